@@ -36,7 +36,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 LIB_OBJECTS := $(call objects,$(wildcard lib/*/*.c lib/*/*/*.c))
 PROGRAM_OBJECTS := $(call objects,$(wildcard src/*/*.c src/*/*/*.c))
 SUPPORT_OBJECTS := $(call objects,$(wildcard tests/support/*.c))
-COMMANDS := $(sort $(basename $(notdir $(wildcard src/cmd/*.c))))
+COMMANDS := $(sort $(patsubst src/cmd/%/command.c,%,$(wildcard src/cmd/*/command.c)))
 UNIT_TESTS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 TEST_TOOLS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 WORKLOADS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/workloads/*.c))
@@ -50,7 +50,7 @@ GENERATED := $(BUILD)/gen/commands.inc
 all: $(BUILD)/xperf
 
 # A module that generates sources keeps the rules beside it, and adds their targets to GENERATED.
-include $(wildcard lib/*/*.mk src/*/*.mk tests/*/*.mk)
+include $(wildcard lib/*/*.mk src/*/*.mk src/*/*/*.mk tests/*/*.mk)
 
 # Rewrites the target only when its text changes, so that what depends on it is rebuilt only then.
 quote = '$(subst ','\'',$(1))'

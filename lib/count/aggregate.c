@@ -130,17 +130,17 @@ static void add_counter(struct sums *sums, const struct xp_counter *counter)
 		sum->count += count.value;
 }
 
-static struct xp_file_value in_unit(unsigned __int128 count, double scale)
+static struct xp_decimal in_unit(unsigned __int128 count, double scale)
 {
-	const struct xp_file_value value = { .digits = (xp_file_digits)count };
-	struct xp_file_value factor = { 0 };
+	const struct xp_decimal value = { .digits = (xp_decimal_digits)count };
+	struct xp_decimal factor = { 0 };
 	char text[32];
 
 	if (scale == 1)
 		return value;
 	snprintf(text, sizeof(text), "%.15g", scale);
-	xp_file_value_parse(text, &factor);
-	return xp_file_value_multiply(value, factor);
+	xp_decimal_parse(text, &factor);
+	return xp_decimal_multiply(value, factor);
 }
 
 static struct xp_reading finish(const struct sums *sums, const struct sum *sum)

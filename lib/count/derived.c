@@ -104,7 +104,7 @@ static struct xp_derived rate(const struct xp_reading *reading, double ns, const
 	static const char *const prefixes[] = { "", "K", "M", "G" };
 	const char *unit = reading->evsel->unit;
 	struct xp_derived derived =
-		quotient(xp_file_value_to_double(reading->value), ns / XP_NS_PER_SEC, "");
+		quotient(xp_decimal_to_double(reading->value), ns / XP_NS_PER_SEC, "");
 	size_t prefix = 0;
 
 	if (!derived.present || strlen(unit) + strlen(per) >= sizeof(derived.unit))

@@ -43,11 +43,11 @@ static void add_reading(struct xp_repeat_sum *sum, const struct xp_reading *read
 	if (!sum->counts.count) {
 		*total = *reading;
 	} else if (reading->status == XP_COUNTED) {
-		total->value = xp_file_value_add(total->value, reading->value);
-		total->mean = xp_file_value_add(total->mean, reading->mean);
-		if (xp_file_value_compare(reading->min, total->min) < 0)
+		total->value = xp_decimal_add(total->value, reading->value);
+		total->mean = xp_decimal_add(total->mean, reading->mean);
+		if (xp_decimal_compare(reading->min, total->min) < 0)
 			total->min = reading->min;
-		if (xp_file_value_compare(reading->max, total->max) > 0)
+		if (xp_decimal_compare(reading->max, total->max) > 0)
 			total->max = reading->max;
 		total->enabled_ns += reading->enabled_ns;
 		total->running_ns += reading->running_ns;
@@ -78,8 +78,8 @@ static struct xp_reading mean_reading(const struct xp_repeat_sum *sum)
 
 	if (!runs)
 		return reading;
-	reading.value = xp_file_value_mean(reading.value, runs);
-	reading.mean = xp_file_value_mean(reading.mean, runs);
+	reading.value = xp_decimal_mean(reading.value, runs);
+	reading.mean = xp_decimal_mean(reading.mean, runs);
 	reading.count = sum->counts.mean;
 	reading.enabled_ns /= runs;
 	reading.running_ns /= runs;

@@ -67,7 +67,7 @@ void xp_watches_read(struct xp_watches *watches, bool interval, struct xp_strpoo
 
 		if (file.counted) {
 			reading.value = file.value;
-			reading.count = xp_file_value_to_double(file.value);
+			reading.count = xp_decimal_to_double(file.value);
 			reading.enabled_ns = reading.running_ns = out->elapsed_ns;
 		} else {
 			reading.status = XP_NOT_COUNTED;

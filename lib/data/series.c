@@ -52,8 +52,7 @@ void xp_poll_encode(const struct xp_poll *poll, const struct xp_polled_value *va
 	xp_buf_u64(&body, poll->ended);
 	xp_buf_u32(&body, poll->resumes ? POLL_RESUMES : 0);
 	for (size_t i = 0; i < count; i++)
-		put_string(&body,
-			   values[i].known ? xp_file_value_format(values[i].number).text : "");
+		put_string(&body, values[i].known ? xp_decimal_format(values[i].number).text : "");
 	xp_message_encode(
 		out, &(struct xp_message){ XP_MESSAGE_POLL, LAYOUT_VERSION, body.data, body.size });
 }
@@ -92,7 +91,7 @@ static bool absorb_poll(struct xp_file_log *log, struct xp_cursor body)
 	xp_vec_push(&log->polls, poll);
 	XP_VEC_FOREACH(series, &log->series) {
 		struct xp_polled_value *value = xp_vec_add(&series->values);
-		const char *rest = xp_file_value_parse(xp_cursor_string(&body), &value->number);
+		const char *rest = xp_decimal_parse(xp_cursor_string(&body), &value->number);
 
 		value->known = rest && !*rest;
 	}

@@ -13,17 +13,17 @@ static bool is_kept(const struct xp_series *series, const struct xp_poll *poll, 
 
 static void summarize(enum xp_file_kind kind, struct xp_series_cut *cut)
 {
-	struct xp_file_value sum = { 0 };
+	struct xp_decimal sum = { 0 };
 
 	cut->min = cut->max = cut->points.items[0].value;
 	XP_VEC_FOREACH(point, &cut->points) {
-		sum = xp_file_value_add(sum, point->value);
-		if (xp_file_value_compare(point->value, cut->min) < 0)
+		sum = xp_decimal_add(sum, point->value);
+		if (xp_decimal_compare(point->value, cut->min) < 0)
 			cut->min = point->value;
-		if (xp_file_value_compare(point->value, cut->max) > 0)
+		if (xp_decimal_compare(point->value, cut->max) > 0)
 			cut->max = point->value;
 	}
-	cut->mean = xp_file_value_mean(sum, cut->points.count);
+	cut->mean = xp_decimal_mean(sum, cut->points.count);
 	cut->value = kind == XP_FILE_DELTA ? sum : xp_vec_last(&cut->points).value;
 }
 

@@ -48,7 +48,7 @@ static struct xp_value value_in(const struct xp_file_log *log, const struct xp_s
 	const struct xp_polled_value *value =
 		&series->values.items[is_level ? interval.level_at : interval.last];
 	const struct xp_poll *end = &log->polls.items[interval.last], *start = end - 1;
-	const double number = xp_file_value_to_double(value->number);
+	const double number = xp_decimal_to_double(value->number);
 
 	if (!value->known || (!is_level && !value[-1].known))
 		return (struct xp_value){ .reason = "a file gave no number" };

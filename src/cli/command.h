@@ -1,6 +1,6 @@
 /*
- * A subcommand is the file src/cmd/NAME.c, which defines `const struct xp_command xp_command_NAME`.
- * The build lists those files in the table of subcommands.
+ * A subcommand is the folder src/cmd/NAME, whose command.c defines `const struct xp_command
+ * xp_command_NAME`. The build lists those folders in the table of subcommands.
  */
 #pragma once
 

@@ -1,9 +1,9 @@
 /* What an option's value may be. A row is chosen by the names in the option's table. */
 #include <stdio.h>
 
+#include "cmd/list/list.h"
+#include "cmd/script/fields.h"
 #include "complete/complete.h"
-#include "list/list.h"
-#include "script/fields.h"
 #include "xperf/base/io.h"
 #include "xperf/base/text.h"
 #include "xperf/hist/field.h"

@@ -1,6 +1,6 @@
 #include "tui/annotate.h"
 
-#include "annotate/listing.h"
+#include "cmd/annotate/listing.h"
 #include "output/escape.h"
 #include "tui/browser_state.h"
 #include "xperf/base/sort.h"

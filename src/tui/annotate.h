@@ -1,7 +1,7 @@
 /* Annotated functions on an open screen. Each returns when the user leaves. */
 #pragma once
 
-#include "report/settings.h"
+#include "view/settings.h"
 
 struct xp_browser;
 

@@ -3,10 +3,10 @@
 
 #include <inttypes.h>
 
+#include "export/render.h"
 #include "output/escape.h"
-#include "report/quality.h"
-#include "report/render.h"
 #include "tui/browser_state.h"
+#include "view/quality.h"
 
 uint64_t xp_browser_facets(const struct xp_recording *recording)
 {

@@ -1,8 +1,8 @@
 /* The interactive form of a report. */
 #pragma once
 
-#include "report/run.h"
 #include "tui/screen.h"
+#include "view/run.h"
 
 /* Its action may replace the report's hist. */
 struct xp_live_key {

@@ -1,8 +1,8 @@
 #include "tui/outline.h"
 
+#include "export/graph.h"
 #include "output/cell.h"
 #include "output/escape.h"
-#include "report/graph.h"
 #include "xperf/base/text.h"
 
 enum state {

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "report/graph_options.h"
-#include "report/view.h"
+#include "view/graph_options.h"
+#include "view/view.h"
 
 struct xp_outline_line {
 	size_t row;   /* in the view's table */

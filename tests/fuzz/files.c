@@ -23,13 +23,13 @@ static void write_next_contents(struct xp_cursor *in)
 }
 
 /* What is printed can be read again, unless it is beyond the range of what is read. */
-static void check_value(struct xp_file_value value)
+static void check_value(struct xp_decimal value)
 {
-	const struct xp_file_value_text shown = xp_file_value_format(value);
-	struct xp_file_value again;
-	const char *rest = xp_file_value_parse(shown.text, &again);
+	const struct xp_decimal_text shown = xp_decimal_format(value);
+	struct xp_decimal again;
+	const char *rest = xp_decimal_parse(shown.text, &again);
 
-	REQUIRE(!rest || (!*rest && !xp_file_value_compare(value, again)));
+	REQUIRE(!rest || (!*rest && !xp_decimal_compare(value, again)));
 }
 
 static void check_reading(struct xp_file_reading reading)
@@ -41,7 +41,7 @@ static void check_reading(struct xp_file_reading reading)
 	check_value(reading.value);
 	if (reading.polls) {
 		check_value(reading.mean);
-		REQUIRE(xp_file_value_compare(reading.min, reading.max) <= 0);
+		REQUIRE(xp_decimal_compare(reading.min, reading.max) <= 0);
 	}
 }
 

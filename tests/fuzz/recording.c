@@ -174,7 +174,7 @@ static void read_own_sections(const struct view *view, struct xp_stream *stream,
 	XP_VEC_FOREACH(series, &log->series) {
 		struct xp_series_cut cut = xp_series_cut(log, series, &times);
 
-		touch(xp_file_value_format(cut.mean).text);
+		touch(xp_decimal_format(cut.mean).text);
 		xp_series_cut_deinit(&cut);
 	}
 	narrowed.times = &times;

@@ -1,5 +1,5 @@
 /* Runs a session without events and prints what happens in it, one word or fact a line. */
-#include "cli/session.h"
+#include "live/session.h"
 
 #include <stdio.h>
 

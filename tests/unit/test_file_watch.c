@@ -45,9 +45,9 @@ static void poll_with(struct fixture *fixture, const char *text)
 	xp_file_watch_poll(fixture->watch);
 }
 
-static void expect_text(struct xp_file_value actual, const char *text)
+static void expect_text(struct xp_decimal actual, const char *text)
 {
-	const struct xp_file_value_text shown = xp_file_value_format(actual);
+	const struct xp_decimal_text shown = xp_decimal_format(actual);
 
 	assert_string_equal(shown.text, text);
 }
@@ -293,8 +293,8 @@ TEST(a_dead_process_keeps_its_last_poll_but_none_from_before_exec)
 	assert_ok(start_in(&size, XP_FILE_LEVEL, "/proc/{pid}/statm,field=1", &scope));
 	scope.before_exec = true;
 	assert_ok(start_in(&early, XP_FILE_LEVEL, "/proc/{pid}/status,key=VmHWM", &scope));
-	const struct xp_file_value_text alive =
-		xp_file_value_format(xp_file_watch_total(peak.watch).value);
+	const struct xp_decimal_text alive =
+		xp_decimal_format(xp_file_watch_total(peak.watch).value);
 
 	kill(child, SIGKILL);
 	assert_int_equal(waitid(P_PID, (id_t)child, &status, WEXITED | WNOWAIT), 0);

@@ -1,8 +1,8 @@
 /* Scaling, merging, derived comments and rendering, on counts that are made up. */
 #include "support/unit.h"
 
+#include "cmd/stat/render.h"
 #include "count/aggregate.h"
-#include "stat/render.h"
 #include "xperf/count/repeats.h"
 
 #define SECOND XP_NS_PER_SEC

@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "xperf/base/decimal.h"
 #include "xperf/event/evsel.h"
-#include "xperf/event/file_value.h"
 
 /* What gets a reading of its own. */
 enum xp_grouping {
@@ -38,13 +38,13 @@ struct xp_reading {
 	enum xp_reading_status status;
 	const char *reason; /* why a file was not counted, or NULL */
 	/* In the event's unit, and extrapolated if the counter ran for only a part of the time. */
-	struct xp_file_value value;
+	struct xp_decimal value;
 	/* For formulas: a counter's value without its unit's scale, a file's as it is. */
 	double count;
 	uint64_t enabled_ns, running_ns;
 
 	bool has_range; /* a polled level */
-	struct xp_file_value min, mean, max;
+	struct xp_decimal min, mean, max;
 	double spread; /* over several runs: the standard error, in percent of the mean */
 };
 

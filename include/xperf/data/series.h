@@ -12,7 +12,7 @@ struct xp_poll {
 
 /* A level, or a total's change since its last known value; scaled. */
 struct xp_polled_value {
-	struct xp_file_value number;
+	struct xp_decimal number;
 	bool known;
 };
 

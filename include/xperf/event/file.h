@@ -6,8 +6,8 @@
 
 #include <sys/types.h>
 
+#include "xperf/base/decimal.h"
 #include "xperf/base/error.h"
-#include "xperf/event/file_value.h"
 
 enum xp_file_kind {
 	XP_FILE_LEVEL, /* reported as read */
@@ -23,11 +23,11 @@ struct xp_file_event {
 	char *key;	    /* or NULL */
 	char *field_name;   /* or NULL */
 	uint32_t field;	    /* from 1, or 0 */
-	struct xp_file_value scale;
-	struct xp_file_value wrap; /* unscaled, or 0 */
-	bool resets;		   /* a total that falls was reset */
-	bool per_process;	   /* the path holds {pid} */
-	bool per_cgroup;	   /* the path holds {cgroup}: one watch for each counted cgroup */
+	struct xp_decimal scale;
+	struct xp_decimal wrap; /* unscaled, or 0 */
+	bool resets;		/* a total that falls was reset */
+	bool per_process;	/* the path holds {pid} */
+	bool per_cgroup;	/* the path holds {cgroup}: one watch for each counted cgroup */
 };
 
 /* What the placeholders stand for. */

@@ -17,10 +17,10 @@
 struct xp_file_reading {
 	bool counted;
 	const char *reason; /* why not; lasts until the watch is next used */
-	struct xp_file_value value;
+	struct xp_decimal value;
 	/* For a level: over the polls that gave a number. 0 polls for a delta. */
 	uint64_t polls;
-	struct xp_file_value min, mean, max;
+	struct xp_decimal min, mean, max;
 };
 
 struct xp_file_watch;

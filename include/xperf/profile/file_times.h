@@ -6,15 +6,15 @@
 
 struct xp_series_point {
 	uint64_t since, time; /* a change came about between these; for a level they are equal */
-	struct xp_file_value value;
+	struct xp_decimal value;
 };
 
 /* The numbers mean nothing without points. */
 struct xp_series_cut {
 	XP_VEC(struct xp_series_point) points;
-	size_t missed;			     /* polls at which the file gave no number */
-	struct xp_file_value value;	     /* the last level, or the sum of the changes */
-	struct xp_file_value min, mean, max; /* of the points */
+	size_t missed;			  /* polls at which the file gave no number */
+	struct xp_decimal value;	  /* the last level, or the sum of the changes */
+	struct xp_decimal min, mean, max; /* of the points */
 };
 
 /* NULL for all times. A change counts where the middle of its interval lies. */

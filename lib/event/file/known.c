@@ -64,8 +64,8 @@ static char *unit_in_file(const struct xp_file_event *event, const char *path)
 void xp_file_apply_defaults(struct xp_file_event *event, const char *example_path)
 {
 	const struct known_file *known = recognize(example_path);
-	const struct xp_file_value one = { .digits = 1 };
-	const struct xp_file_value usual = { .digits = 1, .exponent = known ? known->exponent : 0 };
+	const struct xp_decimal one = { .digits = 1 };
+	const struct xp_decimal usual = { .digits = 1, .exponent = known ? known->exponent : 0 };
 
 	if (!event->scale.digits)
 		event->scale = usual;
@@ -77,9 +77,9 @@ void xp_file_apply_defaults(struct xp_file_event *event, const char *example_pat
 	if (event->unit)
 		return;
 	/* Under any other scale, neither unit would be true. */
-	if (!xp_file_value_compare(event->scale, usual))
+	if (!xp_decimal_compare(event->scale, usual))
 		event->unit = known ? xp_strdup(known->unit) : unit_in_file(event, example_path);
-	else if (known && !xp_file_value_compare(event->scale, one))
+	else if (known && !xp_decimal_compare(event->scale, one))
 		event->unit = xp_strdup(known->raw_unit);
 	else
 		event->unit = xp_strdup("");

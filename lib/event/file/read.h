@@ -5,7 +5,7 @@
 
 struct xp_file_sample {
 	const char *absent; /* why the file has no number just now, or NULL */
-	struct xp_file_value value;
+	struct xp_decimal value;
 	char unit[16]; /* as the file spells it after the number */
 };
 

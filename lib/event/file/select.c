@@ -100,7 +100,7 @@ static bool parse_word(const char *word, size_t length, struct number *number)
 			return true;
 		}
 	}
-	number->end = xp_file_value_parse(word, &number->sample.value);
+	number->end = xp_decimal_parse(word, &number->sample.value);
 	if (!number->end)
 		return false;
 	/* As in /proc/loadavg. */

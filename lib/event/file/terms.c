@@ -40,9 +40,9 @@ static struct xp_error *set_unit(struct xp_file_event *event, const char *value)
 	return NULL;
 }
 
-static bool parse_whole(const char *text, struct xp_file_value *value)
+static bool parse_whole(const char *text, struct xp_decimal *value)
 {
-	const char *rest = xp_file_value_parse(text, value);
+	const char *rest = xp_decimal_parse(text, value);
 
 	return rest && !*rest;
 }

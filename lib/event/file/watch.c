@@ -18,7 +18,7 @@ struct source {
 
 /* Unscaled sums over an interval or the run. */
 struct span {
-	struct xp_file_value change, min, max, sum;
+	struct xp_decimal change, min, max, sum;
 	uint64_t polls;
 	bool active; /* not paused throughout */
 };
@@ -28,7 +28,7 @@ struct xp_file_watch {
 	struct xp_notices *notices;
 	XP_VEC(struct source) sources;
 	struct span interval, total;
-	struct xp_file_value level;
+	struct xp_decimal level;
 	char *trouble; /* with the last poll, or NULL */
 	bool running;
 	bool before_exec;
@@ -127,11 +127,11 @@ static struct xp_error *read_source(const struct xp_file_watch *watch, const str
 	return NULL;
 }
 
-static struct xp_file_value change_between(const struct xp_file_watch *watch,
-					   struct xp_file_value before, struct xp_file_value now)
+static struct xp_decimal change_between(const struct xp_file_watch *watch, struct xp_decimal before,
+					struct xp_decimal now)
 {
 	const struct xp_file_event *event = watch->event;
-	const struct xp_file_value change = xp_file_value_subtract(now, before);
+	const struct xp_decimal change = xp_decimal_subtract(now, before);
 
 	if (change.digits >= 0)
 		return change;
@@ -140,10 +140,10 @@ static struct xp_file_value change_between(const struct xp_file_watch *watch,
 			  "%s was reset and took a new baseline: what it counted between those two "
 			  "polls is missing",
 			  event->name);
-		return (struct xp_file_value){ 0 };
+		return (struct xp_decimal){ 0 };
 	}
-	if (event->wrap.digits && xp_file_value_compare(before, event->wrap) <= 0)
-		return xp_file_value_add(change, event->wrap);
+	if (event->wrap.digits && xp_decimal_compare(before, event->wrap) <= 0)
+		return xp_decimal_add(change, event->wrap);
 	xp_notice(watch->notices, "%s fell, which counts as a negative change: %s", event->name,
 		  event->wrap.digits ? "it was above its wrap= value"
 				     : "use -f for a level, or wrap=N for a total that restarts");
@@ -151,21 +151,21 @@ static struct xp_file_value change_between(const struct xp_file_watch *watch,
 }
 
 static void add_change(struct xp_file_watch *watch, const struct source *source,
-		       struct xp_file_value now)
+		       struct xp_decimal now)
 {
-	const struct xp_file_value change = change_between(watch, source->last.value, now);
+	const struct xp_decimal change = change_between(watch, source->last.value, now);
 
-	watch->interval.change = xp_file_value_add(watch->interval.change, change);
-	watch->total.change = xp_file_value_add(watch->total.change, change);
+	watch->interval.change = xp_decimal_add(watch->interval.change, change);
+	watch->total.change = xp_decimal_add(watch->total.change, change);
 }
 
-static void add_level(struct span *span, struct xp_file_value level)
+static void add_level(struct span *span, struct xp_decimal level)
 {
-	if (!span->polls || xp_file_value_compare(level, span->min) < 0)
+	if (!span->polls || xp_decimal_compare(level, span->min) < 0)
 		span->min = level;
-	if (!span->polls || xp_file_value_compare(level, span->max) > 0)
+	if (!span->polls || xp_decimal_compare(level, span->max) > 0)
 		span->max = level;
-	span->sum = xp_file_value_add(span->sum, level);
+	span->sum = xp_decimal_add(span->sum, level);
 	span->polls++;
 }
 
@@ -187,7 +187,7 @@ static void poll_source(struct xp_file_watch *watch, struct source *source, bool
 		return;
 	}
 	if (watch->event->kind == XP_FILE_LEVEL) {
-		watch->level = xp_file_value_add(watch->level, sample.value);
+		watch->level = xp_decimal_add(watch->level, sample.value);
 		source->polled = true;
 	} else if (source->has_last && !resuming) {
 		add_change(watch, source, sample.value);
@@ -205,7 +205,7 @@ static void poll_source(struct xp_file_watch *watch, struct source *source, bool
 static void poll_sources(struct xp_file_watch *watch, bool resuming)
 {
 	set_trouble(watch, NULL);
-	watch->level = (struct xp_file_value){ 0 };
+	watch->level = (struct xp_decimal){ 0 };
 	XP_VEC_FOREACH(source, &watch->sources)
 		poll_source(watch, source, resuming);
 	if (watch->event->kind == XP_FILE_LEVEL && !watch->trouble) {
@@ -241,7 +241,7 @@ void xp_file_watch_poll(struct xp_file_watch *watch)
 
 static struct xp_file_reading reading_of(const struct xp_file_watch *watch, const struct span *span)
 {
-	const struct xp_file_value scale = watch->event->scale;
+	const struct xp_decimal scale = watch->event->scale;
 	struct xp_file_reading reading = {
 		.reason = span->active ? watch->trouble : "counting was disabled",
 		.polls = span->polls,
@@ -249,15 +249,12 @@ static struct xp_file_reading reading_of(const struct xp_file_watch *watch, cons
 
 	reading.counted = !reading.reason;
 	if (reading.counted)
-		reading.value = xp_file_value_multiply(
+		reading.value = xp_decimal_multiply(
 			watch->event->kind == XP_FILE_LEVEL ? watch->level : span->change, scale);
 	if (span->polls) {
-		reading.min =
-			xp_file_value_multiply(scale.digits > 0 ? span->min : span->max, scale);
-		reading.max =
-			xp_file_value_multiply(scale.digits > 0 ? span->max : span->min, scale);
-		reading.mean =
-			xp_file_value_multiply(xp_file_value_mean(span->sum, span->polls), scale);
+		reading.min = xp_decimal_multiply(scale.digits > 0 ? span->min : span->max, scale);
+		reading.max = xp_decimal_multiply(scale.digits > 0 ? span->max : span->min, scale);
+		reading.mean = xp_decimal_multiply(xp_decimal_mean(span->sum, span->polls), scale);
 	}
 	return reading;
 }
@@ -267,7 +264,7 @@ struct xp_file_reading xp_file_watch_interval(struct xp_file_watch *watch)
 	const struct xp_file_reading reading = reading_of(watch, &watch->interval);
 	/* A change that could not be shown goes to the next interval, so that they add up. */
 	const struct span next = {
-		.change = reading.counted ? (struct xp_file_value){ 0 } : watch->interval.change,
+		.change = reading.counted ? (struct xp_decimal){ 0 } : watch->interval.change,
 		.active = watch->running,
 	};
 

@@ -1,0 +1,204 @@
+#include "cmd/annotate/run.h"
+
+#include <unistd.h>
+
+#include "cmd/annotate/listing.h"
+#include "output/escape.h"
+#include "output/message.h"
+#include "output/pager.h"
+#include "tui/annotate.h"
+#include "tui/screen.h"
+#include "view/quality.h"
+#include "view/run.h"
+#include "xperf/base/text.h"
+
+typedef bool function_test(const struct xp_sampled_function *function, const char *name);
+
+static bool is_called(const struct xp_sampled_function *function, const char *name)
+{
+	return !strcmp(function->name, name) || !strcmp(function->symbol->linkage_name, name);
+}
+
+/* Such as name.isra.0 and name.cold. */
+static bool is_called_or_cloned_from(const struct xp_sampled_function *function, const char *name)
+{
+	const char *rest = xp_skip_prefix(function->name, name);
+
+	return is_called(function, name) || (rest && *rest == '.');
+}
+
+static bool has_inlined(const struct xp_sampled_function *function, const char *name)
+{
+	XP_VEC_FOREACH(sampled, &function->offsets) {
+		const struct xp_source_frames source =
+			xp_binary_source(function->binary, sampled->offset);
+
+		for (size_t i = 0; i + 1 < source.count; i++)
+			if (source.frames[i].function && !strcmp(source.frames[i].function, name))
+				return true;
+	}
+	return false;
+}
+
+/* The chosen ones share their offsets with all. */
+static bool choose_by(function_test *test, const char *name, const struct xp_sampled_functions *all,
+		      struct xp_sampled_functions *chosen)
+{
+	XP_VEC_FOREACH(function, all)
+		if (test(function, name))
+			xp_vec_push(chosen, *function);
+	return chosen->count;
+}
+
+static struct xp_error *choose_named(const char *name, const struct xp_sampled_functions *all,
+				     struct xp_notices *notices,
+				     struct xp_sampled_functions *chosen)
+{
+	struct xp_suggestion suggestion = { .typed = name };
+
+	if (choose_by(is_called_or_cloned_from, name, all, chosen))
+		return NULL;
+	if (choose_by(has_inlined, name, all, chosen)) {
+		xp_notice(notices, "%s was inlined: showing the functions that hold its samples",
+			  name);
+		return NULL;
+	}
+	XP_VEC_FOREACH(function, all)
+		xp_suggestion_offer(&suggestion, function->name);
+	struct xp_error *error = xp_error_new("no function '%s' has samples", name);
+
+	return suggestion.best ? xp_error_remedy(error, "did you mean '%s'?", suggestion.best)
+			       : xp_error_remedy(error, "'xperf report' lists those that have");
+}
+
+static struct xp_error *choose(const struct xp_annotate_settings *settings,
+			       const struct xp_sampled_functions *all, struct xp_notices *notices,
+			       struct xp_sampled_functions *chosen)
+{
+	if (settings->symbol)
+		return choose_named(settings->symbol, all, notices, chosen);
+	XP_VEC_FOREACH(function, all)
+		if (xp_function_share(function) >= settings->report.percent_limit)
+			xp_vec_push(chosen, *function);
+	if (all->count && !chosen->count)
+		xp_notice(notices, "no function reaches the share of --percent-limit");
+	return NULL;
+}
+
+static void print_text(const struct xp_annotation *annotation,
+		       const struct xp_report_settings *settings)
+{
+	XP_AUTO_FREE char *title = xp_function_title(annotation->function);
+	XP_AUTO_LISTING struct xp_listing listing = { 0 };
+	XP_AUTO_BUF struct xp_buf escaped = { 0 };
+
+	xp_escape_terminal(&escaped, title);
+	printf("# %s\n#\n", xp_buf_text(&escaped));
+	xp_listing_add(&listing, annotation, settings, false);
+	XP_VEC_FOREACH(line, &listing)
+		puts(line->text);
+	putchar('\n');
+}
+
+static void show_notices(const struct xp_report_settings *settings, struct xp_notices *notices)
+{
+	fflush(stdout);
+	xp_print_notices_unless(settings->quiet, notices);
+}
+
+/* As text, unless there is a JSON writer. */
+static void print_function(const struct xp_annotate_settings *settings,
+			   const struct xp_annotation *annotation, struct xp_json *json,
+			   struct xp_notices *notices)
+{
+	XP_VEC_FOREACH(note, &annotation->notes.texts)
+		xp_notice(notices, "%s", *note);
+	if (settings->skip_missing && !annotation->disassembled && !annotation->lines.count)
+		return;
+	if (json) {
+		xp_annotation_json(annotation, &settings->report.annotation, json);
+		return;
+	}
+	show_notices(&settings->report, notices);
+	print_text(annotation, &settings->report);
+}
+
+static void print_functions(const struct xp_annotate_settings *settings,
+			    const struct xp_sampled_functions *functions, struct xp_json *json,
+			    struct xp_notices *notices)
+{
+	const struct xp_annotate_options *options = &settings->report.annotation;
+	XP_AUTO(xp_source_files_deinit) struct xp_source_files files = xp_annotate_sources(options);
+	struct xp_annotation batch[XP_ANNOTATIONS_AT_ONCE];
+
+	for (size_t first = 0; first < functions->count; first += XP_ARRAY_SIZE(batch)) {
+		const size_t count = XP_MIN(XP_ARRAY_SIZE(batch), functions->count - first);
+
+		xp_annotations_init(batch, &functions->items[first], count, &options->disassembler,
+				    &files);
+		for (size_t i = 0; i < count; i++) {
+			print_function(settings, &batch[i], json, notices);
+			xp_annotation_deinit(&batch[i]);
+		}
+	}
+}
+
+static void print_json(const struct xp_annotate_settings *settings, const struct xp_hist *hist,
+		       const struct xp_sampled_functions *functions, struct xp_notices *notices)
+{
+	struct xp_json json = { .stream = stdout };
+
+	xp_json_begin_object(&json, NULL);
+	xp_json_bool(&json, "complete", !hist->profile->recording->incomplete);
+	xp_quality_json(hist, &json);
+	xp_json_begin_array(&json, "functions");
+	print_functions(settings, functions, &json, notices);
+	xp_json_end_array(&json);
+	xp_json_end_object(&json);
+}
+
+static bool browse(const struct xp_report_settings *settings,
+		   const struct xp_sampled_functions *functions, struct xp_notices *notices)
+{
+	struct xp_error *error = xp_screen_open();
+
+	if (error) {
+		xp_notice_error(notices, xp_error_context(error, "showing text instead"));
+		return false;
+	}
+	xp_browse_functions(functions, settings);
+	xp_screen_close();
+	return true;
+}
+
+struct xp_error *xp_annotate_run(struct xp_annotate_settings *settings, struct xp_notices *notices)
+{
+	struct xp_report_settings *common = &settings->report;
+	XP_AUTO(xp_report_deinit) struct xp_report report = { .settings = common };
+	XP_AUTO(xp_sampled_functions_deinit) struct xp_sampled_functions all = { 0 };
+	XP_AUTO_VEC struct xp_sampled_functions chosen = { 0 };
+
+	if (common->format == XP_REPORT_UNCHOSEN)
+		common->format = isatty(STDOUT_FILENO) ? XP_REPORT_BROWSER : XP_REPORT_TEXT;
+	common->source.symbols.copy_names = common->format == XP_REPORT_BROWSER;
+	common->default_sort = "sym";
+	common->graphs.children = XP_CHOSEN_NO;
+	common->graphs.style = XP_GRAPH_NONE;
+	XP_TRY(xp_source_open(&common->source));
+	XP_TRY(xp_report_prepare(&report, notices));
+	XP_TRY(xp_report_compute(&report, notices));
+	XP_VEC_FOREACH(event, &report.hist->events)
+		if (xp_report_shows(&report, event))
+			xp_sampled_functions_add(&all, report.hist, event);
+	XP_TRY(choose(settings, &all, notices, &chosen));
+
+	if (common->format == XP_REPORT_JSON) {
+		print_json(settings, report.hist, &chosen, notices);
+	} else if (chosen.count &&
+		   (common->format == XP_REPORT_TEXT || !browse(common, &chosen, notices))) {
+		xp_pager_start();
+		print_functions(settings, &chosen, NULL, notices);
+	}
+	show_notices(common, notices);
+	return NULL;
+}

@@ -1,0 +1,157 @@
+#include <inttypes.h>
+
+#include "cmd/c2c/report.h"
+#include "output/escape.h"
+#include "view/files.h"
+
+#define AUTO_TABLE XP_AUTO(xp_c2c_table_deinit)
+
+static const struct {
+	enum xp_access_class class;
+	const char *key, *title;
+} summary[] = {
+	{ XP_CLASS_ANY, "records", "Total records" },
+	{ XP_CLASS_NO_ACCESS, "not_accesses", "Not memory accesses" },
+	{ XP_CLASS_LOCKED, "locked", "Locked Load/Store Operations" },
+	{ XP_CLASS_LOAD, "loads", "Load Operations" },
+	{ XP_CLASS_LOAD_UNCACHED, "load_uncached", "Loads - uncacheable" },
+	{ XP_CLASS_LOAD_IO, "load_io", "Loads - IO" },
+	{ XP_CLASS_LOAD_MISS, "load_miss", "Loads - Miss" },
+	{ XP_CLASS_LOAD_NO_ADDRESS, "load_no_address", "Loads - no address" },
+	{ XP_CLASS_LOAD_BUFFER, "load_buffer", "Load Fill Buffer Hit" },
+	{ XP_CLASS_LOAD_L1, "load_l1", "Load L1D hit" },
+	{ XP_CLASS_LOAD_L2, "load_l2", "Load L2D hit" },
+	{ XP_CLASS_LOAD_LLC, "load_llc", "Load LLC hit, without HITM" },
+	{ XP_CLASS_LOCAL_HITM, "local_hitm", "Load Local HITM" },
+	{ XP_CLASS_REMOTE_HITM, "remote_hitm", "Load Remote HITM" },
+	{ XP_CLASS_LOAD_REMOTE_CACHE, "load_remote_cache", "Load Remote HIT" },
+	{ XP_CLASS_LOAD_LOCAL_RAM, "load_local_ram", "Load Local DRAM" },
+	{ XP_CLASS_LOAD_REMOTE_RAM, "load_remote_ram", "Load Remote DRAM" },
+	{ XP_CLASS_LOCAL_PEER, "local_peer", "Load HIT Local Peer" },
+	{ XP_CLASS_REMOTE_PEER, "remote_peer", "Load HIT Remote Peer" },
+	{ XP_CLASS_BLOCKED_BY_DATA, "blocked_by_data", "Load access blocked by data" },
+	{ XP_CLASS_BLOCKED_BY_ADDRESS, "blocked_by_address", "Load access blocked by address" },
+	{ XP_CLASS_STORE, "stores", "Store Operations" },
+	{ XP_CLASS_STORE_UNCACHED, "store_uncached", "Store - uncacheable" },
+	{ XP_CLASS_STORE_NO_ADDRESS, "store_no_address", "Store - no address" },
+	{ XP_CLASS_STORE_L1, "store_l1_hit", "Store L1D Hit" },
+	{ XP_CLASS_STORE_L1_MISS, "store_l1_miss", "Store L1D Miss" },
+	{ XP_CLASS_STORE_NO_LEVEL, "store_no_level", "Store No available memory level" },
+};
+
+static void print_title(const char *title)
+{
+	printf("# ==== %s ====\n#\n", title);
+}
+
+static void print_summary(const struct xp_c2c *c2c)
+{
+	print_title("Trace Event Information");
+	printf("# %-33s  %10s  %15s\n", "", "All", "On shared lines");
+	for (size_t i = 0; i < XP_ARRAY_SIZE(summary); i++)
+		printf("  %-33s: %10" PRIu64 "  %15" PRIu64 "\n", summary[i].title,
+		       c2c->all.samples[summary[i].class], c2c->on_lines.samples[summary[i].class]);
+	printf("  %-33s: %10zu\n\n", "Total Shared Cache Lines", c2c->lines.count);
+}
+
+static void print_table(struct xp_c2c_report *report, const struct xp_c2c_line *line)
+{
+	AUTO_TABLE struct xp_c2c_table table = { 0 };
+
+	xp_c2c_table_init(&table, report, line);
+	xp_table_print(&table.table, NULL, true, stdout);
+	puts("");
+}
+
+static void print_line(struct xp_c2c_report *report, size_t index)
+{
+	static const char *const verdicts[] = {
+		[XP_SHARING_UNKNOWN] = "only one thread was sampled on it",
+		[XP_SHARING_TRUE] = "looks like true sharing: threads use the same offsets",
+		[XP_SHARING_FALSE] = "looks like false sharing: threads use different offsets",
+		[XP_SHARING_BOTH] = "looks like true sharing at some offsets, and false at others",
+	};
+	const struct xp_c2c_line *line = &report->c2c.lines.items[index];
+	XP_AUTO_BUF struct xp_buf name = { 0 };
+
+	xp_escape_terminal(&name, xp_c2c_data_name(report, &line->data));
+	printf("# Line %zu at 0x%" PRIx64 " in %s: %s\n#\n", index, line->address,
+	       xp_buf_text(&name), verdicts[line->sharing]);
+	print_table(report, line);
+}
+
+void xp_c2c_text(struct xp_c2c_report *report)
+{
+	xp_files_text(&report->c2c.profile->recording->file_log, NULL, stdout);
+	print_summary(&report->c2c);
+	if (!report->shown_count)
+		return;
+	print_title("Shared Data Cache Line Table");
+	print_table(report, NULL);
+	print_title("Shared Cache Line Distribution");
+	for (size_t i = 0; i < report->shown_count; i++)
+		print_line(report, i);
+}
+
+static void write_counts(struct xp_json *json, const char *key,
+			 const struct xp_access_counts *counts)
+{
+	xp_json_begin_object(json, key);
+	for (size_t i = 0; i < XP_ARRAY_SIZE(summary); i++)
+		xp_json_u64(json, summary[i].key, counts->samples[summary[i].class]);
+	xp_json_end_object(json);
+}
+
+static void write_ids(struct xp_json *json, const char *key, const struct xp_id_set *ids)
+{
+	xp_json_begin_array(json, key);
+	XP_VEC_FOREACH(id, ids)
+		xp_json_u64(json, NULL, *id);
+	xp_json_end_array(json);
+}
+
+static void write_sites(struct xp_json *json, struct xp_c2c_report *report,
+			const struct xp_c2c_line *line)
+{
+	AUTO_TABLE struct xp_c2c_table table = { 0 };
+
+	xp_c2c_table_init(&table, report, line);
+	xp_json_begin_array(json, "accesses");
+	XP_VEC_FOREACH(site, &line->sites) {
+		XP_AUTO_VEC struct xp_id_set nodes = xp_c2c_nodes(report, site);
+
+		xp_json_begin_object(json, NULL);
+		xp_table_row_json(&table.table, (size_t)(site - line->sites.items), json);
+		write_ids(json, "pids", &site->pids);
+		write_ids(json, "tids", &site->tids);
+		write_ids(json, "cpus", &site->cpus);
+		write_ids(json, "nodes", &nodes);
+		xp_json_end_object(json);
+	}
+	xp_json_end_array(json);
+}
+
+void xp_c2c_json(struct xp_c2c_report *report)
+{
+	const struct xp_c2c *c2c = &report->c2c;
+	struct xp_json json = { .stream = stdout };
+	AUTO_TABLE struct xp_c2c_table table = { 0 };
+
+	xp_c2c_table_init(&table, report, NULL);
+	xp_json_begin_object(&json, NULL);
+	xp_json_bool(&json, "complete", !c2c->profile->recording->incomplete);
+	xp_json_u64(&json, "lost", xp_losses_total(&c2c->profile->world->losses));
+	write_counts(&json, "summary", &c2c->all);
+	write_counts(&json, "on_shared_lines", &c2c->on_lines);
+	xp_json_u64(&json, "shared_lines", c2c->lines.count);
+	xp_json_begin_array(&json, "lines");
+	for (size_t i = 0; i < report->shown_count; i++) {
+		xp_json_begin_object(&json, NULL);
+		xp_table_row_json(&table.table, i, &json);
+		write_sites(&json, report, &c2c->lines.items[i]);
+		xp_json_end_object(&json);
+	}
+	xp_json_end_array(&json);
+	xp_files_json(&c2c->profile->recording->file_log, NULL, &json);
+	xp_json_end_object(&json);
+}

@@ -1,0 +1,104 @@
+#include <stdio.h>
+
+#include "cmd/diff/comparison.h"
+#include "output/message.h"
+#include "output/pager.h"
+
+static void settings_deinit(struct xp_diff_settings *settings)
+{
+	xp_report_settings_deinit(&settings->report);
+}
+
+/* As in perf: perf.data.old and perf.data, of which one operand replaces the second. */
+static struct xp_error *take_paths(const struct xp_invocation *invocation,
+				   struct xp_diff_settings *settings)
+{
+	if (invocation->argc > 2)
+		return xp_error_remedy(xp_error_new("%d recordings were given", invocation->argc),
+				       "compare two at a time");
+	settings->old_path = invocation->argc == 2 ? invocation->argv[0] : "perf.data.old";
+	settings->report.source.input.path =
+		invocation->argc ? invocation->argv[invocation->argc - 1] : "perf.data";
+	return NULL;
+}
+
+static struct xp_error *run(struct xp_invocation *invocation)
+{
+	XP_AUTO(settings_deinit)
+	struct xp_diff_settings settings = {
+		.report = { .format = XP_REPORT_TEXT,
+			    .default_sort = "dso,sym",
+			    .graphs = { .style = XP_GRAPH_NONE, .children = XP_CHOSEN_NO } },
+		.drift_percent = 5,
+		.fail_above = -1,
+	};
+	XP_AUTO(xp_comparison_deinit) struct xp_comparison comparison = { .settings = &settings };
+	struct xp_report_settings *report = &settings.report;
+	const struct xp_option options[] = {
+		XP_OPT_FLAG('f', "force", &report->source.input.force,
+			    "read files that another user owns"),
+		XP_OPT_STRING('s', "sort", &report->sort, "KEYS",
+			      "one row per value of these (default dso,sym)"),
+		XP_OPT_STRING(0, "event", &report->event, "NAME", "compare only this event"),
+		XP_OPT_DOUBLE(0, "drift", &settings.drift_percent, 0, 1000, "PERCENT",
+			      "how much a row's cost differs between like runs (default 5)"),
+		XP_OPT_DOUBLE(0, "fail-above", &settings.fail_above, 0, INT32_MAX, "PERCENT",
+			      "exit 1 if a row grew, beyond noise, by more than this share of the "
+			      "old total"),
+		XP_OPT_HEADING("Output"),
+		XP_OPT_SET(0, "json", &report->format, XP_REPORT_JSON, "one JSON object"),
+		XP_OPT_HTML(report),
+		XP_OPT_FLAG('n', "show-nr-samples", &report->show_samples,
+			    "add both numbers of samples"),
+		XP_OPT_FLAG('p', "period", &report->show_period, "add both periods"),
+		XP_OPT_FLAG('b', "baseline-only", &settings.baseline_only,
+			    "only rows that the old one has"),
+		XP_OPT_DOUBLE(0, "percent-limit", &report->percent_limit, 0, 100, "PERCENT",
+			      "leave out rows below this share in both"),
+		XP_OPT_CALL('t', "field-separator", xp_report_parse_separator, &report->separator,
+			    "SEP", "separate the fields instead of aligning them"),
+		XP_OPT_FLAG('q', "quiet", &report->quiet, "rows only, without comment lines"),
+		XP_OPT_IGNORED(0, "stdio", XP_VALUE_NONE),
+		XP_OPT_IGNORED('v', "verbose", XP_VALUE_NONE),
+		XP_OPT_IGNORED('m', "modules", XP_VALUE_NONE),
+		XP_OPT_REFUSED('c', "compute", "the difference and the ratio are always shown"),
+		XP_OPT_REFUSED('o', "order", "rows are ordered by the size of their change"),
+		XP_OPT_REFUSED('F', "formula", "-p shows the periods that are compared"),
+		XP_OPT_REFUSED('D', "dump-raw-trace", "'xperf script' lists the records"),
+		XP_OPT_REFUSED(0, "time", "'xperf report --time' shows a part of one recording"),
+		XP_OPT_REFUSED(0, "stream", "-s symbol_from,symbol_to compares branches"),
+		XP_OPT_REFUSED(0, "cycles-hist", "-s symbol_from,cycles compares branches"),
+		{ .letter = 'C',
+		  .takes = XP_VALUE_REQUIRED,
+		  .parse = xp_filter_parse_names,
+		  .target = &report->filters.comms,
+		  .value_name = "LIST",
+		  .help = "the same as --comms" },
+		XP_OPT_FILTERS(&report->filters),
+		XP_OPT_SYMBOLS(&report->source),
+		XP_OPT_END,
+	};
+
+	XP_TRY(xp_options_parse(options, XP_OPERANDS_ANYWHERE, invocation));
+	XP_TRY(take_paths(invocation, &settings));
+	XP_TRY(xp_comparison_compute(&comparison, &invocation->notices));
+	if (report->format == XP_REPORT_HTML)
+		XP_TRY(xp_comparison_html(&comparison, &invocation->notices));
+	if (report->format == XP_REPORT_TEXT)
+		xp_pager_start();
+	xp_print_notices(&invocation->notices);
+	if (report->format == XP_REPORT_JSON)
+		xp_comparison_json(&comparison);
+	else if (report->format == XP_REPORT_TEXT)
+		xp_comparison_text(&comparison);
+	fflush(stdout);
+	return xp_comparison_verdict(&comparison);
+}
+
+const struct xp_command xp_command_diff = {
+	.name = "diff",
+	.summary = "Compare two recordings, row by row",
+	.usage = "[OPTION...] [[OLD] NEW]",
+	.failure_status = XP_EXIT_FAILURE,
+	.run = run,
+};

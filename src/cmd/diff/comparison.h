@@ -1,0 +1,46 @@
+/* Two recordings, each summed as for a report, and the differences of the events that both have. */
+#pragma once
+
+#include "output/table.h"
+#include "view/run.h"
+#include "xperf/analysis/diff.h"
+
+struct xp_diff_settings {
+	/* The options fill in the new side's. Its path is the new recording's. */
+	struct xp_report_settings report;
+	const char *old_path;
+	double drift_percent;
+	double fail_above; /* negative for never */
+	bool baseline_only;
+};
+
+/* Set the settings and zero the rest. It stays where it is. */
+struct xp_comparison {
+	struct xp_diff_settings *settings;
+	struct xp_report_settings old_settings; /* shares all but its source with the new side's */
+	struct xp_report reports[XP_SIDES];
+	XP_VEC(struct xp_diff) diffs;
+};
+
+XP_MUST_USE struct xp_error *xp_comparison_compute(struct xp_comparison *comparison,
+						   struct xp_notices *notices);
+void xp_comparison_deinit(struct xp_comparison *comparison);
+/* An error that names the row, if one grew by more than --fail-above allows. */
+XP_MUST_USE struct xp_error *xp_comparison_verdict(const struct xp_comparison *comparison);
+
+/* One event's rows as a table. It stays where it is. */
+struct xp_diff_view {
+	struct xp_table table;
+	const struct xp_diff *diff;
+	XP_VEC(size_t) figures; /* of each column */
+};
+
+void xp_diff_view_init(struct xp_diff_view *view, const struct xp_diff *diff, bool samples,
+		       bool periods);
+void xp_diff_view_deinit(struct xp_diff_view *view);
+
+XP_MUST_USE struct xp_error *xp_comparison_html(const struct xp_comparison *comparison,
+						struct xp_notices *notices);
+/* To standard output. */
+void xp_comparison_text(const struct xp_comparison *comparison);
+void xp_comparison_json(const struct xp_comparison *comparison);

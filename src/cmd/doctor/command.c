@@ -1,0 +1,119 @@
+#include <inttypes.h>
+#include <sys/utsname.h>
+
+#include "cli/options.h"
+#include "cmd/doctor/checks.h"
+#include "output/escape.h"
+#include "output/json.h"
+#include "xperf/base/strpool.h"
+#include "xperf/system/cpus.h"
+
+static const char *const verdict_names[] = {
+	[XP_VERDICT_YES] = "yes",
+	[XP_VERDICT_LIMITED] = "limited",
+	[XP_VERDICT_NO] = "no",
+};
+
+struct machine {
+	struct utsname kernel;
+	struct xp_topology topology;
+	struct xp_privileges privileges;
+};
+
+static XP_PRINTF(1) void print_line(const char *format, ...)
+{
+	XP_AUTO_FREE char *text = XP_FORMAT_ARGUMENTS(format);
+	XP_AUTO_BUF struct xp_buf line = { 0 };
+
+	xp_escape_terminal(&line, text);
+	puts(xp_buf_text(&line));
+}
+
+static void print_text(const struct machine *machine, const struct xp_findings *findings)
+{
+	const struct xp_privileges *privileges = &machine->privileges;
+	XP_AUTO(xp_strpool_deinit) struct xp_strpool remedies = { 0 };
+
+	print_line("Linux %s on %s; CPUs: %zu, cores: %zu, sockets: %zu, nodes: %zu",
+		   machine->kernel.release, machine->kernel.machine, machine->topology.places.count,
+		   machine->topology.cores, machine->topology.sockets, machine->topology.nodes);
+	print_line("perf_event_paranoid: %d; CAP_PERFMON: %s; descriptors: up to %" PRIu64 "%s%s",
+		   privileges->paranoid, privileges->perfmon ? "yes" : "no",
+		   privileges->descriptors, privileges->seccomp ? "; under seccomp" : "",
+		   privileges->in_user_namespace ? "; in a user namespace" : "");
+	putchar('\n');
+	XP_VEC_FOREACH(finding, findings) {
+		XP_AUTO_FREE char *mark =
+			finding->remedy
+				? xp_format(" [%u]",
+					    xp_strpool_intern(&remedies, finding->remedy) + 1)
+				: NULL;
+
+		print_line("  %-16s %-8s %s%s", finding->topic, verdict_names[finding->verdict],
+			   finding->detail, mark ?: "");
+	}
+	if (remedies.texts.count)
+		putchar('\n');
+	for (uint32_t i = 0; i < remedies.texts.count; i++)
+		print_line("[%u] %s", i + 1, xp_strpool_text(&remedies, i));
+}
+
+static void print_json(const struct machine *machine, const struct xp_findings *findings)
+{
+	struct xp_json json = { .stream = stdout };
+
+	xp_json_begin_object(&json, NULL);
+	xp_json_string(&json, "kernel", machine->kernel.release);
+	xp_json_string(&json, "architecture", machine->kernel.machine);
+	xp_json_u64(&json, "cpus", machine->topology.places.count);
+	xp_json_u64(&json, "cores", machine->topology.cores);
+	xp_json_u64(&json, "sockets", machine->topology.sockets);
+	xp_json_u64(&json, "nodes", machine->topology.nodes);
+	xp_json_i64(&json, "paranoid", machine->privileges.paranoid);
+	xp_json_bool(&json, "perfmon", machine->privileges.perfmon);
+	xp_json_u64(&json, "descriptors", machine->privileges.descriptors);
+	xp_json_bool(&json, "seccomp", machine->privileges.seccomp);
+	xp_json_bool(&json, "user_namespace", machine->privileges.in_user_namespace);
+	xp_json_begin_array(&json, "checks");
+	XP_VEC_FOREACH(finding, findings) {
+		xp_json_begin_object(&json, NULL);
+		xp_json_string(&json, "topic", finding->topic);
+		xp_json_string(&json, "works", verdict_names[finding->verdict]);
+		xp_json_string(&json, "detail", finding->detail);
+		xp_json_string(&json, "remedy", finding->remedy);
+		xp_json_end_object(&json);
+	}
+	xp_json_end_array(&json);
+	xp_json_end_object(&json);
+}
+
+static struct xp_error *run(struct xp_invocation *invocation)
+{
+	bool json = false;
+	const struct xp_option options[] = {
+		XP_OPT_FLAG('j', "json", &json, "print one JSON object"),
+		XP_OPT_END,
+	};
+	struct machine machine = { 0 };
+	struct xp_findings findings;
+
+	XP_TRY(xp_options_parse(options, XP_OPERANDS_NONE, invocation));
+	uname(&machine.kernel);
+	xp_topology_init(&machine.topology);
+	xp_privileges_read(&machine.privileges);
+	xp_findings_init(&findings, &machine.privileges);
+	(json ? print_json : print_text)(&machine, &findings);
+	if (findings.items[0].verdict == XP_VERDICT_NO)
+		invocation->status = XP_EXIT_FAILURE;
+	xp_findings_deinit(&findings);
+	xp_topology_deinit(&machine.topology);
+	return NULL;
+}
+
+const struct xp_command xp_command_doctor = {
+	.name = "doctor",
+	.summary = "Show what works on this machine, and what would change the rest",
+	.usage = "[--json]",
+	.failure_status = XP_EXIT_FAILURE,
+	.run = run,
+};

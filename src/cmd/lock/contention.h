@@ -1,0 +1,43 @@
+/* `xperf lock contention`: its settings, and what it works out. */
+#pragma once
+
+#include "cli/source.h"
+#include "cli/times.h"
+#include "live/session.h"
+#include "output/file.h"
+#include "xperf/analysis/lock_rows.h"
+#include "xperf/capture/capture.h"
+
+struct xp_contention {
+	struct xp_invocation *invocation;
+
+	struct xp_source source;
+	struct xp_time_options times;
+	struct xp_target_spec target;
+	struct xp_session_options session_options;
+	uint32_t ring_pages;
+	bool live;
+	int max_stack; /* 0 for the default */
+
+	struct xp_lock_query query;
+	XP_VEC(const struct xp_lock_measure *) fields;
+	int entries; /* 0 for all */
+	const char *separator, *output_path;
+	bool as_json, quiet;
+
+	struct xp_cpus cpus;
+	struct xp_lock_live *measuring;
+	struct xp_lock_waits waits;
+	struct xp_lock_rows rows;
+	struct xp_output_file output;
+};
+
+XP_MUST_USE struct xp_error *xp_lock_contention(struct xp_invocation *invocation);
+
+/* Starts the waits, and feeds them from the rings until the run ends. */
+XP_MUST_USE struct xp_error *xp_lock_measure_live(struct xp_contention *contention);
+/* After the waits have been released. */
+void xp_lock_live_destroy(struct xp_lock_live *live);
+
+void xp_lock_print_table(const struct xp_contention *contention, FILE *stream);
+void xp_lock_print_json(const struct xp_contention *contention, FILE *stream);

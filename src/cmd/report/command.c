@@ -1,0 +1,34 @@
+#include "view/run.h"
+
+static struct xp_error *take_operands(const struct xp_invocation *invocation,
+				      struct xp_report_settings *settings)
+{
+	if (!invocation->argc)
+		return NULL;
+	/* perf would take a file's name for a symbol filter, and report on another file. */
+	if (invocation->argc > 1 || strstr(invocation->argv[0], ".data"))
+		return xp_error_remedy(
+			xp_error_new("unexpected argument '%s'",
+				     invocation->argv[invocation->argc - 1]),
+			"name the recording with -i, and a symbol with --symbol-filter");
+	settings->filters.symbol_part = invocation->argv[0];
+	return NULL;
+}
+
+static struct xp_error *run(struct xp_invocation *invocation)
+{
+	XP_AUTO(xp_report_settings_deinit) struct xp_report_settings settings = { 0 };
+	const struct xp_option options[] = { XP_OPT_REPORT(&settings), XP_OPT_END };
+
+	XP_TRY(xp_options_parse(options, XP_OPERANDS_ANYWHERE, invocation));
+	XP_TRY(take_operands(invocation, &settings));
+	return xp_report_run(&settings, &invocation->notices);
+}
+
+const struct xp_command xp_command_report = {
+	.name = "report",
+	.summary = "Show where the samples of a recording fell",
+	.usage = "[OPTION...] [SYMBOL]",
+	.failure_status = XP_EXIT_FAILURE,
+	.run = run,
+};

@@ -1,0 +1,197 @@
+#include "cmd/script/script.h"
+
+enum {
+	COMM_WIDTH = 16,
+	LATENCY_COMM_WIDTH = 8,
+	ID_WIDTH = 5,
+	MISC_WIDTH = 6,
+	SECONDS_WIDTH = 5,
+	THREAD_FIELDS = XP_SHOW_COMM | XP_SHOW_PID | XP_SHOW_TID,
+};
+
+static void put_left(struct xp_buf *out, size_t start, size_t width)
+{
+	xp_buf_repeat(out, ' ', width - XP_MIN(out->size - start, width));
+}
+
+static void put_thread_text(const struct xp_script *script, const struct xp_script_layout *layout,
+			    const char *comm, struct xp_buf *out)
+{
+	const struct xp_sample_head *head = &script->moment.sample.head;
+	const uint32_t fields = layout->fields;
+
+	if (fields & XP_SHOW_COMM) {
+		if (script->settings->latency_format) {
+			XP_AUTO_FREE char *cut = xp_strndup(comm, LATENCY_COMM_WIDTH);
+
+			xp_put_name(out, cut, LATENCY_COMM_WIDTH);
+		} else {
+			xp_put_name(out, comm, layout->with_chain ? 0 : COMM_WIDTH);
+		}
+		xp_put(out, " ");
+	}
+	if (!(fields & (XP_SHOW_PID | XP_SHOW_TID)))
+		return;
+	xp_put_signed(out, (int32_t)(fields & XP_SHOW_PID ? head->pid : head->tid), ID_WIDTH, ' ');
+	if (fields & XP_SHOW_PID && fields & XP_SHOW_TID) {
+		xp_put(out, "/");
+		const size_t start = out->size;
+
+		xp_put_signed(out, (int32_t)head->tid, 0, ' ');
+		put_left(out, start, ID_WIDTH);
+	}
+	xp_put(out, " ");
+}
+
+static void put_thread(struct xp_script *script, const struct xp_script_layout *layout)
+{
+	const struct xp_moment *moment = &script->moment;
+	const struct xp_sample_head *head = &moment->sample.head;
+	const char *comm = xp_strpool_text(&script->world->threads.comms, moment->state->comm);
+	const uint64_t ids = xp_pack32(head->pid, head->tid);
+	const uint64_t style = xp_pack32(layout->fields & THREAD_FIELDS, layout->with_chain);
+	struct xp_task_text *task = &script->tasks[head->tid % XP_ARRAY_SIZE(script->tasks)];
+	struct xp_buf *text = &task->text;
+
+	if (script->settings->json) {
+		if (layout->fields & XP_SHOW_COMM)
+			xp_put_json_text(&script->out, "comm", comm);
+		if (layout->fields & XP_SHOW_PID)
+			xp_put_json_id(&script->out, "pid", head->pid);
+		if (layout->fields & XP_SHOW_TID)
+			xp_put_json_id(&script->out, "tid", head->tid);
+		return;
+	}
+	if (task->state != moment->state || task->ids != ids || task->style != style) {
+		xp_buf_resize(text, 0);
+		put_thread_text(script, layout, comm, text);
+		task->state = moment->state;
+		task->ids = ids;
+		task->style = style;
+	}
+	xp_buf_append(&script->out, text->data, text->size);
+}
+
+static void put_cpu(struct xp_script *script)
+{
+	const uint32_t cpu = script->moment.sample.head.cpu;
+	struct xp_buf *out = &script->out;
+
+	if (script->settings->json) {
+		xp_put_json_id(out, "cpu", cpu);
+	} else if (script->settings->latency_format) {
+		xp_put_signed(out, (int32_t)cpu, 3, ' ');
+		xp_put(out, " ");
+	} else {
+		xp_put(out, "[");
+		xp_put_signed(out, (int32_t)cpu, 3, '0');
+		xp_put(out, "] ");
+	}
+}
+
+/* One bit means another thing in each type of record. */
+static const char *misc_letters(const struct xp_record *record)
+{
+	if (!(record->misc & PERF_RECORD_MISC_MMAP_DATA))
+		return "";
+	switch (record->type) {
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		return "M";
+	case PERF_RECORD_COMM:
+		return "E";
+	case PERF_RECORD_SWITCH:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+		return record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? "Sp" : "S";
+	default:
+		return "";
+	}
+}
+
+static void put_misc(struct xp_script *script)
+{
+	static const char *const modes[] = { "", "K", "U", "H", "G", "g", "", "" };
+	struct xp_buf *out = &script->out;
+	const size_t start = out->size;
+
+	if (script->settings->json) {
+		xp_put_key(out, "misc");
+		xp_put(out, "\"");
+	}
+	xp_put(out, modes[xp_record_cpumode(script->moment.record)]);
+	xp_put(out, misc_letters(script->moment.record));
+	if (script->settings->json)
+		xp_put(out, "\"");
+	else
+		put_left(out, start, MISC_WIDTH);
+}
+
+static void put_time_of_day(struct xp_script *script, uint64_t time)
+{
+	const struct xp_machine *machine = &script->recording->machine;
+	const uint64_t wall = machine->clock.wall_ns + (time - machine->clock.clock_ns);
+	const time_t second = (time_t)(wall / XP_NS_PER_SEC);
+	const bool json = script->settings->json;
+	const bool nanoseconds = json || script->settings->nanoseconds;
+	struct xp_buf *out = &script->out;
+	struct tm local;
+
+	if (second != script->date.second && localtime_r(&second, &local)) {
+		strftime(script->date.text, sizeof(script->date.text), "%F %T.", &local);
+		script->date.second = second;
+	}
+	if (json) {
+		xp_put_key(out, "tod");
+		xp_put(out, "\"");
+	}
+	xp_put(out, script->date.text);
+	xp_put_unsigned(out, wall % XP_NS_PER_SEC / (nanoseconds ? 1 : 1000), nanoseconds ? 9 : 6,
+			'0');
+	xp_put(out, json ? "\"" : " ");
+}
+
+/* What a tool made up has time 0, and moves no base. */
+static uint64_t shown_time(struct xp_script *script, uint64_t time)
+{
+	const enum xp_time_base kind = script->settings->time_base;
+	const uint64_t base = script->base_time ?: time;
+
+	if (kind == XP_TIME_RECORDED || !time)
+		return time;
+	script->base_time = kind == XP_TIME_SINCE_FIRST ? base : time;
+	return time - XP_MIN(base, time);
+}
+
+void xp_script_put_time(struct xp_script *script, uint32_t fields, uint64_t time)
+{
+	struct xp_buf *out = &script->out;
+
+	if (fields & XP_SHOW_TOD)
+		put_time_of_day(script, time);
+	if (!(fields & XP_SHOW_TIME))
+		return;
+	time = shown_time(script, time);
+	if (script->settings->json) {
+		xp_put_key(out, "time");
+		xp_put_seconds(out, time, 0, true);
+		xp_put_json_number(out, "time_ns", time);
+	} else {
+		xp_put_seconds(out, time, SECONDS_WIDTH, script->settings->nanoseconds);
+		xp_put(out, ": ");
+	}
+}
+
+void xp_script_put_lead(struct xp_script *script, const struct xp_script_layout *layout,
+			const char *type)
+{
+	if (script->settings->json) {
+		xp_put(&script->out, "{");
+		xp_put_json_text(&script->out, "type", type);
+	}
+	put_thread(script, layout);
+	if (layout->fields & XP_SHOW_CPU)
+		put_cpu(script);
+	if (layout->fields & XP_SHOW_MISC)
+		put_misc(script);
+	xp_script_put_time(script, layout->fields, script->moment.sample.head.time);
+}

@@ -1,0 +1,149 @@
+#include <ctype.h>
+
+#include "cmd/script/script.h"
+
+enum {
+	BYTES_PER_ROW = 8
+};
+
+static const char *name_kernel_address(void *context, uint64_t *address)
+{
+	struct xp_script *script = context;
+	struct xp_objects *objects = &script->world->objects;
+	const struct xp_frame frame =
+		xp_world_frame(script->world, script->moment.state, PERF_RECORD_MISC_KERNEL,
+			       *address, script->moment.time);
+	const struct xp_symbol *symbol = xp_objects_symbol(objects, frame);
+
+	if (!symbol)
+		return NULL;
+	*address -= frame.offset - symbol->start;
+	return xp_binary_symbol_name(xp_objects_binary(objects, frame.object), symbol);
+}
+
+static void seek_format(struct xp_script *script, struct xp_script_layout *layout)
+{
+	if (!script->payloads)
+		script->payloads =
+			xp_payloads_create(script->recording, name_kernel_address, script);
+	struct xp_error *error =
+		xp_payloads_format(script->payloads, layout->event, &layout->format);
+
+	xp_notice_error(script->notices, xp_error_context(error, "payloads are left out"));
+	layout->format_sought = true;
+}
+
+static void put_item(const struct xp_payload_field *field, struct xp_bytes payload, size_t index,
+		     struct xp_buf *out)
+{
+	const uint64_t value = xp_payload_number(field, payload, index);
+
+	if (field->is_pointer) {
+		xp_put(out, "\"0x");
+		xp_put_hex(out, value, 0, ' ');
+		xp_put(out, "\"");
+	} else if (field->is_signed) {
+		xp_put_signed(out, (int64_t)value, 0, ' ');
+	} else {
+		xp_put_unsigned(out, value, 0, ' ');
+	}
+}
+
+static void put_field(struct xp_script *script, const struct xp_payload_field *field)
+{
+	const struct xp_bytes payload = script->moment.sample.raw;
+	struct xp_buf *out = &script->out;
+
+	xp_put_foreign_key(out, field->name);
+	if (field->is_text) {
+		const struct xp_bytes text = xp_payload_string(field, payload);
+
+		xp_buf_resize(&script->scratch, 0);
+		xp_buf_append(&script->scratch, text.bytes, text.size);
+		xp_escape_json(out, xp_buf_text(&script->scratch));
+	} else if (field->is_array) {
+		const size_t count = xp_payload_bytes(field, payload).size / field->item_size;
+
+		xp_put(out, "[");
+		for (size_t i = 0; i < count; i++) {
+			xp_put_key(out, NULL);
+			put_item(field, payload, i, out);
+		}
+		xp_put(out, "]");
+	} else {
+		put_item(field, payload, 0, out);
+	}
+}
+
+void xp_script_put_trace(struct xp_script *script, struct xp_script_layout *layout)
+{
+	struct xp_buf *out = &script->out, *printed = &script->scratch;
+
+	if (!layout->format_sought)
+		seek_format(script, layout);
+	if (!layout->format)
+		return;
+	xp_buf_resize(printed, 0);
+	if (!xp_payload_print(layout->format, script->moment.sample.raw, printed)) {
+		script->damaged_payloads++;
+		xp_put(out, script->settings->json ? ", \"trace\": null" : "[damaged payload]");
+		return;
+	}
+	if (printed->size && printed->data[printed->size - 1] == '\n')
+		xp_buf_resize(printed, printed->size - 1);
+	if (!script->settings->json) {
+		xp_escape_terminal(out, xp_buf_text(printed));
+		return;
+	}
+	xp_put_json_text(out, "trace", xp_buf_text(printed));
+	xp_put(out, ", \"fields\": {");
+	XP_VEC_FOREACH(field, xp_payload_fields(layout->format))
+		put_field(script, field);
+	xp_put(out, "}");
+}
+
+static void put_dump_row(struct xp_bytes raw, size_t start, struct xp_buf *out)
+{
+	const size_t count = XP_MIN(raw.size - start, (uint64_t)BYTES_PER_ROW);
+
+	xp_buf_printf(out, "%17s %04zx:", start ? "" : "BPF output:", start);
+	for (size_t i = 0; i < count; i++)
+		xp_buf_printf(out, " %02x", raw.bytes[start + i]);
+	xp_buf_repeat(out, ' ', 3 * (BYTES_PER_ROW - count) + 2);
+	for (size_t i = 0; i < count; i++)
+		xp_buf_repeat(out, isprint(raw.bytes[start + i]) ? (char)raw.bytes[start + i] : '.',
+			      1);
+	xp_buf_repeat(out, ' ', BYTES_PER_ROW - count);
+	xp_put(out, "\n");
+}
+
+/* Printable characters, then nothing but NULs. */
+static bool is_string(struct xp_bytes raw)
+{
+	size_t at = 0;
+
+	while (at < raw.size && isprint(raw.bytes[at]))
+		at++;
+	if (!at || at == raw.size)
+		return false;
+	while (at < raw.size && !raw.bytes[at])
+		at++;
+	return at == raw.size;
+}
+
+void xp_script_put_bpf_output(struct xp_script *script)
+{
+	const struct xp_bytes raw = script->moment.sample.raw;
+	struct xp_buf *out = &script->out;
+
+	if (script->settings->json) {
+		xp_put(out, ", \"bpf-output\": \"");
+		xp_put_hex_bytes(out, raw.bytes, raw.size);
+		xp_put(out, "\"");
+		return;
+	}
+	for (size_t start = 0; start < raw.size; start += BYTES_PER_ROW)
+		put_dump_row(raw, start, out);
+	if (is_string(raw))
+		xp_buf_printf(out, "%17s \"%s\"\n", "BPF string:", (const char *)raw.bytes);
+}

@@ -1,0 +1,60 @@
+#include "cmd/script/script.h"
+
+/* A total has only its baseline where measuring starts, and a workload's files do not exist yet. */
+static bool says_something(const struct xp_poll *poll, const struct xp_series *series,
+			   const struct xp_polled_value *value)
+{
+	return !poll->resumes || (series->kind == XP_FILE_LEVEL && value->known);
+}
+
+static void put_reading(struct xp_script *script, const struct xp_poll *poll,
+			const struct xp_series *series, const struct xp_polled_value *value)
+{
+	const struct xp_decimal_text number = xp_decimal_format(value->number);
+	const char *kind = series->kind == XP_FILE_LEVEL ? "level" : "delta";
+	struct xp_buf *out = &script->out;
+
+	if (script->settings->json) {
+		xp_put(out, "{\"type\": \"file\"");
+		xp_script_put_time(script, XP_SHOW_TIME, poll->ended);
+		xp_put_json_text(out, "name", series->name);
+		xp_put_json_text(out, "kind", kind);
+		xp_put_key(out, "value");
+		xp_put(out, value->known ? number.text : "null");
+		xp_put_json_text(out, "unit", series->unit);
+		xp_put(out, "}\n");
+		return;
+	}
+	xp_buf_printf(out, "%16s %5s ", "[file]", kind);
+	xp_script_put_time(script, XP_SHOW_TIME, poll->ended);
+	xp_escape_terminal(out, series->name);
+	xp_buf_printf(out, ": %s", value->known ? number.text : "<no number>");
+	if (value->known && *series->unit) {
+		xp_put(out, " ");
+		xp_escape_terminal(out, series->unit);
+	}
+	xp_put(out, "\n");
+}
+
+void xp_script_put_polls(struct xp_script *script, uint64_t until)
+{
+	const struct xp_file_log *log = &script->recording->file_log;
+	const struct xp_time_spans *times = script->settings->times.spans;
+
+	for (; script->next_poll < log->polls.count; script->next_poll++) {
+		const struct xp_poll *poll = &log->polls.items[script->next_poll];
+
+		if (poll->ended > until)
+			return;
+		if (times && !xp_time_spans_contain(times, poll->began) &&
+		    !xp_time_spans_contain(times, poll->ended))
+			continue;
+		XP_VEC_FOREACH(series, &log->series) {
+			const struct xp_polled_value *value =
+				&series->values.items[script->next_poll];
+
+			if (says_something(poll, series, value))
+				put_reading(script, poll, series, value);
+		}
+	}
+}

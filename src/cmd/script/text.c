@@ -1,0 +1,168 @@
+/* A sample in perf's layout. */
+#include "cmd/script/details.h"
+#include "xperf/data/data_source.h"
+
+enum {
+	NUMBER_WIDTH = 16,
+	PERIOD_WIDTH = 10,
+	REGISTER_NAME_WIDTH = 5,
+	FLAGS_WIDTH = 24,
+	SOURCES_KEPT = 4096,
+};
+
+static bool is_page_fault(const struct xp_attr *attr)
+{
+	return xp_attr_is(attr, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS) ||
+	       xp_attr_is(attr, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MIN) ||
+	       xp_attr_is(attr, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+}
+
+static void put_data_address(struct xp_script *script, const struct xp_script_layout *layout)
+{
+	const uint32_t fields = layout->fields;
+	struct xp_buf *out = &script->out;
+
+	xp_put_hex(out, script->moment.sample.head.addr, NUMBER_WIDTH, ' ');
+	if (!is_page_fault(&layout->event->attr) || !(fields & (XP_SHOW_SYM | XP_SHOW_DSO)))
+		return;
+	const struct xp_data_name name = xp_script_data_name(script);
+
+	if (fields & XP_SHOW_SYM) {
+		xp_put(out, " ");
+		xp_escape_terminal(out, name.symbol ?: "[unknown]");
+	}
+	if (fields & XP_SHOW_SYM && fields & XP_SHOW_SYMOFF && name.symbol) {
+		xp_put(out, "+0x");
+		xp_put_hex(out, name.offset, 0, ' ');
+	}
+	if (fields & XP_SHOW_DSO) {
+		xp_put(out, " (");
+		xp_escape_terminal(out, name.path);
+		xp_put(out, ")");
+	}
+}
+
+static void describe_source(uint64_t bits, struct xp_buf *out)
+{
+	static const char *const titles[] = {
+		[XP_SOURCE_OP] = " |OP ",     [XP_SOURCE_LEVEL] = "|LVL ",
+		[XP_SOURCE_SNOOP] = "|SNP ",  [XP_SOURCE_TLB] = "|TLB ",
+		[XP_SOURCE_LOCKED] = "|LCK ", [XP_SOURCE_BLOCKED] = "|BLK  ",
+	};
+
+	xp_put_hex(out, bits, NUMBER_WIDTH, ' ');
+	for (size_t aspect = 0; aspect < XP_ARRAY_SIZE(titles); aspect++) {
+		xp_put(out, titles[aspect]);
+		xp_data_source_label(bits, aspect, out);
+	}
+}
+
+/* Each is as wide as the widest so far. */
+static void put_data_source(struct xp_script *script)
+{
+	const uint64_t bits = script->moment.sample.data_src;
+	const uint32_t index = xp_keyset_find(&script->sources, &bits, 1);
+	struct xp_buf *out = &script->out;
+	const size_t start = out->size;
+
+	if (index != XP_NOT_FOUND) {
+		xp_put(out, script->source_texts.items[index]);
+	} else {
+		describe_source(bits, out);
+		if (script->source_texts.count < SOURCES_KEPT) {
+			xp_keyset_add(&script->sources, &bits, 1);
+			xp_vec_push(&script->source_texts, xp_strdup(out->data + start));
+		}
+	}
+	script->source_width = XP_MAX(script->source_width, out->size - start);
+	xp_buf_repeat(out, ' ', script->source_width - (out->size - start));
+}
+
+static void put_registers(struct xp_script *script, const struct xp_sample_registers *registers,
+			  uint64_t mask)
+{
+	struct xp_buf *out = &script->out;
+
+	if (!registers->abi)
+		return;
+	xp_put(out, " ABI:");
+	xp_put_unsigned(out, registers->abi, 0, ' ');
+	xp_put(out, " ");
+	for (size_t i = 0; mask && i < registers->values.count; i++, mask &= mask - 1) {
+		xp_put_name(out,
+			    xp_script_register_name(script, (unsigned)__builtin_ctzll(mask)).text,
+			    REGISTER_NAME_WIDTH);
+		xp_put(out, ":0x");
+		xp_put_hex(out, registers->values.items[i], 0, ' ');
+		xp_put(out, " ");
+	}
+}
+
+static void put_access(struct xp_script *script, const struct xp_script_layout *layout)
+{
+	const struct xp_sample *sample = &script->moment.sample;
+	const uint32_t fields = layout->fields;
+	struct xp_buf *out = &script->out;
+
+	if (fields & XP_SHOW_ADDR)
+		put_data_address(script, layout);
+	if (fields & XP_SHOW_DATA_SRC)
+		put_data_source(script);
+	if (fields & XP_SHOW_WEIGHT)
+		xp_put_unsigned(out, sample->weight, NUMBER_WIDTH, ' ');
+	if (fields & XP_SHOW_INS_LAT)
+		xp_put_unsigned(out, sample->weight2, NUMBER_WIDTH, ' ');
+	if (fields & XP_SHOW_RETIRE_LAT)
+		xp_put_unsigned(out, sample->weight3, NUMBER_WIDTH, ' ');
+}
+
+static void put_pages(const struct xp_sample *sample, uint32_t fields, struct xp_buf *out)
+{
+	if (fields & XP_SHOW_PHYS_ADDR)
+		xp_put_hex(out, sample->phys_addr, NUMBER_WIDTH, ' ');
+	if (fields & XP_SHOW_DATA_PAGE_SIZE)
+		xp_buf_printf(out, " %s", xp_page_size_label(sample->data_page_size).text);
+	if (fields & XP_SHOW_CODE_PAGE_SIZE)
+		xp_buf_printf(out, " %s", xp_page_size_label(sample->code_page_size).text);
+}
+
+void xp_script_sample_text(struct xp_script *script, struct xp_script_layout *layout,
+			   uint64_t period)
+{
+	const struct xp_sample *sample = &script->moment.sample;
+	const struct xp_recorded_event *taker = script->moment.event;
+	const uint32_t fields = layout->fields;
+	struct xp_buf *out = &script->out;
+
+	xp_script_put_lead(script, layout, NULL);
+	if (fields & XP_SHOW_PERIOD) {
+		xp_put_unsigned(out, period, PERIOD_WIDTH, ' ');
+		xp_put(out, " ");
+	}
+	if (fields & XP_SHOW_EVENT)
+		xp_put_bytes(out, layout->label.data, layout->label.size);
+	/* Only samples that perf makes from a hardware trace have flags. */
+	if (fields & XP_SHOW_FLAGS)
+		xp_buf_repeat(out, ' ', FLAGS_WIDTH);
+	if (fields & XP_SHOW_TRACE && layout->event == taker)
+		xp_script_put_trace(script, layout);
+	put_access(script, layout);
+	if (fields & XP_SHOW_CGROUP) {
+		xp_put(out, " ");
+		xp_escape_terminal(out, xp_script_cgroup(script) ?: "unknown");
+	}
+	if (fields & XP_SHOW_IP)
+		xp_script_put_code(script, layout);
+	if (fields & XP_SHOW_IREGS)
+		put_registers(script, &sample->interrupt_registers, taker->attr.sample_regs_intr);
+	if (fields & XP_SHOW_UREGS)
+		put_registers(script, &sample->user_registers, taker->attr.sample_regs_user);
+	if (fields & XP_SHOW_BRANCHES)
+		xp_script_put_branches(script, fields);
+	if (fields & XP_SHOW_BPF_OUTPUT) {
+		xp_put(out, fields & XP_SHOW_IP ? "\n" : "");
+		xp_script_put_bpf_output(script);
+	}
+	put_pages(sample, fields, out);
+	xp_put(out, "\n");
+}

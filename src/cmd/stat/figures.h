@@ -1,0 +1,31 @@
+/* The values of the metrics over one span, in the order of showing. */
+#pragma once
+
+#include "xperf/count/derived.h"
+#include "xperf/metric/plan.h"
+
+/* One metric in one place and cgroup. Its strings belong to the metrics and the readings. */
+struct xp_stat_figure {
+	const char *name, *label, *pmu, *unit;
+	bool percent;  /* the unit reads as "% of ..." */
+	size_t metric; /* its index */
+	int level;     /* in the top-down tree, from 1; or 0 */
+	const char *place, *cgroup;
+	uint32_t cpus;
+	uint64_t scope; /* equal for neighbours of the same place and cgroup */
+	struct xp_metric_result result;
+};
+
+XP_VEC_TYPE(xp_stat_figures, struct xp_stat_figure);
+void xp_stat_figures_deinit(struct xp_stat_figures *figures);
+
+void xp_stat_figures_of_metrics(const struct xp_metrics *metrics,
+				const struct xp_readings *readings, struct xp_stat_figures *out);
+/* The comments of the table, each named after its event. */
+void xp_stat_figures_of_derived(const struct xp_derived *derived,
+				const struct xp_readings *readings, struct xp_stat_figures *out);
+
+/* With at least so many decimals and one more significant digit; a dash if there is no value. */
+struct xp_decimal_text xp_stat_figure_text(const struct xp_stat_figure *figure, int decimals);
+/* For the layouts that have no room for a remark beside the value. */
+void xp_stat_figures_note(const struct xp_stat_figures *figures, struct xp_notices *notices);

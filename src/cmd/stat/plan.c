@@ -1,0 +1,220 @@
+/* From the options to the events, cgroups and target that are measured. */
+#include "cmd/stat/stat.h"
+#include "xperf/base/io.h"
+
+/* These follow a clock. */
+static const char default_events[] = "context-switches,cpu-migrations,page-faults,"
+				     "cycles,instructions,branches,branch-misses";
+/* What each -d adds. */
+static const char *const detailed_events[] = {
+	"L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses",
+	("L1-icache-loads,L1-icache-load-misses,dTLB-loads,dTLB-load-misses,"
+	 "iTLB-loads,iTLB-load-misses"),
+	"L1-dcache-prefetches,L1-dcache-prefetch-misses",
+};
+
+static struct xp_error *add_default_events(struct xp_stat_options *options,
+					   const struct xp_target *target)
+{
+	struct xp_evlist *list = &options->events.list;
+	struct xp_notices *notices = options->events.notices;
+
+	options->meter.quiet_unsupported = !list->count && !xp_stat_wants_metrics(options);
+	if (options->meter.quiet_unsupported && !options->files.specs.count && !options->null_run) {
+		const bool by_cpu = target->kind == XP_TARGET_CPUS &&
+				    options->meter.grouping != XP_GROUP_THREAD;
+
+		XP_TRY(xp_evlist_parse(list, by_cpu ? "cpu-clock" : "task-clock", notices));
+		XP_TRY(xp_evlist_parse(list, default_events, notices));
+	}
+	for (size_t i = 0; i < XP_MIN((size_t)options->detail, XP_ARRAY_SIZE(detailed_events)); i++)
+		XP_TRY(xp_evlist_parse(list, detailed_events[i], notices));
+	return NULL;
+}
+
+/* Events with :u, :k or :h keep their own levels. */
+static void restrict_levels(struct xp_evlist *list, bool user)
+{
+	XP_VEC_FOREACH(item, list) {
+		struct xp_evsel *evsel = *item;
+
+		if (evsel->kind != XP_EVSEL_COUNTER || evsel->modifiers.privilege ||
+		    xp_evsel_is_uncore(evsel))
+			continue;
+		evsel->attr.exclude_user = !user;
+		evsel->attr.exclude_kernel = user;
+		evsel->attr.exclude_hv = true;
+		evsel->modifiers.privilege = true;
+		xp_evsel_mark(evsel, user ? "u" : "k");
+	}
+}
+
+/* The members of a group are neighbours, so tool events divide it. */
+static struct xp_error *join_into_one_group(struct xp_evlist *list)
+{
+	for (size_t i = 1; i < list->count; i++) {
+		struct xp_evsel *evsel = list->items[i], *previous = list->items[i - 1];
+
+		if (evsel->first_instance != evsel)
+			return xp_error_remedy(
+				xp_error_new("-g cannot group %s, which is counted by several PMUs",
+					     evsel->name),
+				"write the group in braces, which gives one for each PMU");
+		if (evsel->kind == XP_EVSEL_COUNTER && previous->kind == XP_EVSEL_COUNTER)
+			evsel->leader = previous->leader;
+	}
+	return NULL;
+}
+
+bool xp_stat_has_event_cgroups(const struct xp_stat_options *options)
+{
+	XP_VEC_FOREACH(evsel, &options->events.list) {
+		if ((*evsel)->cgroup)
+			return true;
+	}
+	return options->early_cgroups.count > 0;
+}
+
+static struct xp_error *add_cgroup(struct xp_meter_options *meter, const char *name)
+{
+	XP_AUTO_CLOSE int fd = -1;
+
+	if (!name || xp_strings_contain(&meter->cgroups, name))
+		return NULL;
+	XP_TRY(xp_cgroups_open(&meter->hierarchy, name, &fd));
+	xp_vec_push(&meter->cgroups, xp_strdup(name));
+	return NULL;
+}
+
+static struct xp_error *select_cgroups(struct xp_stat_options *options)
+{
+	struct xp_meter_options *meter = &options->meter;
+
+	if (!options->for_each_cgroup && !xp_stat_has_event_cgroups(options))
+		return NULL;
+	XP_TRY(xp_cgroups_init(&meter->hierarchy));
+	if (options->for_each_cgroup)
+		return xp_cgroups_select(&meter->hierarchy, options->for_each_cgroup,
+					 options->events.notices, &meter->cgroups);
+	XP_VEC_FOREACH(name, &options->early_cgroups)
+		XP_TRY(add_cgroup(meter, **name ? *name : NULL));
+	XP_VEC_FOREACH(evsel, &options->events.list) {
+		if ((*evsel)->cgroup && options->early_cgroups.count)
+			return xp_error_new(
+				"a -G before any -e covers all events, so no other may follow");
+		XP_TRY(add_cgroup(meter, (*evsel)->cgroup));
+	}
+	return NULL;
+}
+
+/* A metric's events have no place on the command line for -G to pair a name with. */
+static struct xp_error *share_cgroup_with_metrics(struct xp_stat_options *options)
+{
+	XP_VEC_FOREACH(item, &options->events.list) {
+		struct xp_evsel *evsel = *item;
+
+		if (evsel->kind != XP_EVSEL_COUNTER)
+			continue;
+		if (!evsel->cgroup || options->meter.cgroups.count > 1)
+			return xp_error_remedy(
+				xp_error_new(
+					"-G puts the events in different cgroups, so it is not "
+					"clear which one the metrics are for"),
+				"use --for-each-cgroup to count everything in each");
+		free(XP_TAKE(evsel->cgroup));
+	}
+	return NULL;
+}
+
+static struct xp_error *add_metrics(struct xp_stat_options *options, const struct xp_target *target,
+				    const struct xp_file_scope *example)
+{
+	struct xp_metric_request request = xp_metric_options_request(&options->metric_choice);
+
+	if (options->topdown)
+		request.topdown_level = options->topdown_level < 0 ? 1 : options->topdown_level ?: INT32_MAX;
+	request.no_group = options->no_metric_groups;
+	request.no_threshold = options->no_thresholds;
+	request.by_cpu = target->kind == XP_TARGET_CPUS;
+	request.whole_cores = request.by_cpu && !options->target.cpus;
+	request.example = example;
+	options->has_own_events = options->events.list.count > 0;
+	return xp_metrics_plan_counting(&request, &options->events.list, options->events.notices,
+					&options->metrics);
+}
+
+static struct xp_error *add_files_and_metrics(struct xp_stat_options *options,
+					      const struct xp_target *target)
+{
+	const struct xp_meter_options *meter = &options->meter;
+	XP_AUTO_FREE char *directory =
+		meter->cgroups.count
+			? xp_cgroups_directory(&meter->hierarchy, meter->cgroups.items[0])
+			: NULL;
+	const struct xp_file_scope example = {
+		.pids = target->tasks.count ? &target->tasks.items[0].pid : NULL,
+		.pid_count = target->tasks.count > 0,
+		.cgroup = directory,
+	};
+
+	XP_TRY(xp_file_options_append(&options->files, &example, &options->events.list));
+	return add_metrics(options, target, &example);
+}
+
+static struct xp_error *resolve_target(struct xp_stat_options *options,
+				       struct xp_invocation *invocation, struct xp_target *target)
+{
+	struct xp_target_spec *spec = &options->target;
+	const enum xp_grouping grouping = options->meter.grouping;
+	const bool has_cgroups = options->for_each_cgroup || xp_stat_has_event_cgroups(options);
+
+	if (has_cgroups && (spec->pids.count || spec->tids.count || grouping == XP_GROUP_THREAD))
+		return xp_error_new("cgroups are counted by CPU, so -G and --for-each-cgroup "
+				    "cannot be used with -p, -t or --per-thread");
+	spec->all_cpus |= has_cgroups && !spec->cpus;
+	XP_TRY(xp_target_resolve(spec, invocation->argc > 0, &invocation->notices, target));
+	if (grouping == XP_GROUP_THREAD && (target->kind == XP_TARGET_WORKLOAD || spec->cpus))
+		return xp_error_remedy(
+			xp_error_new("--per-thread counts threads that exist already, "
+				     "on any CPU"),
+			"choose them with -p, -t or -a");
+	if (grouping != XP_GROUP_NONE && grouping != XP_GROUP_THREAD &&
+	    target->kind != XP_TARGET_CPUS)
+		return xp_error_remedy(xp_error_new("counts per %s need whole CPUs to be counted",
+						    xp_stat_grouping(grouping)->name),
+				       "use -a or -C, without -p or -t");
+	return NULL;
+}
+
+static void note_uncore_events(const struct xp_evlist *list, struct xp_notices *notices)
+{
+	XP_VEC_FOREACH(evsel, list) {
+		if (xp_evsel_is_uncore(*evsel))
+			xp_notice(notices, "%s counts the whole machine, not only the target",
+				  (*evsel)->name);
+	}
+}
+
+struct xp_error *xp_stat_plan(struct xp_stat_options *options, struct xp_invocation *invocation,
+			      struct xp_target *target)
+{
+	struct xp_evlist *list = &options->events.list;
+	const struct xp_strings *cgroups = &options->meter.cgroups;
+	const bool paired = !options->for_each_cgroup && !options->early_cgroups.count;
+
+	XP_TRY(resolve_target(options, invocation, target));
+	XP_TRY(add_default_events(options, target));
+	if (options->one_group)
+		XP_TRY(join_into_one_group(list));
+	XP_TRY(select_cgroups(options));
+	if (cgroups->count && paired && xp_stat_wants_metrics(options))
+		XP_TRY(share_cgroup_with_metrics(options));
+	XP_TRY(add_files_and_metrics(options, target));
+	if (options->all_user || options->all_kernel)
+		restrict_levels(list, options->all_user);
+	if (target->kind != XP_TARGET_CPUS || cgroups->count)
+		note_uncore_events(list, &invocation->notices);
+	if (cgroups->count && (!paired || xp_stat_wants_metrics(options)))
+		xp_evlist_for_each_cgroup(list, cgroups);
+	return NULL;
+}

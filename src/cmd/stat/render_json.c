@@ -1,0 +1,106 @@
+/* An object a line, with the keys of perf 6.1. */
+#include <math.h>
+
+#include "cmd/stat/render.h"
+#include "output/json.h"
+#include "xperf/base/text.h"
+
+#define DECIMALS 6
+
+static void begin_line(struct xp_json *json, const struct xp_stat_frame *frame, const char *place,
+		       uint32_t cpus)
+{
+	const enum xp_grouping by = frame->view->grouping;
+	const struct xp_stat_grouping *grouping = xp_stat_grouping(by);
+
+	xp_json_begin_object(json, NULL);
+	if (frame->span == XP_SPAN_INTERVAL)
+		xp_json_raw(json, "interval", xp_stat_seconds_text(frame->readings->end_ns).text);
+	if (!place)
+		return;
+	xp_json_string(json, grouping->name,
+		       by == XP_GROUP_CPU ? xp_skip_prefix(place, "CPU") : place);
+	if (grouping->counts_cpus)
+		xp_json_u64(json, "aggregate-number", cpus);
+}
+
+/* perf's six decimals, and more only where a file has them. */
+static void put_value(struct xp_json *json, const struct xp_reading *reading)
+{
+	const struct xp_decimal_text exact = xp_decimal_format(reading->value);
+	const char *point = strchr(exact.text, '.');
+	const size_t decimals = point ? strlen(point + 1) : 0;
+	XP_AUTO_BUF struct xp_buf text = { 0 };
+
+	if (reading->status != XP_COUNTED) {
+		xp_buf_puts(&text, xp_stat_value_text(reading).text);
+	} else if (decimals > DECIMALS && reading->evsel->kind != XP_EVSEL_FILE) {
+		xp_buf_printf(&text, "%.*f", DECIMALS, xp_decimal_to_double(reading->value));
+	} else {
+		xp_buf_printf(&text, "%s%s", exact.text, point ? "" : ".");
+		xp_buf_repeat(&text, '0', DECIMALS - XP_MIN(decimals, DECIMALS));
+	}
+	xp_json_string(json, "counter-value", xp_buf_text(&text));
+}
+
+static void put_row(const struct xp_stat_frame *frame, const struct xp_reading *reading,
+		    const struct xp_derived *derived)
+{
+	struct xp_json json = { .stream = frame->view->stream, .spaced = true };
+
+	begin_line(&json, frame, reading->place, reading->cpus);
+	put_value(&json, reading);
+	xp_json_string(&json, "unit", reading->evsel->unit);
+	xp_json_string(&json, "event", reading->name);
+	if (reading->cgroup)
+		xp_json_string(&json, "cgroup", reading->cgroup);
+	if (frame->readings->runs)
+		xp_json_fixed(&json, "variance", reading->spread, 2);
+	xp_json_u64(&json, "event-runtime", reading->running_ns);
+	xp_json_fixed(&json, "pcnt-running", xp_reading_share(reading), 2);
+	xp_json_fixed(&json, "metric-value", derived->value, DECIMALS);
+	xp_json_string(&json, "metric-unit", derived->unit);
+	if (reading->has_range) {
+		xp_json_raw(&json, "min", xp_decimal_format(reading->min).text);
+		xp_json_raw(&json, "mean", xp_decimal_format(reading->mean).text);
+		xp_json_raw(&json, "max", xp_decimal_format(reading->max).text);
+	}
+	if (reading->reason)
+		xp_json_string(&json, "reason", reading->reason);
+	xp_json_end_object(&json);
+}
+
+static void put_figure(const struct xp_stat_frame *frame, const struct xp_stat_figure *figure)
+{
+	const struct xp_metric_result *result = &figure->result;
+	struct xp_json json = { .stream = frame->view->stream, .spaced = true };
+
+	begin_line(&json, frame, figure->place, figure->cpus);
+	if (figure->cgroup)
+		xp_json_string(&json, "cgroup", figure->cgroup);
+	xp_json_string(&json, "metric-name", figure->name);
+	xp_json_double(&json, "metric-value", result->reason ? NAN : result->number);
+	xp_json_string(&json, "metric-unit", figure->unit);
+	if (figure->pmu)
+		xp_json_string(&json, "pmu", figure->pmu);
+	if (figure->level)
+		xp_json_i64(&json, "level", figure->level);
+	if (result->verdict != XP_METRIC_UNJUDGED)
+		xp_json_string(&json, "metric-threshold",
+			       result->verdict == XP_METRIC_BAD ? "bad" : "good");
+	if (result->reason)
+		xp_json_string(&json, "reason", result->reason);
+	else if (result->share < 100)
+		xp_json_fixed(&json, "pcnt-running", result->share, 2);
+	if (result->mixed_slices)
+		xp_json_bool(&json, "mixed-slices", true);
+	xp_json_end_object(&json);
+}
+
+void xp_stat_render_json(const struct xp_stat_frame *frame)
+{
+	for (size_t i = 0; i < xp_stat_shown_readings(frame); i++)
+		put_row(frame, &frame->readings->items[i], &frame->derived[i]);
+	XP_VEC_FOREACH(figure, frame->figures)
+		put_figure(frame, figure);
+}

@@ -1,0 +1,329 @@
+/* perf stat's table. Its columns are perf's, and widen for longer values and names. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "cmd/stat/render.h"
+#include "output/escape.h"
+
+#define TIME_WIDTH 16
+#define VALUE_WIDTH 18
+#define COMMENT_WIDTH 37
+#define CGROUP_NAME_WIDTH 25
+#define NAME_WIDTH 32
+/* One long name does not push every comment off the screen. */
+#define MAX_ALIGNED_WIDTH 56
+#define INTERVALS_PER_HEADING 25
+#define MAX_BAR_LENGTH 20
+
+struct table {
+	const struct xp_stat_frame *frame;
+	size_t place_width, value_width, unit_width, name_width, cgroup_width;
+	struct xp_buf line;
+};
+
+static void widen(size_t *width, const char *text)
+{
+	const size_t needed = xp_stat_text_width(text);
+
+	if (needed > *width && needed <= MAX_ALIGNED_WIDTH)
+		*width = needed;
+}
+
+/* This and the next are to be freed. */
+static char *indented_name(const struct xp_stat_figure *figure)
+{
+	return xp_format("%*s%s", 2 * XP_MAX(figure->level - 1, 0), "", figure->label);
+}
+
+static char *unit_text(const struct xp_stat_figure *figure)
+{
+	return xp_format("%s%s", figure->percent ? "% " : "", figure->unit);
+}
+
+static struct table lay_out(const struct xp_stat_frame *frame)
+{
+	struct table table = { .frame = frame,
+			       .value_width = VALUE_WIDTH,
+			       .unit_width = 4,
+			       .name_width = CGROUP_NAME_WIDTH };
+
+	if (frame->view->grouping != XP_GROUP_NONE)
+		table.place_width = frame->view->grouping == XP_GROUP_THREAD ? 23 : 10;
+	for (size_t i = 0; i < xp_stat_shown_readings(frame); i++) {
+		const struct xp_reading *reading = &frame->readings->items[i];
+		XP_AUTO_FREE char *value =
+			xp_stat_number_text(frame->view, xp_stat_value_text(reading));
+
+		widen(&table.value_width, value);
+		widen(&table.place_width, reading->place);
+		widen(&table.unit_width, reading->evsel->unit);
+		widen(&table.name_width, reading->name);
+		widen(&table.cgroup_width, reading->cgroup);
+	}
+	XP_VEC_FOREACH(figure, frame->figures) {
+		XP_AUTO_FREE char *value = xp_stat_number_text(
+			frame->view, xp_stat_figure_text(figure, XP_STAT_TABLE_DECIMALS));
+		XP_AUTO_FREE char *name = indented_name(figure);
+		XP_AUTO_FREE char *unit = unit_text(figure);
+
+		widen(&table.value_width, value);
+		widen(&table.place_width, figure->place);
+		widen(&table.unit_width, unit);
+		widen(&table.name_width, name);
+		widen(&table.cgroup_width, figure->cgroup);
+	}
+	if (!table.cgroup_width)
+		table.name_width = XP_MAX(table.name_width, NAME_WIDTH);
+	return table;
+}
+
+/* Left-aligned, and followed by a blank. */
+static void put_cell(struct table *table, const char *text, size_t width)
+{
+	const size_t start = table->line.size;
+
+	xp_escape_terminal(&table->line, text ? text : "");
+	const size_t used = xp_text_width(xp_buf_text(&table->line) + start);
+
+	xp_buf_repeat(&table->line, ' ', width - XP_MIN(used, width) + 1);
+}
+
+static void end_line(struct table *table)
+{
+	size_t size = table->line.size;
+
+	while (size && table->line.data[size - 1] == ' ')
+		size--;
+	fprintf(table->frame->view->stream, "%.*s\n", (int)size, xp_buf_text(&table->line));
+	xp_buf_consume(&table->line, table->line.size);
+}
+
+static void put_number(struct table *table, const char *label, struct xp_decimal_text number,
+		       int width)
+{
+	XP_AUTO_FREE char *text = xp_stat_number_text(table->frame->view, number);
+
+	xp_buf_printf(&table->line, "%s%*s ", label, width, text);
+}
+
+static void put_place(struct table *table, const char *place, const char *cpus)
+{
+	const struct xp_stat_grouping *grouping = xp_stat_grouping(table->frame->view->grouping);
+
+	if (grouping->name)
+		put_cell(table, place, table->place_width);
+	if (grouping->counts_cpus)
+		xp_buf_printf(&table->line, "%4s ", cpus);
+}
+
+static void put_comment(struct table *table, const struct xp_reading *reading,
+			const struct xp_derived *derived)
+{
+	const size_t start = table->line.size;
+
+	if (reading->has_range) {
+		put_number(table, "# min ", xp_decimal_format(reading->min), 0);
+		put_number(table, " mean ", xp_decimal_format(reading->mean), 0);
+		put_number(table, " max ", xp_decimal_format(reading->max), 0);
+	} else if (derived->present) {
+		/* The decimal points and the units line up. */
+		const char *filler = derived->decimals == 2 ? " " : "";
+
+		xp_buf_printf(&table->line, "# %*.*f%s ", 5 + derived->decimals, derived->decimals,
+			      derived->value, derived->percent ? "%" : filler);
+		put_cell(table, derived->unit, 0);
+	} else if (reading->reason) {
+		xp_buf_puts(&table->line, "# ");
+		put_cell(table, reading->reason, 0);
+	}
+	xp_buf_repeat(&table->line, ' ',
+		      COMMENT_WIDTH - XP_MIN(table->line.size - start, COMMENT_WIDTH));
+}
+
+static void begin_row(struct table *table, const char *place, uint32_t cpu_count)
+{
+	const struct xp_stat_frame *frame = table->frame;
+	char cpus[16] = "";
+
+	if (frame->span == XP_SPAN_INTERVAL)
+		xp_buf_printf(&table->line, "%*s ", TIME_WIDTH,
+			      xp_stat_seconds_text(frame->readings->end_ns).text);
+	if (place)
+		snprintf(cpus, sizeof(cpus), "%" PRIu32, cpu_count);
+	put_place(table, place, cpus);
+}
+
+static void put_share(struct table *table, double share)
+{
+	/* Never rounded up to the whole. */
+	xp_buf_printf(&table->line, "(%.2f%%)", fmin(share, 99.99));
+}
+
+static void print_row(struct table *table, const struct xp_reading *reading,
+		      const struct xp_derived *derived)
+{
+	const struct xp_stat_frame *frame = table->frame;
+
+	begin_row(table, reading->place, reading->cpus);
+	put_number(table, "", xp_stat_value_text(reading), (int)table->value_width);
+	put_cell(table, reading->evsel->unit, table->unit_width);
+	put_cell(table, reading->name, table->name_width);
+	if (table->cgroup_width)
+		put_cell(table, reading->cgroup, table->cgroup_width);
+	put_comment(table, reading, derived);
+	if (frame->readings->runs > 1 && reading->status == XP_COUNTED)
+		xp_buf_printf(&table->line, "( +-%6.2f%% )  ", reading->spread);
+	if (reading->running_ns < reading->enabled_ns)
+		put_share(table, xp_reading_share(reading));
+	end_line(table);
+}
+
+static void put_remark(struct table *table, const struct xp_metric_result *result)
+{
+	const bool bad = result->verdict == XP_METRIC_BAD;
+	XP_AUTO_BUF struct xp_buf remark = { 0 };
+
+	if (result->reason)
+		xp_buf_printf(&remark, "# %s", result->reason);
+	else if (bad || result->mixed_slices)
+		xp_buf_printf(&remark, "# %s%s%s", bad ? "past its threshold" : "",
+			      bad && result->mixed_slices ? "; " : "",
+			      result->mixed_slices ? "from different time slices" : "");
+	put_cell(table, xp_buf_text(&remark), COMMENT_WIDTH - 1);
+}
+
+static void print_figure(struct table *table, const struct xp_stat_figure *figure)
+{
+	const struct xp_stat_view *view = table->frame->view;
+	const struct xp_metric_result *result = &figure->result;
+	XP_AUTO_FREE char *name = indented_name(figure);
+	XP_AUTO_FREE char *unit = unit_text(figure);
+
+	begin_row(table, figure->place, figure->cpus);
+	put_number(table, xp_stat_colour_on(view, result->verdict),
+		   xp_stat_figure_text(figure, XP_STAT_TABLE_DECIMALS), (int)table->value_width);
+	xp_buf_puts(&table->line, xp_stat_colour_off(view, result->verdict));
+	put_cell(table, unit, table->unit_width);
+	put_cell(table, name, table->name_width);
+	if (table->cgroup_width)
+		put_cell(table, figure->cgroup, table->cgroup_width);
+	put_remark(table, result);
+	if (!result->reason && result->share < 100)
+		put_share(table, result->share);
+	end_line(table);
+}
+
+static void print_interval_heading(struct table *table)
+{
+	const struct xp_stat_view *view = table->frame->view;
+
+	xp_buf_printf(&table->line, "#%*s ", TIME_WIDTH - 1, "time");
+	put_place(table, xp_stat_grouping(view->grouping)->name, "cpus");
+	xp_buf_printf(&table->line, "%*s ", (int)table->value_width,
+		      view->metric_only ? "value" : "counts");
+	put_cell(table, "unit", table->unit_width);
+	put_cell(table, view->metric_only ? "metrics" : "events", 0);
+	end_line(table);
+}
+
+static void print_title(struct table *table)
+{
+	const size_t runs = table->frame->readings->runs;
+
+	xp_buf_puts(&table->line, "\n Performance counter stats for ");
+	xp_escape_terminal(&table->line, table->frame->view->subject);
+	if (runs)
+		xp_buf_printf(&table->line, " (%zu run%s)", runs, runs == 1 ? "" : "s");
+	xp_buf_puts(&table->line, ":\n");
+	end_line(table);
+}
+
+static void print_run_times(const struct xp_stat_frame *frame, int decimals)
+{
+	static const char bar[MAX_BAR_LENGTH + 1] = "####################";
+	const double mean = (double)frame->readings->elapsed_ns / XP_NS_PER_SEC;
+	FILE *stream = frame->view->stream;
+
+	fputs("          # Table of individual measurements:\n", stream);
+	for (size_t i = 0; i < frame->readings->runs; i++) {
+		const double seconds = (double)frame->view->run_times[i] / XP_NS_PER_SEC;
+		/* A mark for each 5% away from the mean. */
+		const double marks = mean > 0 ? 1 + 20 * fabs(seconds - mean) / mean : 1;
+
+		fprintf(stream, "%*.*f (%+.*f) %.*s\n", VALUE_WIDTH, decimals, seconds, decimals,
+			seconds - mean, (int)fmin(marks, MAX_BAR_LENGTH), bar);
+	}
+	fputs("\n          # Final result:\n", stream);
+}
+
+static void print_mean_time(const struct xp_stat_frame *frame)
+{
+	const double mean = (double)frame->readings->elapsed_ns / XP_NS_PER_SEC;
+	const double error = frame->readings->elapsed_error_ns / XP_NS_PER_SEC;
+	/* Three significant digits of the error. */
+	const int decimals = error > 0 ? (int)fmax(0, fmin(9, 2 - floor(log10(error)))) : 9;
+
+	if (frame->view->run_times)
+		print_run_times(frame, decimals);
+	fprintf(frame->view->stream, "%*.*f +- %.*f seconds time elapsed  ( +-%6.2f%% )\n\n",
+		VALUE_WIDTH, decimals, mean, decimals, error, mean > 0 ? 100 * error / mean : 0);
+}
+
+static void print_seconds(FILE *stream, uint64_t ns, const char *label)
+{
+	fprintf(stream, "%*s seconds %s\n", VALUE_WIDTH, xp_stat_seconds_text(ns).text, label);
+}
+
+static void print_footer(const struct xp_stat_frame *frame)
+{
+	const struct xp_readings *readings = frame->readings;
+	FILE *stream = frame->view->stream;
+
+	if (readings->count || frame->figures->count)
+		fputc('\n', stream);
+	if (readings->runs > 1) {
+		print_mean_time(frame);
+		return;
+	}
+	print_seconds(stream, readings->elapsed_ns, "time elapsed\n");
+	if (readings->has_cpu_times) {
+		print_seconds(stream, readings->user_ns, "user");
+		print_seconds(stream, readings->system_ns, "sys\n");
+	}
+}
+
+static void print_lines(struct table *table)
+{
+	const struct xp_stat_frame *frame = table->frame;
+	const size_t readings = xp_stat_shown_readings(frame);
+
+	for (size_t i = 0; i < readings; i++)
+		print_row(table, &frame->readings->items[i], &frame->derived[i]);
+	if (readings && frame->figures->count && frame->span != XP_SPAN_INTERVAL)
+		end_line(table);
+	XP_VEC_FOREACH(figure, frame->figures)
+		print_figure(table, figure);
+}
+
+void xp_stat_render_text(const struct xp_stat_frame *frame)
+{
+	const struct xp_stat_view *view = frame->view;
+	const bool interval = frame->span == XP_SPAN_INTERVAL;
+	const bool heading =
+		!interval || view->clear_screen || view->frames_shown % INTERVALS_PER_HEADING == 0;
+	struct table table = lay_out(frame);
+
+	if (interval && view->clear_screen)
+		fputs("\033[H\033[2J", view->stream);
+	if (!interval)
+		print_title(&table);
+	else if (heading && !view->columns)
+		print_interval_heading(&table);
+	if (view->columns)
+		xp_stat_render_columns(frame, heading);
+	else
+		print_lines(&table);
+	if (!interval)
+		print_footer(frame);
+	xp_buf_deinit(&table.line);
+}

@@ -1,0 +1,185 @@
+/* The runs of `xperf stat`: each opens the meter, waits through its intervals, and reads it. */
+#include <unistd.h>
+
+#include "cmd/stat/stat.h"
+#include "xperf/base/io.h"
+#include "xperf/count/repeats.h"
+
+struct runner {
+	const struct xp_stat_options *options;
+	struct xp_invocation *invocation;
+	struct xp_target *target;
+	struct xp_session *session;
+	struct xp_meter *meter;
+	struct xp_stat_output output;
+	struct xp_readings readings;
+	struct xp_repeats repeats;
+};
+
+static void runner_deinit(struct runner *runner)
+{
+	xp_meter_destroy(runner->meter);
+	xp_session_destroy(runner->session);
+	xp_stat_output_close(&runner->output);
+	xp_vec_deinit(&runner->readings);
+	xp_repeats_deinit(&runner->repeats);
+}
+
+static struct xp_error *sample(struct runner *runner)
+{
+	runner->readings.end_ns = xp_now_ns() - xp_session_start_ns(runner->session);
+	return xp_meter_sample(runner->meter);
+}
+
+static struct xp_error *print_interval(struct runner *runner)
+{
+	xp_meter_interval(runner->meter, &runner->readings);
+	return xp_stat_output_write(&runner->output, XP_SPAN_INTERVAL, &runner->readings);
+}
+
+static uint64_t next_tick(const struct runner *runner, uint64_t period_ns)
+{
+	return period_ns ? xp_next_tick(xp_session_start_ns(runner->session), period_ns)
+			 : XP_NO_DEADLINE;
+}
+
+/* Returns when the run is over. Its last interval is left to the caller. */
+static struct xp_error *wait_for_end(struct runner *runner)
+{
+	const struct xp_stat_options *options = runner->options;
+	const uint64_t interval_ns = (uint64_t)options->interval_ms * XP_NS_PER_MS;
+	const uint64_t poll_ns = xp_meter_has_files(runner->meter)
+					 ? xp_file_options_interval_ns(&options->files)
+					 : 0;
+	uint64_t interval_end = next_tick(runner, interval_ns);
+
+	for (int64_t intervals = 0;;) {
+		const uint64_t poll_time = next_tick(runner, poll_ns);
+		const enum xp_wake wake =
+			xp_session_wait(runner->session, XP_MIN(interval_end, poll_time), NULL, 0);
+
+		if (wake == XP_WAKE_END)
+			return NULL;
+		if (wake == XP_WAKE_ENABLE) {
+			XP_TRY(xp_meter_resume(runner->meter));
+		} else if (wake == XP_WAKE_DISABLE) {
+			XP_TRY(xp_meter_pause(runner->meter));
+		} else if (xp_now_ns() < interval_end) {
+			xp_meter_poll(runner->meter);
+		} else {
+			if (++intervals == options->interval_count)
+				return NULL;
+			XP_TRY(sample(runner));
+			XP_TRY(print_interval(runner));
+			interval_end = next_tick(runner, interval_ns);
+		}
+	}
+}
+
+/* Leaves the run's totals in the readings. */
+static struct xp_error *measure(struct runner *runner)
+{
+	struct xp_session *session = runner->session;
+	const bool counts_at_once = !xp_session_starts_disabled(session);
+	struct xp_workload_result result;
+
+	XP_TRY(xp_session_prepare(session, runner->target));
+	XP_TRY(xp_meter_open(runner->meter, xp_session_pid(session), counts_at_once));
+	XP_TRY(xp_stat_output_begin(&runner->output));
+	if (counts_at_once)
+		XP_TRY(xp_meter_resume(runner->meter));
+	XP_TRY(xp_session_start(session));
+	XP_TRY(wait_for_end(runner));
+	XP_TRY(sample(runner));
+	xp_session_finish(session, &result);
+	if (result.signal && runner->invocation->status && !xp_session_interrupted(session))
+		xp_notice(&runner->invocation->notices, "%s was ended by a signal: %s",
+			  runner->invocation->argv[0], strsignal(result.signal));
+	if (runner->invocation->argc)
+		xp_meter_set_usage(runner->meter, &result.usage);
+	if (runner->options->interval_ms)
+		XP_TRY(print_interval(runner));
+	xp_meter_total(runner->meter, &runner->readings);
+	return NULL;
+}
+
+static struct xp_error *print_totals(struct runner *runner)
+{
+	const struct xp_stat_options *options = runner->options;
+
+	if (options->interval_ms && !options->summary)
+		return NULL;
+	return xp_stat_output_write(&runner->output,
+				    options->interval_ms ? XP_SPAN_SUMMARY : XP_SPAN_RUN,
+				    &runner->readings);
+}
+
+/* A run that failed or was cut short would spoil the mean of those before it. */
+static void add_to_mean(struct runner *runner, bool whole)
+{
+	const size_t done = runner->repeats.elapsed_ns.count;
+	struct xp_notices *notices = &runner->invocation->notices;
+
+	if (whole || !done)
+		xp_repeats_add(&runner->repeats, &runner->readings);
+	if (whole)
+		return;
+	if (runner->invocation->status && !xp_session_interrupted(runner->session))
+		xp_notice(notices, "run %zu of %d ended with status %d%s", done + 1,
+			  runner->options->runs, runner->invocation->status,
+			  done ? ", and is left out of the mean" : ", so no more were made");
+	else
+		xp_notice(notices, "run %zu of %d was interrupted%s", done + 1,
+			  runner->options->runs, done ? ", and is left out of the mean" : "");
+}
+
+/* Sets *last if no run may follow. */
+static struct xp_error *run_once(struct runner *runner, bool *last)
+{
+	const struct xp_stat_options *options = runner->options;
+
+	if (options->pre)
+		XP_TRY(xp_error_context(xp_session_run_shell(runner->session, options->pre),
+					"--pre"));
+	if (options->sync)
+		sync();
+	XP_TRY(measure(runner));
+	*last = runner->invocation->status || xp_session_interrupted(runner->session);
+	if (options->runs > 1)
+		add_to_mean(runner, !*last);
+	else
+		XP_TRY(print_totals(runner));
+	xp_meter_close(runner->meter);
+	if (!options->post)
+		return NULL;
+	return xp_error_context(xp_session_run_shell(runner->session, options->post), "--post");
+}
+
+static struct xp_error *print_mean(struct runner *runner)
+{
+	if (!runner->repeats.elapsed_ns.count)
+		return NULL;
+	xp_repeats_mean(&runner->repeats, &runner->invocation->notices, &runner->readings);
+	if (runner->options->table)
+		runner->output.view.run_times = runner->repeats.elapsed_ns.items;
+	return print_totals(runner);
+}
+
+struct xp_error *xp_stat_run(struct xp_stat_options *options, struct xp_invocation *invocation,
+			     struct xp_target *target)
+{
+	XP_AUTO(runner_deinit)
+	struct runner runner = { options, invocation, target, .meter = NULL };
+	XP_AUTO_ERROR struct xp_error *error = NULL;
+	bool last = false;
+
+	XP_TRY(xp_session_create(&options->session, invocation, &runner.session));
+	XP_TRY(xp_stat_output_open(&runner.output, options, invocation, target));
+	XP_TRY(xp_meter_create(&options->events.list, target, &options->meter, &invocation->notices,
+			       &runner.meter));
+	for (int64_t run = 0; !error && !last && (!options->runs || run < options->runs); run++)
+		error = run_once(&runner, &last);
+	/* The runs before a failure are still worth their results. */
+	XP_TRY(print_mean(&runner));
+	return XP_TAKE(error);
+}

@@ -1,0 +1,86 @@
+/* What the parts of `xperf stat` share: its options, and the steps that follow from them. */
+#pragma once
+
+#include "cli/events.h"
+#include "cli/files.h"
+#include "cli/metrics.h"
+#include "cmd/stat/openmetrics.h"
+#include "live/session.h"
+#include "xperf/count/meter.h"
+
+enum xp_stat_digits {
+	XP_DIGITS_BY_LOCALE,
+	XP_DIGITS_GROUPED,
+	XP_DIGITS_PLAIN,
+};
+
+struct xp_stat_options {
+	struct xp_event_options events;
+	struct xp_file_options files;
+	struct xp_metric_options metric_choice;
+	struct xp_target_spec target;
+	struct xp_session_options session;
+	struct xp_meter_options meter;
+	struct xp_stat_view view;
+
+	int detail;
+	bool null_run, one_group, all_user, all_kernel;
+	const char *for_each_cgroup;
+	struct xp_strings early_cgroups; /* of a -G that follows no event, and so covers all */
+
+	bool topdown, no_metric_groups, no_thresholds;
+	int topdown_level;	   /* -1 if not given; 0 for all */
+	struct xp_metrics metrics; /* once planned */
+	bool has_own_events;	   /* likewise: not all events are there for the metrics */
+
+	int runs; /* 0 for no end */
+	bool sync, table;
+	const char *pre, *post;
+	int interval_ms, interval_count;
+	bool summary;
+
+	const char *output, *openmetrics;
+	int log_fd; /* or -1 */
+	bool append, quiet;
+	enum xp_stat_digits digits;
+};
+
+static inline bool xp_stat_wants_metrics(const struct xp_stat_options *options)
+{
+	return options->metric_choice.specs.count || options->topdown;
+}
+
+/* Whether -G has named a cgroup. */
+bool xp_stat_has_event_cgroups(const struct xp_stat_options *options);
+/* Completes the evlist, the metrics and the cgroups, and resolves the target. */
+XP_MUST_USE struct xp_error *xp_stat_plan(struct xp_stat_options *options,
+					  struct xp_invocation *invocation,
+					  struct xp_target *target);
+
+/* Where the results go. A zeroed one is closed. */
+struct xp_stat_output {
+	struct xp_stat_view view;
+	struct xp_openmetrics openmetrics; /* unused if it has no name */
+	const char *name;
+	char *subject;
+	bool quiet;
+	bool must_truncate; /* an old file is kept until the events are open */
+	bool must_date;
+	struct xp_notices *notices;
+};
+
+XP_MUST_USE struct xp_error *xp_stat_output_open(struct xp_stat_output *output,
+						 const struct xp_stat_options *options,
+						 struct xp_invocation *invocation,
+						 const struct xp_target *target);
+void xp_stat_output_close(struct xp_stat_output *output);
+/* When nothing can refuse a run any more. Like a write, it first shows the notices so far. */
+XP_MUST_USE struct xp_error *xp_stat_output_begin(struct xp_stat_output *output);
+XP_MUST_USE struct xp_error *xp_stat_output_write(struct xp_stat_output *output,
+						  enum xp_stat_span span,
+						  const struct xp_readings *readings);
+
+/* Makes every run, and writes the results. */
+XP_MUST_USE struct xp_error *xp_stat_run(struct xp_stat_options *options,
+					 struct xp_invocation *invocation,
+					 struct xp_target *target);

@@ -1,0 +1,116 @@
+#include "cmd/top/gauges.h"
+
+#include <math.h>
+
+#include "output/escape.h"
+#include "output/sparkline.h"
+
+#define FRAMES_SHOWN 30
+
+struct xp_gauge {
+	char *name, *reading; /* escaped */
+	bool is_level;
+	XP_VEC(double) history;
+	uint64_t known_ns; /* when a total last gave a number */
+};
+
+void xp_gauges_deinit(struct xp_gauges *gauges)
+{
+	XP_VEC_FOREACH(gauge, gauges) {
+		free(gauge->name);
+		free(gauge->reading);
+		xp_vec_deinit(&gauge->history);
+	}
+	xp_vec_deinit(gauges);
+}
+
+/* These two return NaN, and append nothing, where the file gave no number. */
+static double read_level(const struct xp_series *series, struct xp_buf *text)
+{
+	if (!series->values.count || !xp_vec_last(&series->values).known)
+		return NAN;
+	xp_buf_puts(text, xp_decimal_format(xp_vec_last(&series->values).number).text);
+	return xp_decimal_to_double(xp_vec_last(&series->values).number);
+}
+
+static double read_rate(struct xp_gauge *gauge, const struct xp_file_log *log,
+			const struct xp_series *series, struct xp_buf *text)
+{
+	double change = 0, seconds = 0;
+
+	for (size_t i = 0; i < log->polls.count; i++) {
+		const struct xp_poll *poll = &log->polls.items[i];
+		const struct xp_polled_value *value = &series->values.items[i];
+
+		if (!poll->resumes && !value->known)
+			continue;
+		if (!poll->resumes) {
+			change += xp_decimal_to_double(value->number);
+			seconds += (double)(poll->ended - gauge->known_ns) / XP_NS_PER_SEC;
+		}
+		gauge->known_ns = poll->ended;
+	}
+	if (seconds <= 0)
+		return NAN;
+	xp_buf_printf(text, fabs(change) >= 100 * seconds ? "%.0f" : "%.3g", change / seconds);
+	return change / seconds;
+}
+
+static char *escaped(const char *text)
+{
+	struct xp_buf out = { 0 };
+
+	xp_escape_terminal(&out, text);
+	return xp_buf_take(&out);
+}
+
+static void advance(struct xp_gauge *gauge, const struct xp_file_log *log,
+		    const struct xp_series *series)
+{
+	XP_AUTO_BUF struct xp_buf text = { 0 };
+
+	gauge->name = gauge->name ?: escaped(series->name);
+	gauge->is_level = series->kind == XP_FILE_LEVEL;
+	const double value =
+		gauge->is_level ? read_level(series, &text) : read_rate(gauge, log, series, &text);
+
+	if (isnan(value))
+		xp_buf_puts(&text, "- (no number)");
+	else
+		xp_buf_printf(&text, "%s%s%s", *series->unit ? " " : "", series->unit,
+			      gauge->is_level ? "" : "/s");
+	free(gauge->reading);
+	gauge->reading = escaped(text.data);
+	xp_vec_push(&gauge->history, value);
+	xp_vec_drop_front(&gauge->history, gauge->history.count > FRAMES_SHOWN);
+}
+
+void xp_gauges_advance(struct xp_gauges *gauges, struct xp_file_poller *poller)
+{
+	struct xp_file_log *log = &poller->log;
+
+	xp_file_poller_absorb(poller);
+	xp_vec_resize(gauges, log->series.count);
+	for (size_t i = 0; i < gauges->count; i++) {
+		advance(&gauges->items[i], log, &log->series.items[i]);
+		log->series.items[i].values.count = 0;
+	}
+	log->polls.count = 0;
+}
+
+void xp_gauges_text(const struct xp_gauges *gauges, struct xp_buf *out)
+{
+	size_t width = 0;
+
+	XP_VEC_FOREACH(gauge, gauges)
+		width = XP_MAX(width, xp_text_width(gauge->name) + xp_text_width(gauge->reading));
+	XP_VEC_FOREACH(gauge, gauges) {
+		xp_buf_printf(out, "# File %s: ", gauge->name);
+		xp_buf_repeat(out, ' ',
+			      width - xp_text_width(gauge->name) - xp_text_width(gauge->reading));
+		xp_buf_printf(out, "%s  ", gauge->reading);
+		xp_sparkline(out, gauge->history.items, gauge->history.count,
+			     gauge->is_level ? INFINITY : 0, FRAMES_SHOWN);
+		xp_buf_puts(out, "\n");
+	}
+}

@@ -1,0 +1,86 @@
+#include "cmd/trace/feed.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "xperf/base/text.h"
+#include "xperf/system/sysfs.h"
+
+/* Being mounted is not enough: by default only root may look inside. */
+static bool find_signatures(struct xp_trace_feed *feed)
+{
+	if (!xp_succeeded(xp_tracefs_find_mounted(&feed->tracefs)))
+		return false;
+	XP_AUTO_FREE char *directory = xp_format("%s/events/syscalls", feed->tracefs);
+
+	return !faccessat(AT_FDCWD, directory, X_OK, AT_EACCESS);
+}
+
+struct xp_error *xp_trace_feed_open(struct xp_trace_feed *feed, struct xp_stream *stream,
+				    const struct xp_file_log *files, bool live)
+{
+	struct xp_trace_settings *settings = feed->settings;
+	struct xp_trace_options *options = &settings->trace;
+
+	if (!find_signatures(feed) && !live && !settings->only_summary)
+		xp_notice(&feed->invocation->notices, "arguments are shown raw, as tracefs, which "
+						      "describes them, cannot be read");
+	options->tracefs = feed->tracefs;
+	options->show = settings->only_summary ? NULL : xp_trace_printer_show;
+	options->context = &feed->printer;
+	feed->sequence.order = (struct xp_order){ .stream = stream, .live = live };
+	feed->sequence.world = xp_world_create(stream->recording, settings->source.symbolizer);
+	XP_TRY(xp_trace_create(options, stream->recording, feed->sequence.world, &feed->trace));
+	XP_VEC_FOREACH(id, &settings->ignored_ids) {
+		uint64_t number;
+
+		if (xp_parse_u64(*id, &number))
+			xp_trace_ignore(feed->trace, (uint32_t)number);
+	}
+	feed->printer = (struct xp_trace_printer){ .settings = settings,
+						   .world = feed->sequence.world,
+						   .files = files,
+						   .trace = feed->trace };
+	return xp_trace_printer_open(&feed->printer);
+}
+
+void xp_trace_feed_deinit(struct xp_trace_feed *feed)
+{
+	xp_trace_printer_deinit(&feed->printer);
+	xp_trace_destroy(feed->trace);
+	xp_order_deinit(&feed->sequence.order);
+	xp_world_destroy(feed->sequence.world);
+	free(feed->tracefs);
+}
+
+void xp_trace_feed_take_ripe(struct xp_trace_feed *feed)
+{
+	struct xp_moment moment = { 0 };
+
+	while (!xp_trace_printer_is_full(&feed->printer) &&
+	       xp_sequence_take(&feed->sequence, &moment))
+		xp_trace_add(feed->trace, &moment);
+}
+
+/* A reader that has had enough, such as head, is no failure. */
+struct xp_error *xp_trace_feed_flush(struct xp_trace_feed *feed, uint64_t time, bool *goes_on)
+{
+	XP_AUTO_ERROR struct xp_error *error = xp_trace_printer_flush(&feed->printer, time);
+
+	*goes_on = !error && !xp_trace_printer_is_full(&feed->printer);
+	return error && error->code != EPIPE ? XP_TAKE(error) : NULL;
+}
+
+struct xp_error *xp_trace_feed_conclude(struct xp_trace_feed *feed, uint64_t lost)
+{
+	bool goes_on;
+
+	xp_trace_finish(feed->trace);
+	XP_TRY(xp_trace_feed_flush(feed, UINT64_MAX, &goes_on));
+	if (feed->settings->with_summary)
+		xp_trace_print_summary(&feed->printer, lost,
+				       !feed->sequence.order.stream->recording->incomplete);
+	xp_trace_notices(feed->trace, &feed->invocation->notices);
+	return xp_trace_feed_flush(feed, UINT64_MAX, &goes_on);
+}

@@ -1,0 +1,36 @@
+/* The options of `xperf trace`. */
+#pragma once
+
+#include "cli/source.h"
+#include "live/options.h"
+#include "xperf/analysis/trace.h"
+
+enum xp_summary_mode {
+	XP_SUMMARY_BOTH,
+	XP_SUMMARY_THREADS,
+	XP_SUMMARY_TOTAL,
+};
+
+/* Starts zeroed. */
+struct xp_trace_settings {
+	struct xp_record_options record;
+	struct xp_source source;
+	struct xp_trace_options trace;
+	struct xp_strings ignored_ids;
+	const char *cgroup;
+	const char *output;
+	double least_ms;
+	uint64_t most_entries;
+	int min_stack, max_stack;
+	enum xp_summary_mode summary_mode;
+	bool traces_calls;
+	bool major_faults, minor_faults;
+	bool only_summary, with_summary, errno_summary;
+	bool only_failures;
+	bool full_times, shows_comm;
+	bool json;
+};
+
+void xp_trace_settings_deinit(struct xp_trace_settings *settings);
+XP_MUST_USE struct xp_error *xp_trace_settings_parse(struct xp_trace_settings *settings,
+						     struct xp_invocation *invocation);

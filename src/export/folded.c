@@ -1,0 +1,121 @@
+/* Folded stacks, as flame-graph tools take them. The query's only key is the command. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+#include "export/render.h"
+#include "output/escape.h"
+
+/* The share of a graph that may have the wrong width without a word. */
+#define TOLERATED_SKEW 0.05
+
+struct line {
+	const char *stack;
+	struct xp_sums sums;
+};
+
+struct folding {
+	const struct xp_hist *hist;
+	const struct xp_hist_event *event;
+	struct xp_arena arena;
+	const char **names; /* by place, escaped on first use */
+	struct xp_buf text;
+};
+
+/* A semicolon would end the frame. */
+static const char *frame_text(struct folding *folding, const char *name)
+{
+	XP_AUTO_BUF struct xp_buf text = { 0 };
+
+	xp_escape_terminal(&text, name);
+	char *copy = xp_arena_strdup(&folding->arena, xp_buf_text(&text));
+
+	for (char *semicolon = copy; (semicolon = strchr(semicolon, ';'));)
+		*semicolon = ':';
+	return copy;
+}
+
+/* Unnamed addresses would each be a frame of their own, so their object stands for them. */
+static const char *place_text(struct folding *folding, uint32_t index)
+{
+	const struct xp_place *place = &folding->hist->places.all.items[index];
+	const char *object = folding->hist->world->objects.all.items[place->frame.object].name;
+
+	if (!folding->names[index]) {
+		XP_AUTO_FREE char *bracketed = xp_format(*object == '[' ? "%s" : "[%s]", object);
+
+		folding->names[index] = frame_text(folding, place->named ? place->name : bracketed);
+	}
+	return folding->names[index];
+}
+
+static const char *stack_text(struct folding *folding, const struct xp_call_end *end)
+{
+	const struct xp_call_node *nodes = folding->event->calls.nodes.items;
+	const struct xp_spot comm = { .hist = folding->hist,
+				      .event = folding->event,
+				      .row = end->row,
+				      .column = folding->hist->query->columns.items };
+	XP_AUTO_VEC XP_VEC(const char *) frames = { 0 };
+
+	for (uint32_t node = end->node; node != XP_NOT_FOUND; node = nodes[node].caller)
+		xp_vec_push(&frames, place_text(folding, nodes[node].place));
+	xp_buf_resize(&folding->text, 0);
+	xp_buf_puts(&folding->text, frame_text(folding, xp_spot_cell(&comm).text));
+	while (frames.count) {
+		xp_buf_puts(&folding->text, ";");
+		xp_buf_puts(&folding->text, frames.items[--frames.count]);
+	}
+	return xp_arena_strdup(&folding->arena, folding->text.data);
+}
+
+static int compare_lines(const void *left, const void *right)
+{
+	return strcmp(((const struct line *)left)->stack, ((const struct line *)right)->stack);
+}
+
+/* The share of the samples that would have to move for the stacks to weigh as their periods do. */
+static double skew_of(const struct xp_hist_event *event)
+{
+	struct xp_sums total = { 0 };
+	double skew = 0;
+
+	XP_VEC_FOREACH(end, &event->calls.ends)
+		xp_sums_add(&total, &end->sums);
+	if (!total.period || !total.samples)
+		return 0;
+	XP_VEC_FOREACH(end, &event->calls.ends)
+		skew += fabs((double)end->sums.samples / (double)total.samples -
+			     (double)end->sums.period / (double)total.period);
+	return skew / 2;
+}
+
+void xp_report_folded(const struct xp_report *report, const struct xp_hist_event *event,
+		      struct xp_notices *notices)
+{
+	const struct xp_hist *hist = report->hist;
+	const bool by_period = report->settings->graphs.value == XP_GRAPH_PERIOD;
+	XP_AUTO_FREE const char **names = XP_NEW_ARRAY(const char *, hist->places.all.count);
+	struct folding folding = { .hist = hist, .event = event, .names = names };
+	XP_AUTO_VEC XP_VEC(struct line) lines = { 0 };
+	/* Waits differ in length, so their number says nothing. */
+	const bool in_time = hist->profile->options.wall || xp_event_is_off_cpu(event->event);
+
+	XP_VEC_FOREACH(end, &event->calls.ends)
+		xp_vec_push(&lines, (struct line){ stack_text(&folding, end), end->sums });
+	xp_vec_sort(&lines, compare_lines);
+	XP_VEC_FOREACH(line, &lines) {
+		if (line != &xp_vec_last(&lines) && !compare_lines(line, line + 1))
+			xp_sums_add(&line[1].sums, &line->sums);
+		else
+			printf("%s %" PRIu64 "\n", line->stack,
+			       in_time	   ? (line->sums.period + XP_NS_PER_US / 2) / XP_NS_PER_US
+			       : by_period ? line->sums.period
+					   : line->sums.samples);
+	}
+	if (!in_time && !by_period && skew_of(event) > TOLERATED_SKEW)
+		xp_notice(notices, "the numbers count samples, but their periods differ widely; "
+				   "add -g period for the report's shares");
+	xp_buf_deinit(&folding.text);
+	xp_arena_deinit(&folding.arena);
+}

@@ -1,0 +1,104 @@
+/* The report as a page. Each event is the layer of its own index, so that metrics find their
+ * counts. */
+#include "export/html/page.h"
+#include "export/render.h"
+#include "view/view.h"
+
+#define QUANTA 1000
+
+struct coloured_metric {
+	const struct xp_field *field;
+	const struct xp_hist *hist;
+};
+
+/* The first of 1, 2, 5, 10... microseconds that covers the time in so many steps. */
+static uint64_t quantum_for(uint64_t duration)
+{
+	static const uint64_t factors[] = { 1, 2, 5 };
+
+	for (uint64_t unit = XP_NS_PER_US;; unit *= 10)
+		for (size_t i = 0; i < XP_ARRAY_SIZE(factors); i++)
+			if (duration / (unit * factors[i]) < QUANTA - 1)
+				return unit * factors[i];
+}
+
+struct xp_error *xp_report_html_prepare(struct xp_report *report, struct xp_notices *notices)
+{
+	struct xp_report_settings *settings = report->settings;
+	const struct xp_time_spans *chosen = report->options.times;
+	struct xp_profile_options *options = &report->options;
+	struct xp_time_span span;
+
+	if (settings->hierarchy)
+		xp_notice(notices,
+			  "a page's table is flat, so that it can be sorted; -H is ignored");
+	if (!report->query.call_graphs) {
+		xp_notice(notices, "branches have no stacks, so the page has only the table");
+		return NULL;
+	}
+	const bool has_quantum = settings->time_quantum_ns || options->facets & XP_FACET(TIME);
+	struct xp_error *untimed =
+		xp_facets_check(settings->source.input.stream->recording, XP_FACET(TIME));
+
+	options->facets |= XP_FACET(COMM) | (untimed ? 0 : XP_FACET(TIME));
+	if (untimed || has_quantum) {
+		xp_notice_error(notices, xp_error_context(untimed, "the page has no timeline"));
+		return NULL;
+	}
+	XP_TRY(xp_sample_times(&settings->times, &settings->source.input, &span));
+	if (chosen && chosen->count) {
+		span.start = XP_MAX(span.start, chosen->items[0].start);
+		span.end = XP_MIN(span.end, xp_vec_last(chosen).end);
+	}
+	options->time_quantum_ns = quantum_for(span.end > span.start ? span.end - span.start : 0);
+	return NULL;
+}
+
+static struct xp_cell metric_value(const void *context, const struct xp_sums *by_layer,
+				   size_t boxes)
+{
+	const struct coloured_metric *metric = context;
+
+	(void)boxes;
+	return xp_report_metric_of(metric->field, metric->hist, by_layer);
+}
+
+struct xp_error *xp_report_html(const struct xp_report *report, struct xp_notices *notices)
+{
+	const struct xp_report_settings *settings = report->settings;
+	const struct xp_hist *hist = report->hist;
+	const size_t metric_count = report->query.own_fields.count;
+	XP_AUTO_FREE char *title = xp_format("%s%s%s", settings->source.input.path ?: "perf.data",
+					     settings->title ? ": " : "", settings->title ?: "");
+	XP_AUTO_FREE struct xp_view *views = XP_NEW_ARRAY(struct xp_view, hist->events.count);
+	XP_AUTO_FREE struct coloured_metric *metrics =
+		XP_NEW_ARRAY(struct coloured_metric, metric_count);
+	XP_AUTO(xp_html_deinit) struct xp_html page = { .title = title };
+
+	if (report->query.call_graphs &&
+	    xp_succeeded(xp_facets_check(report->profile->recording, XP_FACET(TIME))))
+		page.timed = report->profile;
+	XP_VEC_FOREACH(event, &hist->events) {
+		const uint32_t layer = xp_flame_add_layer(&page.flame, hist, event);
+		struct xp_view *view = &views[page.views.count];
+
+		if (!event->total.samples || !xp_report_shows(report, event))
+			continue;
+		xp_view_init(view, hist, event);
+		xp_view_add_aligned_columns(view, NULL);
+		xp_vec_push(&page.views, { event->event->name, &view->table, layer, XP_NOT_FOUND });
+	}
+	for (size_t i = 0; i < metric_count; i++) {
+		metrics[i] = (struct coloured_metric){ report->query.own_fields.items[i], hist };
+		xp_vec_push(&page.colourings,
+			    { metrics[i].field->title, XP_NOT_FOUND, metric_value, &metrics[i] });
+	}
+	struct xp_error *error = page.views.count
+					 ? xp_html_write(&page, settings->output_path, notices)
+					 : xp_error_new("there are no samples to write to %s",
+							settings->output_path);
+
+	for (size_t i = 0; i < page.views.count; i++)
+		xp_view_deinit(&views[i]);
+	return error;
+}

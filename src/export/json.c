@@ -1,0 +1,69 @@
+#include "export/graph.h"
+#include "export/render.h"
+#include "view/files.h"
+#include "view/quality.h"
+#include "view/view.h"
+#include "view/wall.h"
+
+/* Writes the rows from *next on that lie under `parent`. In a hierarchy, each holds its own. */
+static void write_rows(struct xp_json *json, const struct xp_report *report,
+		       const struct xp_view *view, uint32_t parent, size_t *next)
+{
+	xp_json_begin_array(json, "rows");
+	while (*next < view->table.row_count) {
+		const struct xp_spot spot = xp_view_row(view, *next);
+
+		if (xp_spot_row(&spot)->parent != parent)
+			break;
+		xp_json_begin_object(json, NULL);
+		xp_table_row_json(&view->table, (*next)++, json);
+		if (xp_spot_row(&spot)->depth < report->query.keys.count)
+			write_rows(json, report, view, spot.row, next);
+		else if (report->query.call_graphs)
+			xp_graph_json(&report->settings->graphs, &spot, json);
+		xp_json_end_object(json);
+	}
+	xp_json_end_array(json);
+}
+
+static void write_event(struct xp_json *json, const struct xp_report *report,
+			const struct xp_hist_event *event)
+{
+	static const char *const always[] = { "overhead", "samples", "period" };
+	XP_AUTO_VIEW struct xp_view view = { 0 };
+
+	xp_view_init(&view, report->hist, event);
+	for (size_t i = 0; i < XP_ARRAY_SIZE(always); i++)
+		xp_view_add_column(&view, &(struct xp_column){ .field = xp_field_named(always[i]),
+							       .name = always[i] });
+	XP_VEC_FOREACH(column, &report->query.columns)
+		xp_view_add_column(&view, column);
+
+	xp_json_begin_object(json, NULL);
+	xp_json_string(json, "name", event->event->name);
+	xp_json_u64(json, "samples", event->total.samples);
+	xp_json_u64(json, "period", event->total.period);
+	xp_report_wall_json(report->hist, json);
+	write_rows(json, report, &view, XP_NOT_FOUND, &(size_t){ 0 });
+	xp_json_end_object(json);
+}
+
+void xp_report_json(const struct xp_report *report)
+{
+	struct xp_json json = { .stream = stdout };
+
+	xp_json_begin_object(&json, NULL);
+	xp_json_bool(&json, "complete", !report->profile->recording->incomplete);
+	xp_json_u64(&json, "lost", xp_losses_total(&report->hist->world->losses));
+	if (report->settings->title)
+		xp_json_string(&json, "title", report->settings->title);
+	xp_quality_json(report->hist, &json);
+	xp_json_begin_array(&json, "events");
+	XP_VEC_FOREACH(event, &report->hist->events)
+		if (xp_report_shows(report, event))
+			write_event(&json, report, event);
+	xp_json_end_array(&json);
+	xp_report_metrics_json(&report->metrics, report->hist, &json);
+	xp_files_json(&report->profile->recording->file_log, report->options.times, &json);
+	xp_json_end_object(&json);
+}

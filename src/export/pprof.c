@@ -1,0 +1,305 @@
+/* One event as a gzipped profile.proto message. Its ids count from 1. */
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include "export/render.h"
+#include "output/escape.h"
+#include "output/protobuf.h"
+#include "view/quality.h"
+
+/* The numbers of the fields. */
+enum {
+	SAMPLE_TYPE = 1,
+	SAMPLE,
+	MAPPING,
+	LOCATION,
+	FUNCTION,
+	STRING,
+	TIME = 9,
+	DURATION,
+	PERIOD_TYPE,
+	PERIOD,
+	COMMENT
+};
+enum {
+	TYPE_NAME = 1,
+	TYPE_UNIT
+};
+enum {
+	SAMPLE_LOCATIONS = 1,
+	SAMPLE_VALUES,
+	SAMPLE_LABEL
+};
+enum {
+	LABEL_KEY = 1,
+	LABEL_TEXT
+};
+enum {
+	MAPPING_ID = 1,
+	MAPPING_LIMIT = 3,
+	MAPPING_FILE = 5,
+	MAPPING_BUILD_ID,
+	MAPPING_HAS_FUNCTIONS,
+	MAPPING_HAS_FILES,
+	MAPPING_HAS_LINES,
+	MAPPING_HAS_INLINES
+};
+enum {
+	LOCATION_ID = 1,
+	LOCATION_MAPPING,
+	LOCATION_ADDRESS,
+	LOCATION_LINE
+};
+enum {
+	LINE_FUNCTION = 1,
+	LINE_NUMBER
+};
+enum {
+	FUNCTION_ID = 1,
+	FUNCTION_NAME,
+	FUNCTION_LINKAGE_NAME,
+	FUNCTION_FILE
+};
+
+struct pprof {
+	struct xp_hist *hist;
+	struct xp_buf out;
+	struct xp_strpool strings;
+	struct xp_keyset locations, functions, mappings;
+	XP_VEC(bool) has_lines; /* by mapping */
+};
+
+/* Strings must be valid UTF-8, and pprof prints them to terminals. */
+static uint32_t string_index(struct pprof *pprof, const char *text)
+{
+	XP_AUTO_BUF struct xp_buf escaped = { 0 };
+
+	xp_escape_terminal(&escaped, text ? text : "");
+	return xp_strpool_intern(&pprof->strings, xp_buf_text(&escaped));
+}
+
+static void add_type(struct pprof *pprof, uint32_t field, const char *name, const char *unit)
+{
+	XP_AUTO_BUF struct xp_buf type = { 0 };
+
+	xp_proto_number(&type, TYPE_NAME, string_index(pprof, name));
+	xp_proto_number(&type, TYPE_UNIT, string_index(pprof, unit));
+	xp_proto_nested(&pprof->out, field, &type);
+}
+
+static uint64_t function_id(struct pprof *pprof, const char *name, const char *linkage_name,
+			    const char *file)
+{
+	const uint64_t key[] = { string_index(pprof, name), string_index(pprof, linkage_name),
+				 string_index(pprof, file) };
+	const uint32_t known = pprof->functions.count;
+	const uint64_t id = xp_keyset_intern(&pprof->functions, key, XP_ARRAY_SIZE(key)) + 1;
+	XP_AUTO_BUF struct xp_buf function = { 0 };
+
+	if (id <= known)
+		return id;
+	xp_proto_number(&function, FUNCTION_ID, id);
+	xp_proto_number(&function, FUNCTION_NAME, key[0]);
+	xp_proto_number(&function, FUNCTION_LINKAGE_NAME, key[1]);
+	xp_proto_number(&function, FUNCTION_FILE, key[2]);
+	xp_proto_nested(&pprof->out, FUNCTION, &function);
+	return id;
+}
+
+static void add_line(struct xp_buf *location, uint64_t function, uint32_t number)
+{
+	XP_AUTO_BUF struct xp_buf line = { 0 };
+
+	xp_proto_number(&line, LINE_FUNCTION, function);
+	xp_proto_number(&line, LINE_NUMBER, number);
+	xp_proto_nested(location, LOCATION_LINE, &line);
+}
+
+/* Innermost first. Returns whether there are source lines. */
+static bool add_lines(struct pprof *pprof, struct xp_frame frame, struct xp_buf *location)
+{
+	struct xp_places *places = &pprof->hist->places;
+	const struct xp_symbol *symbol = xp_objects_symbol(places->objects, frame);
+	const uint32_t place = xp_places_find(places, frame, 0);
+	const struct xp_source_frames source = pprof->hist->query->no_inline
+						       ? (struct xp_source_frames){ 0 }
+						       : xp_places_source(places, frame);
+	const struct xp_source_frame own =
+		source.count ? source.frames[source.count - 1] : (struct xp_source_frame){ 0 };
+
+	if (!symbol && !xp_object_is_mark(frame.object))
+		return false;
+	for (size_t i = 0; i + 1 < source.count; i++) {
+		const struct xp_source_frame *inlined = &source.frames[i];
+
+		add_line(location,
+			 function_id(pprof, inlined->function ? inlined->function : "??", NULL,
+				     inlined->file),
+			 inlined->line);
+	}
+	add_line(location,
+		 function_id(pprof, places->all.items[place].name,
+			     symbol ? symbol->linkage_name : NULL, own.file),
+		 own.line);
+	return source.count;
+}
+
+static uint64_t location_id(struct pprof *pprof, struct xp_frame frame)
+{
+	const uint32_t known = pprof->locations.count;
+	const uint64_t id =
+		xp_keyset_intern(&pprof->locations, (uint64_t[]){ frame.object, frame.offset }, 2) +
+		1;
+
+	if (id <= known)
+		return id;
+	const uint32_t mapping =
+		xp_keyset_intern(&pprof->mappings, (uint64_t[]){ frame.object }, 1);
+	XP_AUTO_BUF struct xp_buf location = { 0 };
+
+	xp_vec_resize(&pprof->has_lines, pprof->mappings.count);
+	xp_proto_number(&location, LOCATION_ID, id);
+	xp_proto_number(&location, LOCATION_MAPPING, mapping + 1);
+	xp_proto_number(&location, LOCATION_ADDRESS, frame.offset);
+	pprof->has_lines.items[mapping] |= add_lines(pprof, frame, &location);
+	xp_proto_nested(&pprof->out, LOCATION, &location);
+	return id;
+}
+
+static void add_sample(struct pprof *pprof, const struct xp_bucket *bucket)
+{
+	const struct xp_stacks *stacks = &pprof->hist->profile->stacks;
+	XP_AUTO_BUF struct xp_buf sample = { 0 }, part = { 0 };
+
+	for (uint32_t stack = (uint32_t)bucket->extra[XP_FACET_STACK]; stack != XP_NO_STACK;
+	     stack = xp_stacks_get(stacks, stack).caller)
+		xp_proto_varint(&part, location_id(pprof, xp_stacks_get(stacks, stack).frame));
+	xp_proto_nested(&sample, SAMPLE_LOCATIONS, &part);
+	xp_proto_varint(&part, bucket->sums.samples);
+	xp_proto_varint(&part, bucket->sums.period);
+	xp_proto_nested(&sample, SAMPLE_VALUES, &part);
+	xp_proto_number(&part, LABEL_KEY, string_index(pprof, "comm"));
+	xp_proto_number(&part, LABEL_TEXT,
+			string_index(pprof, xp_strpool_text(&pprof->hist->world->threads.comms,
+							    bucket->comm)));
+	xp_proto_nested(&sample, SAMPLE_LABEL, &part);
+	xp_proto_nested(&pprof->out, SAMPLE, &sample);
+}
+
+static const struct xp_binary_identity *identity_of(const struct pprof *pprof, uint32_t mapping)
+{
+	const uint64_t object = *xp_keyset_key(&pprof->mappings, mapping, 1);
+
+	return &pprof->hist->world->objects.all.items[object].identity;
+}
+
+/* pprof names a profile after its first mapping, which should be no library and not the kernel. */
+static uint32_t program_mapping(const struct pprof *pprof)
+{
+	for (uint32_t index = 0; index < pprof->has_lines.count; index++) {
+		const char *path = identity_of(pprof, index)->path;
+
+		if (path && path[0] == '/' && path[1] != '/' && !strstr(path, ".so") &&
+		    !strstr(path, ".ko"))
+			return index;
+	}
+	return 0;
+}
+
+/* Addresses are file offsets, so each object is as if mapped whole at 0. */
+static void add_mappings(struct pprof *pprof)
+{
+	XP_AUTO_BUF struct xp_buf mapping = { 0 };
+	const uint32_t first = program_mapping(pprof);
+
+	for (uint32_t step = 0; step < pprof->has_lines.count; step++) {
+		const uint32_t index = (uint32_t)((first + step) % pprof->has_lines.count);
+		const struct xp_binary_identity *identity = identity_of(pprof, index);
+
+		xp_proto_number(&mapping, MAPPING_ID, index + 1);
+		xp_proto_number(&mapping, MAPPING_LIMIT, UINT64_MAX);
+		xp_proto_number(&mapping, MAPPING_FILE, string_index(pprof, identity->path));
+		xp_proto_number(&mapping, MAPPING_BUILD_ID,
+				string_index(pprof, xp_build_id_format(&identity->build_id).text));
+		/* Or pprof would look for names in whatever file has that path now. */
+		xp_proto_number(&mapping, MAPPING_HAS_FUNCTIONS, true);
+		for (uint32_t field = MAPPING_HAS_FILES; field <= MAPPING_HAS_INLINES; field++)
+			xp_proto_number(&mapping, field, pprof->has_lines.items[index]);
+		xp_proto_nested(&pprof->out, MAPPING, &mapping);
+	}
+}
+
+static void add_description(struct pprof *pprof, const struct xp_hist_event *event)
+{
+	const struct xp_recording *recording = pprof->hist->profile->recording;
+	const bool is_time = xp_event_is_time(event->event);
+	const char *name = pprof->hist->profile->options.wall	   ? "wall"
+			   : xp_attr_is_clock(&event->event->attr) ? "cpu"
+								   : event->event->name;
+	const char *unit = is_time ? "nanoseconds" : "count";
+	XP_AUTO_BUF struct xp_buf quality = { 0 };
+
+	add_type(pprof, SAMPLE_TYPE, "samples", "count");
+	add_type(pprof, SAMPLE_TYPE, name, unit);
+	add_type(pprof, PERIOD_TYPE, name, unit);
+	xp_proto_number(&pprof->out, PERIOD, event->total.period / XP_MAX(event->total.samples, 1));
+	xp_proto_number(&pprof->out, TIME, recording->machine.clock.wall_ns);
+	if (recording->last_sample_time > recording->first_sample_time)
+		xp_proto_number(&pprof->out, DURATION,
+				recording->last_sample_time - recording->first_sample_time);
+	xp_quality_text(pprof->hist, &quality);
+	if (quality.size)
+		xp_proto_number(&pprof->out, COMMENT, string_index(pprof, quality.data));
+}
+
+static void write_gzipped(const struct xp_buf *bytes, FILE *stream)
+{
+	enum {
+		GZIP_WINDOW_BITS = 16 + MAX_WBITS,
+		MEMORY_LEVEL = 8,
+		STEP = 1 << 16
+	};
+	z_stream zip = { .next_in = (const Bytef *)bytes->data };
+	Bytef chunk[STEP];
+
+	if (deflateInit2(&zip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW_BITS, MEMORY_LEVEL,
+			 Z_DEFAULT_STRATEGY) != Z_OK)
+		xp_out_of_memory();
+	for (int status = Z_OK; status == Z_OK;) {
+		const size_t left = bytes->size - zip.total_in;
+
+		zip.avail_in = (uInt)XP_MIN(left, STEP);
+		zip.next_out = chunk;
+		zip.avail_out = STEP;
+		status = deflate(&zip, left <= STEP ? Z_FINISH : Z_NO_FLUSH);
+		fwrite(chunk, 1, STEP - zip.avail_out, stream);
+	}
+	deflateEnd(&zip);
+}
+
+void xp_report_pprof(struct xp_hist *hist, const struct xp_hist_event *event, FILE *stream)
+{
+	struct pprof pprof = { .hist = hist };
+
+	string_index(&pprof, "");
+	add_description(&pprof, event);
+	for (uint32_t index = 0; index < event->row_of_bucket.count; index++) {
+		struct xp_bucket bucket;
+
+		if (event->row_of_bucket.items[index] == XP_NOT_FOUND)
+			continue;
+		xp_profile_bucket(hist->profile, event->event->index, index, &bucket);
+		add_sample(&pprof, &bucket);
+	}
+	add_mappings(&pprof);
+	XP_VEC_FOREACH(text, &pprof.strings.texts)
+		xp_proto_bytes(&pprof.out, STRING, *text, strlen(*text));
+	write_gzipped(&pprof.out, stream);
+
+	xp_buf_deinit(&pprof.out);
+	xp_strpool_deinit(&pprof.strings);
+	xp_keyset_deinit(&pprof.locations);
+	xp_keyset_deinit(&pprof.functions);
+	xp_keyset_deinit(&pprof.mappings);
+	xp_vec_deinit(&pprof.has_lines);
+}

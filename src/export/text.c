@@ -1,0 +1,195 @@
+/* The report in perf's --stdio layout. */
+#include <inttypes.h>
+
+#include "export/graph.h"
+#include "export/render.h"
+#include "output/escape.h"
+#include "output/header.h"
+#include "output/pager.h"
+#include "view/files.h"
+#include "view/quality.h"
+#include "view/view.h"
+#include "view/wall.h"
+
+static void print_comment(const char *before, const char *name, const char *after)
+{
+	XP_AUTO_BUF struct xp_buf escaped = { 0 };
+
+	xp_escape_terminal(&escaped, name);
+	printf("# %s%s%s\n", before, xp_buf_text(&escaped), after);
+}
+
+/* The one name that a filter leaves in the column, or NULL. */
+static const char *only_value(const struct xp_query *query, const struct xp_field *field)
+{
+	static const char *const elidable[] = { "comm", "dso", "sym" };
+
+	for (size_t i = 0; i < XP_ARRAY_SIZE(elidable); i++)
+		XP_VEC_FOREACH(filter, &query->filters)
+			if (filter->field == field && !strcmp(field->name, elidable[i]) &&
+			    filter->match == XP_MATCH_WHOLE && filter->values.count == 1)
+				return filter->values.items[0];
+	return NULL;
+}
+
+/* As in perf, such a column gives way to a comment, unless -F asks for it or no key would stay. */
+static const char *elided_value(const struct xp_report_settings *settings,
+				const struct xp_query *query, const struct xp_field *field)
+{
+	if (settings->fields || query->hierarchy)
+		return NULL;
+	XP_VEC_FOREACH(key, &query->keys)
+		if (!only_value(query, *key))
+			return only_value(query, field);
+	return NULL;
+}
+
+static void print_preamble(const struct xp_report_settings *settings, const struct xp_hist *hist)
+{
+	XP_AUTO_BUF struct xp_buf quality = { 0 };
+
+	if (settings->title)
+		printf("# %s\n", settings->title);
+	XP_VEC_FOREACH(key, &hist->query->keys) {
+		const char *value = elided_value(settings, hist->query, *key);
+		XP_AUTO_FREE char *label =
+			xp_format("%s: ", (*key)->alias ? (*key)->alias : (*key)->name);
+
+		if (value)
+			print_comment(label, value, "");
+	}
+	printf("#\n# Total Lost Samples: %" PRIu64 "\n", xp_losses_total(&hist->world->losses));
+	xp_quality_text(hist, &quality);
+	if (quality.size)
+		printf("# Quality: %s\n", quality.data);
+	xp_files_text(&hist->profile->recording->file_log, hist->profile->options.times, stdout);
+}
+
+static bool is_in_table(const struct xp_hist *hist, const struct xp_hist_event *event,
+			const struct xp_hist_event *table)
+{
+	return event == table ||
+	       (hist->query->grouped && event->event->leader == table->event->index);
+}
+
+/* A grouped table is named after all its events, and has their samples. */
+static struct xp_sums describe_table(const struct xp_hist *hist, const struct xp_hist_event *table,
+				     struct xp_buf *names)
+{
+	struct xp_sums total = { 0 };
+
+	XP_VEC_FOREACH(event, &hist->events) {
+		if (!is_in_table(hist, event, table))
+			continue;
+		xp_buf_printf(names, "%s%s", names->size ? ", " : "", event->event->name);
+		xp_sums_add(&total, &event->total);
+	}
+	return total;
+}
+
+static void print_event_heading(const struct xp_report *report, const struct xp_hist_event *event,
+				struct xp_sums total, const char *names, bool is_group)
+{
+	XP_AUTO_FREE char *samples = xp_format(
+		"%s: %" PRIu64 " of event%s '",
+		report->profile->options.facets & XP_FACETS_BRANCH ? "Branches" : "Samples",
+		total.samples, is_group ? "s" : "");
+
+	puts("#");
+	print_comment(samples, names, "'");
+	printf("# %s: %" PRIu64 "\n",
+	       report->settings->by_weight ? "Total weight " : "Event count (approx.)",
+	       total.period);
+	xp_report_wall_text(report->hist, stdout);
+	xp_report_metrics_text(&report->metrics, report->hist, event, stdout);
+	puts("#");
+}
+
+static void append_graph(const void *source, size_t row, struct xp_buf *out)
+{
+	const struct xp_view *view = source;
+	const struct xp_spot spot = xp_view_row(view, row);
+
+	if (xp_spot_row(&spot)->depth == view->hist->query->keys.count)
+		xp_graph_text(view->context, &spot, out);
+}
+
+static void add_columns(const struct xp_report *report, struct xp_view *view)
+{
+	const struct xp_report_settings *settings = report->settings;
+	const struct xp_query *query = &report->query;
+	XP_AUTO_FREE bool *elided = XP_NEW_ARRAY(bool, query->columns.count);
+
+	for (size_t i = 0; i < query->columns.count; i++) {
+		elided[i] = elided_value(settings, query, query->columns.items[i].field);
+		if (settings->separator && query->hierarchy)
+			xp_view_add_column(view, &query->columns.items[i]);
+	}
+	if (!view->columns.count)
+		xp_view_add_aligned_columns(view, elided);
+	for (size_t i = 0; i < XP_MIN(settings->widths.count, view->table.columns.count); i++) {
+		struct xp_table_column *column = &view->table.columns.items[i];
+
+		if (settings->widths.items[i])
+			column->min_width = column->max_width = settings->widths.items[i];
+	}
+}
+
+static void print_event(const struct xp_report *report, const struct xp_hist_event *event,
+			size_t line_width)
+{
+	const struct xp_report_settings *settings = report->settings;
+	XP_AUTO_BUF struct xp_buf names = { 0 };
+	XP_AUTO_VIEW struct xp_view view = { 0 };
+	const struct xp_sums total = describe_table(report->hist, event, &names);
+
+	if (!total.samples && !event->shown.count && !settings->show_empty)
+		return;
+	xp_view_init(&view, report->hist, event);
+	if (settings->most_rows)
+		view.table.row_count = XP_MIN(view.table.row_count, settings->most_rows);
+	add_columns(report, &view);
+	view.table.line_width = settings->widths.count ? 0 : line_width;
+	if (report->query.call_graphs && xp_event_has_chains(event->event)) {
+		view.table.append_below = append_graph;
+		view.context = &settings->graphs;
+	}
+	if (!settings->quiet)
+		print_event_heading(report, event, total, xp_buf_text(&names),
+				    report->query.grouped && event->event->group_size > 1);
+	xp_table_print(&view.table, settings->separator, !settings->quiet, stdout);
+	puts("");
+}
+
+void xp_report_text(const struct xp_report *report)
+{
+	const struct xp_report_settings *settings = report->settings;
+	const size_t terminal_width = xp_terminal_width();
+
+	if (settings->header)
+		xp_print_header(stdout, report->profile->recording, settings->detailed_header);
+	if (report->live_lines)
+		fputs(report->live_lines, stdout);
+	if (!settings->quiet)
+		print_preamble(settings, report->hist);
+	XP_VEC_FOREACH(event, &report->hist->events) {
+		const bool is_member =
+			report->query.grouped && event->event->leader != event->event->index;
+
+		if (xp_report_shows(report, event) && !is_member)
+			print_event(report, event,
+				    terminal_width ? terminal_width : settings->line_width);
+	}
+}
+
+void xp_report_banner(const struct xp_report *report, const struct xp_hist_event *event,
+		      FILE *stream)
+{
+	if (report->live_lines)
+		fputs(report->live_lines, stream);
+	if (report->settings->title)
+		fprintf(stream, "# %s\n", report->settings->title);
+	xp_files_text(&report->profile->recording->file_log, report->options.times, stream);
+	xp_report_wall_text(report->hist, stream);
+	xp_report_metrics_text(&report->metrics, report->hist, event, stream);
+}

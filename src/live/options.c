@@ -1,0 +1,191 @@
+#include "live/options.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include "xperf/base/text.h"
+
+#define RING_BYTES_MAX (UINT64_C(1) << 30)
+
+void xp_record_options_deinit(struct xp_record_options *options)
+{
+	xp_event_options_deinit(&options->events);
+	xp_file_options_deinit(&options->files);
+	xp_metric_options_deinit(&options->metrics);
+	xp_strings_deinit(&options->early_cgroups);
+	xp_target_spec_deinit(&options->target);
+}
+
+struct xp_error *xp_option_set_bits(const struct xp_option *option, const char *value)
+{
+	(void)value;
+	*(uint64_t *)option->target |= (uint64_t)option->min;
+	return NULL;
+}
+
+struct xp_error *xp_option_clear_bits(const struct xp_option *option, const char *value)
+{
+	(void)value;
+	*(uint64_t *)option->target &= ~(uint64_t)option->min;
+	return NULL;
+}
+
+struct xp_error *xp_option_parse_frequency(const struct xp_option *option, const char *value)
+{
+	uint64_t *frequency = option->target;
+
+	if (strcmp(value, "max") == 0)
+		*frequency = XP_FREQUENCY_MAX;
+	else if (!xp_parse_u64(value, frequency) || !*frequency || *frequency > INT32_MAX)
+		return xp_error_remedy(xp_error_new("'%s' is not a frequency", value),
+				       "give a whole number of samples a second, or 'max'");
+	return NULL;
+}
+
+/* What looks like a number is a frequency, if a bad one: a file called 99 is ./99. */
+struct xp_error *xp_option_parse_frequency_or_file(const struct xp_option *option,
+						   const char *value)
+{
+	struct xp_record_options *options = option->target;
+	const bool is_number = !*value || strspn(value, "+-.0123456789") == strlen(value);
+	const bool is_mistyped =
+		isdigit((uint8_t)*value) && !strpbrk(value, "/,*?[") && access(value, F_OK);
+
+	if (is_number || is_mistyped || strcmp(value, "max") == 0)
+		return xp_option_parse_frequency(
+			&(struct xp_option){ .target = &options->capture.sampling.frequency },
+			value);
+	xp_file_options_add(&options->files, XP_FILE_DELTA, value);
+	return NULL;
+}
+
+struct xp_error *xp_option_parse_ring_size(const struct xp_option *option, const char *value)
+{
+	static const char units[] = "BKMG";
+	const uint64_t page_size = (uint64_t)sysconf(_SC_PAGESIZE);
+	const size_t digits = strspn(value, "0123456789");
+	const char *unit = value[digits] ? strchr(units, toupper((uint8_t)value[digits])) : NULL;
+	const uint64_t scale = unit ? UINT64_C(1) << 10 * (unit - units) : page_size;
+	XP_AUTO_FREE char *number = xp_strndup(value, digits);
+	uint32_t *pages = option->target;
+	uint64_t count = 0;
+
+	if (value[digits + (unit != NULL)] || !xp_parse_u64(number, &count) || !count ||
+	    count > RING_BYTES_MAX / scale)
+		return xp_error_remedy(xp_error_new("'%s' is not a size of at most 1G", value),
+				       "give a number of pages, or a size such as 512K or 8M");
+	for (*pages = 1; *pages * page_size < count * scale;)
+		*pages *= 2;
+	return NULL;
+}
+
+struct xp_error *xp_option_parse_compression(const struct xp_option *option, const char *value)
+{
+	return xp_option_parse_int(option, value ?: "1");
+}
+
+struct xp_error *xp_option_parse_clock(const struct xp_option *option, const char *value)
+{
+	struct xp_sampling *sampling = option->target;
+
+	sampling->clock_chosen = true;
+	return xp_clock_parse(value, &sampling->clock);
+}
+
+struct xp_error *xp_option_parse_call_graph(const struct xp_option *option, const char *value)
+{
+	return xp_call_graph_parse(value, option->target);
+}
+
+struct xp_error *xp_option_enable_call_graph(const struct xp_option *option, const char *value)
+{
+	struct xp_call_graph *graph = option->target;
+
+	(void)value;
+	if (graph->mode == XP_CALL_GRAPH_NONE)
+		graph->mode = XP_CALL_GRAPH_FP;
+	return NULL;
+}
+
+struct xp_error *xp_option_parse_branch_filter(const struct xp_option *option, const char *value)
+{
+	return xp_branch_filter_parse(value, option->target);
+}
+
+struct xp_error *xp_option_parse_synthesis(const struct xp_option *option, const char *value)
+{
+	struct xp_capture_settings *settings = option->target;
+	XP_AUTO_STRINGS struct xp_strings kinds = { 0 };
+
+	settings->skip_tasks = settings->skip_mappings = settings->skip_cgroups = true;
+	xp_strings_split(&kinds, value, ',');
+	XP_VEC_FOREACH(kind, &kinds) {
+		const bool all = strcmp(*kind, "all") == 0;
+		const bool mappings = all || strcmp(*kind, "mmap") == 0;
+		const bool tasks = mappings || strcmp(*kind, "task") == 0;
+		const bool cgroups = all || strcmp(*kind, "cgroup") == 0;
+
+		if (!tasks && !cgroups && strcmp(*kind, "no") != 0)
+			return xp_error_remedy(xp_error_new("unknown kind '%s'", *kind),
+					       "choose from all, no, task, mmap, cgroup");
+		settings->skip_mappings &= !mappings;
+		settings->skip_tasks &= !tasks;
+		settings->skip_cgroups &= !cgroups;
+	}
+	return NULL;
+}
+
+struct xp_error *xp_option_parse_off_cpu_threshold(const struct xp_option *option,
+						   const char *value)
+{
+	struct xp_record_options *options = option->target;
+	double milliseconds;
+
+	if (!xp_parse_double(value, &milliseconds) || milliseconds < 0 || milliseconds > UINT32_MAX)
+		return xp_error_remedy(xp_error_new("'%s' is not a number of milliseconds", value),
+				       "give one such as 10, or 0.05 for 50 microseconds");
+	options->off_cpu = true;
+	options->off_cpu_threshold_ns = (uint64_t)(milliseconds * XP_NS_PER_MS + 0.5);
+	return NULL;
+}
+
+struct xp_error *xp_record_options_check(const struct xp_record_options *options)
+{
+	const struct xp_sampling *sampling = &options->capture.sampling;
+
+	if (sampling->frequency && sampling->period)
+		return xp_error_remedy(xp_error_new("-F and -c both set how often to sample"),
+				       "give one of them, or a term for each event, as in "
+				       "-e cycles/freq=99/,faults/period=10/");
+	if (sampling->only_user && sampling->only_kernel)
+		return xp_error_new("--all-user and --all-kernel exclude each other");
+	if (sampling->only_user_chains && sampling->only_kernel_chains)
+		return xp_error_new("--user-callchains and --kernel-callchains exclude each other");
+	return NULL;
+}
+
+void xp_record_options_follow_session(struct xp_record_options *options)
+{
+	options->capture.starts_disabled = options->session.delay_ms != 0;
+	options->capture.may_pause = options->session.delay_ms || options->session.control;
+}
+
+struct xp_error *xp_record_dry_run(struct xp_record_options *options,
+				   const struct xp_target *target)
+{
+	XP_TRY(xp_file_options_append(&options->files, NULL, &options->events.list));
+	xp_print_dry_run(&options->events.list, &target->cpus);
+	return NULL;
+}
+
+struct xp_error *xp_raise_priority(int priority)
+{
+	const struct sched_param parameter = { .sched_priority = priority };
+
+	if (!priority || sched_setscheduler(0, SCHED_FIFO, &parameter) == 0)
+		return NULL;
+	return xp_error_remedy(xp_error_os(errno, "taking real-time priority %d", priority),
+			       "that needs CAP_SYS_NICE, or a higher 'ulimit -r'");
+}
