@@ -70,3 +70,40 @@ uint32_t xp_keyset_add(struct xp_keyset *set, const uint64_t *key, size_t width)
 	place(set, set->count, xp_hash_words(key, width));
 	return set->count++;
 }
+
+static uint32_t home_slot(const struct xp_keyset *set, uint32_t index, size_t width)
+{
+	return xp_hash_words(xp_keyset_key(set, index, width), width) & set->mask;
+}
+
+static uint32_t slot_of(const struct xp_keyset *set, uint32_t index, size_t width)
+{
+	uint32_t slot = home_slot(set, index, width);
+
+	while ((set->slots[slot] & set->mask) != index + 1)
+		slot = (slot + 1) & set->mask;
+	return slot;
+}
+
+void xp_keyset_remove(struct xp_keyset *set, uint32_t index, size_t width)
+{
+	const uint32_t mask = set->mask, last = set->count - 1;
+	uint32_t hole = slot_of(set, index, width);
+
+	/* A probe stops at a free slot, so the keys that had to pass the hole move back into it. */
+	for (uint32_t slot = (hole + 1) & mask; set->slots[slot]; slot = (slot + 1) & mask) {
+		const uint32_t home = home_slot(set, (set->slots[slot] & mask) - 1, width);
+
+		if (((slot - home) & mask) >= ((slot - hole) & mask)) {
+			set->slots[hole] = set->slots[slot];
+			hole = slot;
+		}
+	}
+	set->slots[hole] = 0;
+	if (index != last) {
+		set->slots[slot_of(set, last, width)] -= last - index;
+		memcpy(set->keys + index * width, set->keys + last * width,
+		       width * sizeof(*set->keys));
+	}
+	set->count = last;
+}

@@ -4,6 +4,7 @@
 
 #include "xperf/base/cursor.h"
 #include "xperf/base/io.h"
+#include "xperf/base/map.h"
 #include "xperf/base/strpool.h"
 #include "xperf/base/text.h"
 
@@ -20,6 +21,43 @@ TEST(keyset_numbers_keys_in_order_of_arrival)
 	assert_int_equal(xp_keyset_find(&set, absent, 2), XP_NOT_FOUND);
 	xp_keyset_clear(&set);
 	assert_int_equal(xp_keyset_intern(&set, absent, 2), 0);
+}
+
+TEST(map_agrees_with_an_array_through_adding_and_removing)
+{
+	enum {
+		KEYS = 700
+	};
+	XP_MAP(uint32_t, uint32_t) map = { 0 };
+	uint32_t expected[KEYS] = { 0 };
+	unsigned seed = 1;
+	size_t present = 0;
+
+	for (int step = 0; step < 200000; step++) {
+		const uint32_t key = rand_r(&seed) % KEYS;
+		const uint32_t *found = xp_map_find(&map, key);
+
+		assert_int_equal(found ? *found : 0, expected[key]);
+		/* In phases, so that the map is now nearly full and now nearly empty. */
+		if (rand_r(&seed) % 10 < (step / 10000 % 2 ? 9 : 1)) {
+			if (found)
+				xp_map_remove(&map, found);
+			expected[key] = 0;
+		} else {
+			assert_int_equal(++*xp_map_get(&map, key), ++expected[key]);
+		}
+	}
+	for (uint32_t key = 0; key < KEYS; key++)
+		present += expected[key] != 0;
+	assert_int_equal(map.count, present);
+	XP_MAP_FOREACH_REVERSE(value, &map) {
+		assert_int_equal(*value, expected[xp_map_key(&map, value)]);
+		present -= *value % 2;
+		if (*value % 2)
+			xp_map_remove(&map, value);
+	}
+	assert_int_equal(map.count, present);
+	xp_map_deinit(&map);
 }
 
 TEST(strpool_keeps_one_lasting_copy)
@@ -136,6 +174,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(keyset_numbers_keys_in_order_of_arrival),
+		cmocka_unit_test(map_agrees_with_an_array_through_adding_and_removing),
 		cmocka_unit_test(strpool_keeps_one_lasting_copy),
 		cmocka_unit_test(buffer_grows_and_stays_terminated),
 		cmocka_unit_test(cursor_never_reads_past_the_end),

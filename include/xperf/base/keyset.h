@@ -1,10 +1,6 @@
 /*
  * The hash table: it numbers distinct keys 0, 1, 2... in order of arrival. A key is a fixed count
- * of 64-bit words. A typed map is a keyset beside a vector of values with the same indexes:
- *
- *	uint32_t index = xp_keyset_intern(&ids, &id, 1);
- *	if (index == values.count)
- *		xp_vec_push(&values, first_value);
+ * of 64-bit words. To keep a value with each key, use map.h.
  *
  * A zeroed set is empty. Every call on one set passes the same width; a constant one lets the
  * compiler unroll the lookup.
@@ -29,6 +25,8 @@ void xp_keyset_deinit(struct xp_keyset *set);
 void xp_keyset_clear(struct xp_keyset *set);
 /* The key must be absent. */
 uint32_t xp_keyset_add(struct xp_keyset *set, const uint64_t *key, size_t width);
+/* The last key takes over the index of the removed one. */
+void xp_keyset_remove(struct xp_keyset *set, uint32_t index, size_t width);
 
 static inline uint64_t xp_hash_mix(uint64_t hash, uint64_t word)
 {
