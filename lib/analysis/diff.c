@@ -34,19 +34,19 @@ static const char *stable_symbol(struct xp_diff *diff, const struct xp_hist *his
 }
 
 /* Appends what must be equal in the other profile, and returns what to show. */
-static struct xp_cell add_label(struct xp_diff *diff, int side, const struct xp_spot *spot,
+static struct xp_cell add_label(struct xp_diff *diff, int side, const struct xp_cell_ref *ref,
 				size_t key_index, struct xp_buf *identity)
 {
-	const struct xp_field *field = spot->hist->query->keys.items[key_index];
-	const struct xp_objects *other = &diff->sides[!side].hist->world->objects;
-	const uint64_t key = xp_spot_key(spot, key_index);
-	struct xp_cell label = field->label(spot->hist, key);
+	const struct xp_field *field = ref->hist->query->keys.items[key_index];
+	const struct xp_objects *other = &diff->sides[!side].hist->machine->objects;
+	const uint64_t key = xp_ref_key(ref, key_index);
+	struct xp_cell label = field->label(ref->hist, key);
 
 	if (field == xp_field_named("sym"))
-		label.text = stable_symbol(diff, spot->hist, key);
+		label.text = stable_symbol(diff, ref->hist, key);
 	/* An object that the other profile never mapped may be there under another name. */
 	const bool is_renamed = field == xp_field_named("dso") &&
-				spot->hist->query->keys.count > 1 &&
+				ref->hist->query->keys.count > 1 &&
 				xp_strpool_find(&other->names, label.text) == XP_NOT_FOUND;
 
 	if (label.kind != XP_CELL_TEXT)
@@ -58,22 +58,23 @@ static struct xp_cell add_label(struct xp_diff *diff, int side, const struct xp_
 
 static void add_side(struct xp_diff *diff, int side, struct xp_strpool *identities)
 {
-	struct xp_spot spot = { .hist = diff->sides[side].hist, .event = diff->sides[side].event };
-	const size_t key_count = spot.hist->query->keys.count;
+	struct xp_cell_ref ref = { .hist = diff->sides[side].hist,
+				   .event = diff->sides[side].event };
+	const size_t key_count = ref.hist->query->keys.count;
 	XP_AUTO_BUF struct xp_buf identity = { 0 };
 
-	XP_VEC_FOREACH(row, &spot.event->shown) {
+	XP_VEC_FOREACH(row, &ref.event->shown) {
 		struct xp_cell *labels = xp_arena_alloc(&diff->arena, key_count * sizeof(*labels));
 
-		spot.row = *row;
+		ref.row = *row;
 		xp_buf_resize(&identity, 0);
 		for (size_t i = 0; i < key_count; i++)
-			labels[i] = add_label(diff, side, &spot, i, &identity);
+			labels[i] = add_label(diff, side, &ref, i, &identity);
 		const uint32_t index = xp_strpool_intern(identities, xp_buf_text(&identity));
 
 		if (index == diff->rows.count)
 			xp_vec_push(&diff->rows, (struct xp_diff_row){ .labels = labels });
-		xp_sums_add(&diff->rows.items[index].sums[side], &xp_spot_row(&spot)->sums);
+		xp_sums_add(&diff->rows.items[index].sums[side], &xp_ref_row(&ref)->sums);
 	}
 }
 

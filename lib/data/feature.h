@@ -64,16 +64,16 @@ bool xp_feature_write(const struct xp_recording *recording, enum xp_feature feat
 		      struct xp_buf *out);
 void xp_build_id_write(const struct xp_recorded_binary *binary, struct xp_buf *out);
 
-/* The member of xp_machine for a feature that is one string, else 0. */
+/* The member of xp_env for a feature that is one string, else 0. */
 static inline size_t xp_feature_text_offset(uint64_t number)
 {
 	static const size_t offsets[XP_FEATURE_KNOWN_END] = {
-		[XP_FEATURE_HOSTNAME] = offsetof(struct xp_machine, hostname),
-		[XP_FEATURE_OSRELEASE] = offsetof(struct xp_machine, os_release),
-		[XP_FEATURE_VERSION] = offsetof(struct xp_machine, tool_version),
-		[XP_FEATURE_ARCH] = offsetof(struct xp_machine, arch),
-		[XP_FEATURE_CPUDESC] = offsetof(struct xp_machine, cpu_description),
-		[XP_FEATURE_CPUID] = offsetof(struct xp_machine, cpu_id),
+		[XP_FEATURE_HOSTNAME] = offsetof(struct xp_env, hostname),
+		[XP_FEATURE_OSRELEASE] = offsetof(struct xp_env, os_release),
+		[XP_FEATURE_VERSION] = offsetof(struct xp_env, tool_version),
+		[XP_FEATURE_ARCH] = offsetof(struct xp_env, arch),
+		[XP_FEATURE_CPUDESC] = offsetof(struct xp_env, cpu_description),
+		[XP_FEATURE_CPUID] = offsetof(struct xp_env, cpu_id),
 	};
 
 	return offsets[number];

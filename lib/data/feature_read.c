@@ -21,7 +21,7 @@ static const char *take_text(struct xp_recording *recording, struct xp_cursor *i
 	const uint32_t size = xp_cursor_u32(in);
 	const char *bytes = xp_cursor_bytes(in, size);
 
-	return bytes && size ? xp_arena_strndup(&recording->machine.arena, bytes, size) : "";
+	return bytes && size ? xp_arena_strndup(&recording->env.arena, bytes, size) : "";
 }
 
 static void take_texts(struct xp_recording *recording, struct xp_cursor *in, struct xp_texts *texts)
@@ -65,18 +65,18 @@ static void read_build_ids(struct xp_recording *recording, struct xp_cursor *in)
 
 static void read_cpu_counts(struct xp_recording *recording, struct xp_cursor *in)
 {
-	recording->machine.cpus_available = xp_cursor_u32(in);
-	recording->machine.cpus_online = xp_cursor_u32(in);
+	recording->env.cpus_available = xp_cursor_u32(in);
+	recording->env.cpus_online = xp_cursor_u32(in);
 }
 
 static void read_memory(struct xp_recording *recording, struct xp_cursor *in)
 {
-	recording->machine.memory_kb = xp_cursor_u64(in);
+	recording->env.memory_kb = xp_cursor_u64(in);
 }
 
 static void read_command_line(struct xp_recording *recording, struct xp_cursor *in)
 {
-	take_texts(recording, in, &recording->machine.command_line);
+	take_texts(recording, in, &recording->env.command_line);
 }
 
 static void read_event_names(struct xp_recording *recording, struct xp_cursor *in)
@@ -103,29 +103,29 @@ static void read_event_names(struct xp_recording *recording, struct xp_cursor *i
 /* Each part was added by a later version of perf; a pipe pads what it has to 8 bytes. */
 static void read_cpu_topology(struct xp_recording *recording, struct xp_cursor *in)
 {
-	struct xp_machine *machine = &recording->machine;
+	struct xp_env *env = &recording->env;
 
-	take_texts(recording, in, &machine->sockets);
-	take_texts(recording, in, &machine->cores);
-	if (in->left / sizeof(uint64_t) < machine->cpus_available)
+	take_texts(recording, in, &env->sockets);
+	take_texts(recording, in, &env->cores);
+	if (in->left / sizeof(uint64_t) < env->cpus_available)
 		return;
-	xp_vec_resize(&machine->cpu_places, machine->cpus_available);
-	XP_VEC_FOREACH(place, &machine->cpu_places) {
-		place->cpu = (int)(place - machine->cpu_places.items);
+	xp_vec_resize(&env->cpu_places, env->cpus_available);
+	XP_VEC_FOREACH(place, &env->cpu_places) {
+		place->cpu = (int)(place - env->cpu_places.items);
 		place->core = (int)xp_cursor_u32(in);
 		place->socket = (int)xp_cursor_u32(in);
 	}
 	if (in->left < sizeof(uint64_t))
 		return;
-	take_texts(recording, in, &machine->dies);
-	XP_VEC_FOREACH(place, &machine->cpu_places)
+	take_texts(recording, in, &env->dies);
+	XP_VEC_FOREACH(place, &env->cpu_places)
 		place->die = (int)xp_cursor_u32(in);
 }
 
 static void read_nodes(struct xp_recording *recording, struct xp_cursor *in)
 {
 	for (uint32_t count = xp_cursor_u32(in); count && !in->overrun; count--) {
-		struct xp_numa_node *node = xp_vec_add(&recording->machine.nodes);
+		struct xp_numa_node *node = xp_vec_add(&recording->env.nodes);
 
 		node->number = xp_cursor_u32(in);
 		node->total_kb = xp_cursor_u64(in);
@@ -137,7 +137,7 @@ static void read_nodes(struct xp_recording *recording, struct xp_cursor *in)
 static void read_pmus(struct xp_recording *recording, struct xp_cursor *in)
 {
 	for (uint32_t count = xp_cursor_u32(in); count && !in->overrun; count--) {
-		struct xp_pmu_number *pmu = xp_vec_add(&recording->machine.pmus);
+		struct xp_pmu_number *pmu = xp_vec_add(&recording->env.pmus);
 
 		pmu->type = xp_cursor_u32(in);
 		pmu->name = take_text(recording, in);
@@ -168,7 +168,7 @@ static void read_caches(struct xp_recording *recording, struct xp_cursor *in)
 	if (xp_cursor_u32(in) != XP_FEATURE_LAYOUT_VERSION)
 		return;
 	for (uint32_t count = xp_cursor_u32(in); count && !in->overrun; count--) {
-		struct xp_cpu_cache *cache = xp_vec_add(&recording->machine.caches);
+		struct xp_cpu_cache *cache = xp_vec_add(&recording->env.caches);
 
 		cache->level = xp_cursor_u32(in);
 		cache->line_size = xp_cursor_u32(in);
@@ -188,16 +188,16 @@ static void read_sample_times(struct xp_recording *recording, struct xp_cursor *
 
 static void read_clock_resolution(struct xp_recording *recording, struct xp_cursor *in)
 {
-	recording->machine.clock.resolution_ns = xp_cursor_u64(in);
+	recording->env.clock.resolution_ns = xp_cursor_u64(in);
 }
 
 static void read_clock(struct xp_recording *recording, struct xp_cursor *in)
 {
 	if (xp_cursor_u32(in) != XP_FEATURE_LAYOUT_VERSION)
 		return;
-	recording->machine.clock.id = (int32_t)xp_cursor_u32(in);
-	recording->machine.clock.wall_ns = xp_cursor_u64(in);
-	recording->machine.clock.clock_ns = xp_cursor_u64(in);
+	recording->env.clock.id = (int32_t)xp_cursor_u32(in);
+	recording->env.clock.wall_ns = xp_cursor_u64(in);
+	recording->env.clock.clock_ns = xp_cursor_u64(in);
 }
 
 static void read_compression(struct xp_recording *recording, struct xp_cursor *in)
@@ -210,7 +210,7 @@ static void read_compression(struct xp_recording *recording, struct xp_cursor *i
 static void read_hybrid_pmus(struct xp_recording *recording, struct xp_cursor *in)
 {
 	for (uint32_t count = xp_cursor_u32(in); count && !in->overrun; count--) {
-		struct xp_core_pmu *pmu = xp_vec_add(&recording->machine.hybrid_pmus);
+		struct xp_core_pmu *pmu = xp_vec_add(&recording->env.hybrid_pmus);
 
 		pmu->name = take_text(recording, in);
 		pmu->cpus = take_text(recording, in);
@@ -220,7 +220,7 @@ static void read_hybrid_pmus(struct xp_recording *recording, struct xp_cursor *i
 static void read_cpu_capabilities(struct xp_recording *recording, struct xp_cursor *in)
 {
 	for (uint32_t count = xp_cursor_u32(in); count && !in->overrun; count--) {
-		struct xp_pmu_capability *capability = xp_vec_add(&recording->machine.capabilities);
+		struct xp_pmu_capability *capability = xp_vec_add(&recording->env.capabilities);
 
 		capability->pmu = "cpu";
 		capability->name = take_text(recording, in);
@@ -231,17 +231,17 @@ static void read_cpu_capabilities(struct xp_recording *recording, struct xp_curs
 /* A PMU's name follows its capabilities. */
 static void read_pmu_capabilities(struct xp_recording *recording, struct xp_cursor *in)
 {
-	struct xp_machine *machine = &recording->machine;
+	struct xp_env *env = &recording->env;
 
 	for (uint32_t count = xp_cursor_u32(in); count && !in->overrun; count--) {
-		const size_t first = machine->capabilities.count;
+		const size_t first = env->capabilities.count;
 
 		read_cpu_capabilities(recording, in);
 
 		const char *pmu = take_text(recording, in);
 
-		for (size_t i = first; i < machine->capabilities.count; i++)
-			machine->capabilities.items[i].pmu = pmu;
+		for (size_t i = first; i < env->capabilities.count; i++)
+			env->capabilities.items[i].pmu = pmu;
 	}
 }
 
@@ -283,7 +283,7 @@ void xp_feature_read(struct xp_recording *recording, uint64_t number, struct xp_
 	const size_t text_offset = xp_feature_text_offset(number);
 
 	if (text_offset)
-		*(const char **)((char *)&recording->machine + text_offset) =
+		*(const char **)((char *)&recording->env + text_offset) =
 			take_text(recording, &payload);
 	else if (readers[number])
 		readers[number](recording, &payload);

@@ -51,21 +51,21 @@ static bool write_build_ids(const struct xp_recording *recording, struct xp_buf 
 
 static bool write_cpu_counts(const struct xp_recording *recording, struct xp_buf *out)
 {
-	xp_buf_u32(out, recording->machine.cpus_available);
-	xp_buf_u32(out, recording->machine.cpus_online);
-	return recording->machine.cpus_available;
+	xp_buf_u32(out, recording->env.cpus_available);
+	xp_buf_u32(out, recording->env.cpus_online);
+	return recording->env.cpus_available;
 }
 
 static bool write_memory(const struct xp_recording *recording, struct xp_buf *out)
 {
-	xp_buf_u64(out, recording->machine.memory_kb);
-	return recording->machine.memory_kb;
+	xp_buf_u64(out, recording->env.memory_kb);
+	return recording->env.memory_kb;
 }
 
 static bool write_command_line(const struct xp_recording *recording, struct xp_buf *out)
 {
-	put_texts(out, &recording->machine.command_line);
-	return recording->machine.command_line.count;
+	put_texts(out, &recording->env.command_line);
+	return recording->env.command_line.count;
 }
 
 static bool write_event_names(const struct xp_recording *recording, struct xp_buf *out)
@@ -85,30 +85,30 @@ static bool write_event_names(const struct xp_recording *recording, struct xp_bu
 
 static bool write_cpu_topology(const struct xp_recording *recording, struct xp_buf *out)
 {
-	const struct xp_machine *machine = &recording->machine;
+	const struct xp_env *env = &recording->env;
 
-	put_texts(out, &machine->sockets);
-	put_texts(out, &machine->cores);
-	XP_VEC_FOREACH(place, &machine->cpu_places) {
+	put_texts(out, &env->sockets);
+	put_texts(out, &env->cores);
+	XP_VEC_FOREACH(place, &env->cpu_places) {
 		xp_buf_u32(out, (uint32_t)place->core);
 		xp_buf_u32(out, (uint32_t)place->socket);
 	}
-	put_texts(out, &machine->dies);
-	XP_VEC_FOREACH(place, &machine->cpu_places)
+	put_texts(out, &env->dies);
+	XP_VEC_FOREACH(place, &env->cpu_places)
 		xp_buf_u32(out, (uint32_t)place->die);
-	return machine->cpu_places.count;
+	return env->cpu_places.count;
 }
 
 static bool write_nodes(const struct xp_recording *recording, struct xp_buf *out)
 {
-	put_count(out, recording->machine.nodes.count);
-	XP_VEC_FOREACH(node, &recording->machine.nodes) {
+	put_count(out, recording->env.nodes.count);
+	XP_VEC_FOREACH(node, &recording->env.nodes) {
 		xp_buf_u32(out, node->number);
 		xp_buf_u64(out, node->total_kb);
 		xp_buf_u64(out, node->free_kb);
 		put_text(out, node->cpus);
 	}
-	return recording->machine.nodes.count;
+	return recording->env.nodes.count;
 }
 
 static bool write_branch_mark(const struct xp_recording *recording, struct xp_buf *out)
@@ -122,12 +122,12 @@ static bool write_branch_mark(const struct xp_recording *recording, struct xp_bu
 
 static bool write_pmus(const struct xp_recording *recording, struct xp_buf *out)
 {
-	put_count(out, recording->machine.pmus.count);
-	XP_VEC_FOREACH(pmu, &recording->machine.pmus) {
+	put_count(out, recording->env.pmus.count);
+	XP_VEC_FOREACH(pmu, &recording->env.pmus) {
 		xp_buf_u32(out, pmu->type);
 		put_text(out, pmu->name);
 	}
-	return recording->machine.pmus.count;
+	return recording->env.pmus.count;
 }
 
 static bool write_groups(const struct xp_recording *recording, struct xp_buf *out)
@@ -150,8 +150,8 @@ static bool write_groups(const struct xp_recording *recording, struct xp_buf *ou
 static bool write_caches(const struct xp_recording *recording, struct xp_buf *out)
 {
 	xp_buf_u32(out, XP_FEATURE_LAYOUT_VERSION);
-	put_count(out, recording->machine.caches.count);
-	XP_VEC_FOREACH(cache, &recording->machine.caches) {
+	put_count(out, recording->env.caches.count);
+	XP_VEC_FOREACH(cache, &recording->env.caches) {
 		xp_buf_u32(out, cache->level);
 		xp_buf_u32(out, cache->line_size);
 		xp_buf_u32(out, cache->sets);
@@ -160,7 +160,7 @@ static bool write_caches(const struct xp_recording *recording, struct xp_buf *ou
 		put_text(out, cache->size);
 		put_text(out, cache->cpus);
 	}
-	return recording->machine.caches.count;
+	return recording->env.caches.count;
 }
 
 static bool write_sample_times(const struct xp_recording *recording, struct xp_buf *out)
@@ -172,37 +172,37 @@ static bool write_sample_times(const struct xp_recording *recording, struct xp_b
 
 static bool write_clock_resolution(const struct xp_recording *recording, struct xp_buf *out)
 {
-	xp_buf_u64(out, recording->machine.clock.resolution_ns);
-	return recording->machine.clock.resolution_ns;
+	xp_buf_u64(out, recording->env.clock.resolution_ns);
+	return recording->env.clock.resolution_ns;
 }
 
 static bool write_clock(const struct xp_recording *recording, struct xp_buf *out)
 {
 	xp_buf_u32(out, XP_FEATURE_LAYOUT_VERSION);
-	xp_buf_u32(out, (uint32_t)recording->machine.clock.id);
-	xp_buf_u64(out, recording->machine.clock.wall_ns);
-	xp_buf_u64(out, recording->machine.clock.clock_ns);
-	return recording->machine.clock.wall_ns;
+	xp_buf_u32(out, (uint32_t)recording->env.clock.id);
+	xp_buf_u64(out, recording->env.clock.wall_ns);
+	xp_buf_u64(out, recording->env.clock.clock_ns);
+	return recording->env.clock.wall_ns;
 }
 
 static bool write_hybrid_pmus(const struct xp_recording *recording, struct xp_buf *out)
 {
-	put_count(out, recording->machine.hybrid_pmus.count);
-	XP_VEC_FOREACH(pmu, &recording->machine.hybrid_pmus) {
+	put_count(out, recording->env.hybrid_pmus.count);
+	XP_VEC_FOREACH(pmu, &recording->env.hybrid_pmus) {
 		put_text(out, pmu->name);
 		put_text(out, pmu->cpus);
 	}
-	return recording->machine.hybrid_pmus.count;
+	return recording->env.hybrid_pmus.count;
 }
 
-static bool put_capabilities(const struct xp_machine *machine, const char *pmu, struct xp_buf *out)
+static bool put_capabilities(const struct xp_env *env, const char *pmu, struct xp_buf *out)
 {
 	size_t count = 0;
 
-	XP_VEC_FOREACH(capability, &machine->capabilities)
+	XP_VEC_FOREACH(capability, &env->capabilities)
 		count += strcmp(capability->pmu, pmu) == 0;
 	put_count(out, count);
-	XP_VEC_FOREACH(capability, &machine->capabilities) {
+	XP_VEC_FOREACH(capability, &env->capabilities) {
 		if (strcmp(capability->pmu, pmu) != 0)
 			continue;
 		put_text(out, capability->name);
@@ -213,20 +213,20 @@ static bool put_capabilities(const struct xp_machine *machine, const char *pmu, 
 
 static bool write_cpu_capabilities(const struct xp_recording *recording, struct xp_buf *out)
 {
-	return put_capabilities(&recording->machine, "cpu", out);
+	return put_capabilities(&recording->env, "cpu", out);
 }
 
 static bool write_pmu_capabilities(const struct xp_recording *recording, struct xp_buf *out)
 {
 	XP_AUTO_VEC struct xp_texts pmus = { 0 };
 
-	XP_VEC_FOREACH(capability, &recording->machine.capabilities)
+	XP_VEC_FOREACH(capability, &recording->env.capabilities)
 		if (strcmp(capability->pmu, "cpu") != 0 &&
 		    (!pmus.count || strcmp(capability->pmu, xp_vec_last(&pmus)) != 0))
 			xp_vec_push(&pmus, capability->pmu);
 	put_count(out, pmus.count);
 	XP_VEC_FOREACH(pmu, &pmus) {
-		put_capabilities(&recording->machine, *pmu, out);
+		put_capabilities(&recording->env, *pmu, out);
 		put_text(out, *pmu);
 	}
 	return pmus.count;
@@ -263,7 +263,7 @@ bool xp_feature_write(const struct xp_recording *recording, enum xp_feature feat
 
 	if (text_offset) {
 		const char *text =
-			*(const char *const *)((const char *)&recording->machine + text_offset);
+			*(const char *const *)((const char *)&recording->env + text_offset);
 
 		if (text)
 			put_text(out, text);

@@ -8,20 +8,20 @@
 #include "xperf/base/io.h"
 #include "xperf/base/keyset.h"
 #include "xperf/base/text.h"
-#include "xperf/data/machine.h"
+#include "xperf/data/env.h"
 #include "xperf/event/pmu.h"
 #include "xperf/system/sysfs.h"
 
 /* Moves a string from the heap into the description. NULL gives "". */
-static const char *keep(struct xp_machine *machine, char *text)
+static const char *keep(struct xp_env *env, char *text)
 {
 	XP_AUTO_FREE char *owned = text;
 
-	return xp_arena_strdup(&machine->arena, owned ?: "");
+	return xp_arena_strdup(&env->arena, owned ?: "");
 }
 
 /* Reading all of /proc/cpuinfo takes long on a large machine; the first CPU comes first. */
-static const char *find_cpu_description(struct xp_machine *machine)
+static const char *find_cpu_description(struct xp_env *env)
 {
 	FILE *file = fopen("/proc/cpuinfo", "re");
 	const char *description = NULL;
@@ -33,34 +33,34 @@ static const char *find_cpu_description(struct xp_machine *machine)
 		char *colon = strchr(line, ':');
 
 		if (colon && xp_skip_prefix(line, "model name"))
-			description = xp_arena_strdup(&machine->arena, xp_trim(colon + 1));
+			description = xp_arena_strdup(&env->arena, xp_trim(colon + 1));
 	}
 	fclose(file);
 	return description;
 }
 
-static const char *find_cpu_id(struct xp_machine *machine)
+static const char *find_cpu_id(struct xp_env *env)
 {
 	XP_AUTO_FREE char *id = xp_cpuid_detect(xp_sysfs_root(), 0);
 
-	return id ? keep(machine, xp_cpuid_to_recorded(id)) : NULL;
+	return id ? keep(env, xp_cpuid_to_recorded(id)) : NULL;
 }
 
-static void describe_system(struct xp_machine *machine)
+static void describe_system(struct xp_env *env)
 {
 	struct utsname system;
 	struct sysinfo memory;
 
 	if (uname(&system) == 0) {
-		machine->hostname = xp_arena_strdup(&machine->arena, system.nodename);
-		machine->os_release = xp_arena_strdup(&machine->arena, system.release);
-		machine->arch = xp_arena_strdup(&machine->arena, system.machine);
+		env->hostname = xp_arena_strdup(&env->arena, system.nodename);
+		env->os_release = xp_arena_strdup(&env->arena, system.release);
+		env->arch = xp_arena_strdup(&env->arena, system.machine);
 	}
 	if (sysinfo(&memory) == 0)
-		machine->memory_kb = (uint64_t)memory.totalram * memory.mem_unit / 1024;
-	machine->tool_version = "xperf " XP_VERSION;
-	machine->cpu_description = find_cpu_description(machine);
-	machine->cpu_id = find_cpu_id(machine);
+		env->memory_kb = (uint64_t)memory.totalram * memory.mem_unit / 1024;
+	env->tool_version = "xperf " XP_VERSION;
+	env->cpu_description = find_cpu_description(env);
+	env->cpu_id = find_cpu_id(env);
 }
 
 enum unit {
@@ -70,8 +70,8 @@ enum unit {
 };
 
 /* The CPUs of each socket, die or core. */
-static void list_siblings(struct xp_machine *machine, const struct xp_topology *topology,
-			  enum unit unit, struct xp_texts *out)
+static void list_siblings(struct xp_env *env, const struct xp_topology *topology, enum unit unit,
+			  struct xp_texts *out)
 {
 	XP_AUTO_VEC XP_VEC(struct xp_cpus) members = { 0 };
 	struct xp_keyset units = { 0 };
@@ -85,7 +85,7 @@ static void list_siblings(struct xp_machine *machine, const struct xp_topology *
 		xp_vec_push(&members.items[index], place->cpu);
 	}
 	XP_VEC_FOREACH(cpus, &members) {
-		xp_vec_push(out, keep(machine, xp_cpus_format(cpus)));
+		xp_vec_push(out, keep(env, xp_cpus_format(cpus)));
 		xp_vec_deinit(cpus);
 	}
 	xp_keyset_deinit(&units);
@@ -99,7 +99,7 @@ static uint32_t cache_number(const char *directory, const char *name)
 }
 
 /* A shared cache is described with the first of its CPUs. */
-static void describe_caches(struct xp_machine *machine, int cpu)
+static void describe_caches(struct xp_env *env, int cpu)
 {
 	for (int index = 0;; index++) {
 		XP_AUTO_FREE char *directory = xp_format(
@@ -110,35 +110,35 @@ static void describe_caches(struct xp_machine *machine, int cpu)
 			return;
 		if (strtol(cpus, NULL, 10) != cpu)
 			continue;
-		xp_vec_push(&machine->caches,
+		xp_vec_push(&env->caches,
 			    { .level = cache_number(directory, "level"),
 			      .line_size = cache_number(directory, "coherency_line_size"),
 			      .sets = cache_number(directory, "number_of_sets"),
 			      .ways = cache_number(directory, "ways_of_associativity"),
-			      .type = keep(machine, xp_read_attribute("%s/type", directory)),
-			      .size = keep(machine, xp_read_attribute("%s/size", directory)),
-			      .cpus = keep(machine, XP_TAKE(cpus)) });
+			      .type = keep(env, xp_read_attribute("%s/type", directory)),
+			      .size = keep(env, xp_read_attribute("%s/size", directory)),
+			      .cpus = keep(env, XP_TAKE(cpus)) });
 	}
 }
 
-static void describe_cpus(struct xp_machine *machine)
+static void describe_cpus(struct xp_env *env)
 {
 	XP_AUTO_VEC struct xp_cpus present = xp_cpus_present();
 	XP_AUTO(xp_topology_deinit) struct xp_topology topology = { 0 };
 
 	xp_topology_init(&topology);
-	machine->cpus_online = (uint32_t)topology.places.count;
-	machine->cpus_available =
+	env->cpus_online = (uint32_t)topology.places.count;
+	env->cpus_available =
 		(uint32_t)XP_MAX(xp_vec_last(&present), xp_vec_last(&topology.places).cpu) + 1;
-	for (int cpu = 0; cpu < (int)machine->cpus_available; cpu++) {
+	for (int cpu = 0; cpu < (int)env->cpus_available; cpu++) {
 		const struct xp_cpu_place offline = { cpu, -1, -1, -1, -1 };
 
-		xp_vec_push(&machine->cpu_places, *(xp_topology_find(&topology, cpu) ?: &offline));
-		describe_caches(machine, cpu);
+		xp_vec_push(&env->cpu_places, *(xp_topology_find(&topology, cpu) ?: &offline));
+		describe_caches(env, cpu);
 	}
-	list_siblings(machine, &topology, UNIT_SOCKET, &machine->sockets);
-	list_siblings(machine, &topology, UNIT_DIE, &machine->dies);
-	list_siblings(machine, &topology, UNIT_CORE, &machine->cores);
+	list_siblings(env, &topology, UNIT_SOCKET, &env->sockets);
+	list_siblings(env, &topology, UNIT_DIE, &env->dies);
+	list_siblings(env, &topology, UNIT_CORE, &env->cores);
 }
 
 static uint64_t number_after(const char *text, const char *label)
@@ -148,7 +148,7 @@ static uint64_t number_after(const char *text, const char *label)
 	return found ? strtoull(found + strlen(label), NULL, 10) : 0;
 }
 
-static void describe_nodes(struct xp_machine *machine)
+static void describe_nodes(struct xp_env *env)
 {
 	XP_AUTO_FREE char *root = xp_format("%s/devices/system/node", xp_sysfs_root());
 	XP_AUTO_FREE char *online = xp_read_attribute("%s/online", root);
@@ -159,63 +159,59 @@ static void describe_nodes(struct xp_machine *machine)
 	XP_VEC_FOREACH(number, &numbers) {
 		XP_AUTO_FREE char *memory = xp_read_attribute("%s/node%d/meminfo", root, *number);
 
-		xp_vec_push(&machine->nodes,
-			    { .number = (uint32_t)*number,
-			      .total_kb = number_after(memory, "MemTotal:"),
-			      .free_kb = number_after(memory, "MemFree:"),
-			      .cpus = keep(machine, xp_read_attribute("%s/node%d/cpulist", root,
-								      *number)) });
+		xp_vec_push(&env->nodes, { .number = (uint32_t)*number,
+					   .total_kb = number_after(memory, "MemTotal:"),
+					   .free_kb = number_after(memory, "MemFree:"),
+					   .cpus = keep(env, xp_read_attribute("%s/node%d/cpulist",
+									       root, *number)) });
 	}
 }
 
-static void describe_pmu(struct xp_machine *machine, const struct xp_pmu *pmu)
+static void describe_pmu(struct xp_env *env, const struct xp_pmu *pmu)
 {
-	const char *name = xp_arena_strdup(&machine->arena, pmu->name);
+	const char *name = xp_arena_strdup(&env->arena, pmu->name);
 	XP_AUTO_FREE char *directory = xp_format("%s/caps", pmu->path);
 	XP_AUTO_STRINGS struct xp_strings capabilities = { 0 };
 
-	xp_vec_push(&machine->pmus, { pmu->type, name });
+	xp_vec_push(&env->pmus, { pmu->type, name });
 	xp_error_destroy(xp_list_directory(directory, &capabilities));
 	XP_VEC_FOREACH(capability, &capabilities)
-		xp_vec_push(&machine->capabilities,
-			    { name, xp_arena_strdup(&machine->arena, *capability),
-			      keep(machine, xp_pmu_capability(pmu, *capability)) });
+		xp_vec_push(&env->capabilities, { name, xp_arena_strdup(&env->arena, *capability),
+						  keep(env, xp_pmu_capability(pmu, *capability)) });
 }
 
-static void describe_pmus(struct xp_machine *machine)
+static void describe_pmus(struct xp_env *env)
 {
 	XP_AUTO(xp_pmus_deinit) struct xp_pmus pmus = { 0 };
 	const struct xp_pmu_list *all = xp_pmus_all(&pmus);
 	const struct xp_pmu_list *cores = xp_pmus_cores(&pmus);
 
 	XP_VEC_FOREACH(pmu, all)
-		describe_pmu(machine, *pmu);
+		describe_pmu(env, *pmu);
 	if (cores->count < 2)
 		return;
 	XP_VEC_FOREACH(pmu, cores)
-		xp_vec_push(&machine->hybrid_pmus,
-			    { xp_arena_strdup(&machine->arena, (*pmu)->name),
-			      keep(machine, xp_cpus_format(&(*pmu)->cpus)) });
+		xp_vec_push(&env->hybrid_pmus, { xp_arena_strdup(&env->arena, (*pmu)->name),
+						 keep(env, xp_cpus_format(&(*pmu)->cpus)) });
 }
 
-void xp_machine_describe_host(struct xp_machine *machine, char *const *command_line)
+void xp_env_describe_host(struct xp_env *env, char *const *command_line)
 {
 	for (; *command_line; command_line++)
-		xp_vec_push(&machine->command_line,
-			    xp_arena_strdup(&machine->arena, *command_line));
-	describe_system(machine);
-	describe_cpus(machine);
-	describe_nodes(machine);
-	describe_pmus(machine);
+		xp_vec_push(&env->command_line, xp_arena_strdup(&env->arena, *command_line));
+	describe_system(env);
+	describe_cpus(env);
+	describe_nodes(env);
+	describe_pmus(env);
 }
 
-void xp_machine_set_clock(struct xp_machine *machine, int32_t clock_id)
+void xp_env_set_clock(struct xp_env *env, int32_t clock_id)
 {
 	struct timespec resolution = { 0 };
 
 	clock_getres(clock_id, &resolution);
-	machine->clock.id = clock_id;
-	machine->clock.resolution_ns = xp_timespec_ns(resolution);
-	machine->clock.wall_ns = xp_clock_ns(CLOCK_REALTIME);
-	machine->clock.clock_ns = xp_clock_ns(clock_id);
+	env->clock.id = clock_id;
+	env->clock.resolution_ns = xp_timespec_ns(resolution);
+	env->clock.wall_ns = xp_clock_ns(CLOCK_REALTIME);
+	env->clock.clock_ns = xp_clock_ns(clock_id);
 }

@@ -15,7 +15,7 @@ void xp_recording_deinit(struct xp_recording *recording)
 	xp_vec_deinit(&recording->by_id.dense);
 	xp_keyset_deinit(&recording->by_id.keys);
 	xp_vec_deinit(&recording->by_id.events);
-	xp_machine_deinit(&recording->machine);
+	xp_env_deinit(&recording->env);
 	xp_vec_deinit(&recording->binaries);
 	xp_buf_deinit(&recording->tracing_data);
 	xp_strings_deinit(&recording->metrics);
@@ -111,7 +111,7 @@ void xp_recording_add_symbols(struct xp_recording *recording, const struct xp_me
 void xp_recording_take_symbols(struct xp_recording *recording, const struct xp_recording *ahead)
 {
 	/* A new recording may have taken the file's name meanwhile. */
-	if (ahead->machine.clock.wall_ns != recording->machine.clock.wall_ns)
+	if (ahead->env.clock.wall_ns != recording->env.clock.wall_ns)
 		return;
 	for (size_t i = recording->symbols.all.count; i < ahead->symbols.all.count; i++)
 		xp_recording_add_symbols(recording, &ahead->symbols.all.items[i]);

@@ -16,7 +16,7 @@ static struct xp_frame branch_frame(const struct xp_hist *hist, const struct xp_
 
 static uint64_t object_key(const struct xp_hist *hist, struct xp_frame frame)
 {
-	return hist->world->objects.all.items[frame.object].name_index;
+	return hist->machine->objects.all.items[frame.object].name_index;
 }
 
 static uint64_t dso_key(struct xp_hist *hist, const struct xp_bucket *bucket)
@@ -36,7 +36,7 @@ static uint64_t dso_to_key(struct xp_hist *hist, const struct xp_bucket *bucket)
 
 struct xp_cell xp_object_label(const struct xp_hist *hist, uint64_t key)
 {
-	return xp_cell_text(xp_strpool_text(&hist->world->objects.names, (uint32_t)key));
+	return xp_cell_text(xp_strpool_text(&hist->machine->objects.names, (uint32_t)key));
 }
 
 static uint64_t symbol_key(struct xp_hist *hist, const struct xp_bucket *bucket)
@@ -62,7 +62,7 @@ static uint64_t symbol_to_key(struct xp_hist *hist, const struct xp_bucket *buck
 static struct xp_cell place_label(const struct xp_hist *hist, uint64_t key)
 {
 	const struct xp_place *place = &hist->places.all.items[key];
-	const char level = hist->world->objects.all.items[place->frame.object].level;
+	const char level = hist->machine->objects.all.items[place->frame.object].level;
 
 	return (struct xp_cell){ .kind = XP_CELL_TEXT,
 				 .text = place->name,
@@ -105,7 +105,7 @@ static uint64_t line_key(struct xp_hist *hist, const struct xp_bucket *bucket)
 
 	return source_key(hist,
 			  has_line ? source->file
-				   : hist->world->objects.all.items[bucket->frame.object].name,
+				   : hist->machine->objects.all.items[bucket->frame.object].name,
 			  text);
 }
 

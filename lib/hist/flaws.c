@@ -33,7 +33,7 @@ bool xp_function_starts_thread(const char *name)
 static uint8_t traits_of(const struct xp_hist *hist, const struct xp_call_node *node)
 {
 	const struct xp_place *place = &hist->places.all.items[node->place];
-	const struct xp_object *object = &hist->world->objects.all.items[place->frame.object];
+	const struct xp_object *object = &hist->machine->objects.all.items[place->frame.object];
 
 	if (place->frame.object == XP_OBJECT_CUT)
 		return IS_CUT;
@@ -61,7 +61,7 @@ static uint8_t blindness_of(struct xp_hist *hist, const struct xp_call_node *nod
 {
 	const uint32_t object = hist->places.all.items[node->place].frame.object;
 	const struct xp_error *problem =
-		xp_unwinding_problem(&hist->world->objects.all.items[object]);
+		xp_unwinding_problem(&hist->machine->objects.all.items[object]);
 
 	hist->flaws.blind_problem = problem ?: hist->flaws.blind_problem;
 	return problem ? IS_BLIND : 0;
@@ -212,7 +212,7 @@ void xp_hist_notices(const struct xp_hist *hist, struct xp_notices *notices)
 
 	XP_VEC_FOREACH(event, &hist->events)
 		source = XP_MAX(source, xp_event_chain_source(event->event));
-	xp_explain_unnamed(&hist->flaws, &hist->world->objects, hist->unnamed_samples.items,
+	xp_explain_unnamed(&hist->flaws, &hist->machine->objects, hist->unnamed_samples.items,
 			   hist->unnamed_samples.count, notices);
 	xp_explain_stacks(&hist->flaws, source, hist->profile->options.max_stack, notices);
 	if (hist->flaws.cut && share_of(&hist->flaws, hist->flaws.cut) >= 1)

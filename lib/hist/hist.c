@@ -87,7 +87,7 @@ static void count_unnamed(struct xp_hist *hist, const struct xp_bucket *bucket)
 static uint32_t add_to_rows(struct xp_fold *fold, const struct xp_bucket *bucket)
 {
 	struct xp_hist *hist = fold->hist;
-	const char level = hist->world->objects.all.items[bucket->frame.object].level;
+	const char level = hist->machine->objects.all.items[bucket->frame.object].level;
 	const uint32_t own = xp_fold_row(fold, bucket);
 
 	for (uint32_t index = own; index != XP_NOT_FOUND;) {
@@ -211,9 +211,9 @@ struct xp_hist *xp_hist_create(const struct xp_profile *profile, const struct xp
 
 	*hist = (struct xp_hist){ .query = query,
 				  .profile = profile,
-				  .world = profile->world,
-				  .places = { .objects = &profile->world->objects } };
-	xp_vec_resize(&hist->unnamed_samples, profile->world->objects.all.count);
+				  .machine = profile->machine,
+				  .places = { .objects = &profile->machine->objects } };
+	xp_vec_resize(&hist->unnamed_samples, profile->machine->objects.all.count);
 	for (size_t i = 0; i < profile->tallies.count; i++) {
 		struct xp_hist_event *event = xp_vec_add(&hist->events);
 

@@ -1,34 +1,34 @@
 /* The fields that show a row's sums. */
 #include "fields.h"
 
-static struct xp_cell overhead(const struct xp_spot *spot)
+static struct xp_cell overhead(const struct xp_cell_ref *ref)
 {
-	return xp_cell_share(xp_spot_sums(spot).period, spot->event->total.period);
+	return xp_cell_share(xp_ref_sums(ref).period, ref->event->total.period);
 }
 
-static struct xp_cell kernel_overhead(const struct xp_spot *spot)
+static struct xp_cell kernel_overhead(const struct xp_cell_ref *ref)
 {
-	return xp_cell_share(xp_spot_row(spot)->kernel_period, spot->event->total.period);
+	return xp_cell_share(xp_ref_row(ref)->kernel_period, ref->event->total.period);
 }
 
-static struct xp_cell user_overhead(const struct xp_spot *spot)
+static struct xp_cell user_overhead(const struct xp_cell_ref *ref)
 {
-	return xp_cell_share(xp_spot_row(spot)->user_period, spot->event->total.period);
+	return xp_cell_share(xp_ref_row(ref)->user_period, ref->event->total.period);
 }
 
-static struct xp_cell inclusive_overhead(const struct xp_spot *spot)
+static struct xp_cell inclusive_overhead(const struct xp_cell_ref *ref)
 {
-	return xp_cell_share(xp_spot_row(spot)->inclusive.period, spot->event->total.period);
+	return xp_cell_share(xp_ref_row(ref)->inclusive.period, ref->event->total.period);
 }
 
-static struct xp_cell samples(const struct xp_spot *spot)
+static struct xp_cell samples(const struct xp_cell_ref *ref)
 {
-	return xp_cell_count(xp_spot_sums(spot).samples);
+	return xp_cell_count(xp_ref_sums(ref).samples);
 }
 
-static struct xp_cell period(const struct xp_spot *spot)
+static struct xp_cell period(const struct xp_cell_ref *ref)
 {
-	return xp_cell_count(xp_spot_sums(spot).period);
+	return xp_cell_count(xp_ref_sums(ref).period);
 }
 
 const struct xp_field xp_measure_fields[] = {

@@ -46,7 +46,7 @@ static uint64_t page_size_key(struct xp_hist *hist, uint64_t size)
 
 static uint32_t object_name(const struct xp_hist *hist, uint64_t object)
 {
-	return hist->world->objects.all.items[object].name_index;
+	return hist->machine->objects.all.items[object].name_index;
 }
 
 /* Variables of one name are told apart by the key's high half, their number among the places. */
@@ -69,9 +69,10 @@ static uint64_t data_key(struct xp_hist *hist, const struct xp_bucket *bucket)
 	const struct xp_data_place place =
 		xp_data_places_get(&hist->profile->data_places, (uint32_t)index);
 
-	return place.symbol ? variable_key(hist, index, false)
-			    : xp_strpool_intern(&hist->texts,
-						hist->world->objects.all.items[place.object].name);
+	return place.symbol
+		       ? variable_key(hist, index, false)
+		       : xp_strpool_intern(&hist->texts,
+					   hist->machine->objects.all.items[place.object].name);
 }
 
 KEY_FUNCTION(level_key, source_key(hist, bucket, XP_SOURCE_LEVEL))
@@ -95,16 +96,16 @@ static struct xp_cell mean(uint64_t sum, uint64_t count)
 	return sum ? xp_cell_real((double)sum / (double)count, 1) : (struct xp_cell){ 0 };
 }
 
-#define LATENCY_MEASURES(part, count)                                    \
-	static struct xp_cell total_##part(const struct xp_spot *spot)   \
-	{                                                                \
-		return xp_cell_count(xp_spot_row(spot)->latencies.part); \
-	}                                                                \
-	static struct xp_cell mean_##part(const struct xp_spot *spot)    \
-	{                                                                \
-		const struct xp_row *row = xp_spot_row(spot);            \
-                                                                         \
-		return mean(row->latencies.part, row->count);            \
+#define LATENCY_MEASURES(part, count)                                     \
+	static struct xp_cell total_##part(const struct xp_cell_ref *ref) \
+	{                                                                 \
+		return xp_cell_count(xp_ref_row(ref)->latencies.part);    \
+	}                                                                 \
+	static struct xp_cell mean_##part(const struct xp_cell_ref *ref)  \
+	{                                                                 \
+		const struct xp_row *row = xp_ref_row(ref);               \
+                                                                          \
+		return mean(row->latencies.part, row->count);             \
 	}
 LATENCY_MEASURES(load, latencies.measured)
 LATENCY_MEASURES(instruction, sums.samples)

@@ -48,22 +48,22 @@ static int compare_labels(const void *left, const void *right)
 }
 
 /* Labels rise. Each distinct one is made once. In a hierarchy, rows above the key's level tie. */
-static void sort_by_label(struct ranking *rows, struct xp_spot spot, size_t key_index)
+static void sort_by_label(struct ranking *rows, struct xp_cell_ref ref, size_t key_index)
 {
-	const struct xp_field *field = spot.hist->query->keys.items[key_index];
+	const struct xp_field *field = ref.hist->query->keys.items[key_index];
 	XP_AUTO(xp_keyset_deinit) struct xp_keyset distinct = { 0 };
 	XP_AUTO_VEC XP_VEC(struct label) labels = { 0 };
 
 	XP_VEC_FOREACH(row, rows) {
-		spot.row = row->index;
+		ref.row = row->index;
 		row->key = 0;
-		if (spot.hist->query->hierarchy && key_index >= xp_spot_row(&spot)->depth)
+		if (ref.hist->query->hierarchy && key_index >= xp_ref_row(&ref)->depth)
 			continue;
-		const uint64_t key = xp_spot_key(&spot, key_index);
+		const uint64_t key = xp_ref_key(&ref, key_index);
 
 		row->key = xp_keyset_intern(&distinct, &key, 1) + 1;
 		if (row->key > labels.count)
-			xp_vec_push(&labels, (struct label){ field->label(spot.hist, key),
+			xp_vec_push(&labels, (struct label){ field->label(ref.hist, key),
 							     (uint32_t)row->key });
 	}
 	XP_AUTO_FREE uint32_t *places = XP_NEW_ARRAY(uint32_t, labels.count + 1);
@@ -76,48 +76,48 @@ static void sort_by_label(struct ranking *rows, struct xp_spot spot, size_t key_
 	sort(rows);
 }
 
-static void break_ties(struct ranking *rows, struct xp_spot spot, size_t key_index)
+static void break_ties(struct ranking *rows, struct xp_cell_ref ref, size_t key_index)
 {
-	const struct xp_query *query = spot.hist->query;
+	const struct xp_query *query = ref.hist->query;
 	const struct xp_field *field = query->keys.items[key_index];
 
 	if (!field->tiebreak || query->hierarchy) {
-		sort_by_label(rows, spot, key_index);
+		sort_by_label(rows, ref, key_index);
 		return;
 	}
 	XP_VEC_FOREACH(row, rows) {
-		spot.row = row->index;
-		row->key = field->tiebreak(spot.hist, xp_spot_key(&spot, key_index));
+		ref.row = row->index;
+		row->key = field->tiebreak(ref.hist, xp_ref_key(&ref, key_index));
 	}
 	sort(rows);
 }
 
-static struct xp_cell ranked_cell(const struct xp_rank *rank, struct xp_spot spot, uint32_t row)
+static struct xp_cell ranked_cell(const struct xp_rank *rank, struct xp_cell_ref ref, uint32_t row)
 {
-	spot.row = row;
-	spot.column = &rank->column;
-	spot.part = rank->part;
+	ref.row = row;
+	ref.column = &rank->column;
+	ref.part = rank->part;
 	if (rank->event != XP_NOT_FOUND)
-		spot = xp_spot_in_event(&spot, rank->event);
-	return xp_spot_cell(&spot);
+		ref = xp_ref_in_event(&ref, rank->event);
+	return xp_ref_cell(&ref);
 }
 
 /* Measures fall: first the sure values, then the uncertain ones, then rows without one. */
-static void sort_by_rank(struct ranking *rows, struct xp_spot spot, const struct xp_rank *rank)
+static void sort_by_rank(struct ranking *rows, struct xp_cell_ref ref, const struct xp_rank *rank)
 {
 	const struct xp_field *field = rank->column.field;
-	const uint32_t event = rank->event == XP_NOT_FOUND ? spot.event->event->index : rank->event;
+	const uint32_t event = rank->event == XP_NOT_FOUND ? ref.event->event->index : rank->event;
 
 	if (field->key && !field->measure) {
-		sort_by_label(rows, spot, rank->column.key_index);
+		sort_by_label(rows, ref, rank->column.key_index);
 		return;
 	}
 	if (field->event_count && field->events[0] != event)
 		return;
-	XP_AUTO_FREE uint8_t *classes = XP_NEW_ARRAY(uint8_t, spot.event->rows.count);
+	XP_AUTO_FREE uint8_t *classes = XP_NEW_ARRAY(uint8_t, ref.event->rows.count);
 
 	XP_VEC_FOREACH(row, rows) {
-		const struct xp_cell cell = ranked_cell(rank, spot, row->index);
+		const struct xp_cell cell = ranked_cell(rank, ref, row->index);
 
 		row->key = ~number_key(&cell);
 		classes[row->index] = cell.kind == XP_CELL_NONE ? 2 : cell.uncertain;
@@ -177,7 +177,7 @@ static void list_hierarchy(struct xp_hist_event *event, struct ranking *rows)
 static void rank_event(const struct xp_hist *hist, struct xp_hist_event *event)
 {
 	const struct xp_query *query = hist->query;
-	const struct xp_spot spot = { .hist = hist, .event = event };
+	const struct xp_cell_ref ref = { .hist = hist, .event = event };
 	XP_AUTO_VEC struct ranking rows = { 0 };
 
 	XP_VEC_FOREACH(row, &event->rows)
@@ -187,10 +187,10 @@ static void rank_event(const struct xp_hist *hist, struct xp_hist_event *event)
 			xp_vec_push(&rows, (struct xp_sort_item){
 						   .index = (uint32_t)(row - event->rows.items) });
 	for (size_t i = query->keys.count; i-- > 0;)
-		break_ties(&rows, spot, i);
+		break_ties(&rows, ref, i);
 	sort_by_weight(&rows, event, query->children);
 	for (size_t i = query->order.count; i-- > 0;)
-		sort_by_rank(&rows, spot, &query->order.items[i]);
+		sort_by_rank(&rows, ref, &query->order.items[i]);
 
 	event->shown.count = 0;
 	if (query->hierarchy)

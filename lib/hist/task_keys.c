@@ -12,7 +12,7 @@ static uint64_t comm_key(struct xp_hist *hist, const struct xp_bucket *bucket)
 
 static struct xp_cell comm_label(const struct xp_hist *hist, uint64_t key)
 {
-	return xp_cell_text(xp_strpool_text(&hist->world->threads.comms, (uint32_t)key));
+	return xp_cell_text(xp_strpool_text(&hist->machine->threads.comms, (uint32_t)key));
 }
 
 /* A thread's label is its number and ":COMM"; the key's high half keeps that text. */
@@ -20,7 +20,7 @@ static uint64_t task_key(struct xp_hist *hist, uint32_t thread)
 {
 	char suffix[64];
 
-	snprintf(suffix, sizeof(suffix), ":%s", hist->world->threads.all.items[thread]->comm);
+	snprintf(suffix, sizeof(suffix), ":%s", hist->machine->threads.all.items[thread]->comm);
 	return xp_pack32(xp_strpool_intern(&hist->texts, suffix), thread);
 }
 
@@ -39,7 +39,7 @@ static struct xp_cell task_label(const struct xp_hist *hist, uint64_t key)
 	enum {
 		ID_WIDTH = 7
 	};
-	const int32_t id = (int32_t)hist->world->threads.all.items[(uint32_t)key]->tid;
+	const int32_t id = (int32_t)hist->machine->threads.all.items[(uint32_t)key]->tid;
 	const int digits = snprintf(NULL, 0, "%" PRId32, id);
 	struct xp_cell cell = xp_cell_integer(id);
 
@@ -56,23 +56,23 @@ static uint64_t cpu_key(struct xp_hist *hist, const struct xp_bucket *bucket)
 
 static uint64_t socket_key(struct xp_hist *hist, const struct xp_bucket *bucket)
 {
-	const struct xp_machine *machine = &hist->world->objects.recording->machine;
+	const struct xp_env *env = &hist->machine->objects.recording->env;
 	const uint64_t cpu = bucket->extra[XP_FACET_CPU];
 
-	if (cpu >= machine->cpu_places.count || machine->cpu_places.items[cpu].socket < 0)
+	if (cpu >= env->cpu_places.count || env->cpu_places.items[cpu].socket < 0)
 		return XP_NO_KEY;
-	return (uint64_t)machine->cpu_places.items[cpu].socket;
+	return (uint64_t)env->cpu_places.items[cpu].socket;
 }
 
 static uint64_t cgroup_key(struct xp_hist *hist, const struct xp_bucket *bucket)
 {
 	const uint64_t id = bucket->extra[XP_FACET_CGROUP];
-	const uint32_t path = xp_world_cgroup(hist->world, id);
+	const uint32_t path = xp_machine_cgroup(hist->machine, id);
 	char unknown[48];
 
 	if (path != XP_NOT_FOUND)
 		return xp_strpool_intern(&hist->texts,
-					 xp_strpool_text(&hist->world->cgroup_paths, path));
+					 xp_strpool_text(&hist->machine->cgroup_paths, path));
 	snprintf(unknown, sizeof(unknown), "[unknown cgroup %" PRIu64 "]", id);
 	return id ? xp_strpool_intern(&hist->texts, unknown) : XP_NO_KEY;
 }

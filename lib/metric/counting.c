@@ -2,7 +2,7 @@
  * Operands that one PMU counts form a set, which must be counted over the same time slices. Sets
  * are packed into groups, the largest first, so that a smaller one often finds its events there.
  */
-#include "machine.h"
+#include "local_scope.h"
 #include "xperf/base/io.h"
 #include "xperf/metric/plan.h"
 
@@ -25,7 +25,7 @@ struct set {
 };
 
 struct planner {
-	struct xp_metric_machine machine;
+	struct xp_local_scope local;
 	XP_VEC(struct set) sets;
 	XP_VEC(bool) ungrouped; /* for each metric */
 };
@@ -38,13 +38,12 @@ static void planner_deinit(struct planner *planner)
 	}
 	xp_vec_deinit(&planner->sets);
 	xp_vec_deinit(&planner->ungrouped);
-	xp_metric_machine_deinit(&planner->machine);
+	xp_local_scope_deinit(&planner->local);
 }
 
-static bool forbids_grouping(struct xp_metric_machine *machine,
-			     const struct xp_definition *definition)
+static bool forbids_grouping(struct xp_local_scope *local, const struct xp_definition *definition)
 {
-	const struct xp_metric_request *request = machine->literals.request;
+	const struct xp_metric_request *request = local->literals.request;
 	const char *constraint = xp_definition_field(definition, "MetricConstraint");
 	int64_t watchdog = 0;
 	double smt = 0;
@@ -52,8 +51,7 @@ static bool forbids_grouping(struct xp_metric_machine *machine,
 	if (request->no_group || !constraint)
 		return request->no_group;
 	if (!strcmp(constraint, "NO_GROUP_EVENTS_SMT"))
-		return xp_succeeded(xp_literal(&machine->literals, NULL, "smt_on", &smt)) &&
-		       smt != 0;
+		return xp_succeeded(xp_literal(&local->literals, NULL, "smt_on", &smt)) && smt != 0;
 	if (!strcmp(constraint, "NO_THRESHOLD_AND_NMI") && request->no_threshold)
 		return false;
 	if (strstr(constraint, "NMI"))
@@ -102,8 +100,8 @@ static void add_sets(struct planner *planner, const char *core, struct xp_metric
 	const size_t first = planner->sets.count;
 
 	for (size_t i = 0; i < bound->formula.operands.count; i++) {
-		const struct xp_metric_event *event = xp_metric_machine_event(
-			&planner->machine, core, bound->formula.operands.items[i].name);
+		const struct xp_metric_event *event = xp_local_scope_event(
+			&planner->local, core, bound->formula.operands.items[i].name);
 		const void *key = key_of(event, core && !ungrouped, ungrouped);
 		size_t at = first;
 
@@ -197,15 +195,15 @@ static bool reuse(struct xp_evlist *list, const struct set *set)
 	return false;
 }
 
-static void append_declared(struct xp_metric_machine *machine, const char *name)
+static void append_declared(struct xp_local_scope *local, const char *name)
 {
-	XP_VEC_FOREACH(evsel, machine->list)
+	XP_VEC_FOREACH(evsel, local->list)
 		if ((*evsel)->file && !strcmp((*evsel)->file->formula_name, name))
 			return;
-	XP_VEC_FOREACH(file, &machine->declared) {
+	XP_VEC_FOREACH(file, &local->declared) {
 		if (strcmp((*file)->formula_name, name) != 0)
 			continue;
-		struct xp_evsel *evsel = xp_evlist_add(machine->list, XP_EVSEL_FILE, (*file)->name);
+		struct xp_evsel *evsel = xp_evlist_add(local->list, XP_EVSEL_FILE, (*file)->name);
 
 		free(evsel->unit);
 		evsel->unit = xp_strdup((*file)->unit);
@@ -213,13 +211,13 @@ static void append_declared(struct xp_metric_machine *machine, const char *name)
 	}
 }
 
-static struct xp_error *open_set(struct xp_metric_machine *machine, const struct set *set)
+static struct xp_error *open_set(struct xp_local_scope *local, const struct set *set)
 {
-	struct xp_evlist *list = machine->list;
+	struct xp_evlist *list = local->list;
 	size_t start = list->count;
 
 	if (set->events.items[0]->kind == XP_EVSEL_FILE) {
-		append_declared(machine, set->events.items[0]->text);
+		append_declared(local, set->events.items[0]->text);
 		start = 0;
 	} else if (reuse(list, set)) {
 		return NULL;
@@ -262,10 +260,10 @@ static void gather_trees(const struct xp_strings *cores, struct xp_metrics *metr
 }
 
 /* One sentence serves better than a notice for each metric of the tree. */
-static struct xp_error *check_topdown(struct xp_metric_machine *machine,
+static struct xp_error *check_topdown(struct xp_local_scope *local,
 				      const struct xp_metric_choices *choices)
 {
-	if (!choices->count || xp_pmus_cores(&machine->list->pmus)->count)
+	if (!choices->count || xp_pmus_cores(&local->list->pmus)->count)
 		return NULL;
 	XP_VEC_FOREACH(choice, choices)
 		if (choice->definition->origin == XP_ORIGIN_USER ||
@@ -285,25 +283,25 @@ struct xp_error *xp_metrics_plan_counting(const struct xp_metric_request *reques
 
 	XP_AUTO(planner_deinit) struct planner planner = { 0 };
 	XP_AUTO_VEC struct xp_metric_choices choices = { 0 };
-	struct xp_metric_machine *machine = &planner.machine;
+	struct xp_local_scope *local = &planner.local;
 
-	XP_TRY(xp_metric_machine_init(machine, request, list, notices));
-	XP_TRY(xp_metric_machine_choose(machine, &choices));
-	XP_TRY(check_topdown(machine, &choices));
+	XP_TRY(xp_local_scope_init(local, request, list, notices));
+	XP_TRY(xp_local_scope_choose(local, &choices));
+	XP_TRY(check_topdown(local, &choices));
 	XP_VEC_FOREACH(choice, &choices) {
 		XP_TRY(xp_metric_choice_fail(choice,
-					     xp_resolver_instantiate(&machine->resolver, choice,
+					     xp_resolver_instantiate(&local->resolver, choice,
 								     !request->no_threshold, out),
 					     notices));
 		while (planner.ungrouped.count < out->count)
 			xp_vec_push(&planner.ungrouped,
 				    choice->ungrouped ||
-					    forbids_grouping(machine, choice->definition));
+					    forbids_grouping(local, choice->definition));
 	}
 	if (!planner.ungrouped.count)
 		return choices.count ? xp_error_new("none of the metrics can be counted here")
 				     : NULL;
-	gather_trees(&machine->resolver.world.cores, out, planner.ungrouped.items);
+	gather_trees(&local->resolver.scope.cores, out, planner.ungrouped.items);
 	for (size_t i = 0; i < planner.ungrouped.count; i++) {
 		struct xp_metric *metric = &out->items[i];
 
@@ -314,6 +312,6 @@ struct xp_error *xp_metrics_plan_counting(const struct xp_metric_request *reques
 	pack(&planner);
 	XP_VEC_FOREACH(set, &planner.sets)
 		if (set->uses.count)
-			XP_TRY(open_set(machine, set));
+			XP_TRY(open_set(local, set));
 	return NULL;
 }

@@ -203,7 +203,7 @@ struct xp_error *xp_metrics_for_recording(const struct xp_metric_request *reques
 	XP_AUTO(recording_deinit) struct recording recording = recording_of(events);
 	XP_AUTO_EVLIST struct xp_evlist tables = { 0 };
 	XP_AUTO(xp_resolver_deinit)
-	struct xp_resolver resolver = { .world = { .context = &recording,
+	struct xp_resolver resolver = { .scope = { .context = &recording,
 						   .find_event = find_event,
 						   .literal = literal,
 						   .matches_cpuid =
@@ -213,7 +213,7 @@ struct xp_error *xp_metrics_for_recording(const struct xp_metric_request *reques
 	const size_t stored = out->count;
 
 	recording.host = host;
-	find_cores(&recording, &resolver.world.cores);
+	find_cores(&recording, &resolver.scope.cores);
 	XP_TRY(xp_resolver_load(&resolver, xp_evlist_vendor(&tables), request));
 	xp_catalog_add_vendor(&resolver.catalog, xp_evlist_vendor(&tables), XP_ORIGIN_SPARE_VENDOR,
 			      notices);

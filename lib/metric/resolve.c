@@ -37,16 +37,16 @@ static void binding_deinit(struct binding *binding)
 void xp_resolver_deinit(struct xp_resolver *resolver)
 {
 	xp_catalog_deinit(&resolver->catalog);
-	xp_strings_deinit(&resolver->world.cores);
+	xp_strings_deinit(&resolver->scope.cores);
 }
 
 static bool has_event(void *context, const char *name)
 {
 	const struct binding *binding = context;
-	const struct xp_metric_world *world = &binding->resolver->world;
+	const struct xp_metric_scope *scope = &binding->resolver->scope;
 	bool on_core = false;
 
-	return xp_succeeded(world->find_event(world->context, binding->core, name, &on_core));
+	return xp_succeeded(scope->find_event(scope->context, binding->core, name, &on_core));
 }
 
 static bool is_name(void *context, const char *name)
@@ -62,17 +62,17 @@ static bool is_name(void *context, const char *name)
 static struct xp_error *literal(void *context, const char *name, double *out)
 {
 	const struct binding *binding = context;
-	const struct xp_metric_world *world = &binding->resolver->world;
+	const struct xp_metric_scope *scope = &binding->resolver->scope;
 
-	return world->literal(world->context, binding->core, name, out);
+	return scope->literal(scope->context, binding->core, name, out);
 }
 
 static bool matches_cpuid(void *context, const char *pattern)
 {
 	const struct binding *binding = context;
-	const struct xp_metric_world *world = &binding->resolver->world;
+	const struct xp_metric_scope *scope = &binding->resolver->scope;
 
-	return world->matches_cpuid(world->context, binding->core, pattern);
+	return scope->matches_cpuid(scope->context, binding->core, pattern);
 }
 
 static struct xp_error *reference(void *context, const char *name, const struct xp_formula **out);
@@ -85,7 +85,7 @@ static struct xp_error *bind_part(struct binding *binding, struct xp_definition 
 		.is_name = is_name,
 		.literal = literal,
 		.has_event = has_event,
-		.matches_cpuid = binding->resolver->world.matches_cpuid ? matches_cpuid : NULL,
+		.matches_cpuid = binding->resolver->scope.matches_cpuid ? matches_cpuid : NULL,
 		.reference = part == XP_PART_CONDITION ? NULL : reference,
 	};
 	struct xp_definition *outer = binding->current;
@@ -106,10 +106,10 @@ static bool exists_on(struct xp_resolver *resolver, struct xp_definition *defini
 
 	if (core && definition->pmu && strcmp(core, definition->pmu) != 0 &&
 	    (xp_skip_prefix(definition->pmu, "cpu_") ||
-	     xp_strings_contain(&resolver->world.cores, definition->pmu)))
+	     xp_strings_contain(&resolver->scope.cores, definition->pmu)))
 		return false;
-	if (resolver->world.is_compatible &&
-	    !resolver->world.is_compatible(resolver->world.context, definition))
+	if (resolver->scope.is_compatible &&
+	    !resolver->scope.is_compatible(resolver->scope.context, definition))
 		return false;
 	if (!definition->texts[XP_PART_CONDITION])
 		return true;
@@ -140,27 +140,27 @@ static struct xp_definition *look_up(struct xp_resolver *resolver, const char *n
 bool xp_resolver_offers(struct xp_resolver *resolver, struct xp_definition *definition,
 			const char *core)
 {
-	if (core || !resolver->world.cores.count)
+	if (core || !resolver->scope.cores.count)
 		return look_up(resolver, definition->name, core, NULL) == definition;
-	XP_VEC_FOREACH(each, &resolver->world.cores)
+	XP_VEC_FOREACH(each, &resolver->scope.cores)
 		if (xp_resolver_offers(resolver, definition, *each))
 			return true;
 	return false;
 }
 
-static struct xp_error *declare_files(const struct xp_metric_world *world,
+static struct xp_error *declare_files(const struct xp_metric_scope *scope,
 				      const struct xp_definition *definition)
 {
 	static const char *const keys[] = {
 		[XP_FILE_LEVEL] = "LevelFiles", [XP_FILE_DELTA] = "DeltaFiles"
 	};
 
-	for (size_t kind = 0; kind < XP_ARRAY_SIZE(keys) && world->declare_file; kind++) {
+	for (size_t kind = 0; kind < XP_ARRAY_SIZE(keys) && scope->declare_file; kind++) {
 		const json_t *specs = json_object_get(definition->fields, keys[kind]);
 
 		for (size_t i = 0; i < json_array_size(specs); i++)
-			XP_TRY(world->declare_file(
-				world->context, json_string_value(json_array_get(specs, i)), kind));
+			XP_TRY(scope->declare_file(
+				scope->context, json_string_value(json_array_get(specs, i)), kind));
 	}
 	return NULL;
 }
@@ -193,7 +193,7 @@ static struct xp_error *expand(struct binding *binding, struct xp_definition *de
 		if ((*known)->definition == definition)
 			return NULL;
 	}
-	XP_TRY(declare_files(&binding->resolver->world, definition));
+	XP_TRY(declare_files(&binding->resolver->scope, definition));
 
 	struct expansion *expansion = XP_NEW(struct expansion);
 
@@ -226,10 +226,10 @@ static struct xp_error *reference(void *context, const char *name, const struct 
 static struct xp_error *find_operands(const struct binding *binding,
 				      struct xp_metric_formula *bound, bool *on_core)
 {
-	const struct xp_metric_world *world = &binding->resolver->world;
+	const struct xp_metric_scope *scope = &binding->resolver->scope;
 
 	XP_VEC_FOREACH(operand, &bound->formula.operands)
-		XP_TRY(world->find_event(world->context, binding->core, operand->name, on_core));
+		XP_TRY(scope->find_event(scope->context, binding->core, operand->name, on_core));
 	xp_vec_resize(&bound->events, bound->formula.operands.count);
 	return NULL;
 }
@@ -299,9 +299,9 @@ struct xp_error *xp_resolver_instantiate(struct xp_resolver *resolver,
 	const size_t before = out->count;
 	XP_AUTO_ERROR struct xp_error *first = NULL;
 
-	if (!resolver->world.cores.count)
+	if (!resolver->scope.cores.count)
 		return instantiate_on(resolver, choice, NULL, with_threshold, out);
-	XP_VEC_FOREACH(core, &resolver->world.cores) {
+	XP_VEC_FOREACH(core, &resolver->scope.cores) {
 		if (!xp_resolver_offers(resolver, choice->definition, *core))
 			continue;
 		struct xp_error *error =

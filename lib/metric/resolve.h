@@ -5,7 +5,7 @@
 #include "xperf/metric/metric.h"
 
 /* What formulas are resolved against: this machine, or a recording. `core` may be NULL. */
-struct xp_metric_world {
+struct xp_metric_scope {
 	void *context;
 	struct xp_strings cores; /* the core types of a hybrid CPU; otherwise empty */
 	/* Fails if the name is no event there. Sets *on_core if a core PMU counts it. */
@@ -28,7 +28,7 @@ XP_VEC_TYPE(xp_metric_choices, struct xp_metric_choice);
 
 struct xp_resolver {
 	struct xp_catalog catalog;
-	struct xp_metric_world world;
+	struct xp_metric_scope scope;
 };
 
 void xp_resolver_deinit(struct xp_resolver *resolver);

@@ -1,4 +1,4 @@
-#include "machine.h"
+#include "local_scope.h"
 #include "xperf/base/text.h"
 #include "xperf/metric/plan.h"
 
@@ -14,12 +14,11 @@ static const char *obstacle(const struct xp_metric_event *event)
 	return event->topdown ? "is derived from the slots counter, which cannot sample" : NULL;
 }
 
-struct xp_error *xp_metric_check_sampling(struct xp_metric_machine *machine,
+struct xp_error *xp_metric_check_sampling(struct xp_local_scope *local,
 					  const struct xp_metric *metric)
 {
 	XP_VEC_FOREACH(operand, &metric->value.formula.operands) {
-		const char *why =
-			obstacle(xp_metric_machine_event(machine, metric->pmu, operand->name));
+		const char *why = obstacle(xp_local_scope_event(local, metric->pmu, operand->name));
 
 		if (why)
 			return xp_error_new("it cannot be attributed to code: %s %s", operand->name,
@@ -43,17 +42,17 @@ static struct xp_error *suggest_stat(const struct xp_definition *definition, str
 }
 
 /* Fails only if no core type can sample it. */
-static struct xp_error *add_choice(struct xp_metric_machine *machine,
+static struct xp_error *add_choice(struct xp_local_scope *local,
 				   const struct xp_metric_choice *choice, struct xp_metrics *out)
 {
 	XP_AUTO_METRICS struct xp_metrics instances = { 0 };
 	XP_AUTO_ERROR struct xp_error *refusal = NULL;
 	const size_t before = out->count;
 
-	XP_TRY(xp_resolver_instantiate(&machine->resolver, choice, false, &instances));
+	XP_TRY(xp_resolver_instantiate(&local->resolver, choice, false, &instances));
 	XP_VEC_FOREACH(metric, &instances) {
 		xp_error_destroy(refusal);
-		refusal = xp_metric_check_sampling(machine, metric);
+		refusal = xp_metric_check_sampling(local, metric);
 		if (!refusal) {
 			xp_vec_push(out, *metric);
 			*metric = (struct xp_metric){ 0 };
@@ -94,7 +93,7 @@ static void add_member(struct xp_metric_event_list *members, const struct xp_met
 	xp_vec_push(members, event);
 }
 
-static void put_leader_first(struct xp_metric_machine *machine, const char *core,
+static void put_leader_first(struct xp_local_scope *local, const char *core,
 			     struct xp_metric_event_list *members)
 {
 	size_t best = members->count;
@@ -108,57 +107,57 @@ static void put_leader_first(struct xp_metric_machine *machine, const char *core
 			best = i;
 	}
 	if (best == members->count)
-		xp_vec_push(members, xp_metric_machine_event(machine, core,
-							     hardware ? "cycles" : "cpu-clock"));
+		xp_vec_push(members,
+			    xp_local_scope_event(local, core, hardware ? "cycles" : "cpu-clock"));
 	const struct xp_metric_event *leader = members->items[best];
 
 	memmove(members->items + 1, members->items, best * sizeof(*members->items));
 	members->items[0] = leader;
 }
 
-static void tag_operands(struct xp_metric_machine *machine, const char *core, size_t start,
+static void tag_operands(struct xp_local_scope *local, const char *core, size_t start,
 			 struct xp_metric *metric)
 {
 	for (size_t i = 0; i < metric->value.events.count; i++) {
-		const struct xp_metric_event *event = xp_metric_machine_event(
-			machine, core, metric->value.formula.operands.items[i].name);
+		const struct xp_metric_event *event = xp_local_scope_event(
+			local, core, metric->value.formula.operands.items[i].name);
 		size_t at = start;
 
-		while (at < machine->list->count &&
-		       !xp_metric_event_is(event, machine->list->items[at]))
+		while (at < local->list->count &&
+		       !xp_metric_event_is(event, local->list->items[at]))
 			at++;
-		if (at < machine->list->count)
-			xp_metric_use_evsel(machine->list, machine->list->items[at],
+		if (at < local->list->count)
+			xp_metric_use_evsel(local->list, local->list->items[at],
 					    &metric->value.events.items[i]);
 	}
 }
 
-static struct xp_error *append_group(struct xp_metric_machine *machine, const char *core,
+static struct xp_error *append_group(struct xp_local_scope *local, const char *core,
 				     struct xp_metrics *metrics)
 {
 	XP_AUTO_VEC struct xp_metric_event_list members = { 0 };
-	const size_t start = machine->list->count;
+	const size_t start = local->list->count;
 	bool hardware = false;
 
 	XP_VEC_FOREACH(metric, metrics)
 		XP_VEC_FOREACH(operand, &metric->value.formula.operands)
 			if (is_in_group(metric, core))
 				add_member(&members,
-					   xp_metric_machine_event(machine, core, operand->name));
+					   xp_local_scope_event(local, core, operand->name));
 	if (!members.count)
 		return NULL;
 	XP_VEC_FOREACH(member, &members)
 		hardware |= xp_metric_event_on_core(*member);
 	/* Without an event of its PMU the group would run on the other core types too. */
 	if (core && !hardware)
-		add_member(&members, xp_metric_machine_event(machine, core, "cycles"));
-	put_leader_first(machine, core, &members);
-	XP_TRY(xp_metric_append_group(machine->list, core, &members));
-	for (size_t i = start; i < machine->list->count; i++)
-		machine->list->items[i]->modifiers.sample_read = members.count > 1;
+		add_member(&members, xp_local_scope_event(local, core, "cycles"));
+	put_leader_first(local, core, &members);
+	XP_TRY(xp_metric_append_group(local->list, core, &members));
+	for (size_t i = start; i < local->list->count; i++)
+		local->list->items[i]->modifiers.sample_read = members.count > 1;
 	XP_VEC_FOREACH(metric, metrics)
 		if (is_in_group(metric, core))
-			tag_operands(machine, core, start, metric);
+			tag_operands(local, core, start, metric);
 	return NULL;
 }
 
@@ -181,23 +180,23 @@ struct xp_error *xp_metrics_plan_sampling(const struct xp_metric_request *reques
 	if (xp_request_is_empty(request))
 		return NULL;
 
-	XP_AUTO(xp_metric_machine_deinit) struct xp_metric_machine machine = { 0 };
+	XP_AUTO(xp_local_scope_deinit) struct xp_local_scope local = { 0 };
 	XP_AUTO_VEC struct xp_metric_choices choices = { 0 };
 	bool per_core = false;
 
-	XP_TRY(xp_metric_machine_init(&machine, request, list, notices));
-	XP_TRY(xp_metric_machine_choose(&machine, &choices));
+	XP_TRY(xp_local_scope_init(&local, request, list, notices));
+	XP_TRY(xp_local_scope_choose(&local, &choices));
 	XP_VEC_FOREACH(choice, &choices)
-		XP_TRY(xp_metric_choice_fail(choice, add_choice(&machine, choice, out), notices));
+		XP_TRY(xp_metric_choice_fail(choice, add_choice(&local, choice, out), notices));
 	if (choices.count && !out->count)
 		return xp_error_remedy(xp_error_new("none of the metrics can be sampled"),
 				       "count them with 'xperf stat -M'");
 	XP_VEC_FOREACH(metric, out)
 		per_core |= !!metric->pmu;
 	if (!per_core)
-		return append_group(&machine, NULL, out);
+		return append_group(&local, NULL, out);
 	XP_VEC_FOREACH(core, xp_pmus_cores(&list->pmus)) {
-		XP_TRY(append_group(&machine, (*core)->name, out));
+		XP_TRY(append_group(&local, (*core)->name, out));
 		XP_VEC_FOREACH(metric, out)
 			notice_unsampled(out, metric, *core, notices);
 	}

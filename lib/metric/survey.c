@@ -1,6 +1,6 @@
 #include "xperf/metric/survey.h"
 
-#include "machine.h"
+#include "local_scope.h"
 #include "xperf/count/open.h"
 #include "xperf/system/sysfs.h"
 
@@ -12,16 +12,15 @@ static bool is_refused_by_cpu(const struct xp_metric_event *event)
 	       !xp_event_is_supported(&event->attr, event->text);
 }
 
-static struct xp_error *check_counting(struct xp_metric_machine *machine,
-				       const struct xp_metric *metric)
+static struct xp_error *check_counting(struct xp_local_scope *local, const struct xp_metric *metric)
 {
 	XP_VEC_FOREACH(operand, &metric->value.formula.operands) {
 		const struct xp_metric_event *event =
-			xp_metric_machine_event(machine, metric->pmu, operand->name);
+			xp_local_scope_event(local, metric->pmu, operand->name);
 
 		if (!xp_metric_event_on_core(event))
 			continue;
-		if (!xp_pmus_cores(&machine->list->pmus)->count)
+		if (!xp_pmus_cores(&local->list->pmus)->count)
 			return xp_error_new("this machine has no hardware PMU");
 		if (is_refused_by_cpu(event))
 			return xp_error_new("this CPU does not support %s", operand->name);
@@ -44,12 +43,12 @@ static struct xp_metric_facts facts_of(const struct xp_definition *definition)
 	};
 }
 
-static void survey_one(struct xp_metric_machine *machine, const struct xp_metric_choice *choice,
+static void survey_one(struct xp_local_scope *local, const struct xp_metric_choice *choice,
 		       xp_metric_visitor *visit, void *context)
 {
 	XP_AUTO_METRICS struct xp_metrics metrics = { 0 };
 	XP_AUTO_ERROR struct xp_error *absent =
-		xp_resolver_instantiate(&machine->resolver, choice, false, &metrics);
+		xp_resolver_instantiate(&local->resolver, choice, false, &metrics);
 	struct xp_metric_facts facts = facts_of(choice->definition);
 
 	if (absent) {
@@ -57,8 +56,8 @@ static void survey_one(struct xp_metric_machine *machine, const struct xp_metric
 		visit(context, &facts);
 	}
 	XP_VEC_FOREACH(metric, &metrics) {
-		XP_AUTO_ERROR struct xp_error *counting = check_counting(machine, metric);
-		XP_AUTO_ERROR struct xp_error *sampling = xp_metric_check_sampling(machine, metric);
+		XP_AUTO_ERROR struct xp_error *counting = check_counting(local, metric);
+		XP_AUTO_ERROR struct xp_error *sampling = xp_metric_check_sampling(local, metric);
 		XP_AUTO_BUF struct xp_buf events = { 0 };
 
 		XP_VEC_FOREACH(operand, &metric->value.formula.operands)
@@ -78,13 +77,12 @@ struct xp_error *xp_metrics_survey(const struct xp_strings *paths, struct xp_evl
 				   void *context)
 {
 	const struct xp_metric_request request = { .paths = paths };
-	XP_AUTO(xp_metric_machine_deinit) struct xp_metric_machine machine = { 0 };
+	XP_AUTO(xp_local_scope_deinit) struct xp_local_scope local = { 0 };
 
-	XP_TRY(xp_metric_machine_init(&machine, &request, list, notices));
-	XP_VEC_FOREACH(definition, &machine.resolver.catalog.definitions)
-		if (xp_resolver_offers(&machine.resolver, *definition, NULL))
-			survey_one(&machine,
-				   &(struct xp_metric_choice){ .definition = *definition }, visit,
-				   context);
+	XP_TRY(xp_local_scope_init(&local, &request, list, notices));
+	XP_VEC_FOREACH(definition, &local.resolver.catalog.definitions)
+		if (xp_resolver_offers(&local.resolver, *definition, NULL))
+			survey_one(&local, &(struct xp_metric_choice){ .definition = *definition },
+				   visit, context);
 	return NULL;
 }

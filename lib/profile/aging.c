@@ -15,7 +15,7 @@ struct renewal {
 	XP_VEC(uint32_t) new_stacks; /* by former index, plus 1 */
 	struct xp_keyset frames;
 	bool moves_threads;
-	struct xp_keyset actors;
+	struct xp_keyset task_keys;
 	struct xp_survivors survivors;
 };
 
@@ -24,7 +24,7 @@ static void renewal_deinit(struct renewal *renewal)
 	xp_stacks_deinit(&renewal->stacks);
 	xp_vec_deinit(&renewal->new_stacks);
 	xp_keyset_deinit(&renewal->frames);
-	xp_keyset_deinit(&renewal->actors);
+	xp_keyset_deinit(&renewal->task_keys);
 	xp_survivors_deinit(&renewal->survivors);
 }
 
@@ -42,10 +42,10 @@ static uint32_t renew_stack(struct renewal *renewal, uint32_t index)
 	return renewal->new_stacks.items[index] - 1;
 }
 
-static uint32_t renew_actor(struct renewal *renewal, uint32_t index)
+static uint32_t renew_task_key(struct renewal *renewal, uint32_t index)
 {
 	const uint64_t facets = renewal->profile->options.facets;
-	const uint64_t *former = xp_keyset_key(&renewal->actors, index, XP_ACTOR_WORDS);
+	const uint64_t *former = xp_keyset_key(&renewal->task_keys, index, XP_TASK_KEY_WORDS);
 	struct xp_survivors *survivors = &renewal->survivors;
 	uint32_t comm = 0, process = 0, thread = 0;
 
@@ -55,8 +55,9 @@ static uint32_t renew_actor(struct renewal *renewal, uint32_t index)
 		process = xp_survivors_thread(survivors, (uint32_t)(former[1] >> 32));
 	if (facets & XP_FACET(THREAD))
 		thread = xp_survivors_thread(survivors, (uint32_t)former[1]);
-	return xp_keyset_intern(&renewal->profile->actors,
-				(uint64_t[]){ comm, xp_pack32(process, thread) }, XP_ACTOR_WORDS);
+	return xp_keyset_intern(&renewal->profile->task_keys,
+				(uint64_t[]){ comm, xp_pack32(process, thread) },
+				XP_TASK_KEY_WORDS);
 }
 
 static void renew_key(struct renewal *renewal, uint64_t *key)
@@ -65,8 +66,8 @@ static void renew_key(struct renewal *renewal, uint64_t *key)
 	uint64_t *word = key + XP_BASE_WORDS;
 
 	if (renewal->moves_threads)
-		key[1] =
-			xp_pack32((uint32_t)(key[1] >> 32), renew_actor(renewal, (uint32_t)key[1]));
+		key[1] = xp_pack32((uint32_t)(key[1] >> 32),
+				   renew_task_key(renewal, (uint32_t)key[1]));
 	XP_VEC_FOREACH(extra, &profile->extras) {
 		if (extra->facet == XP_FACET_STACK)
 			*word = renew_stack(renewal, (uint32_t)*word);
@@ -127,34 +128,34 @@ static void forget_counters(struct xp_profile *profile)
 {
 	XP_AUTO(xp_keyset_deinit) struct xp_keyset tids = { 0 };
 
-	XP_VEC_FOREACH(state, &profile->world->threads.newest)
+	XP_VEC_FOREACH(state, &profile->machine->threads.newest)
 		xp_keyset_intern(&tids, &(uint64_t){ (*state)->thread->tid }, 1);
 	xp_deltas_keep_threads(&profile->deltas, &tids);
 }
 
 void xp_profile_age(struct xp_profile *profile, double kept)
 {
-	struct xp_world *world = profile->world;
+	struct xp_machine *machine = profile->machine;
 	XP_AUTO(renewal_deinit)
 	struct renewal renewal = {
 		.profile = profile,
 		.stacks = profile->stacks,
 		.frames = profile->frames,
-		.moves_threads =
-			xp_threads_weight(&world->threads) > profile->allowed_weight + LEAST_GROWTH,
-		.survivors.world = world,
+		.moves_threads = xp_threads_weight(&machine->threads) >
+				 profile->allowed_weight + LEAST_GROWTH,
+		.survivors.machine = machine,
 	};
 
 	profile->stacks = (struct xp_stacks){ 0 };
 	profile->frames = (struct xp_keyset){ 0 };
 	xp_vec_resize(&renewal.new_stacks, renewal.stacks.keys.count);
 	if (renewal.moves_threads) {
-		renewal.actors = profile->actors;
-		profile->actors = (struct xp_keyset){ 0 };
+		renewal.task_keys = profile->task_keys;
+		profile->task_keys = (struct xp_keyset){ 0 };
 		xp_survivors_move(&renewal.survivors);
 		forget_counters(profile);
 		profile->allowed_weight =
-			xp_threads_weight(&world->threads) + renewal.survivors.living_weight / 2;
+			xp_threads_weight(&machine->threads) + renewal.survivors.living_weight / 2;
 	}
 	XP_VEC_FOREACH(tally, &profile->tallies)
 		age_tally(&renewal, tally, kept);

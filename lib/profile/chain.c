@@ -67,8 +67,8 @@ static inline bool push_link(struct xp_chain *chain, struct xp_chain_link link)
 static inline __attribute__((always_inline)) bool
 add_link(const struct question *asked, uint8_t cpumode, uint64_t address, bool is_return)
 {
-	const struct xp_frame frame = xp_world_frame(asked->chain->world, asked->state, cpumode,
-						     address - is_return, asked->time);
+	const struct xp_frame frame = xp_machine_frame(asked->chain->machine, asked->state, cpumode,
+						       address - is_return, asked->time);
 
 	return push_link(asked->chain, (struct xp_chain_link){ address, frame, is_return });
 }
@@ -111,16 +111,16 @@ static size_t add_stored(const struct question *asked, size_t user_addresses)
 static bool locate_code(void *context, uint64_t address, struct xp_code_place *out)
 {
 	const struct question *asked = context;
-	struct xp_world *world = asked->chain->world;
+	struct xp_machine *machine = asked->chain->machine;
 	const struct xp_located *located =
-		xp_world_locate(world, asked->state->space, address, asked->time);
+		xp_machine_locate(machine, asked->state->space, address, asked->time);
 
 	*out = (struct xp_code_place){ .offset = address + located->to_offset,
 				       .object = located->object };
 	if (!located->executable)
 		return false;
-	out->binary = world->objects.all.items[out->object].binary
-			      ?: xp_objects_binary(&world->objects, out->object);
+	out->binary = machine->objects.all.items[out->object].binary
+			      ?: xp_objects_binary(&machine->objects, out->object);
 	return true;
 }
 
@@ -130,7 +130,7 @@ static bool prepare_unwinder(struct xp_chain *chain)
 	if (chain->unwinder)
 		return true;
 
-	const char *arch = chain->world->objects.recording->machine.arch;
+	const char *arch = chain->machine->objects.recording->env.arch;
 	/* Only a recorder that was killed names none, and its file has hardly moved. */
 	const struct xp_register_layout *layout =
 		arch ? xp_register_layout_of(arch) : xp_register_layout_of_host();
@@ -208,11 +208,11 @@ static void resume_frame_pointers(const struct question *asked)
 }
 
 /* Without the PMU's capabilities, any of the sizes that Intel has made counts. */
-static bool fills_lbr(const struct xp_machine *machine, uint64_t count)
+static bool fills_lbr(const struct xp_env *env, uint64_t count)
 {
 	uint64_t size;
 
-	XP_VEC_FOREACH(capability, &machine->capabilities) {
+	XP_VEC_FOREACH(capability, &env->capabilities) {
 		if (!strcmp(capability->name, "branches") && xp_parse_u64(capability->value, &size))
 			return count >= size;
 	}
@@ -229,7 +229,7 @@ static void add_open_calls(const struct question *asked)
 			return;
 	}
 	asked->chain->cut =
-		fills_lbr(&asked->chain->world->objects.recording->machine, sample->branch_count);
+		fills_lbr(&asked->chain->machine->objects.recording->env, sample->branch_count);
 }
 
 void xp_chain_resolve(struct xp_chain *chain, const struct xp_recorded_event *event,

@@ -23,13 +23,13 @@ void xp_data_places_deinit(struct xp_data_places *places)
 	xp_vec_deinit(&places->owners);
 }
 
-uint32_t xp_data_object(struct xp_world *world, const struct xp_thread_state *state,
+uint32_t xp_data_object(struct xp_machine *machine, const struct xp_thread_state *state,
 			uint64_t address, uint64_t time)
 {
-	return xp_world_frame(world, state, xp_address_cpumode(address), address, time).object;
+	return xp_machine_frame(machine, state, xp_address_cpumode(address), address, time).object;
 }
 
-static struct owner nearest_code(struct xp_world *world, const struct xp_space *space,
+static struct owner nearest_code(struct xp_machine *machine, const struct xp_space *space,
 				 uint64_t address, uint64_t time, bool upwards)
 {
 	for (int step = 0; step < SEGMENT_REACH && address != UINT64_MAX; step++) {
@@ -37,7 +37,7 @@ static struct owner nearest_code(struct xp_world *world, const struct xp_space *
 		const struct xp_mapping *mapping = extent.mapping;
 		struct xp_binary *binary =
 			mapping && mapping->executable
-				? xp_objects_binary(&world->objects, mapping->object)
+				? xp_objects_binary(&machine->objects, mapping->object)
 				: NULL;
 		uint64_t bias;
 
@@ -52,15 +52,16 @@ static struct owner nearest_code(struct xp_world *world, const struct xp_space *
 static struct xp_data_owners owners_of(struct xp_data_places *places, const struct xp_space *space,
 				       uint64_t address, uint64_t time)
 {
-	const struct xp_located *located = xp_world_locate(places->world, space, address, time);
+	const struct xp_located *located = xp_machine_locate(places->machine, space, address, time);
 	const uint64_t key[KEY_WORDS] = { (uintptr_t)space, located->start, located->from };
 	const uint32_t index = xp_keyset_intern(&places->regions, key, KEY_WORDS);
 
 	if (index == places->owners.count)
-		xp_vec_push(&places->owners,
-			    (struct xp_data_owners){
-				    { nearest_code(places->world, space, address, time, false),
-				      nearest_code(places->world, space, address, time, true) } });
+		xp_vec_push(
+			&places->owners,
+			(struct xp_data_owners){
+				{ nearest_code(places->machine, space, address, time, false),
+				  nearest_code(places->machine, space, address, time, true) } });
 	return places->owners.items[index];
 }
 
@@ -75,7 +76,7 @@ struct xp_data_place xp_data_place_at(struct xp_data_places *places,
 	for (size_t side = 0; side < XP_ARRAY_SIZE(owners.sides); side++) {
 		const struct owner *owner = &owners.sides[side];
 		struct xp_binary *binary =
-			xp_objects_binary(&places->world->objects, owner->object);
+			xp_objects_binary(&places->machine->objects, owner->object);
 		const struct xp_symbol *symbol =
 			binary ? xp_binary_variable(binary, address - owner->bias) : NULL;
 
@@ -83,9 +84,9 @@ struct xp_data_place xp_data_place_at(struct xp_data_places *places,
 			return (struct xp_data_place){ owner->object, symbol,
 						       address - owner->bias - symbol->start };
 	}
-	return (struct xp_data_place){ .object =
-					       xp_data_object(places->world, state, address, time),
-				       .offset = address };
+	return (struct xp_data_place){
+		.object = xp_data_object(places->machine, state, address, time), .offset = address
+	};
 }
 
 const char *xp_data_place_name(const struct xp_data_places *places,
@@ -93,7 +94,7 @@ const char *xp_data_place_name(const struct xp_data_places *places,
 {
 	if (!place->symbol)
 		return NULL;
-	return xp_binary_symbol_name(xp_objects_binary(&places->world->objects, place->object),
+	return xp_binary_symbol_name(xp_objects_binary(&places->machine->objects, place->object),
 				     place->symbol);
 }
 

@@ -68,8 +68,8 @@ static uint64_t stack_of(const struct xp_facet_input *input)
 static uint64_t intern_frame(const struct xp_facet_input *input, uint64_t address)
 {
 	const struct xp_frame frame =
-		xp_world_frame(input->profile->world, input->state, xp_address_cpumode(address),
-			       address, input->time);
+		xp_machine_frame(input->profile->machine, input->state, xp_address_cpumode(address),
+				 address, input->time);
 
 	return xp_keyset_intern(&input->profile->frames, (uint64_t[]){ frame.object, frame.offset },
 				2);
@@ -104,7 +104,7 @@ static uint64_t branch_cycles_of(const struct xp_facet_input *input)
 
 static uint64_t data_object_of(const struct xp_facet_input *input)
 {
-	return xp_data_object(input->profile->world, input->state, input->sample->head.addr,
+	return xp_data_object(input->profile->machine, input->state, input->sample->head.addr,
 			      input->time);
 }
 

@@ -9,7 +9,7 @@ struct xp_facet_input {
 	const struct xp_recorded_event *event;
 	const struct xp_sample *sample;
 	const struct xp_thread_state *state;
-	uint64_t time; /* to ask the world with */
+	uint64_t time; /* to ask the machine with */
 	enum xp_run_state run_state;
 	const struct xp_branch *branch; /* the entry being counted, for the branch facets */
 };
@@ -26,8 +26,9 @@ const struct xp_extra_facet *xp_extra_facet(enum xp_facet facet);
 /* Into the profile's chain, as XP_FACET_STACK does. */
 void xp_resolve_stack(const struct xp_facet_input *input);
 
-/* The words of a bucket's key before its extras, and those of an actor. sum.c has their layout. */
+/* The words of a bucket's key before its extras, and those of a task key. sum.c has their layout.
+ */
 enum {
 	XP_BASE_WORDS = 2,
-	XP_ACTOR_WORDS = 2
+	XP_TASK_KEY_WORDS = 2
 };

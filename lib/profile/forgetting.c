@@ -10,7 +10,7 @@
 void xp_forget_ended(struct xp_forgetting *forgetting, struct xp_replay *replay)
 {
 	const struct xp_held_batch *held = &replay->held.items[replay->first_held];
-	struct xp_world *world = replay->world;
+	struct xp_machine *machine = replay->machine;
 
 	forgetting->reached = XP_MAX(forgetting->reached, held->newest_time);
 	/* Within a round, the next ring's samples still ask about the past. */
@@ -19,11 +19,11 @@ void xp_forget_ended(struct xp_forgetting *forgetting, struct xp_replay *replay)
 	/* The replay may lag: it first has to pass the moment at which threads are found gone. */
 	forgetting->not_before =
 		xp_clock_ns(replay->stream->recording->events.items[0]->attr.clockid) + INTERVAL_NS;
-	if (xp_threads_weight(&world->threads) < forgetting->weight * 3 / 2 + LEAST_GROWTH)
+	if (xp_threads_weight(&machine->threads) < forgetting->weight * 3 / 2 + LEAST_GROWTH)
 		return;
 
-	XP_AUTO(xp_survivors_deinit) struct xp_survivors survivors = { .world = world };
+	XP_AUTO(xp_survivors_deinit) struct xp_survivors survivors = { .machine = machine };
 
 	xp_survivors_move(&survivors);
-	forgetting->weight = xp_threads_weight(&world->threads);
+	forgetting->weight = xp_threads_weight(&machine->threads);
 }

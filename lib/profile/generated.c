@@ -21,9 +21,9 @@ static int by_time(const void *left, const void *right)
 }
 
 /* Code that is moved, or generated again under the same name, keeps its offsets. */
-static void map_loads(struct xp_world *world, uint32_t process, struct xp_code_ranges *loads)
+static void map_loads(struct xp_machine *machine, uint32_t process, struct xp_code_ranges *loads)
 {
-	struct xp_objects *objects = &world->objects;
+	struct xp_objects *objects = &machine->objects;
 	const uint32_t object = xp_objects_add_loads(objects, process);
 	struct xp_binary *binary = xp_objects_binary(objects, object);
 	XP_AUTO(xp_strpool_deinit) struct xp_strpool names = { 0 };
@@ -32,7 +32,8 @@ static void map_loads(struct xp_world *world, uint32_t process, struct xp_code_r
 	uint64_t end = 0;
 
 	if (!objects->all.items[process].loads)
-		objects->all.items[process].loads = xp_threads_new_space(&world->threads, NULL, 0);
+		objects->all.items[process].loads =
+			xp_threads_new_space(&machine->threads, NULL, 0);
 	xp_vec_sort(loads, by_time);
 	XP_VEC_FOREACH(load, loads) {
 		const uint64_t key[] = { xp_strpool_intern(&names, load->name), load->size };
@@ -43,7 +44,7 @@ static void map_loads(struct xp_world *world, uint32_t process, struct xp_code_r
 			xp_binary_supply(binary, end, load->size, load->name);
 			end += load->size;
 		}
-		xp_space_map(objects->all.items[process].loads, &world->threads.arena,
+		xp_space_map(objects->all.items[process].loads, &machine->threads.arena,
 			     &(struct xp_mapping){ .start = load->start,
 						   .end = load->start + load->size,
 						   .to_offset = offsets.items[index] - load->start,
@@ -53,9 +54,10 @@ static void map_loads(struct xp_world *world, uint32_t process, struct xp_code_r
 	}
 }
 
-void xp_world_load_jitdump(struct xp_world *world, const struct xp_mapping *dump, uint32_t pid)
+void xp_machine_load_jitdump(struct xp_machine *machine, const struct xp_mapping *dump,
+			     uint32_t pid)
 {
-	struct xp_objects *objects = &world->objects;
+	struct xp_objects *objects = &machine->objects;
 	XP_AUTO_JIT_FILE struct xp_jit_file file = { 0 };
 	const uint32_t process = xp_objects_generated(objects, pid);
 	struct xp_object *announced = &objects->all.items[dump->object];
@@ -69,7 +71,7 @@ void xp_world_load_jitdump(struct xp_world *world, const struct xp_mapping *dump
 
 	xp_jit_file_read(&file, true);
 	if (file.damaged)
-		xp_notice(&world->notices, "%s is damaged: the code after that has no names",
+		xp_notice(&machine->notices, "%s is damaged: the code after that has no names",
 			  announced->identity.path);
 	xp_stored_update(&objects->stored);
 
@@ -81,15 +83,15 @@ void xp_world_load_jitdump(struct xp_world *world, const struct xp_mapping *dump
 		XP_VEC_FOREACH(load, &stored->loads)
 			xp_vec_push(&file.ranges, *load);
 	} else {
-		xp_notice_error(&world->notices, error);
+		xp_notice_error(&machine->notices, error);
 	}
 	if (!file.ranges.count)
 		return;
 	if (!file.untimed && goes_by_monotonic_clock(objects->recording)) {
-		map_loads(world, process, &file.ranges);
+		map_loads(machine, process, &file.ranges);
 		return;
 	}
-	xp_notice(&world->notices,
+	xp_notice(&machine->notices,
 		  "a jitdump and the recording go by different clocks, so a reused address is "
 		  "[ambiguous]; %s",
 		  file.untimed ? "unset JITDUMP_USE_ARCH_TIMESTAMP" : "record with -k monotonic");
@@ -114,10 +116,10 @@ void xp_locate_load(const struct xp_space *loads, uint64_t address, uint64_t tim
 }
 
 /* Only the program: a library may have been unmapped, which leaves no record. */
-bool xp_replaces_text(const struct xp_world *world, const struct xp_space *space,
+bool xp_replaces_text(const struct xp_machine *machine, const struct xp_space *space,
 		      const struct xp_mapping *mapping, uint64_t time)
 {
-	if (world->objects.all.items[mapping->object].identity.kind != XP_BINARY_JIT)
+	if (machine->objects.all.items[mapping->object].identity.kind != XP_BINARY_JIT)
 		return false;
 	const struct xp_mapping *text = xp_space_find(space, mapping->start, time).mapping;
 

@@ -134,10 +134,9 @@ static bool is_anonymous(const char *path)
 /* By the clock on the wall, rounded up; 0 if that is not known. */
 static uint64_t time_of_day(const struct xp_recording *recording, uint64_t time)
 {
-	const uint64_t wall = recording->machine.clock.wall_ns;
+	const uint64_t wall = recording->env.clock.wall_ns;
 
-	return wall && time ? wall + (time - recording->machine.clock.clock_ns) + CLOCK_SLACK_NS
-			    : 0;
+	return wall && time ? wall + (time - recording->env.clock.clock_ns) + CLOCK_SLACK_NS : 0;
 }
 
 uint32_t xp_objects_generated(struct xp_objects *objects, uint32_t pid)
@@ -278,7 +277,7 @@ struct xp_binary *xp_objects_binary(struct xp_objects *objects, uint32_t object)
 	if (!entry->identity.build_id.size)
 		entry->identity.build_id = listed_build_id(objects, entry->identity.path);
 	entry->identity.recorded_ns = recording_end_ns(objects->recording);
-	entry->identity.release = objects->recording->machine.os_release;
+	entry->identity.release = objects->recording->env.os_release;
 	entry->binary = xp_symbolizer_binary(objects->symbolizer, &entry->identity);
 	return entry->binary;
 }

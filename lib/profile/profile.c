@@ -10,20 +10,20 @@ struct xp_profile *xp_profile_create(struct xp_stream *stream, struct xp_symboli
 				     const struct xp_profile_options *options)
 {
 	struct xp_profile *profile = XP_NEW(struct xp_profile);
-	struct xp_world *world = xp_world_create(stream->recording, symbolizer);
+	struct xp_machine *machine = xp_machine_create(stream->recording, symbolizer);
 
-	world->wants_names = options->facets & (XP_FACET(OFFSET) | XP_FACET(STACK));
-	world->wants_lines = options->facets & XP_FACET(STACK);
-	world->wants_inlined = world->wants_lines && options->inline_frames;
+	machine->wants_names = options->facets & (XP_FACET(OFFSET) | XP_FACET(STACK));
+	machine->wants_lines = options->facets & XP_FACET(STACK);
+	machine->wants_inlined = machine->wants_lines && options->inline_frames;
 	*profile = (struct xp_profile){
 		.recording = stream->recording,
 		.options = *options,
-		.world = world,
-		.data_places = { .world = world },
+		.machine = machine,
+		.data_places = { .machine = machine },
 		.decodes_all = options->by_weight || options->wall ||
 			       options->facets & XP_FACET(LATENCIES),
-		.replay = { .stream = stream, .world = world, .live = options->live },
-		.chain = { .world = world, .max_depth = options->max_stack },
+		.replay = { .stream = stream, .machine = machine, .live = options->live },
+		.chain = { .machine = machine, .max_depth = options->max_stack },
 	};
 	for (enum xp_facet facet = XP_FACET_FIRST_EXTRA; facet < XP_FACET_COUNT; facet++) {
 		if (!(options->facets >> facet & 1))
@@ -49,15 +49,15 @@ void xp_profile_destroy(struct xp_profile *profile)
 	xp_keyset_deinit(&profile->frames);
 	xp_data_places_deinit(&profile->data_places);
 	xp_vec_deinit(&profile->extras);
-	xp_keyset_deinit(&profile->actors);
+	xp_keyset_deinit(&profile->task_keys);
 	xp_replay_deinit(&profile->replay);
 	xp_deltas_deinit(&profile->deltas);
 	xp_chain_deinit(&profile->chain);
-	xp_world_destroy(profile->world);
+	xp_machine_destroy(profile->machine);
 	free(profile);
 }
 
 void xp_profile_notices(const struct xp_profile *profile, struct xp_notices *notices)
 {
-	xp_world_notices(profile->world, profile->deltas.unknown_ids, notices);
+	xp_machine_notices(profile->machine, profile->deltas.unknown_ids, notices);
 }

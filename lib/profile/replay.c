@@ -30,7 +30,7 @@ static void hold(struct xp_replay *replay, const struct xp_batch *batch)
 	XP_VEC_FOREACH(offset, &batch->others) {
 		const struct xp_record *record = xp_batch_record(batch, *offset);
 
-		if (!record || !xp_world_takes(record->type))
+		if (!record || !xp_machine_takes(record->type))
 			continue;
 		const struct xp_queued_record queued = {
 			.time = record_time(replay, record, held.position + *offset),
@@ -80,7 +80,7 @@ void xp_replay_apply_until(struct xp_replay *replay, uint64_t time)
 		const struct xp_queued_record *queued =
 			&replay->queue.items[replay->first_queued++];
 
-		xp_world_apply(replay->world, queued->record, queued->time);
+		xp_machine_apply(replay->machine, queued->record, queued->time);
 		note_next_due(replay);
 	}
 }

@@ -2,7 +2,7 @@
 
 static bool decode_sample(struct xp_sequence *sequence, struct xp_moment *moment)
 {
-	struct xp_losses *losses = &sequence->world->losses;
+	struct xp_losses *losses = &sequence->machine->losses;
 
 	moment->event = xp_sample_event(sequence->order.stream->recording, moment->record);
 	const bool again = moment->event == moment->decoded;
@@ -29,7 +29,7 @@ static void apply_other(struct xp_sequence *sequence, struct xp_moment *moment)
 		.cpu = trailer.cpu,
 		.cpumode = xp_record_cpumode(moment->record),
 	};
-	xp_world_apply(sequence->world, moment->record, moment->time);
+	xp_machine_apply(sequence->machine, moment->record, moment->time);
 }
 
 bool xp_sequence_take(struct xp_sequence *sequence, struct xp_moment *out)
@@ -43,8 +43,8 @@ bool xp_sequence_take(struct xp_sequence *sequence, struct xp_moment *out)
 			apply_other(sequence, out);
 		else if (!decode_sample(sequence, out))
 			continue;
-		out->state = xp_world_thread(sequence->world, out->sample.head.pid,
-					     out->sample.head.tid, out->time);
+		out->state = xp_machine_thread(sequence->machine, out->sample.head.pid,
+					       out->sample.head.tid, out->time);
 		return true;
 	}
 	return false;
@@ -53,6 +53,6 @@ bool xp_sequence_take(struct xp_sequence *sequence, struct xp_moment *out)
 void xp_sequence_notices(const struct xp_sequence *sequence, struct xp_notices *notices)
 {
 	xp_recording_notices(sequence->order.stream->recording, notices);
-	xp_world_notices(sequence->world, 0, notices);
+	xp_machine_notices(sequence->machine, 0, notices);
 	xp_order_notices(&sequence->order, notices);
 }

@@ -1,20 +1,20 @@
-/* The loop over samples. A key is the offset, the object with the actor, then the extras. */
+/* The loop over samples. A key is the offset, the object with the task key, then the extras. */
 #include "adder.h"
 #include "wait_parts.h"
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
-/* Threads that the query cannot tell apart are one actor. A state's tag is its actor plus 1. */
-static void tag_actor(struct xp_profile *profile, struct xp_thread_state *state)
+/* Threads that the query cannot tell apart share a task key. A state's tag is that key plus 1. */
+static void tag_task_key(struct xp_profile *profile, struct xp_thread_state *state)
 {
 	const uint64_t facets = profile->options.facets;
-	const uint64_t key[XP_ACTOR_WORDS] = {
+	const uint64_t key[XP_TASK_KEY_WORDS] = {
 		facets & XP_FACET(COMM) ? state->comm : 0,
 		xp_pack32(facets & XP_FACET(PROCESS) ? state->thread->process->index : 0,
 			  facets & XP_FACET(THREAD) ? state->thread->index : 0),
 	};
 
-	state->tag = xp_keyset_intern(&profile->actors, key, XP_ACTOR_WORDS) + 1;
+	state->tag = xp_keyset_intern(&profile->task_keys, key, XP_TASK_KEY_WORDS) + 1;
 }
 
 /* What lasts for one batch. */
@@ -32,13 +32,14 @@ ALWAYS_INLINE struct xp_thread_state *base_key(struct xp_profile *profile,
 					       const struct xp_sample_head *head, uint64_t time,
 					       uint64_t *key)
 {
-	struct xp_thread_state *state = xp_world_thread(profile->world, head->pid, head->tid, time);
+	struct xp_thread_state *state =
+		xp_machine_thread(profile->machine, head->pid, head->tid, time);
 	struct xp_frame frame = { 0 };
 
 	if (XP_UNLIKELY(!state->tag))
-		tag_actor(profile, state);
+		tag_task_key(profile, state);
 	if (profile->options.facets & XP_FACETS_FRAME)
-		frame = xp_world_frame(profile->world, state, head->cpumode, head->ip, time);
+		frame = xp_machine_frame(profile->machine, state, head->cpumode, head->ip, time);
 	key[0] = profile->options.facets & XP_FACET(OFFSET) ? frame.offset : 0;
 	key[1] = xp_pack32(frame.object, state->tag - 1);
 	return state;
@@ -104,7 +105,7 @@ static void key_on_user_frame(const struct xp_facet_input *input, uint64_t *key)
 	struct xp_frame frame = profile->chain.links.items[profile->chain.links.count > 1].frame;
 
 	XP_VEC_FOREACH(link, &profile->chain.links) {
-		if (profile->world->objects.all.items[link->frame.object].level == '.') {
+		if (profile->machine->objects.all.items[link->frame.object].level == '.') {
 			frame = link->frame;
 			break;
 		}
@@ -212,7 +213,7 @@ static void sum_batch(struct xp_profile *profile, const struct xp_batch *batch)
 {
 	const bool general =
 		profile->extras.count || profile->decodes_all || profile->options.times;
-	struct xp_losses *losses = &profile->world->losses;
+	struct xp_losses *losses = &profile->machine->losses;
 	struct summing summing = {
 		.profile = profile,
 		.adder = { .width = XP_BASE_WORDS + profile->extras.count,
@@ -274,11 +275,12 @@ void xp_profile_bucket_again(const struct xp_profile *profile, uint32_t event, u
 	const struct xp_tally *tally = &profile->tallies.items[event];
 	const uint64_t *key =
 		xp_keyset_key(&tally->keys, index, XP_BASE_WORDS + profile->extras.count);
-	const uint64_t *actor = xp_keyset_key(&profile->actors, (uint32_t)key[1], XP_ACTOR_WORDS);
+	const uint64_t *task_key =
+		xp_keyset_key(&profile->task_keys, (uint32_t)key[1], XP_TASK_KEY_WORDS);
 
-	out->comm = (uint32_t)actor[0];
-	out->process = (uint32_t)(actor[1] >> 32);
-	out->thread = (uint32_t)actor[1];
+	out->comm = (uint32_t)task_key[0];
+	out->process = (uint32_t)(task_key[1] >> 32);
+	out->thread = (uint32_t)task_key[1];
 	out->frame = xp_profile_bucket_frame(profile, event, index);
 	out->sums = tally->sums.items[index];
 	if (tally->latencies.count)

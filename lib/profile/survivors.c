@@ -52,7 +52,7 @@ static void flatten_in_place(struct xp_space *space, struct xp_arena *arena)
 
 static struct xp_space *move_space(struct xp_survivors *survivors, const struct xp_space *space)
 {
-	struct xp_threads *threads = &survivors->world->threads;
+	struct xp_threads *threads = &survivors->machine->threads;
 	const uint64_t key = (uintptr_t)space;
 	const uint32_t index = xp_keyset_intern(&survivors->space_keys, &key, 1);
 
@@ -65,7 +65,7 @@ static struct xp_space *move_space(struct xp_survivors *survivors, const struct 
 
 static struct xp_thread *move_thread(struct xp_survivors *survivors, const struct xp_thread *thread)
 {
-	struct xp_threads *threads = &survivors->world->threads;
+	struct xp_threads *threads = &survivors->machine->threads;
 	struct xp_thread *copy = survivors->threads.items[thread->index];
 
 	if (copy)
@@ -87,16 +87,16 @@ uint32_t xp_survivors_thread(struct xp_survivors *survivors, uint32_t thread)
 
 uint32_t xp_survivors_comm(struct xp_survivors *survivors, uint32_t comm)
 {
-	return xp_strpool_intern(&survivors->world->threads.comms,
+	return xp_strpool_intern(&survivors->machine->threads.comms,
 				 xp_strpool_text(&survivors->former.comms, comm));
 }
 
 void xp_survivors_move(struct xp_survivors *survivors)
 {
-	struct xp_world *world = survivors->world;
+	struct xp_machine *machine = survivors->machine;
 
-	survivors->former = world->threads;
-	world->threads = (struct xp_threads){ 0 };
+	survivors->former = machine->threads;
+	machine->threads = (struct xp_threads){ 0 };
 	xp_vec_resize(&survivors->threads, survivors->former.all.count);
 	XP_VEC_FOREACH(newest, &survivors->former.newest) {
 		const struct xp_thread_state *state = *newest;
@@ -110,17 +110,17 @@ void xp_survivors_move(struct xp_survivors *survivors)
 			xp_task_is_gone((struct xp_task){ (pid_t)thread->pid, (pid_t)thread->tid });
 		struct xp_space *space = move_space(survivors, state->space);
 
-		xp_threads_begin_state(&world->threads, thread,
+		xp_threads_begin_state(&machine->threads, thread,
 				       xp_survivors_comm(survivors, state->comm), space, 0);
 		if (!thread->gone)
 			survivors->living_weight +=
 				1 + (thread->pid == thread->tid ? space->changes : 0);
 	}
-	XP_VEC_FOREACH(object, &world->objects.all)
+	XP_VEC_FOREACH(object, &machine->objects.all)
 		if (object->loads)
 			object->loads = move_space(survivors, object->loads);
-	flatten_in_place(&world->kernel_image, &world->threads.arena);
-	flatten_in_place(&world->kernel, &world->threads.arena);
-	world->last_state = NULL;
-	memset(world->located, 0, sizeof(world->located));
+	flatten_in_place(&machine->kernel_image, &machine->threads.arena);
+	flatten_in_place(&machine->kernel, &machine->threads.arena);
+	machine->last_state = NULL;
+	memset(machine->located, 0, sizeof(machine->located));
 }

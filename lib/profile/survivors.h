@@ -1,11 +1,11 @@
-/* Replaces a world's table of threads by one that holds only the present. */
+/* Replaces a machine's table of threads by one that holds only the present. */
 #pragma once
 
-#include "xperf/profile/world.h"
+#include "xperf/profile/machine.h"
 
-/* Set the world and zero the rest. */
+/* Set the machine and zero the rest. */
 struct xp_survivors {
-	struct xp_world *world;
+	struct xp_machine *machine;
 	struct xp_threads former;
 	XP_VEC(struct xp_thread *) threads; /* the copies, by former index */
 	struct xp_keyset space_keys;

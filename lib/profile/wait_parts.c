@@ -14,7 +14,7 @@ static void add_steps(struct xp_profile *profile, uint64_t start, uint64_t end,
 
 	if ((end - start) / step > MOST_STEPS) {
 		step *= (end - start) / step / MOST_STEPS + 1;
-		xp_notice(&profile->world->notices,
+		xp_notice(&profile->machine->notices,
 			  "some waits last more than %d steps of time, and are charged to only so "
 			  "many of them; raise --time-quantum",
 			  MOST_STEPS);
@@ -38,7 +38,7 @@ void xp_wait_divide(struct xp_profile *profile, const struct xp_sample_head *wai
 		return;
 	if (!xp_wait_is_dated(wait)) {
 		if (times)
-			xp_notice(&profile->world->notices,
+			xp_notice(&profile->machine->notices,
 				  "perf stored its waits without times, so they lie in none");
 		else
 			xp_vec_push(parts, { wait->time, wait->period });

@@ -53,7 +53,7 @@ static bool is_since(const struct build_id_stage *ids, const struct xp_record *r
 		return false;
 
 	const uint64_t now = xp_clock_ns(CLOCK_REALTIME);
-	const uint64_t record_age = xp_clock_ns(recording->machine.clock.id) - trailer.time;
+	const uint64_t record_age = xp_clock_ns(recording->env.clock.id) - trailer.time;
 
 	return xp_timespec_ns(moment) <= now && now - xp_timespec_ns(moment) < record_age;
 }

@@ -272,7 +272,7 @@ static void move_thread(struct tasks *to, struct tasks *from, uint32_t pid, uint
 static void sweep(struct xp_census *census)
 {
 	XP_AUTO(tasks_deinit) struct tasks former = census->tasks;
-	const uint64_t now = xp_clock_ns(census->recording->machine.clock.id);
+	const uint64_t now = xp_clock_ns(census->recording->env.clock.id);
 
 	census->tasks = (struct tasks){ 0 };
 	for (size_t i = 0, count = former.threads.count; i < count; i++) {

@@ -11,7 +11,7 @@
 
 struct xp_namer {
 	struct xp_symbolizer *symbolizer; /* NULL if it is shared */
-	struct xp_world *world;
+	struct xp_machine *machine;
 	struct xp_jit_watch jit;
 	struct xp_keyset frames;
 	XP_VEC(struct xp_frame) unnamed; /* those not yet looked up */
@@ -29,10 +29,10 @@ struct xp_error *xp_namer_create(const struct xp_recording *recording, struct xp
 					    &symbolizer));
 	*out = XP_NEW(struct xp_namer);
 	**out = (struct xp_namer){ .symbolizer = symbolizer,
-				   .world = xp_world_create(recording, shared ?: symbolizer),
+				   .machine = xp_machine_create(recording, shared ?: symbolizer),
 				   .began_ns = xp_now_ns() };
-	(*out)->world->skips_jitdumps = true;
-	(*out)->jit.objects = &(*out)->world->objects;
+	(*out)->machine->skips_jitdumps = true;
+	(*out)->jit.objects = &(*out)->machine->objects;
 	return NULL;
 }
 
@@ -44,14 +44,14 @@ void xp_namer_destroy(struct xp_namer *namer)
 	xp_keyset_deinit(&namer->frames);
 	xp_vec_deinit(&namer->unnamed);
 	xp_keyset_deinit(&namer->symbols);
-	xp_world_destroy(namer->world);
+	xp_machine_destroy(namer->machine);
 	xp_symbolizer_destroy(namer->symbolizer);
 	free(namer);
 }
 
-struct xp_world *xp_namer_world(struct xp_namer *namer)
+struct xp_machine *xp_namer_machine(struct xp_namer *namer)
 {
-	return namer->world;
+	return namer->machine;
 }
 
 /* As in a container, or after the file was deleted. */
@@ -68,7 +68,7 @@ static bool is_reached_only_through_process(const struct xp_mmap_record *mmap)
 static void preview_mapping(struct xp_namer *namer, const struct xp_mmap_record *mmap,
 			    uint64_t time)
 {
-	struct xp_objects *objects = &namer->world->objects;
+	struct xp_objects *objects = &namer->machine->objects;
 	const size_t known = objects->all.count;
 	const uint32_t object = xp_objects_map(objects, mmap, time).object;
 	const enum xp_binary_kind kind = objects->all.items[object].identity.kind;
@@ -95,7 +95,7 @@ void xp_namer_preview(struct xp_namer *namer, const struct xp_digest *digest)
 		if (record->type != PERF_RECORD_MMAP2 || !xp_mmap_decode(record, &mmap) ||
 		    mmap.cpumode != PERF_RECORD_MISC_USER || mmap.data)
 			continue;
-		xp_trailer_decode(namer->world->objects.recording, record, &trailer);
+		xp_trailer_decode(namer->machine->objects.recording, record, &trailer);
 		preview_mapping(namer, &mmap, trailer.time);
 	}
 }
@@ -116,16 +116,16 @@ static void count_chain(struct xp_namer *namer, const struct xp_digested_sample 
 			const uint64_t *chain, uint64_t time)
 {
 	const struct xp_thread_state *state =
-		xp_world_thread(namer->world, sample->pid, sample->tid, time);
+		xp_machine_thread(namer->machine, sample->pid, sample->tid, time);
 	bool is_return = false;
 
 	for (size_t i = 0; i < sample->count; i++) {
 		const bool is_marker = chain[i] >= (uint64_t)PERF_CONTEXT_MAX;
 
 		if (!is_marker)
-			count_frame(namer, xp_world_frame(namer->world, state,
-							  xp_address_cpumode(chain[i]),
-							  chain[i] - is_return, time));
+			count_frame(namer, xp_machine_frame(namer->machine, state,
+							    xp_address_cpumode(chain[i]),
+							    chain[i] - is_return, time));
 		is_return = !is_marker;
 	}
 }
@@ -147,7 +147,7 @@ void xp_namer_count(struct xp_namer *namer, struct xp_replay *replay,
 static void encode_object(struct xp_namer *namer, const struct xp_frame *frames, size_t count,
 			  struct xp_buf *records)
 {
-	struct xp_binary *binary = xp_objects_binary(&namer->world->objects, frames->object);
+	struct xp_binary *binary = xp_objects_binary(&namer->machine->objects, frames->object);
 	XP_AUTO_VEC struct xp_code_ranges found = { 0 };
 
 	/* The names of BPF programs are in their own records. */
@@ -188,7 +188,8 @@ void xp_namer_encode(struct xp_namer *namer, bool ended, struct xp_buf *records)
 	for (size_t first = 0, end = 0; first < namer->unnamed.count; first = end) {
 		while (end < namer->unnamed.count && frames[end].object == frames[first].object)
 			end++;
-		if (!brief || namer->world->objects.all.items[frames[first].object].level != 'k') {
+		if (!brief ||
+		    namer->machine->objects.all.items[frames[first].object].level != 'k') {
 			encode_object(namer, frames + first, end - first, records);
 			continue;
 		}

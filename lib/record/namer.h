@@ -26,7 +26,7 @@ struct xp_namer;
 XP_MUST_USE struct xp_error *xp_namer_create(const struct xp_recording *recording,
 					     struct xp_symbolizer *shared, struct xp_namer **out);
 void xp_namer_destroy(struct xp_namer *namer);
-struct xp_world *xp_namer_world(struct xp_namer *namer);
+struct xp_machine *xp_namer_machine(struct xp_namer *namer);
 
 /* As soon as a digest is there: takes hold of what may be out of reach once its process ends. */
 void xp_namer_preview(struct xp_namer *namer, const struct xp_digest *digest);

@@ -128,8 +128,8 @@ struct xp_error *xp_recorder_begin(struct xp_recorder *recorder, struct xp_strea
 	recorder->stream = stream;
 	xp_copy_description(stored, stream->recording);
 	copy_definitions(stored, &recorder->settings);
-	xp_machine_describe_host(&stored->machine, recorder->settings.command_line);
-	xp_machine_set_clock(&stored->machine, stored->events.items[0]->attr.clockid);
+	xp_env_describe_host(&stored->env, recorder->settings.command_line);
+	xp_env_set_clock(&stored->env, stored->events.items[0]->attr.clockid);
 	XP_TRY(make_stages(recorder));
 	XP_TRY(pass_queued(recorder));
 	return xp_store_end_startup(recorder->store);

@@ -107,7 +107,7 @@ static void *name_symbols(void *context)
 {
 	struct symbol_stage *symbols = context;
 	struct xp_replay replay = { .stream = &symbols->stream,
-				    .world = xp_namer_world(symbols->namer) };
+				    .machine = xp_namer_machine(symbols->namer) };
 	struct xp_forgetting forgetting = { 0 };
 	const struct xp_batch *batch;
 
@@ -170,7 +170,7 @@ static void gather(struct symbol_stage *symbols, const struct xp_batch *batch)
 			symbols->skipped_samples += behind;
 			if (event && !behind)
 				digest_sample(digest, &event->plan, record);
-		} else if (xp_world_takes(record->type)) {
+		} else if (xp_machine_takes(record->type)) {
 			xp_vec_push(&digest->batch.others, (uint32_t)digest->records.size);
 			xp_buf_append(&digest->records, record, record->size);
 		}

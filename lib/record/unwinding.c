@@ -108,7 +108,7 @@ static struct xp_words stored_chain(struct xp_unwinding *unwinding, const struct
 	     i < sample->callchain.count && sample->callchain.items[i] != PERF_CONTEXT_USER; i++)
 		xp_vec_push(&unwinding->entries, sample->callchain.items[i]);
 	XP_VEC_FOREACH(link, &chain->links) {
-		if (chain->world->objects.all.items[link->frame.object].level != '.')
+		if (chain->machine->objects.all.items[link->frame.object].level != '.')
 			continue;
 		if (!link->is_return)
 			xp_vec_push(&unwinding->entries, PERF_CONTEXT_USER);
@@ -132,7 +132,7 @@ static bool unwind_sample(struct xp_unwinding *unwinding, const struct xp_record
 
 	const uint64_t time = xp_replay_reach(&unwinding->replay, sample.head.time, offset);
 	const struct xp_thread_state *state =
-		xp_world_thread(unwinding->chain.world, sample.head.pid, sample.head.tid, time);
+		xp_machine_thread(unwinding->chain.machine, sample.head.pid, sample.head.tid, time);
 
 	xp_chain_resolve(&unwinding->chain, event, &sample, state, time);
 	sample.callchain = stored_chain(unwinding, &sample);
@@ -216,7 +216,7 @@ struct xp_error *xp_unwinding_create(const struct xp_recording *recording, size_
 				    &symbolizer));
 
 	struct xp_unwinding *unwinding = XP_NEW(struct xp_unwinding);
-	struct xp_world *world = xp_world_create(recording, symbolizer);
+	struct xp_machine *machine = xp_machine_create(recording, symbolizer);
 
 	*unwinding = (struct xp_unwinding){
 		.stream = { .recording = (struct xp_recording *)recording,
@@ -227,8 +227,8 @@ struct xp_error *xp_unwinding_create(const struct xp_recording *recording, size_
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.added = PTHREAD_COND_INITIALIZER,
 		.symbolizer = symbolizer,
-		.replay = { .stream = &unwinding->stream, .world = world },
-		.chain = { .world = world },
+		.replay = { .stream = &unwinding->stream, .machine = machine },
+		.chain = { .machine = machine },
 	};
 	XP_VEC_FOREACH(event, &recording->events) {
 		struct xp_recorded_event stored = **event;
@@ -255,7 +255,7 @@ void xp_unwinding_destroy(struct xp_unwinding *unwinding)
 		return;
 	xp_unwinding_finish(unwinding);
 	xp_replay_deinit(&unwinding->replay);
-	xp_world_destroy(unwinding->chain.world);
+	xp_machine_destroy(unwinding->chain.machine);
 	xp_chain_deinit(&unwinding->chain);
 	xp_symbolizer_destroy(unwinding->symbolizer);
 	queue_deinit(&unwinding->waiting);

@@ -39,7 +39,7 @@ static const char *frame_text(struct folding *folding, const char *name)
 static const char *place_text(struct folding *folding, uint32_t index)
 {
 	const struct xp_place *place = &folding->hist->places.all.items[index];
-	const char *object = folding->hist->world->objects.all.items[place->frame.object].name;
+	const char *object = folding->hist->machine->objects.all.items[place->frame.object].name;
 
 	if (!folding->names[index]) {
 		XP_AUTO_FREE char *bracketed = xp_format(*object == '[' ? "%s" : "[%s]", object);
@@ -52,16 +52,16 @@ static const char *place_text(struct folding *folding, uint32_t index)
 static const char *stack_text(struct folding *folding, const struct xp_call_end *end)
 {
 	const struct xp_call_node *nodes = folding->event->calls.nodes.items;
-	const struct xp_spot comm = { .hist = folding->hist,
-				      .event = folding->event,
-				      .row = end->row,
-				      .column = folding->hist->query->columns.items };
+	const struct xp_cell_ref comm = { .hist = folding->hist,
+					  .event = folding->event,
+					  .row = end->row,
+					  .column = folding->hist->query->columns.items };
 	XP_AUTO_VEC XP_VEC(const char *) frames = { 0 };
 
 	for (uint32_t node = end->node; node != XP_NOT_FOUND; node = nodes[node].caller)
 		xp_vec_push(&frames, place_text(folding, nodes[node].place));
 	xp_buf_resize(&folding->text, 0);
-	xp_buf_puts(&folding->text, frame_text(folding, xp_spot_cell(&comm).text));
+	xp_buf_puts(&folding->text, frame_text(folding, xp_ref_cell(&comm).text));
 	while (frames.count) {
 		xp_buf_puts(&folding->text, ";");
 		xp_buf_puts(&folding->text, frames.items[--frames.count]);

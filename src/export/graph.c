@@ -10,20 +10,21 @@
 
 struct drawing {
 	const struct xp_graph_settings *settings;
-	const struct xp_spot *row;
+	const struct xp_cell_ref *row;
 	struct xp_graph graph;
 	struct xp_buf margin;
 	struct xp_buf *out;
 };
 
-static struct xp_graph graph_of(const struct xp_graph_settings *settings, const struct xp_spot *row)
+static struct xp_graph graph_of(const struct xp_graph_settings *settings,
+				const struct xp_cell_ref *row)
 {
 	const struct xp_graph_options options = xp_graph_options_of(settings, row->hist->query);
 
 	return xp_call_graph_of(row->event, row->row, &options);
 }
 
-static const struct xp_place *place_of(const struct xp_spot *row,
+static const struct xp_place *place_of(const struct xp_cell_ref *row,
 				       const struct xp_graph_entry *entry)
 {
 	return &row->hist->places.all.items[entry->place];
@@ -163,7 +164,7 @@ static void draw_chains(const struct drawing *drawing)
 		draw_chain(drawing, above, (uint32_t)(*chain - drawing->graph.items));
 }
 
-void xp_graph_text(const struct xp_graph_settings *settings, const struct xp_spot *row,
+void xp_graph_text(const struct xp_graph_settings *settings, const struct xp_cell_ref *row,
 		   struct xp_buf *out)
 {
 	XP_AUTO_VEC struct xp_graph graph = graph_of(settings, row);
@@ -177,7 +178,7 @@ void xp_graph_text(const struct xp_graph_settings *settings, const struct xp_spo
 		draw_tree(&drawing);
 }
 
-static void write_entries(const struct xp_spot *row, const struct xp_graph *graph,
+static void write_entries(const struct xp_cell_ref *row, const struct xp_graph *graph,
 			  const struct xp_graph_entry *above, struct xp_json *json)
 {
 	xp_json_begin_array(json, "callgraph");
@@ -195,7 +196,7 @@ static void write_entries(const struct xp_spot *row, const struct xp_graph *grap
 	xp_json_end_array(json);
 }
 
-void xp_graph_json(const struct xp_graph_settings *settings, const struct xp_spot *row,
+void xp_graph_json(const struct xp_graph_settings *settings, const struct xp_cell_ref *row,
 		   struct xp_json *json)
 {
 	XP_AUTO_VEC struct xp_graph graph = graph_of(settings, row);

@@ -11,16 +11,16 @@ static void write_rows(struct xp_json *json, const struct xp_report *report,
 {
 	xp_json_begin_array(json, "rows");
 	while (*next < view->table.row_count) {
-		const struct xp_spot spot = xp_view_row(view, *next);
+		const struct xp_cell_ref ref = xp_view_row(view, *next);
 
-		if (xp_spot_row(&spot)->parent != parent)
+		if (xp_ref_row(&ref)->parent != parent)
 			break;
 		xp_json_begin_object(json, NULL);
 		xp_table_row_json(&view->table, (*next)++, json);
-		if (xp_spot_row(&spot)->depth < report->query.keys.count)
-			write_rows(json, report, view, spot.row, next);
+		if (xp_ref_row(&ref)->depth < report->query.keys.count)
+			write_rows(json, report, view, ref.row, next);
 		else if (report->query.call_graphs)
-			xp_graph_json(&report->settings->graphs, &spot, json);
+			xp_graph_json(&report->settings->graphs, &ref, json);
 		xp_json_end_object(json);
 	}
 	xp_json_end_array(json);
@@ -54,7 +54,7 @@ void xp_report_json(const struct xp_report *report)
 
 	xp_json_begin_object(&json, NULL);
 	xp_json_bool(&json, "complete", !report->profile->recording->incomplete);
-	xp_json_u64(&json, "lost", xp_losses_total(&report->hist->world->losses));
+	xp_json_u64(&json, "lost", xp_losses_total(&report->hist->machine->losses));
 	if (report->settings->title)
 		xp_json_string(&json, "title", report->settings->title);
 	xp_quality_json(report->hist, &json);

@@ -180,7 +180,7 @@ static void add_sample(struct pprof *pprof, const struct xp_bucket *bucket)
 	xp_proto_nested(&sample, SAMPLE_VALUES, &part);
 	xp_proto_number(&part, LABEL_KEY, string_index(pprof, "comm"));
 	xp_proto_number(&part, LABEL_TEXT,
-			string_index(pprof, xp_strpool_text(&pprof->hist->world->threads.comms,
+			string_index(pprof, xp_strpool_text(&pprof->hist->machine->threads.comms,
 							    bucket->comm)));
 	xp_proto_nested(&sample, SAMPLE_LABEL, &part);
 	xp_proto_nested(&pprof->out, SAMPLE, &sample);
@@ -190,7 +190,7 @@ static const struct xp_binary_identity *identity_of(const struct pprof *pprof, u
 {
 	const uint64_t object = *xp_keyset_key(&pprof->mappings, mapping, 1);
 
-	return &pprof->hist->world->objects.all.items[object].identity;
+	return &pprof->hist->machine->objects.all.items[object].identity;
 }
 
 /* pprof names a profile after its first mapping, which should be no library and not the kernel. */
@@ -243,7 +243,7 @@ static void add_description(struct pprof *pprof, const struct xp_hist_event *eve
 	add_type(pprof, SAMPLE_TYPE, name, unit);
 	add_type(pprof, PERIOD_TYPE, name, unit);
 	xp_proto_number(&pprof->out, PERIOD, event->total.period / XP_MAX(event->total.samples, 1));
-	xp_proto_number(&pprof->out, TIME, recording->machine.clock.wall_ns);
+	xp_proto_number(&pprof->out, TIME, recording->env.clock.wall_ns);
 	if (recording->last_sample_time > recording->first_sample_time)
 		xp_proto_number(&pprof->out, DURATION,
 				recording->last_sample_time - recording->first_sample_time);

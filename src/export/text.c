@@ -58,7 +58,7 @@ static void print_preamble(const struct xp_report_settings *settings, const stru
 		if (value)
 			print_comment(label, value, "");
 	}
-	printf("#\n# Total Lost Samples: %" PRIu64 "\n", xp_losses_total(&hist->world->losses));
+	printf("#\n# Total Lost Samples: %" PRIu64 "\n", xp_losses_total(&hist->machine->losses));
 	xp_quality_text(hist, &quality);
 	if (quality.size)
 		printf("# Quality: %s\n", quality.data);
@@ -108,10 +108,10 @@ static void print_event_heading(const struct xp_report *report, const struct xp_
 static void append_graph(const void *source, size_t row, struct xp_buf *out)
 {
 	const struct xp_view *view = source;
-	const struct xp_spot spot = xp_view_row(view, row);
+	const struct xp_cell_ref ref = xp_view_row(view, row);
 
-	if (xp_spot_row(&spot)->depth == view->hist->query->keys.count)
-		xp_graph_text(view->context, &spot, out);
+	if (xp_ref_row(&ref)->depth == view->hist->query->keys.count)
+		xp_graph_text(view->context, &ref, out);
 }
 
 static void add_columns(const struct xp_report *report, struct xp_view *view)

@@ -35,23 +35,23 @@ static void print_file(FILE *out, const struct xp_recording *recording)
 	print_text(out, "incomplete    ", recording->incomplete);
 }
 
-static void print_machine(FILE *out, const struct xp_machine *machine)
+static void print_machine(FILE *out, const struct xp_env *env)
 {
 	XP_AUTO_BUF struct xp_buf command = { 0 };
 
-	print_text(out, "hostname", machine->hostname);
-	print_text(out, "os release", machine->os_release);
-	print_text(out, "perf version", machine->tool_version);
-	print_text(out, "arch", machine->arch);
-	if (machine->cpus_available) {
-		comment(out, "nrcpus online : %" PRIu32, machine->cpus_online);
-		comment(out, "nrcpus avail : %" PRIu32, machine->cpus_available);
+	print_text(out, "hostname", env->hostname);
+	print_text(out, "os release", env->os_release);
+	print_text(out, "perf version", env->tool_version);
+	print_text(out, "arch", env->arch);
+	if (env->cpus_available) {
+		comment(out, "nrcpus online : %" PRIu32, env->cpus_online);
+		comment(out, "nrcpus avail : %" PRIu32, env->cpus_available);
 	}
-	print_text(out, "cpudesc", machine->cpu_description);
-	print_text(out, "cpuid", machine->cpu_id);
-	if (machine->memory_kb)
-		comment(out, "total memory : %" PRIu64 " kB", machine->memory_kb);
-	XP_VEC_FOREACH(word, &machine->command_line)
+	print_text(out, "cpudesc", env->cpu_description);
+	print_text(out, "cpuid", env->cpu_id);
+	if (env->memory_kb)
+		comment(out, "total memory : %" PRIu64 " kB", env->memory_kb);
+	XP_VEC_FOREACH(word, &env->command_line)
 		xp_buf_printf(&command, "%s%s", command.size ? " " : "", *word);
 	print_text(out, "cmdline", command.data);
 }
@@ -91,45 +91,45 @@ static void print_group(FILE *out, const struct xp_recording *recording,
 	comment(out, "group: %s", text.data);
 }
 
-static void print_topology(FILE *out, const struct xp_machine *machine)
+static void print_topology(FILE *out, const struct xp_env *env)
 {
-	XP_VEC_FOREACH(cpus, &machine->sockets)
+	XP_VEC_FOREACH(cpus, &env->sockets)
 		print_text(out, "sibling sockets", *cpus);
-	XP_VEC_FOREACH(cpus, &machine->dies)
+	XP_VEC_FOREACH(cpus, &env->dies)
 		print_text(out, "sibling dies   ", *cpus);
-	XP_VEC_FOREACH(cpus, &machine->cores)
+	XP_VEC_FOREACH(cpus, &env->cores)
 		print_text(out, "sibling threads", *cpus);
-	XP_VEC_FOREACH(place, &machine->cpu_places)
+	XP_VEC_FOREACH(place, &env->cpu_places)
 		comment(out, "CPU %d: Core ID %d, Die ID %d, Socket ID %d", place->cpu, place->core,
 			place->die, place->socket);
-	XP_VEC_FOREACH(node, &machine->nodes) {
+	XP_VEC_FOREACH(node, &env->nodes) {
 		comment(out,
 			"node%" PRIu32 " meminfo  : total = %" PRIu64 " kB, free = %" PRIu64 " kB",
 			node->number, node->total_kb, node->free_kb);
 		comment(out, "node%" PRIu32 " cpu list : %s", node->number, node->cpus);
 	}
-	if (machine->caches.count)
+	if (env->caches.count)
 		comment(out, "CPU cache info:");
-	XP_VEC_FOREACH(cache, &machine->caches)
+	XP_VEC_FOREACH(cache, &env->caches)
 		comment(out, " L%" PRIu32 " %-15s %8s [%s]", cache->level, cache->type, cache->size,
 			cache->cpus);
 }
 
-static void print_pmus(FILE *out, const struct xp_machine *machine)
+static void print_pmus(FILE *out, const struct xp_env *env)
 {
-	const size_t count = machine->capabilities.count;
+	const size_t count = env->capabilities.count;
 	XP_AUTO_BUF struct xp_buf list = { 0 };
 
-	XP_VEC_FOREACH(pmu, &machine->pmus)
+	XP_VEC_FOREACH(pmu, &env->pmus)
 		xp_buf_printf(&list, "%s%s = %" PRIu32, list.size ? ", " : "", pmu->name,
 			      pmu->type);
 	if (list.size)
 		comment(out, "pmu mappings: %s", list.data);
-	XP_VEC_FOREACH(pmu, &machine->hybrid_pmus)
+	XP_VEC_FOREACH(pmu, &env->hybrid_pmus)
 		comment(out, "%s cpu list : %s", pmu->name, pmu->cpus);
 	xp_buf_resize(&list, 0);
 	for (size_t i = 0; i < count; i++) {
-		const struct xp_pmu_capability *capability = &machine->capabilities.items[i];
+		const struct xp_pmu_capability *capability = &env->capabilities.items[i];
 
 		xp_buf_printf(&list, "%s%s=%s", list.size ? ", " : "", capability->name,
 			      capability->value);
@@ -156,8 +156,8 @@ static void print_times(FILE *out, const struct xp_recording *recording)
 		[CLOCK_BOOTTIME] = "boottime",
 		[CLOCK_TAI] = "tai",
 	};
-	const struct xp_machine *machine = &recording->machine;
-	const uint32_t clock = (uint32_t)machine->clock.id;
+	const struct xp_env *env = &recording->env;
+	const uint32_t clock = (uint32_t)env->clock.id;
 	const char *name = clock < XP_ARRAY_SIZE(clock_names) ? clock_names[clock] : NULL;
 
 	if (recording->last_sample_time) {
@@ -167,11 +167,11 @@ static void print_times(FILE *out, const struct xp_recording *recording)
 			(double)(recording->last_sample_time - recording->first_sample_time) /
 				(double)XP_NS_PER_MS);
 	}
-	if (!machine->clock.wall_ns)
+	if (!env->clock.wall_ns)
 		return;
-	comment(out, "clockid: %s (%" PRId32 ")", name ?: "unknown", machine->clock.id);
-	comment(out, "reference time: %.6f (TOD) = %.6f (%s)", seconds(machine->clock.wall_ns),
-		seconds(machine->clock.clock_ns), name ?: "unknown");
+	comment(out, "clockid: %s (%" PRId32 ")", name ?: "unknown", env->clock.id);
+	comment(out, "reference time: %.6f (TOD) = %.6f (%s)", seconds(env->clock.wall_ns),
+		seconds(env->clock.clock_ns), name ?: "unknown");
 }
 
 static void print_contents(FILE *out, const struct xp_recording *recording)
@@ -191,15 +191,15 @@ void xp_print_header(FILE *out, const struct xp_recording *recording, bool detai
 {
 	comment(out, "========");
 	print_file(out, recording);
-	print_machine(out, &recording->machine);
+	print_machine(out, &recording->env);
 	XP_VEC_FOREACH(event, &recording->events)
 		print_event(out, *event);
 	XP_VEC_FOREACH(event, &recording->events)
 		if ((*event)->group_size > 1)
 			print_group(out, recording, *event);
 	if (detailed)
-		print_topology(out, &recording->machine);
-	print_pmus(out, &recording->machine);
+		print_topology(out, &recording->env);
+	print_pmus(out, &recording->env);
 	print_times(out, recording);
 	print_contents(out, recording);
 	comment(out, "========");

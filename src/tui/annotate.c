@@ -257,15 +257,15 @@ static const struct xp_symbol *selected_symbol(const struct xp_browser *browser,
 	const struct xp_hist *hist = browser->report->hist;
 	const uint64_t facets = hist->profile->options.facets;
 	struct xp_bucket bucket;
-	struct xp_spot spot;
+	struct xp_cell_ref ref;
 
 	if (facets & XP_FACETS_BRANCH || !(facets & XP_FACET(OFFSET)) ||
-	    !xp_browser_selection(browser, &spot) || !xp_spot_example(&spot, &bucket))
+	    !xp_browser_selection(browser, &ref) || !xp_ref_example(&ref, &bucket))
 		return NULL;
-	const struct xp_symbol *symbol = xp_objects_symbol(&hist->world->objects, bucket.frame);
+	const struct xp_symbol *symbol = xp_objects_symbol(&hist->machine->objects, bucket.frame);
 
 	if (symbol)
-		*binary = xp_objects_binary(&hist->world->objects, bucket.frame.object);
+		*binary = xp_objects_binary(&hist->machine->objects, bucket.frame.object);
 	return symbol;
 }
 

@@ -22,12 +22,12 @@ void xp_browser_say(struct xp_browser *browser, const char *format, ...)
 	browser->status = XP_FORMAT_ARGUMENTS(format);
 }
 
-bool xp_browser_selection(const struct xp_browser *browser, struct xp_spot *spot)
+bool xp_browser_selection(const struct xp_browser *browser, struct xp_cell_ref *ref)
 {
 	if (browser->scroll.selected >= browser->outline.lines.count)
 		return false;
-	*spot = xp_view_row(&browser->view,
-			    browser->outline.lines.items[browser->scroll.selected].row);
+	*ref = xp_view_row(&browser->view,
+			   browser->outline.lines.items[browser->scroll.selected].row);
 	return true;
 }
 
@@ -252,15 +252,15 @@ static size_t draw_banner(const struct xp_browser *browser, size_t *width)
 static enum xp_style style_of(const struct xp_browser *browser, size_t index)
 {
 	const struct xp_outline_line *line = &browser->outline.lines.items[index];
-	const struct xp_spot spot = xp_view_row(&browser->view, line->row);
-	const struct xp_row *row = xp_spot_row(&spot);
+	const struct xp_cell_ref ref = xp_view_row(&browser->view, line->row);
+	const struct xp_row *row = xp_ref_row(&ref);
 
 	if (index == browser->scroll.selected)
 		return XP_STYLE_SELECTED;
 	if (line->frame)
 		return XP_STYLE_PLAIN;
 	return xp_style_of_share(xp_cell_share(XP_MAX(row->sums.period, row->inclusive.period),
-					       spot.event->total.period)
+					       ref.event->total.period)
 					 .real);
 }
 

@@ -30,7 +30,7 @@ void xp_browser_renew(struct xp_browser *browser, void (*replace)(void *context)
 
 XP_PRINTF(2) void xp_browser_say(struct xp_browser *browser, const char *format, ...);
 /* False where there are no rows. */
-bool xp_browser_selection(const struct xp_browser *browser, struct xp_spot *spot);
+bool xp_browser_selection(const struct xp_browser *browser, struct xp_cell_ref *ref);
 /* The events that have a table of their own, one step on or back from the present one. */
 size_t xp_browser_next_event(const struct xp_browser *browser, bool backwards);
 

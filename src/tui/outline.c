@@ -41,11 +41,11 @@ void xp_outline_deinit(struct xp_outline *outline)
 
 void xp_view_row_name(const struct xp_view *view, size_t row, struct xp_buf *out)
 {
-	const struct xp_spot spot = xp_view_row(view, row);
+	const struct xp_cell_ref ref = xp_view_row(view, row);
 
-	for (size_t i = 0; i < xp_spot_row(&spot)->depth; i++) {
+	for (size_t i = 0; i < xp_ref_row(&ref)->depth; i++) {
 		const struct xp_cell label =
-			view->hist->query->keys.items[i]->label(view->hist, xp_spot_key(&spot, i));
+			view->hist->query->keys.items[i]->label(view->hist, xp_ref_key(&ref, i));
 
 		xp_cell_raw_text(&label, out);
 		xp_buf_puts(out, "\n");
@@ -143,13 +143,13 @@ static void add_graph(struct xp_outline *outline, const struct xp_view *view, si
 	add_branches(&walk, graph.items, 1, state);
 }
 
-static bool has_graph(const struct xp_outline *outline, const struct xp_spot *spot)
+static bool has_graph(const struct xp_outline *outline, const struct xp_cell_ref *ref)
 {
 	const struct xp_graph_options options =
-		xp_graph_options_of(outline->graphs, spot->hist->query);
+		xp_graph_options_of(outline->graphs, ref->hist->query);
 
-	return spot->hist->query->call_graphs && xp_event_has_chains(spot->event->event) &&
-	       xp_row_has_call_graph(spot->event, spot->row, &options);
+	return ref->hist->query->call_graphs && xp_event_has_chains(ref->event->event) &&
+	       xp_row_has_call_graph(ref->event, ref->row, &options);
 }
 
 void xp_outline_build(struct xp_outline *outline, const struct xp_view *view)
@@ -162,16 +162,16 @@ void xp_outline_build(struct xp_outline *outline, const struct xp_view *view)
 
 	clear_lines(outline);
 	for (size_t row = 0; row < view->table.row_count; row++) {
-		const struct xp_spot spot = xp_view_row(view, row);
+		const struct xp_cell_ref ref = xp_view_row(view, row);
 		const struct xp_outline_line line = { .row = row };
-		const uint32_t depth = xp_spot_row(&spot)->depth;
+		const uint32_t depth = xp_ref_row(&ref)->depth;
 		const enum state above =
-			xp_spot_row(&spot)->parent == XP_NOT_FOUND ? outermost : states[depth - 1];
+			xp_ref_row(&ref)->parent == XP_NOT_FOUND ? outermost : states[depth - 1];
 
 		states[depth] = FOLDED;
 		if (above == FOLDED)
 			continue;
-		if (depth == levels && !has_graph(outline, &spot)) {
+		if (depth == levels && !has_graph(outline, &ref)) {
 			xp_vec_push(&outline->lines, line);
 			continue;
 		}

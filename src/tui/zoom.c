@@ -59,10 +59,10 @@ char *xp_zoom_value(const struct xp_browser *browser, const char *key_name)
 	const struct xp_field *field = xp_field_named(key_name);
 	struct xp_hist *hist = browser->report->hist;
 	struct xp_bucket bucket;
-	struct xp_spot spot;
+	struct xp_cell_ref ref;
 
 	if (field->facets & ~hist->profile->options.facets ||
-	    !xp_browser_selection(browser, &spot) || !xp_spot_example(&spot, &bucket))
+	    !xp_browser_selection(browser, &ref) || !xp_ref_example(&ref, &bucket))
 		return NULL;
 	const struct xp_cell label = field->label(hist, field->key(hist, &bucket));
 

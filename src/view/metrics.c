@@ -33,18 +33,18 @@ void xp_report_metrics_deinit(struct xp_report_metrics *metrics)
 	xp_metrics_deinit(&metrics->list);
 }
 
-/* Those given, or else the spot's. One without a column stands for the whole run. */
-static struct xp_sums sums_in(const struct xp_spot *spot, const struct xp_sums *given,
+/* Those given, or else the cell's. One without a column stands for the whole run. */
+static struct xp_sums sums_in(const struct xp_cell_ref *ref, const struct xp_sums *given,
 			      uint32_t event)
 {
 	if (given)
 		return given[event];
-	if (!spot->column)
-		return spot->hist->events.items[event].total;
+	if (!ref->column)
+		return ref->hist->events.items[event].total;
 
-	const struct xp_spot other = xp_spot_in_event(spot, event);
+	const struct xp_cell_ref other = xp_ref_in_event(ref, event);
 
-	return xp_spot_sums(&other);
+	return xp_ref_sums(&other);
 }
 
 static uint32_t leader_of(const struct xp_hist *hist, uint32_t event)
@@ -62,22 +62,23 @@ static bool is_read_together(const struct xp_hist *hist, uint32_t leader)
 }
 
 /* A member has a sample only where it moved, but was read whenever its group was. */
-static uint64_t readings_of(const struct xp_spot *spot, const struct xp_sums *given, uint32_t event)
+static uint64_t readings_of(const struct xp_cell_ref *ref, const struct xp_sums *given,
+			    uint32_t event)
 {
-	const uint32_t leader = leader_of(spot->hist, event);
+	const uint32_t leader = leader_of(ref->hist, event);
 	uint64_t most = 0;
 
-	if (!is_read_together(spot->hist, leader))
-		return sums_in(spot, given, event).samples;
+	if (!is_read_together(ref->hist, leader))
+		return sums_in(ref, given, event).samples;
 
-	for (uint32_t i = leader;
-	     i < spot->hist->events.count && leader_of(spot->hist, i) == leader; i++)
-		most = XP_MAX(most, sums_in(spot, given, i).samples);
+	for (uint32_t i = leader; i < ref->hist->events.count && leader_of(ref->hist, i) == leader;
+	     i++)
+		most = XP_MAX(most, sums_in(ref, given, i).samples);
 	return most;
 }
 
 static struct estimate estimate_of(const struct xp_metric_column *column,
-				   const struct xp_spot *spot, const struct xp_sums *given)
+				   const struct xp_cell_ref *ref, const struct xp_sums *given)
 {
 	const struct xp_metric_formula *value = &column->metric->value;
 	XP_AUTO_FREE struct xp_value *operands = XP_NEW_ARRAY(struct xp_value, value->events.count);
@@ -91,8 +92,8 @@ static struct estimate estimate_of(const struct xp_metric_column *column,
 			continue;
 		}
 		XP_VEC_FOREACH(event, &value->events.items[i]) {
-			operands[i].number += (double)sums_in(spot, given, *event).period;
-			readings += readings_of(spot, given, *event);
+			operands[i].number += (double)sums_in(ref, given, *event).period;
+			readings += readings_of(ref, given, *event);
 		}
 		uncertain |= readings < FEW_SAMPLES;
 	}
@@ -103,9 +104,9 @@ static struct estimate estimate_of(const struct xp_metric_column *column,
 }
 
 static struct estimate estimate_at(const struct xp_metric_column *column,
-				   const struct xp_spot *spot)
+				   const struct xp_cell_ref *ref)
 {
-	return estimate_of(column, spot, NULL);
+	return estimate_of(column, ref, NULL);
 }
 
 /* Two decimals, or as many as two significant digits take. */
@@ -122,15 +123,15 @@ static struct xp_cell cell_of(struct estimate estimate)
 	return cell;
 }
 
-static struct xp_cell measure(const struct xp_spot *spot)
+static struct xp_cell measure(const struct xp_cell_ref *ref)
 {
-	return cell_of(estimate_at(spot->column->field->data, spot));
+	return cell_of(estimate_at(ref->column->field->data, ref));
 }
 
 struct xp_cell xp_report_metric_of(const struct xp_field *field, const struct xp_hist *hist,
 				   const struct xp_sums *by_event)
 {
-	return cell_of(estimate_of(field->data, &(struct xp_spot){ .hist = hist }, by_event));
+	return cell_of(estimate_of(field->data, &(struct xp_cell_ref){ .hist = hist }, by_event));
 }
 
 static bool reads_event(const struct xp_metric *metric, uint32_t index)
@@ -175,18 +176,18 @@ static struct xp_error *load_stored(const char *text, const struct xp_metric_sou
 	return NULL;
 }
 
-static struct xp_metric_host host_of(const struct xp_machine *machine)
+static struct xp_metric_host host_of(const struct xp_env *env)
 {
 	struct xp_metric_host host = {
-		.cpu_id = machine->cpu_id,
-		.cpus = machine->cpus_available,
-		.cpus_online = machine->cpus_online,
-		.cores = machine->cores.count,
-		.dies = machine->dies.count ?: machine->sockets.count,
-		.packages = machine->sockets.count,
+		.cpu_id = env->cpu_id,
+		.cpus = env->cpus_available,
+		.cpus_online = env->cpus_online,
+		.cores = env->cores.count,
+		.dies = env->dies.count ?: env->sockets.count,
+		.packages = env->sockets.count,
 	};
 
-	XP_VEC_FOREACH(capability, &machine->capabilities) {
+	XP_VEC_FOREACH(capability, &env->capabilities) {
 		uint64_t slots = 0;
 
 		if (strcmp(capability->name, "slots") != 0 ||
@@ -208,7 +209,7 @@ struct xp_error *xp_report_metrics_add(struct xp_report_metrics *metrics,
 				       struct xp_notices *notices, struct xp_query *query)
 {
 	const struct xp_metric_request request = xp_metric_options_request(options);
-	const struct xp_metric_host host = host_of(&recording->machine);
+	const struct xp_metric_host host = host_of(&recording->env);
 	XP_AUTO_VEC struct xp_metric_sources events = { 0 };
 
 	XP_VEC_FOREACH(event, &recording->events)
@@ -242,13 +243,13 @@ static void explain_rows(const struct xp_metric_column *column, const struct xp_
 			 struct xp_notices *notes)
 {
 	const struct xp_column own = { .field = &column->field };
-	struct xp_spot spot = { .hist = hist,
-				.event = &hist->events.items[column->events.items[0]],
-				.column = &own };
+	struct xp_cell_ref ref = { .hist = hist,
+				   .event = &hist->events.items[column->events.items[0]],
+				   .column = &own };
 
-	XP_VEC_FOREACH(row, &spot.event->shown) {
-		spot.row = *row;
-		const struct estimate estimate = estimate_at(column, &spot);
+	XP_VEC_FOREACH(row, &ref.event->shown) {
+		ref.row = *row;
+		const struct estimate estimate = estimate_at(column, &ref);
 
 		if (estimate.uncertain)
 			xp_notice(notes, "~ rests on fewer than %d samples", FEW_SAMPLES);
@@ -260,7 +261,7 @@ static void explain_rows(const struct xp_metric_column *column, const struct xp_
 static void print_whole_run(const struct xp_metric_column *column, const struct xp_hist *hist,
 			    FILE *stream)
 {
-	const struct estimate estimate = estimate_at(column, &(struct xp_spot){ .hist = hist });
+	const struct estimate estimate = estimate_at(column, &(struct xp_cell_ref){ .hist = hist });
 	const struct xp_cell cell = cell_of(estimate);
 	XP_AUTO_BUF struct xp_buf text = { 0 };
 	XP_AUTO_BUF struct xp_buf line = { 0 };
@@ -303,7 +304,7 @@ void xp_report_metrics_json(const struct xp_report_metrics *metrics, const struc
 	XP_VEC_FOREACH(column, &metrics->columns) {
 		const struct xp_metric *metric = column->metric;
 		const struct estimate whole =
-			estimate_at(column, &(struct xp_spot){ .hist = hist });
+			estimate_at(column, &(struct xp_cell_ref){ .hist = hist });
 
 		xp_json_begin_object(json, NULL);
 		xp_json_string(json, "name", metric->name);

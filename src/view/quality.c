@@ -27,7 +27,7 @@ static uint64_t samples_read(const struct xp_hist *hist)
 
 static struct figures figures_of(const struct xp_hist *hist)
 {
-	const struct xp_losses *losses = &hist->world->losses;
+	const struct xp_losses *losses = &hist->machine->losses;
 	const struct xp_flaws *flaws = &hist->flaws;
 	const uint64_t lost = xp_losses_total(losses);
 	const bool named = hist->profile->options.facets & XP_FACET(OFFSET);

@@ -6,21 +6,21 @@ enum {
 	ROWS_AHEAD = 32,
 };
 
-struct xp_spot xp_view_row(const struct xp_view *view, size_t row)
+struct xp_cell_ref xp_view_row(const struct xp_view *view, size_t row)
 {
-	return (struct xp_spot){ .hist = view->hist,
-				 .event = view->event,
-				 .row = view->event->shown.items[row] };
+	return (struct xp_cell_ref){ .hist = view->hist,
+				     .event = view->event,
+				     .row = view->event->shown.items[row] };
 }
 
-static struct xp_cell level_cell(struct xp_spot spot)
+static struct xp_cell level_cell(struct xp_cell_ref ref)
 {
-	const uint32_t level = xp_spot_row(&spot)->depth - 1;
-	const struct xp_column column = { .field = spot.hist->query->keys.items[level],
+	const uint32_t level = xp_ref_row(&ref)->depth - 1;
+	const struct xp_column column = { .field = ref.hist->query->keys.items[level],
 					  .key_index = level };
 
-	spot.column = &column;
-	struct xp_cell cell = xp_spot_cell(&spot);
+	ref.column = &column;
+	struct xp_cell cell = xp_ref_cell(&ref);
 
 	cell.indent = (uint8_t)(level * LEVEL_INDENT);
 	return cell;
@@ -30,19 +30,19 @@ static struct xp_cell cell_at(const void *source, size_t row, size_t column)
 {
 	const struct xp_view *view = source;
 	const struct xp_view_column *shown = &view->columns.items[column];
-	struct xp_spot spot = xp_view_row(view, row);
+	struct xp_cell_ref ref = xp_view_row(view, row);
 
 	/* Rows are drawn in their ranking's order, which is not that of memory. */
 	if (!column && row % ROWS_AHEAD == 0)
 		xp_hist_expect_rows(view->hist, view->event, view->event->shown.items + row,
 				    XP_MIN(ROWS_AHEAD, view->event->shown.count - row));
 	if (!shown->column.field)
-		return level_cell(spot);
-	spot.column = &shown->column;
-	spot.part = shown->part;
+		return level_cell(ref);
+	ref.column = &shown->column;
+	ref.part = shown->part;
 	if (shown->event != view->event->event->index)
-		spot = xp_spot_in_event(&spot, shown->event);
-	return xp_spot_cell(&spot);
+		ref = xp_ref_in_event(&ref, shown->event);
+	return xp_ref_cell(&ref);
 }
 
 void xp_view_init(struct xp_view *view, const struct xp_hist *hist,

@@ -36,4 +36,4 @@ void xp_view_add_column(struct xp_view *view, const struct xp_column *column);
 void xp_view_add_aligned_columns(struct xp_view *view, const bool *skipped);
 
 /* Of the table's nth row, with no column. */
-struct xp_spot xp_view_row(const struct xp_view *view, size_t row);
+struct xp_cell_ref xp_view_row(const struct xp_view *view, size_t row);

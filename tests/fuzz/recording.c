@@ -90,7 +90,7 @@ static void read_cells(const struct xp_hist *hist, const struct xp_hist_event *e
 		const size_t parts = XP_MAX(xp_field_part_count(column->field), 1);
 
 		for (size_t part = 0; part < parts; part++)
-			xp_spot_cell(&(struct xp_spot){ hist, event, row, column, part });
+			xp_ref_cell(&(struct xp_cell_ref){ hist, event, row, column, part });
 	}
 	if (!hist->query->call_graphs)
 		return;
@@ -214,7 +214,8 @@ static void read_sequence(const struct view *view, struct xp_stream *stream,
 			  struct xp_symbolizer *symbolizer, struct xp_notices *notices)
 {
 	struct xp_sequence sequence = { .order.stream = stream,
-					.world = xp_world_create(stream->recording, symbolizer) };
+					.machine =
+						xp_machine_create(stream->recording, symbolizer) };
 	struct xp_payloads *payloads = xp_payloads_create(stream->recording, NULL, NULL);
 	XP_AUTO_VEC XP_VEC(struct xp_payload_format *) formats = { 0 };
 	struct xp_moment moment;
@@ -233,7 +234,7 @@ static void read_sequence(const struct view *view, struct xp_stream *stream,
 	xp_sequence_notices(&sequence, notices);
 	xp_payloads_destroy(payloads);
 	xp_order_deinit(&sequence.order);
-	xp_world_destroy(sequence.world);
+	xp_machine_destroy(sequence.machine);
 }
 
 static void read_locks(const struct view *view, struct xp_stream *stream,

@@ -175,23 +175,23 @@ static void set_text(struct builder *builder, const char *key, const char **fiel
 	const char *value = script_text(&builder->line, key);
 
 	if (value)
-		*field = xp_arena_strdup(&builder->recording.machine.arena, value);
+		*field = xp_arena_strdup(&builder->recording.env.arena, value);
 }
 
 static void do_machine(struct builder *builder)
 {
-	struct xp_machine *machine = &builder->recording.machine;
+	struct xp_env *env = &builder->recording.env;
 
 	if (number(builder, "host")) {
-		xp_machine_describe_host(machine, (char *[]){ "mkrecording", NULL });
-		xp_machine_set_clock(machine, CLOCK_MONOTONIC);
+		xp_env_describe_host(env, (char *[]){ "mkrecording", NULL });
+		xp_env_set_clock(env, CLOCK_MONOTONIC);
 	} else {
-		machine->cpus_available = machine->cpus_online = number(builder, "cpus");
+		env->cpus_available = env->cpus_online = number(builder, "cpus");
 	}
-	set_text(builder, "hostname", &machine->hostname);
-	set_text(builder, "release", &machine->os_release);
-	set_text(builder, "arch", &machine->arch);
-	set_text(builder, "cpuid", &machine->cpu_id);
+	set_text(builder, "hostname", &env->hostname);
+	set_text(builder, "release", &env->os_release);
+	set_text(builder, "arch", &env->arch);
+	set_text(builder, "cpuid", &env->cpu_id);
 }
 
 static void do_comm(struct builder *builder)

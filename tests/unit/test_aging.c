@@ -18,7 +18,7 @@ TEST(ended_children_of_a_living_parent_do_not_pile_up)
 	struct xp_stream stream = { .recording = &recording };
 	struct xp_profile *profile =
 		xp_profile_create(&stream, NULL, &(struct xp_profile_options){ .live = true });
-	struct xp_threads *threads = &profile->world->threads;
+	struct xp_threads *threads = &profile->machine->threads;
 	const uint32_t parent = (uint32_t)getpid();
 	struct xp_task_record child = { .parent_pid = parent, .parent_tid = parent };
 	size_t most = 0;

@@ -24,7 +24,7 @@ static void describe(struct xp_recording *recording)
 	const struct xp_attr attr = { .sample_id_all = 1,
 				      .sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP |
 						     PERF_SAMPLE_TID | PERF_SAMPLE_PERIOD };
-	struct xp_machine *machine = &recording->machine;
+	struct xp_env *env = &recording->env;
 
 	xp_recording_add_id(recording, xp_recording_add_event(recording, &attr, "first"), 1);
 	xp_recording_add_id(recording, xp_recording_add_event(recording, &attr, "second"), 2);
@@ -32,10 +32,10 @@ static void describe(struct xp_recording *recording)
 	xp_recording_add_binary(recording, "/early", PERF_RECORD_MISC_USER,
 				&(struct xp_build_id){ 8, { 1 } });
 	xp_buf_puts(&recording->tracing_data, "sixteen bytes ok");
-	xp_machine_describe_host(machine, (char *[]){ "xperf", "record", NULL });
-	xp_machine_set_clock(machine, CLOCK_MONOTONIC);
-	xp_vec_push(&machine->capabilities, { "other", "branches", "32" });
-	xp_vec_push(&machine->hybrid_pmus, { "other", "4-7" });
+	xp_env_describe_host(env, (char *[]){ "xperf", "record", NULL });
+	xp_env_set_clock(env, CLOCK_MONOTONIC);
+	xp_vec_push(&env->capabilities, { "other", "branches", "32" });
+	xp_vec_push(&env->hybrid_pmus, { "other", "4-7" });
 }
 
 static struct xp_error *write_all(struct xp_writer *writer, struct xp_recording *recording,
@@ -115,7 +115,7 @@ static struct outcome read_bytes(const void *bytes, size_t size)
 static void assert_description(const struct xp_recording *read)
 {
 	XP_AUTO(xp_recording_deinit) struct xp_recording written = { 0 };
-	const struct xp_machine *machine = &read->machine;
+	const struct xp_env *env = &read->env;
 
 	describe(&written);
 	assert_int_equal(read->events.count, 2);
@@ -124,14 +124,14 @@ static void assert_description(const struct xp_recording *read)
 	assert_string_equal(read->events.items[0]->group_name, "pair");
 	assert_string_equal(read->tracing_data.data, "sixteen bytes ok");
 	assert_int_equal(read->binaries.items[0].build_id.size, 8);
-	assert_string_equal(machine->hostname, written.machine.hostname);
-	assert_string_equal(machine->command_line.items[1], "record");
-	assert_int_equal(machine->cpu_places.count, written.machine.cpus_available);
-	assert_int_equal(machine->caches.count, written.machine.caches.count);
-	assert_int_equal(machine->pmus.count, written.machine.pmus.count);
-	assert_string_equal(xp_vec_last(&machine->capabilities).pmu, "other");
-	assert_string_equal(xp_vec_last(&machine->hybrid_pmus).cpus, "4-7");
-	assert_int_equal(machine->clock.id, CLOCK_MONOTONIC);
+	assert_string_equal(env->hostname, written.env.hostname);
+	assert_string_equal(env->command_line.items[1], "record");
+	assert_int_equal(env->cpu_places.count, written.env.cpus_available);
+	assert_int_equal(env->caches.count, written.env.caches.count);
+	assert_int_equal(env->pmus.count, written.env.pmus.count);
+	assert_string_equal(xp_vec_last(&env->capabilities).pmu, "other");
+	assert_string_equal(xp_vec_last(&env->hybrid_pmus).cpus, "4-7");
+	assert_int_equal(env->clock.id, CLOCK_MONOTONIC);
 	assert_int_equal(read->unknown_features + read->damaged_features, 0);
 }
 

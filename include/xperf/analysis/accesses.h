@@ -6,7 +6,7 @@
 struct xp_memory_access {
 	struct xp_sample sample;
 	const struct xp_thread_state *state;
-	uint64_t time; /* to ask the world with */
+	uint64_t time; /* to ask the machine with */
 };
 
 typedef void xp_access_visitor(void *context, const struct xp_memory_access *access);

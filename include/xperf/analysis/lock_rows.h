@@ -61,4 +61,4 @@ void xp_lock_rows_build(struct xp_lock_rows *rows, const struct xp_lock_waits *w
 void xp_lock_rows_deinit(struct xp_lock_rows *rows);
 
 /* "function+0x1f" for a return address in a stack, else the place as a number. To be freed. */
-XP_ALLOCATES char *xp_lock_frame_name(struct xp_world *world, struct xp_frame frame);
+XP_ALLOCATES char *xp_lock_frame_name(struct xp_machine *machine, struct xp_frame frame);

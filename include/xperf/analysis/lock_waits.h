@@ -31,7 +31,7 @@ struct xp_lock_key {
 	uint64_t lock;
 	uint64_t cgroup; /* an id */
 	uint32_t stack;	 /* in the waits' stacks; kernel frames only */
-	uint32_t thread; /* in the world's threads.all */
+	uint32_t thread; /* in the machine's threads.all */
 	uint64_t flags;	 /* a mutex has XP_LOCK_SPIN only if the waiter never slept */
 };
 
@@ -72,7 +72,7 @@ struct xp_lock_options {
 struct xp_lock_waits {
 	struct xp_lock_options options;
 
-	struct xp_world *world;
+	struct xp_machine *machine;
 	struct xp_stacks stacks;
 	XP_VEC(struct xp_lock_bucket) buckets;
 	struct xp_lock_unpaired unpaired;

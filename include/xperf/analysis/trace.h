@@ -84,7 +84,7 @@ struct xp_trace;
 /* All three must outlast it. */
 XP_MUST_USE struct xp_error *xp_trace_create(const struct xp_trace_options *options,
 					     const struct xp_recording *recording,
-					     struct xp_world *world, struct xp_trace **out);
+					     struct xp_machine *machine, struct xp_trace **out);
 void xp_trace_destroy(struct xp_trace *trace);
 
 /* Reads the descriptors of a process that is held before its exec, and may yet redirect stdout. */

@@ -8,7 +8,7 @@
 
 #include "xperf/base/error.h"
 #include "xperf/base/keyset.h"
-#include "xperf/data/machine.h"
+#include "xperf/data/env.h"
 #include "xperf/data/message.h"
 #include "xperf/data/sample.h"
 #include "xperf/data/series.h"
@@ -58,7 +58,7 @@ struct xp_recording {
 	} by_id;
 	uint8_t id_offset; /* in every sample; 0 where all belong to the first event */
 
-	struct xp_machine machine;
+	struct xp_env env;
 	XP_VEC(struct xp_recorded_binary) binaries;
 	struct xp_buf tracing_data; /* tracepoint formats, in perf's and trace-cmd's layout */
 	uint64_t first_sample_time, last_sample_time; /* 0 where not stored */

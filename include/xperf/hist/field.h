@@ -9,7 +9,7 @@
 #include "xperf/profile/profile.h"
 
 struct xp_hist;
-struct xp_spot;
+struct xp_cell_ref;
 
 struct xp_field {
 	const char *name;  /* on the command line and in JSON */
@@ -27,7 +27,7 @@ struct xp_field {
 	uint64_t (*tiebreak)(const struct xp_hist *hist, uint64_t key);
 
 	/* A measure. A sort key that has one shows it in place of its label. */
-	struct xp_cell (*measure)(const struct xp_spot *spot);
+	struct xp_cell (*measure)(const struct xp_cell_ref *ref);
 
 	/* A breakdown: each bucket lies in one of the parts, whose names end with NULL. */
 	const char *const *parts;

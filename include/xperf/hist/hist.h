@@ -47,7 +47,7 @@ struct xp_hist_event {
 struct xp_hist {
 	const struct xp_query *query;
 	const struct xp_profile *profile;
-	struct xp_world *world;
+	struct xp_machine *machine;
 	XP_VEC(struct xp_hist_event) events; /* in the recording's order */
 	struct xp_places places;
 	struct xp_strpool texts;	/* for keys that are just their text */
@@ -68,7 +68,7 @@ void xp_hist_rank(struct xp_hist *hist);
 void xp_hist_notices(const struct xp_hist *hist, struct xp_notices *notices);
 
 /* Where a cell is. */
-struct xp_spot {
+struct xp_cell_ref {
 	const struct xp_hist *hist;
 	const struct xp_hist_event *event;
 	uint32_t row; /* XP_NOT_FOUND where the event has no such row */
@@ -76,17 +76,17 @@ struct xp_spot {
 	size_t part; /* of a breakdown */
 };
 
-struct xp_cell xp_spot_cell(const struct xp_spot *spot);
+struct xp_cell xp_ref_cell(const struct xp_cell_ref *ref);
 /* All zero where there is none. */
-const struct xp_row *xp_spot_row(const struct xp_spot *spot);
+const struct xp_row *xp_ref_row(const struct xp_cell_ref *ref);
 /* Loads what the cells of these rows are made of, all at once and not one by one. */
 void xp_hist_expect_rows(const struct xp_hist *hist, const struct xp_hist_event *event,
 			 const uint32_t *rows, size_t count);
 /* The row's own sums, or the inclusive ones if the column asks for those. */
-struct xp_sums xp_spot_sums(const struct xp_spot *spot);
+struct xp_sums xp_ref_sums(const struct xp_cell_ref *ref);
 /* The row's value of the query's nth key. */
-uint64_t xp_spot_key(const struct xp_spot *spot, size_t key_index);
+uint64_t xp_ref_key(const struct xp_cell_ref *ref, size_t key_index);
 /* The facets of a typical sample of the row. False if it has samples only in other events. */
-bool xp_spot_example(const struct xp_spot *spot, struct xp_bucket *out);
+bool xp_ref_example(const struct xp_cell_ref *ref, struct xp_bucket *out);
 /* The same cell of the row with the same keys in another event. */
-struct xp_spot xp_spot_in_event(const struct xp_spot *spot, uint32_t event_index);
+struct xp_cell_ref xp_ref_in_event(const struct xp_cell_ref *ref, uint32_t event_index);

@@ -1,7 +1,7 @@
 /* A sample's call chain as frames, whichever way it was recorded. */
 #pragma once
 
-#include "xperf/profile/world.h"
+#include "xperf/profile/machine.h"
 
 struct xp_chain_link {
 	uint64_t address;
@@ -10,9 +10,9 @@ struct xp_chain_link {
 	bool is_return;
 };
 
-/* Set the world and max_depth, and zero the rest. It holds the latest chain. */
+/* Set the machine and max_depth, and zero the rest. It holds the latest chain. */
 struct xp_chain {
-	struct xp_world *world;
+	struct xp_machine *machine;
 	size_t max_depth; /* 0 for no limit */
 
 	/* From the sample's own address outwards; never empty. */
@@ -41,7 +41,7 @@ static inline bool xp_event_has_chains(const struct xp_recorded_event *event)
 	return xp_event_chain_source(event) != XP_CHAINS_NONE;
 }
 
-/* The state and the time are those that the world is asked with. */
+/* The state and the time are those that the machine is asked with. */
 void xp_chain_resolve(struct xp_chain *chain, const struct xp_recorded_event *event,
 		      const struct xp_sample *sample, const struct xp_thread_state *state,
 		      uint64_t time);

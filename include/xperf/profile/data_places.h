@@ -1,7 +1,7 @@
 /* What a data address belongs to, reduced so that a query keys on no more than it shows. */
 #pragma once
 
-#include "xperf/profile/world.h"
+#include "xperf/profile/machine.h"
 
 struct xp_data_place {
 	uint32_t object;		/* the variable's binary, else whatever maps the address */
@@ -9,9 +9,9 @@ struct xp_data_place {
 	uint64_t offset;		/* in the variable; without one, the address */
 };
 
-/* Set the world and zero the rest. */
+/* Set the machine and zero the rest. */
 struct xp_data_places {
-	struct xp_world *world;
+	struct xp_machine *machine;
 	struct xp_keyset keys;
 	struct xp_keyset regions; /* of address spaces, with the binaries that they may belong to */
 	XP_VEC(struct xp_data_owners) owners;
@@ -20,7 +20,7 @@ struct xp_data_places {
 void xp_data_places_deinit(struct xp_data_places *places);
 
 /* Whatever maps the address, be it the thread's or the kernel's. */
-uint32_t xp_data_object(struct xp_world *world, const struct xp_thread_state *state,
+uint32_t xp_data_object(struct xp_machine *machine, const struct xp_thread_state *state,
 			uint64_t address, uint64_t time);
 struct xp_data_place xp_data_place_at(struct xp_data_places *places,
 				      const struct xp_thread_state *state, uint64_t address,

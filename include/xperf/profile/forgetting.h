@@ -1,4 +1,4 @@
-/* Keeps the world of a live stream from growing with every process that comes and goes. */
+/* Keeps the machine of a live stream from growing with every process that comes and goes. */
 #pragma once
 
 #include "xperf/profile/replay.h"
@@ -10,5 +10,5 @@ struct xp_forgetting {
 	size_t weight;	     /* of the threads that were kept */
 };
 
-/* For after each batch. It may end the life of all threads, states and spaces of the world. */
+/* For after each batch. It may end the life of all threads, states and spaces of the machine. */
 void xp_forget_ended(struct xp_forgetting *forgetting, struct xp_replay *replay);

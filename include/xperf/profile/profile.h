@@ -26,7 +26,7 @@ struct xp_profile_options {
 
 /* The samples of one event that agree in every facet asked for. The other facets are 0. */
 struct xp_bucket {
-	uint32_t comm;		  /* in the world's threads.comms */
+	uint32_t comm;		  /* in the machine's threads.comms */
 	uint32_t process, thread; /* in its threads.all */
 	struct xp_frame frame;
 	/* 0; whoever walks a stack sets n for the nth function inlined there. */
@@ -52,7 +52,7 @@ struct xp_extra {
 struct xp_profile {
 	const struct xp_recording *recording;
 	struct xp_profile_options options;
-	struct xp_world *world;
+	struct xp_machine *machine;
 	XP_VEC(struct xp_tally) tallies; /* one per event */
 	/* What the values of some facets stand for. */
 	struct xp_stacks stacks;
@@ -61,7 +61,7 @@ struct xp_profile {
 
 	XP_VEC(struct xp_extra) extras; /* in the order of their words */
 	bool decodes_all;		/* something asked for lies past a sample's head */
-	struct xp_keyset actors;	/* each distinct comm, process and thread */
+	struct xp_keyset task_keys;	/* each distinct comm, process and thread */
 	struct xp_replay replay;
 	struct xp_deltas deltas;
 	struct xp_chain chain;

@@ -1,6 +1,6 @@
 /*
  * Orders only what needs it. Samples are handed out in file order, a batch at a time; the few other
- * records wait in a queue and go into the world by time, just before a sample needs them.
+ * records wait in a queue and go into the machine by time, just before a sample needs them.
  *
  * A mapping can follow its samples in the file by up to one round. So a batch is held back until
  * two more round markers have been read: by then every record older than its samples is in the
@@ -9,7 +9,7 @@
 #pragma once
 
 #include "xperf/data/stream.h"
-#include "xperf/profile/world.h"
+#include "xperf/profile/machine.h"
 
 struct xp_queued_record {
 	uint64_t time;
@@ -27,7 +27,7 @@ struct xp_held_batch {
 /* Set the first three, and zero the rest. */
 struct xp_replay {
 	struct xp_stream *stream;
-	struct xp_world *world;
+	struct xp_machine *machine;
 	bool live; /* where the stream runs dry, the batches of its last round stay held */
 
 	XP_VEC(struct xp_held_batch) held;
@@ -51,7 +51,7 @@ XP_MUST_USE struct xp_error *xp_replay_next(struct xp_replay *replay,
 void xp_replay_apply_until(struct xp_replay *replay, uint64_t time);
 
 /*
- * Brings the world up to the sample at that offset in the batch; returns the time to ask it with.
+ * Brings the machine up to the sample at that offset in the batch; returns the time to ask it with.
  */
 static inline uint64_t xp_replay_reach(struct xp_replay *replay, uint64_t time, size_t offset)
 {

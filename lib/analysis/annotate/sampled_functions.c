@@ -11,7 +11,7 @@ static int hottest_first(const void *left, const void *right)
 void xp_sampled_functions_add(struct xp_sampled_functions *functions, const struct xp_hist *hist,
 			      const struct xp_hist_event *event)
 {
-	struct xp_objects *objects = &hist->world->objects;
+	struct xp_objects *objects = &hist->machine->objects;
 	XP_AUTO(xp_keyset_deinit) struct xp_keyset symbols = { 0 };
 	const size_t first = functions->count;
 

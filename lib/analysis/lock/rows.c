@@ -18,7 +18,7 @@ struct stack_facts {
 
 struct fold {
 	struct xp_lock_rows *rows;
-	struct xp_world *world;
+	struct xp_machine *machine;
 	const struct xp_stacks *chains;
 	const struct xp_lock_query *query;
 	struct xp_notices *notices;
@@ -53,9 +53,9 @@ void xp_lock_rows_deinit(struct xp_lock_rows *rows)
 	xp_strpool_deinit(&rows->names);
 }
 
-char *xp_lock_frame_name(struct xp_world *world, struct xp_frame frame)
+char *xp_lock_frame_name(struct xp_machine *machine, struct xp_frame frame)
 {
-	struct xp_objects *objects = &world->objects;
+	struct xp_objects *objects = &machine->objects;
 	const struct xp_symbol *symbol = xp_objects_symbol(objects, frame);
 	const uint64_t place = frame.offset + 1;
 
@@ -70,7 +70,7 @@ char *xp_lock_frame_name(struct xp_world *world, struct xp_frame frame)
 
 static void notice_unnamed(const struct fold *fold, uint32_t object)
 {
-	struct xp_binary *binary = xp_objects_binary(&fold->world->objects, object);
+	struct xp_binary *binary = xp_objects_binary(&fold->machine->objects, object);
 	const struct xp_error *problem = binary ? xp_binary_problem(binary) : NULL;
 
 	if (problem)
@@ -80,7 +80,7 @@ static void notice_unnamed(const struct fold *fold, uint32_t object)
 
 static const char *function_of(const struct fold *fold, struct xp_frame frame)
 {
-	const struct xp_symbol *symbol = xp_objects_symbol(&fold->world->objects, frame);
+	const struct xp_symbol *symbol = xp_objects_symbol(&fold->machine->objects, frame);
 
 	if (!symbol)
 		notice_unnamed(fold, frame.object);
@@ -118,8 +118,8 @@ static const struct stack_facts *facts_of(struct fold *fold, uint32_t innermost)
 			  "some call chains end before the caller; record deeper ones "
 			  "(--max-stack), or lower --stack-skip");
 	} else {
-		XP_AUTO_FREE char *name =
-			xp_lock_frame_name(fold->world, xp_stacks_get(stacks, facts->caller).frame);
+		XP_AUTO_FREE char *name = xp_lock_frame_name(
+			fold->machine, xp_stacks_get(stacks, facts->caller).frame);
 
 		facts->name = xp_strpool_copy(&fold->rows->names, name);
 	}
@@ -129,7 +129,7 @@ static const struct stack_facts *facts_of(struct fold *fold, uint32_t innermost)
 static const char *variable_at(struct fold *fold, uint64_t address, uint64_t *offset)
 {
 	struct xp_binary *kernel =
-		xp_objects_binary(&fold->world->objects, XP_OBJECT_UNKNOWN_KERNEL);
+		xp_objects_binary(&fold->machine->objects, XP_OBJECT_UNKNOWN_KERNEL);
 	const struct xp_symbol *symbol = kernel ? xp_binary_variable(kernel, address) : NULL;
 
 	fold->sought_variable = true;
@@ -171,11 +171,11 @@ static bool lock_is_wanted(struct fold *fold, uint64_t address)
 	return false;
 }
 
-static const char *cgroup_path(const struct xp_world *world, uint64_t id)
+static const char *cgroup_path(const struct xp_machine *machine, uint64_t id)
 {
-	const uint32_t path = xp_world_cgroup(world, id);
+	const uint32_t path = xp_machine_cgroup(machine, id);
 
-	return path == XP_NOT_FOUND ? NULL : xp_strpool_text(&world->cgroup_paths, path);
+	return path == XP_NOT_FOUND ? NULL : xp_strpool_text(&machine->cgroup_paths, path);
 }
 
 static bool lies_under(const char *path, const char *ancestor)
@@ -192,7 +192,7 @@ static bool lies_under(const char *path, const char *ancestor)
 
 static const char *cgroup_name(const struct fold *fold, uint64_t id)
 {
-	const char *path = cgroup_path(fold->world, id);
+	const char *path = cgroup_path(fold->machine, id);
 
 	if (path)
 		return path;
@@ -217,7 +217,7 @@ static void notice_absent_cgroups(const struct fold *fold)
 	XP_VEC_FOREACH(name, &fold->query->cgroups) {
 		bool found = false;
 
-		XP_VEC_FOREACH(path, &fold->world->cgroup_paths.texts)
+		XP_VEC_FOREACH(path, &fold->machine->cgroup_paths.texts)
 			found |= lies_under(*path, *name);
 		if (!found)
 			xp_notice(fold->notices,
@@ -235,7 +235,7 @@ static bool has_id(const struct xp_lock_ids *ids, uint32_t wanted)
 
 static bool thread_is_wanted(const struct fold *fold, uint32_t index)
 {
-	const struct xp_thread *thread = fold->world->threads.all.items[index];
+	const struct xp_thread *thread = fold->machine->threads.all.items[index];
 
 	return has_id(&fold->query->pids, thread->pid) || has_id(&fold->query->tids, thread->tid);
 }
@@ -265,7 +265,7 @@ static uint64_t by_caller(struct fold *fold, const struct xp_lock_key *key, stru
 
 static uint64_t by_thread(struct fold *fold, const struct xp_lock_key *key, struct xp_lock_row *row)
 {
-	const struct xp_thread *thread = fold->world->threads.all.items[key->thread];
+	const struct xp_thread *thread = fold->machine->threads.all.items[key->thread];
 
 	row->number = thread->tid;
 	row->name = thread->comm;
@@ -333,7 +333,7 @@ void xp_lock_rows_build(struct xp_lock_rows *rows, const struct xp_lock_waits *w
 			const struct xp_lock_query *query, struct xp_notices *notices)
 {
 	struct fold fold = { .rows = rows,
-			     .world = waits->world,
+			     .machine = waits->machine,
 			     .chains = &waits->stacks,
 			     .query = query,
 			     .notices = notices };

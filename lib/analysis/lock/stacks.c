@@ -13,8 +13,8 @@ static uint32_t resolve(struct xp_lock_stacks *stacks, struct xp_moment *moment)
 
 uint32_t xp_lock_stack(struct xp_lock_stacks *stacks, struct xp_moment *moment)
 {
-	const struct xp_world *world = stacks->chain.world;
-	const uint64_t changes = world->kernel.changes + world->kernel_image.changes;
+	const struct xp_machine *machine = stacks->chain.machine;
+	const uint64_t changes = machine->kernel.changes + machine->kernel_image.changes;
 	struct xp_words *chain = &moment->sample.callchain;
 	uint64_t hash = 0;
 

@@ -92,17 +92,17 @@ struct xp_error *xp_lock_waits_start(struct xp_lock_waits *waits, struct xp_stre
 	reader->end = find_event(stream->recording, XP_LOCK_END_EVENT);
 	XP_TRY(xp_error_remedy(check_recording(reader, &waits->options), RECORD_REMEDY));
 	find_fields(reader, stream->recording);
-	waits->world = xp_world_create(stream->recording, symbolizer);
-	waits->world->wants_names = waits->options.facets.stack;
+	waits->machine = xp_machine_create(stream->recording, symbolizer);
+	waits->machine->wants_names = waits->options.facets.stack;
 	xp_lock_gaps_init(&reader->gaps, stream);
 	reader->sequence = (struct xp_sequence){
 		.order = { .stream = &reader->gaps.stream, .live = waits->options.live },
-		.world = waits->world,
+		.machine = waits->machine,
 	};
 	reader->pairs = (struct xp_lock_pairs){ .waits = waits, .gaps = &reader->gaps };
 	reader->stacks.stacks = &waits->stacks;
-	reader->stacks.chain =
-		(struct xp_chain){ .world = waits->world, .max_depth = waits->options.max_stack };
+	reader->stacks.chain = (struct xp_chain){ .machine = waits->machine,
+						  .max_depth = waits->options.max_stack };
 	return NULL;
 }
 
@@ -120,8 +120,8 @@ void xp_lock_waits_deinit(struct xp_lock_waits *waits)
 	free(reader);
 	xp_vec_deinit(&waits->buckets);
 	xp_stacks_deinit(&waits->stacks);
-	if (waits->world)
-		xp_world_destroy(waits->world);
+	if (waits->machine)
+		xp_machine_destroy(waits->machine);
 }
 
 /*
@@ -158,7 +158,7 @@ static void take_sample(struct xp_lock_waits *waits, struct xp_moment *moment)
 
 	if (sample->raw.size < reader->lock_offset + sizeof(uint64_t) ||
 	    (begins && sample->raw.size < reader->flags_offset + sizeof(uint32_t))) {
-		waits->world->losses.damaged++;
+		waits->machine->losses.damaged++;
 		return;
 	}
 
@@ -219,7 +219,7 @@ static void notice_doubts(const struct xp_lock_reader *reader, struct xp_notices
 	if (reader->gaps.came_late)
 		xp_notice(notices, "the recording tells of a loss too late, so two waits for a "
 				   "sleeping lock may have been taken for one");
-	if (has_sleepers && rings > 0 && rings < reader->gaps.stream.recording->machine.cpus_online)
+	if (has_sleepers && rings > 0 && rings < reader->gaps.stream.recording->env.cpus_online)
 		xp_notice(notices,
 			  "if only some CPUs were recorded, two waits of a thread that "
 			  "moved may have been taken for one; record all, and give -C here");
@@ -231,7 +231,7 @@ void xp_lock_waits_finish(struct xp_lock_waits *waits, struct xp_notices *notice
 
 	xp_order_finish(&reader->sequence.order);
 	take_ripe(waits);
-	xp_lock_gaps_finish(&reader->gaps, xp_losses_total(&waits->world->losses));
+	xp_lock_gaps_finish(&reader->gaps, xp_losses_total(&waits->machine->losses));
 	xp_sequence_notices(&reader->sequence, notices);
 	notice_doubts(reader, notices);
 	xp_lock_pairs_finish(&reader->pairs);

@@ -40,15 +40,15 @@ static void visit_batch(struct xp_profile *profile, const struct xp_batch *batch
 		struct xp_memory_access access;
 
 		if (!event) {
-			profile->world->losses.unknown_ids++;
+			profile->machine->losses.unknown_ids++;
 		} else if (!xp_sample_decode(&event->plan, record, &access.sample)) {
-			profile->world->losses.damaged++;
+			profile->machine->losses.damaged++;
 		} else if (event->attr.sample_type & (PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC)) {
 			const struct xp_sample_head *head = &access.sample.head;
 
 			access.time = xp_replay_reach(&profile->replay, head->time, at);
-			access.state =
-				xp_world_thread(profile->world, head->pid, head->tid, access.time);
+			access.state = xp_machine_thread(profile->machine, head->pid, head->tid,
+							 access.time);
 			visit(context, &access);
 		}
 	}
@@ -69,6 +69,6 @@ struct xp_error *xp_accesses_step(struct xp_profile *profile, xp_access_visitor 
 struct xp_frame xp_access_frame(const struct xp_profile *profile,
 				const struct xp_memory_access *access)
 {
-	return xp_world_frame(profile->world, access->state, access->sample.head.cpumode,
-			      access->sample.head.ip, access->time);
+	return xp_machine_frame(profile->machine, access->state, access->sample.head.cpumode,
+				access->sample.head.ip, access->time);
 }

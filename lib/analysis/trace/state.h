@@ -22,7 +22,7 @@ struct xp_traced_thread {
 
 struct xp_trace {
 	const struct xp_trace_options *options;
-	struct xp_world *world;
+	struct xp_machine *machine;
 	struct xp_payloads *payloads;
 	XP_VEC(struct xp_role) roles;
 	struct xp_signatures signatures;

@@ -7,33 +7,33 @@
 
 static const char *name_kernel_address(void *context, uint64_t *address)
 {
-	struct xp_world *world = context;
+	struct xp_machine *machine = context;
 	const struct xp_frame frame =
-		xp_world_frame(world, NULL, PERF_RECORD_MISC_KERNEL, *address, UINT64_MAX - 1);
-	const struct xp_symbol *symbol = xp_objects_symbol(&world->objects, frame);
+		xp_machine_frame(machine, NULL, PERF_RECORD_MISC_KERNEL, *address, UINT64_MAX - 1);
+	const struct xp_symbol *symbol = xp_objects_symbol(&machine->objects, frame);
 
 	if (!symbol)
 		return NULL;
 	*address -= frame.offset - symbol->start;
-	return xp_binary_symbol_name(xp_objects_binary(&world->objects, frame.object), symbol);
+	return xp_binary_symbol_name(xp_objects_binary(&machine->objects, frame.object), symbol);
 }
 
 struct xp_error *xp_trace_create(const struct xp_trace_options *options,
-				 const struct xp_recording *recording, struct xp_world *world,
+				 const struct xp_recording *recording, struct xp_machine *machine,
 				 struct xp_trace **out)
 {
 	struct xp_trace *trace = XP_NEW(struct xp_trace);
-	const char *machine = recording->machine.arch;
+	const char *arch = recording->env.arch;
 
 	*trace = (struct xp_trace){
 		.options = options,
-		.world = world,
-		.payloads = xp_payloads_create(recording, name_kernel_address, world),
+		.machine = machine,
+		.payloads = xp_payloads_create(recording, name_kernel_address, machine),
 		.signatures = { .selection = &options->selection,
 				.tracefs = options->show ? options->tracefs : NULL },
-		.abi = machine && !xp_syscall_names_suit(machine) ? XP_ABI_FOREIGN : XP_ABI_NATIVE,
+		.abi = arch && !xp_syscall_names_suit(arch) ? XP_ABI_FOREIGN : XP_ABI_NATIVE,
 		.backlog = { .options = options },
-		.chain = { .world = world },
+		.chain = { .machine = machine },
 		.switched_off = options->switch_on != NULL,
 	};
 	xp_vec_resize(&trace->roles, recording->events.count);
@@ -72,12 +72,12 @@ void xp_trace_destroy(struct xp_trace *trace)
 	free(trace);
 }
 
-/* The answer lasts until a thread is asked for that the world did not have by then. */
+/* The answer lasts until a thread is asked for that the machine did not have by then. */
 static struct xp_traced_thread *follow(struct xp_trace *trace, const struct xp_thread *thread)
 {
 	if (XP_UNLIKELY(thread->index >= trace->threads.count)) {
-		xp_vec_resize(&trace->threads, trace->world->threads.all.count);
-		xp_vec_resize(&trace->processes, trace->world->threads.all.count);
+		xp_vec_resize(&trace->threads, trace->machine->threads.all.count);
+		xp_vec_resize(&trace->processes, trace->machine->threads.all.count);
 	}
 	struct xp_traced_thread *traced = &trace->threads.items[thread->index];
 
@@ -91,7 +91,7 @@ static struct xp_traced_thread *follow(struct xp_trace *trace, const struct xp_t
 static const struct xp_thread *thread_at(const struct xp_trace *trace, uint32_t pid, uint32_t tid,
 					 uint64_t time)
 {
-	return xp_world_thread(trace->world, pid, tid, time)->thread;
+	return xp_machine_thread(trace->machine, pid, tid, time)->thread;
 }
 
 void xp_trace_adopt(struct xp_trace *trace, uint32_t pid, bool stdout_to_stderr)
@@ -189,11 +189,11 @@ static void add_event(struct xp_trace *trace, const struct xp_role *role,
 			     sample->raw.size },
 		.ip = sample->head.ip,
 		.address = sample->head.addr,
-		.code = xp_world_frame(trace->world, moment->state, sample->head.cpumode,
-				       sample->head.ip, moment->time),
-		.data = xp_world_frame(trace->world, moment->state,
-				       xp_address_cpumode(sample->head.addr), sample->head.addr,
-				       moment->time),
+		.code = xp_machine_frame(trace->machine, moment->state, sample->head.cpumode,
+					 sample->head.ip, moment->time),
+		.data = xp_machine_frame(trace->machine, moment->state,
+					 xp_address_cpumode(sample->head.addr), sample->head.addr,
+					 moment->time),
 	};
 	if (xp_trace_add_stack(trace, moment, &held->entry))
 		xp_backlog_push(&trace->backlog, held);

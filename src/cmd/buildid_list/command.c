@@ -48,7 +48,7 @@ static void note_hits(struct listing *listing, struct xp_replay *replay, struct 
 
 		xp_chain_resolve(
 			chain, event, &sample,
-			xp_world_thread(replay->world, sample.head.pid, sample.head.tid, time),
+			xp_machine_thread(replay->machine, sample.head.pid, sample.head.tid, time),
 			time);
 		XP_VEC_FOREACH(link, &chain->links)
 			xp_keyset_intern(&listing->hit, &(uint64_t){ link->frame.object }, 1);
@@ -56,10 +56,11 @@ static void note_hits(struct listing *listing, struct xp_replay *replay, struct 
 }
 
 static struct xp_error *replay_all(struct listing *listing, struct xp_stream *stream,
-				   struct xp_world *world)
+				   struct xp_machine *machine)
 {
-	XP_AUTO(xp_replay_deinit) struct xp_replay replay = { .stream = stream, .world = world };
-	XP_AUTO(xp_chain_deinit) struct xp_chain chain = { .world = world };
+	XP_AUTO(xp_replay_deinit)
+	struct xp_replay replay = { .stream = stream, .machine = machine };
+	XP_AUTO(xp_chain_deinit) struct xp_chain chain = { .machine = machine };
 
 	for (const struct xp_batch *batch;;) {
 		XP_TRY(xp_replay_next(&replay, &batch));
@@ -113,17 +114,17 @@ static struct xp_error *list_recording(struct listing *listing, struct xp_source
 	XP_TRY(xp_source_open(source));
 
 	const struct xp_recording *recording = source->input.stream->recording;
-	struct xp_world *world = xp_world_create(recording, source->symbolizer);
+	struct xp_machine *machine = xp_machine_create(recording, source->symbolizer);
 
-	world->skips_jitdumps = true;
+	machine->skips_jitdumps = true;
 
-	struct xp_error *error = replay_all(listing, source->input.stream, world);
+	struct xp_error *error = replay_all(listing, source->input.stream, machine);
 
 	if (!error) {
-		print_objects(listing, &world->objects, notices);
+		print_objects(listing, &machine->objects, notices);
 		xp_recording_notices(recording, notices);
 	}
-	xp_world_destroy(world);
+	xp_machine_destroy(machine);
 	return error;
 }
 

@@ -140,7 +140,7 @@ void xp_c2c_json(struct xp_c2c_report *report)
 	xp_c2c_table_init(&table, report, NULL);
 	xp_json_begin_object(&json, NULL);
 	xp_json_bool(&json, "complete", !c2c->profile->recording->incomplete);
-	xp_json_u64(&json, "lost", xp_losses_total(&c2c->profile->world->losses));
+	xp_json_u64(&json, "lost", xp_losses_total(&c2c->profile->machine->losses));
 	write_counts(&json, "summary", &c2c->all);
 	write_counts(&json, "on_shared_lines", &c2c->on_lines);
 	xp_json_u64(&json, "shared_lines", c2c->lines.count);

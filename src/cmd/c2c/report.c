@@ -50,12 +50,12 @@ static bool can_read_again(const struct xp_input *input)
 }
 
 /* A few bytes can list every CPU, and so can each of any number of nodes. */
-static void read_nodes(struct xp_c2c_report *report, const struct xp_machine *machine,
+static void read_nodes(struct xp_c2c_report *report, const struct xp_env *env,
 		       struct xp_notices *notices)
 {
 	size_t cpus = 0;
 
-	XP_VEC_FOREACH(node, &machine->nodes) {
+	XP_VEC_FOREACH(node, &env->nodes) {
 		xp_notice_error(notices,
 				xp_cpus_parse(node->cpus ?: "", xp_vec_add(&report->node_cpus)));
 		cpus += xp_vec_last(&report->node_cpus).count;
@@ -84,8 +84,8 @@ static struct xp_error *read_recording(struct xp_c2c_report *report, struct xp_n
 	}
 	XP_TRY(read_once(report, xp_c2c_collect, notices));
 	xp_c2c_finish(&report->c2c);
-	report->places.objects = &report->c2c.profile->world->objects;
-	read_nodes(report, &source->input.stream->recording->machine, notices);
+	report->places.objects = &report->c2c.profile->machine->objects;
+	read_nodes(report, &source->input.stream->recording->env, notices);
 	return NULL;
 }
 

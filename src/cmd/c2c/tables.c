@@ -46,13 +46,13 @@ const char *xp_c2c_data_name(const struct xp_c2c_report *report, const struct xp
 
 struct xp_id_set xp_c2c_nodes(const struct xp_c2c_report *report, const struct xp_c2c_site *site)
 {
-	const struct xp_machine *machine = &report->c2c.profile->recording->machine;
+	const struct xp_env *env = &report->c2c.profile->recording->env;
 	struct xp_id_set nodes = { 0 };
 
 	for (size_t node = 0; node < report->node_cpus.count; node++)
 		XP_VEC_FOREACH(cpu, &site->cpus)
 			if (xp_cpus_contain(&report->node_cpus.items[node], (int)*cpu))
-				xp_id_set_add(&nodes, machine->nodes.items[node].number);
+				xp_id_set_add(&nodes, env->nodes.items[node].number);
 	return nodes;
 }
 

@@ -14,7 +14,7 @@ static const char *const verdict_names[] = {
 	[XP_VERDICT_NO] = "no",
 };
 
-struct machine {
+struct env {
 	struct utsname kernel;
 	struct xp_topology topology;
 	struct xp_privileges privileges;
@@ -29,14 +29,14 @@ static XP_PRINTF(1) void print_line(const char *format, ...)
 	puts(xp_buf_text(&line));
 }
 
-static void print_text(const struct machine *machine, const struct xp_findings *findings)
+static void print_text(const struct env *env, const struct xp_findings *findings)
 {
-	const struct xp_privileges *privileges = &machine->privileges;
+	const struct xp_privileges *privileges = &env->privileges;
 	XP_AUTO(xp_strpool_deinit) struct xp_strpool remedies = { 0 };
 
 	print_line("Linux %s on %s; CPUs: %zu, cores: %zu, sockets: %zu, nodes: %zu",
-		   machine->kernel.release, machine->kernel.machine, machine->topology.places.count,
-		   machine->topology.cores, machine->topology.sockets, machine->topology.nodes);
+		   env->kernel.release, env->kernel.machine, env->topology.places.count,
+		   env->topology.cores, env->topology.sockets, env->topology.nodes);
 	print_line("perf_event_paranoid: %d; CAP_PERFMON: %s; descriptors: up to %" PRIu64 "%s%s",
 		   privileges->paranoid, privileges->perfmon ? "yes" : "no",
 		   privileges->descriptors, privileges->seccomp ? "; under seccomp" : "",
@@ -58,22 +58,22 @@ static void print_text(const struct machine *machine, const struct xp_findings *
 		print_line("[%u] %s", i + 1, xp_strpool_text(&remedies, i));
 }
 
-static void print_json(const struct machine *machine, const struct xp_findings *findings)
+static void print_json(const struct env *env, const struct xp_findings *findings)
 {
 	struct xp_json json = { .stream = stdout };
 
 	xp_json_begin_object(&json, NULL);
-	xp_json_string(&json, "kernel", machine->kernel.release);
-	xp_json_string(&json, "architecture", machine->kernel.machine);
-	xp_json_u64(&json, "cpus", machine->topology.places.count);
-	xp_json_u64(&json, "cores", machine->topology.cores);
-	xp_json_u64(&json, "sockets", machine->topology.sockets);
-	xp_json_u64(&json, "nodes", machine->topology.nodes);
-	xp_json_i64(&json, "paranoid", machine->privileges.paranoid);
-	xp_json_bool(&json, "perfmon", machine->privileges.perfmon);
-	xp_json_u64(&json, "descriptors", machine->privileges.descriptors);
-	xp_json_bool(&json, "seccomp", machine->privileges.seccomp);
-	xp_json_bool(&json, "user_namespace", machine->privileges.in_user_namespace);
+	xp_json_string(&json, "kernel", env->kernel.release);
+	xp_json_string(&json, "architecture", env->kernel.machine);
+	xp_json_u64(&json, "cpus", env->topology.places.count);
+	xp_json_u64(&json, "cores", env->topology.cores);
+	xp_json_u64(&json, "sockets", env->topology.sockets);
+	xp_json_u64(&json, "nodes", env->topology.nodes);
+	xp_json_i64(&json, "paranoid", env->privileges.paranoid);
+	xp_json_bool(&json, "perfmon", env->privileges.perfmon);
+	xp_json_u64(&json, "descriptors", env->privileges.descriptors);
+	xp_json_bool(&json, "seccomp", env->privileges.seccomp);
+	xp_json_bool(&json, "user_namespace", env->privileges.in_user_namespace);
 	xp_json_begin_array(&json, "checks");
 	XP_VEC_FOREACH(finding, findings) {
 		xp_json_begin_object(&json, NULL);
@@ -94,19 +94,19 @@ static struct xp_error *run(struct xp_invocation *invocation)
 		XP_OPT_FLAG('j', "json", &json, "print one JSON object"),
 		XP_OPT_END,
 	};
-	struct machine machine = { 0 };
+	struct env env = { 0 };
 	struct xp_findings findings;
 
 	XP_TRY(xp_options_parse(options, XP_OPERANDS_NONE, invocation));
-	uname(&machine.kernel);
-	xp_topology_init(&machine.topology);
-	xp_privileges_read(&machine.privileges);
-	xp_findings_init(&findings, &machine.privileges);
-	(json ? print_json : print_text)(&machine, &findings);
+	uname(&env.kernel);
+	xp_topology_init(&env.topology);
+	xp_privileges_read(&env.privileges);
+	xp_findings_init(&findings, &env.privileges);
+	(json ? print_json : print_text)(&env, &findings);
 	if (findings.items[0].verdict == XP_VERDICT_NO)
 		invocation->status = XP_EXIT_FAILURE;
 	xp_findings_deinit(&findings);
-	xp_topology_deinit(&machine.topology);
+	xp_topology_deinit(&env.topology);
 	return NULL;
 }
 

@@ -103,7 +103,7 @@ struct xp_error *xp_lock_measure_live(struct xp_contention *contention)
 
 	struct xp_stream *stream = xp_capture_stream(live->capture);
 
-	xp_machine_describe_host(&stream->recording->machine, contention->invocation->command_line);
+	xp_env_describe_host(&stream->recording->env, contention->invocation->command_line);
 	XP_TRY(xp_symbolizer_create(&source->symbols, &source->symbolizer));
 	XP_TRY(xp_lock_waits_start(&contention->waits, stream, source->symbolizer));
 	XP_TRY(xp_capture_track(live->capture));

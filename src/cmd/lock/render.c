@@ -26,7 +26,7 @@ static void name_stack(const struct xp_lock_waits *waits, const struct xp_lock_r
 	for (uint32_t at = row->stack; at != XP_NO_STACK;) {
 		const struct xp_stack stack = xp_stacks_get(&waits->stacks, at);
 
-		xp_vec_push(names, xp_lock_frame_name(waits->world, stack.frame));
+		xp_vec_push(names, xp_lock_frame_name(waits->machine, stack.frame));
 		at = stack.caller;
 	}
 }
@@ -235,8 +235,8 @@ void xp_lock_print_json(const struct xp_contention *contention, FILE *stream)
 	struct xp_json json = { .stream = stream };
 
 	xp_json_begin_object(&json, NULL);
-	xp_json_bool(&json, "complete", !waits->world->objects.recording->incomplete);
-	xp_json_u64(&json, "lost", xp_losses_total(&waits->world->losses));
+	xp_json_bool(&json, "complete", !waits->machine->objects.recording->incomplete);
+	xp_json_u64(&json, "lost", xp_losses_total(&waits->machine->losses));
 	xp_json_begin_object(&json, "unpaired");
 	xp_json_u64(&json, "no_begin", waits->unpaired.no_begin);
 	xp_json_u64(&json, "no_end", waits->unpaired.no_end);

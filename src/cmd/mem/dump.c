@@ -132,7 +132,7 @@ struct xp_error *xp_mem_dump(struct xp_report_settings *settings, struct xp_noti
 	}
 	dump.profile = xp_profile_create(source->input.stream, source->symbolizer,
 					 &(struct xp_profile_options){ .facets = XP_FACETS_FRAME });
-	dump.places.objects = &dump.profile->world->objects;
+	dump.places.objects = &dump.profile->machine->objects;
 	xp_pager_start();
 	if (!settings->quiet)
 		printf("# PID, TID, IP, ADDR, %s%sLOCAL WEIGHT, DSRC, SYMBOL\n",

@@ -36,13 +36,13 @@ void xp_script_choice_deinit(struct xp_script_choice *choice)
 bool xp_script_chooses_cpu(const struct xp_script_choice *choice, const struct xp_script *script)
 {
 	const struct xp_filter_options *filters = &script->settings->filters;
-	const struct xp_machine *machine = &script->recording->machine;
+	const struct xp_env *env = &script->recording->env;
 	const uint32_t cpu = script->moment.sample.head.cpu;
 
 	if (filters->cpus && !xp_cpus_contain(&choice->cpus, (int)cpu))
 		return false;
-	return !filters->socket || (cpu < machine->cpu_places.count &&
-				    machine->cpu_places.items[cpu].socket == choice->socket);
+	return !filters->socket ||
+	       (cpu < env->cpu_places.count && env->cpu_places.items[cpu].socket == choice->socket);
 }
 
 static bool lists_id(const struct xp_strings *ids, uint32_t id)
@@ -75,10 +75,10 @@ bool xp_script_chooses_task(const struct xp_script *script)
 	const struct xp_moment *moment = &script->moment;
 	const struct xp_sample_head *head = &moment->sample.head;
 	struct xp_thread_state *state =
-		xp_world_thread(script->world, head->pid, head->tid, moment->time);
+		xp_machine_thread(script->machine, head->pid, head->tid, moment->time);
 
 	if (state->tag == UNJUDGED) {
-		const char *comm = xp_strpool_text(&script->world->threads.comms, state->comm);
+		const char *comm = xp_strpool_text(&script->machine->threads.comms, state->comm);
 
 		state->tag = lists_name(&filters->comms, comm) &&
 					     lists_id(&filters->pids, head->pid) &&

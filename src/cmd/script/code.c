@@ -10,8 +10,8 @@ struct xp_frame xp_script_own_frame(struct xp_script *script)
 {
 	const struct xp_moment *moment = &script->moment;
 
-	return xp_world_frame(script->world, moment->state, moment->sample.head.cpumode,
-			      moment->sample.head.ip, moment->time);
+	return xp_machine_frame(script->machine, moment->state, moment->sample.head.cpumode,
+				moment->sample.head.ip, moment->time);
 }
 
 static void count_name(struct xp_script *script, uint32_t object, const struct xp_site *site)
@@ -65,7 +65,8 @@ static struct xp_site_request link_request(const struct xp_script *script, uint3
 					   const struct xp_chain_link *link)
 {
 	const enum xp_choice choice = script->settings->inline_frames;
-	const bool in_user_code = script->world->objects.all.items[link->frame.object].level == '.';
+	const bool in_user_code =
+		script->machine->objects.all.items[link->frame.object].level == '.';
 	const bool unwound = source == XP_CHAINS_STACK_COPIES || source == XP_CHAINS_UNWOUND;
 
 	return (struct xp_site_request){
@@ -86,7 +87,7 @@ static void count_cut(struct xp_script *script, enum xp_chain_source source)
 	const uint32_t object = xp_vec_last(&script->chain.links).frame.object;
 	const struct xp_error *problem =
 		source == XP_CHAINS_STACK_COPIES
-			? xp_unwinding_problem(&script->world->objects.all.items[object])
+			? xp_unwinding_problem(&script->machine->objects.all.items[object])
 			: NULL;
 
 	script->flaws.cut++;
@@ -185,8 +186,8 @@ static void put_branch_end(struct xp_script *script, uint32_t fields, uint64_t a
 	const struct xp_site_request request = {
 		.form = XP_SITE_BRANCH,
 		.fields = fields,
-		.frame = xp_world_frame(script->world, moment->state, xp_address_cpumode(address),
-					address, moment->time),
+		.frame = xp_machine_frame(script->machine, moment->state,
+					  xp_address_cpumode(address), address, moment->time),
 	};
 
 	if (script->settings->json) {

@@ -11,7 +11,7 @@ struct xp_register_name xp_script_register_name(const struct xp_script *script, 
 		FIRST_XMM = 32,
 		ARM64_LR = 30
 	};
-	const char *arch = script->recording->machine.arch ?: "";
+	const char *arch = script->recording->env.arch ?: "";
 	const bool is_x86 = strstr(arch, "86");
 	const bool is_arm64 = !strcmp(arch, "aarch64") || !strcmp(arch, "arm64");
 	struct xp_register_name name;
@@ -33,20 +33,21 @@ struct xp_register_name xp_script_register_name(const struct xp_script *script, 
 
 const char *xp_script_cgroup(const struct xp_script *script)
 {
-	const uint32_t index = xp_world_cgroup(script->world, script->moment.sample.cgroup);
+	const uint32_t index = xp_machine_cgroup(script->machine, script->moment.sample.cgroup);
 
-	return index == XP_NOT_FOUND ? NULL : xp_strpool_text(&script->world->cgroup_paths, index);
+	return index == XP_NOT_FOUND ? NULL
+				     : xp_strpool_text(&script->machine->cgroup_paths, index);
 }
 
 struct xp_data_name xp_script_data_name(struct xp_script *script)
 {
 	const struct xp_moment *moment = &script->moment;
 	const uint64_t address = moment->sample.head.addr;
-	struct xp_objects *objects = &script->world->objects;
+	struct xp_objects *objects = &script->machine->objects;
 	const struct xp_data_place place =
 		xp_data_place_at(&script->data_places, moment->state, address, moment->time);
-	const struct xp_frame frame = xp_world_frame(
-		script->world, moment->state, xp_address_cpumode(address), address, moment->time);
+	const struct xp_frame frame = xp_machine_frame(
+		script->machine, moment->state, xp_address_cpumode(address), address, moment->time);
 	const struct xp_symbol *function = place.symbol ? NULL : xp_objects_symbol(objects, frame);
 	struct xp_data_name name = { .symbol = xp_data_place_name(&script->data_places, &place),
 				     .offset = place.offset };

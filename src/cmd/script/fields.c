@@ -190,7 +190,7 @@ static struct xp_error *check_field(const struct xp_field_choices *choices,
 	XP_VEC_FOREACH(event, &recording->events) {
 		if (!(choice_for(choices, *event)->added & field->bit))
 			continue;
-		if (field->bit == XP_SHOW_TOD && !recording->machine.clock.wall_ns)
+		if (field->bit == XP_SHOW_TOD && !recording->env.clock.wall_ns)
 			return xp_error_remedy(
 				xp_error_new("the recording does not say what time of day it was"),
 				"record with -k monotonic");

@@ -47,7 +47,7 @@ static void put_thread(struct xp_script *script, const struct xp_script_layout *
 {
 	const struct xp_moment *moment = &script->moment;
 	const struct xp_sample_head *head = &moment->sample.head;
-	const char *comm = xp_strpool_text(&script->world->threads.comms, moment->state->comm);
+	const char *comm = xp_strpool_text(&script->machine->threads.comms, moment->state->comm);
 	const uint64_t ids = xp_pack32(head->pid, head->tid);
 	const uint64_t style = xp_pack32(layout->fields & THREAD_FIELDS, layout->with_chain);
 	struct xp_task_text *task = &script->tasks[head->tid % XP_ARRAY_SIZE(script->tasks)];
@@ -128,8 +128,8 @@ static void put_misc(struct xp_script *script)
 
 static void put_time_of_day(struct xp_script *script, uint64_t time)
 {
-	const struct xp_machine *machine = &script->recording->machine;
-	const uint64_t wall = machine->clock.wall_ns + (time - machine->clock.clock_ns);
+	const struct xp_env *env = &script->recording->env;
+	const uint64_t wall = env->clock.wall_ns + (time - env->clock.clock_ns);
 	const time_t second = (time_t)(wall / XP_NS_PER_SEC);
 	const bool json = script->settings->json;
 	const bool nanoseconds = json || script->settings->nanoseconds;

@@ -9,10 +9,10 @@ enum {
 static const char *name_kernel_address(void *context, uint64_t *address)
 {
 	struct xp_script *script = context;
-	struct xp_objects *objects = &script->world->objects;
+	struct xp_objects *objects = &script->machine->objects;
 	const struct xp_frame frame =
-		xp_world_frame(script->world, script->moment.state, PERF_RECORD_MISC_KERNEL,
-			       *address, script->moment.time);
+		xp_machine_frame(script->machine, script->moment.state, PERF_RECORD_MISC_KERNEL,
+				 *address, script->moment.time);
 	const struct xp_symbol *symbol = xp_objects_symbol(objects, frame);
 
 	if (!symbol)

@@ -31,7 +31,7 @@ static void begin_about(const struct line *line, const char *type, uint32_t pid,
 	struct xp_moment *moment = &line->script->moment;
 	struct xp_sample_head *head = &moment->sample.head;
 
-	moment->state = xp_world_thread(line->script->world, pid, tid, moment->time);
+	moment->state = xp_machine_thread(line->script->machine, pid, tid, moment->time);
 	if (head->tid == XP_NO_ID || (line->json && !head->time)) {
 		head->pid = pid;
 		head->tid = tid;
@@ -329,6 +329,6 @@ void xp_script_put_record(struct xp_script *script, const struct xp_script_layou
 
 	if (types[line.record->type].put(&line))
 		xp_put(line.out, line.json ? "}\n" : "\n");
-	else if (!xp_world_takes(line.record->type))
-		script->world->losses.damaged++;
+	else if (!xp_machine_takes(line.record->type))
+		script->machine->losses.damaged++;
 }

@@ -42,7 +42,7 @@ static void run_deinit(struct run *run)
 	xp_chain_deinit(&script->chain);
 	xp_sites_deinit(&script->sites);
 	xp_order_deinit(&script->sequence.order);
-	xp_world_destroy(script->world);
+	xp_machine_destroy(script->machine);
 	xp_script_choice_deinit(&run->choice);
 	xp_deltas_deinit(&run->deltas);
 	xp_dumps_deinit(&run->dumps);
@@ -53,11 +53,11 @@ static void expect_questions(struct xp_script *script, const struct xp_script_la
 	const enum xp_chain_source source = xp_event_chain_source(layout->event);
 	const enum xp_choice choice = script->settings->inline_frames;
 	const bool unwound = source == XP_CHAINS_STACK_COPIES || source == XP_CHAINS_UNWOUND;
-	struct xp_world *world = script->world;
+	struct xp_machine *machine = script->machine;
 
-	world->wants_names |= (layout->fields & (XP_SHOW_SYM | XP_SHOW_BRSTACKSYM)) != 0;
-	world->wants_lines |= layout->with_chain && source == XP_CHAINS_STACK_COPIES;
-	world->wants_inlined |=
+	machine->wants_names |= (layout->fields & (XP_SHOW_SYM | XP_SHOW_BRSTACKSYM)) != 0;
+	machine->wants_lines |= layout->with_chain && source == XP_CHAINS_STACK_COPIES;
+	machine->wants_inlined |=
 		layout->fields & XP_SHOW_SRCLINE ||
 		(layout->with_chain && (choice == XP_UNCHOSEN ? unwound : choice == XP_CHOSEN_YES));
 }
@@ -124,7 +124,7 @@ static struct xp_error *list_sample(struct run *run)
 	run->samples_read++;
 	if (has_values &&
 	    !xp_deltas_take(&run->deltas, script->recording, moment->event, moment->record)) {
-		script->world->losses.damaged++;
+		script->machine->losses.damaged++;
 		return NULL;
 	}
 	if (!is_in_time(script) || !xp_script_chooses_cpu(&run->choice, script) ||
@@ -200,9 +200,9 @@ static void explain(const struct run *run, struct xp_notices *notices)
 {
 	const struct xp_script *script = &run->script;
 
-	script->world->losses.unknown_ids += run->deltas.unknown_ids;
+	script->machine->losses.unknown_ids += run->deltas.unknown_ids;
 	xp_sequence_notices(&script->sequence, notices);
-	xp_explain_unnamed(&script->flaws, &script->world->objects, script->unnamed.items,
+	xp_explain_unnamed(&script->flaws, &script->machine->objects, script->unnamed.items,
 			   script->unnamed.count, notices);
 	xp_explain_stacks(&script->flaws, script->chain_source, false, notices);
 	if (script->damaged_payloads)
@@ -245,17 +245,17 @@ static struct xp_error *prepare(struct run *run, struct xp_script_settings *sett
 	XP_TRY(xp_script_check_fields(&settings->fields, recording));
 	XP_TRY(xp_script_choice_init(&run->choice, settings, recording));
 	XP_TRY(xp_time_options_apply(&settings->times, input, notices));
-	struct xp_world *world = xp_world_create(recording, settings->source.symbolizer);
+	struct xp_machine *machine = xp_machine_create(recording, settings->source.symbolizer);
 
 	run->script = (struct xp_script){
 		.settings = settings,
 		.recording = recording,
 		.notices = notices,
-		.sequence = { .order.stream = input->stream, .world = world },
-		.world = world,
-		.sites = { .settings = settings, .objects = &world->objects },
-		.chain = { .world = world, .max_depth = (size_t)settings->max_stack },
-		.data_places = { .world = world },
+		.sequence = { .order.stream = input->stream, .machine = machine },
+		.machine = machine,
+		.sites = { .settings = settings, .objects = &machine->objects },
+		.chain = { .machine = machine, .max_depth = (size_t)settings->max_stack },
+		.data_places = { .machine = machine },
 	};
 	return NULL;
 }

@@ -24,7 +24,7 @@ struct xp_script {
 	const struct xp_recording *recording;
 	struct xp_notices *notices;
 	struct xp_sequence sequence;
-	struct xp_world *world;
+	struct xp_machine *machine;
 	struct xp_moment moment;
 	XP_VEC(struct xp_script_layout) layouts; /* by event */
 	struct xp_buf out, scratch;

@@ -122,8 +122,8 @@ static struct xp_error *open_events(struct xp_top *top)
 	if (options->verbosity)
 		xp_print_opened_events(recording);
 	share_call_chains(recording);
-	xp_machine_describe_host(&recording->machine, top->invocation->command_line);
-	xp_machine_set_clock(&recording->machine, recording->events.items[0]->attr.clockid);
+	xp_env_describe_host(&recording->env, top->invocation->command_line);
+	xp_env_set_clock(&recording->env, recording->events.items[0]->attr.clockid);
 	XP_VEC_FOREACH(metric, &top->metrics)
 		xp_vec_push(&recording->metrics, xp_strdup(*metric));
 	return xp_raise_priority(options->realtime_priority);
@@ -200,7 +200,7 @@ static void write_lines(struct xp_top *top)
 		      (double)(xp_now_ns() - top->start_ns) / XP_NS_PER_SEC);
 	describe_target(top, &top->lines);
 	xp_buf_printf(&top->lines, ", %s, lost: %" PRIu64 "\n", state,
-		      xp_losses_total(&top->report.profile->world->losses));
+		      xp_losses_total(&top->report.profile->machine->losses));
 	xp_gauges_text(&top->gauges, &top->lines);
 	top->report.live_lines = top->lines.data;
 }

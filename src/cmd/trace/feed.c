@@ -30,8 +30,8 @@ struct xp_error *xp_trace_feed_open(struct xp_trace_feed *feed, struct xp_stream
 	options->show = settings->only_summary ? NULL : xp_trace_printer_show;
 	options->context = &feed->printer;
 	feed->sequence.order = (struct xp_order){ .stream = stream, .live = live };
-	feed->sequence.world = xp_world_create(stream->recording, settings->source.symbolizer);
-	XP_TRY(xp_trace_create(options, stream->recording, feed->sequence.world, &feed->trace));
+	feed->sequence.machine = xp_machine_create(stream->recording, settings->source.symbolizer);
+	XP_TRY(xp_trace_create(options, stream->recording, feed->sequence.machine, &feed->trace));
 	XP_VEC_FOREACH(id, &settings->ignored_ids) {
 		uint64_t number;
 
@@ -39,7 +39,7 @@ struct xp_error *xp_trace_feed_open(struct xp_trace_feed *feed, struct xp_stream
 			xp_trace_ignore(feed->trace, (uint32_t)number);
 	}
 	feed->printer = (struct xp_trace_printer){ .settings = settings,
-						   .world = feed->sequence.world,
+						   .machine = feed->sequence.machine,
 						   .files = files,
 						   .trace = feed->trace };
 	return xp_trace_printer_open(&feed->printer);
@@ -50,7 +50,7 @@ void xp_trace_feed_deinit(struct xp_trace_feed *feed)
 	xp_trace_printer_deinit(&feed->printer);
 	xp_trace_destroy(feed->trace);
 	xp_order_deinit(&feed->sequence.order);
-	xp_world_destroy(feed->sequence.world);
+	xp_machine_destroy(feed->sequence.machine);
 	free(feed->tracefs);
 }
 

@@ -155,9 +155,8 @@ static struct xp_error *prepare(struct run *run)
 		xp_print_opened_events(stream->recording);
 	XP_TRY(xp_symbolizer_create(&settings->source.symbols, &settings->source.symbolizer));
 	if (!settings->only_summary) {
-		xp_machine_describe_host(&stream->recording->machine,
-					 run->invocation->command_line);
-		xp_machine_set_clock(&stream->recording->machine, CLOCK_MONOTONIC);
+		xp_env_describe_host(&stream->recording->env, run->invocation->command_line);
+		xp_env_set_clock(&stream->recording->env, CLOCK_MONOTONIC);
 	}
 	XP_TRY(xp_trace_feed_open(&run->feed, stream, &run->files.poller.log, true));
 	xp_trace_ignore(run->feed.trace, (uint32_t)getpid());

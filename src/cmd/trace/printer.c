@@ -145,7 +145,7 @@ struct xp_error *xp_trace_printer_flush(struct xp_trace_printer *printer, uint64
 
 const char *xp_trace_frame_name(struct xp_trace_printer *printer, struct xp_frame frame)
 {
-	struct xp_objects *objects = &printer->world->objects;
+	struct xp_objects *objects = &printer->machine->objects;
 	const struct xp_symbol *symbol = xp_objects_symbol(objects, frame);
 	const char *object = objects->all.items[frame.object].name;
 	struct xp_buf *text = &printer->scratch;

@@ -7,7 +7,7 @@
 /* Set the first four members, and zero the rest. */
 struct xp_trace_printer {
 	const struct xp_trace_settings *settings;
-	struct xp_world *world;
+	struct xp_machine *machine;
 	const struct xp_file_log *files;
 	struct xp_trace *trace;
 

@@ -16,18 +16,16 @@ static struct xp_error *check_recording(const struct xp_input *input)
 static struct xp_error *check_names(const struct xp_input *input,
 				    const struct xp_call_selection *selection)
 {
-	const char *machine = input->stream->recording->machine.arch;
+	const char *env = input->stream->recording->env.arch;
 
 	XP_VEC_FOREACH(pattern, &selection->patterns)
-		if (machine && !xp_syscall_names_suit(machine) &&
-		    !xp_skip_prefix(*pattern, "syscall_"))
+		if (env && !xp_syscall_names_suit(env) && !xp_skip_prefix(*pattern, "syscall_"))
 			return xp_error_remedy(
 				xp_error_new(
 					"-e %s: %s was recorded on another architecture, whose "
 					"calls have no names here",
 					*pattern, input->path),
-				"choose them as syscall_NUMBER, or use an xperf built for %s",
-				machine);
+				"choose them as syscall_NUMBER, or use an xperf built for %s", env);
 	return NULL;
 }
 
@@ -49,5 +47,5 @@ struct xp_error *xp_trace_recording(struct xp_trace_settings *settings,
 		XP_TRY(xp_trace_feed_flush(&feed, xp_trace_shown_until(feed.trace), &goes_on));
 	}
 	xp_sequence_notices(&feed.sequence, &invocation->notices);
-	return xp_trace_feed_conclude(&feed, xp_losses_total(&feed.sequence.world->losses));
+	return xp_trace_feed_conclude(&feed, xp_losses_total(&feed.sequence.machine->losses));
 }

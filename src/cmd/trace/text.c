@@ -175,7 +175,7 @@ static void put_event(struct xp_trace_printer *printer, const struct xp_trace_en
 	if (!event->address)
 		return;
 	xp_buf_printf(out, " => 0x%" PRIx64 " (", event->address);
-	xp_escape_terminal(out, printer->world->objects.all.items[event->data.object].name);
+	xp_escape_terminal(out, printer->machine->objects.all.items[event->data.object].name);
 	xp_put(out, ")");
 }
 

@@ -57,7 +57,8 @@ static uint32_t frame_of(struct walk *walk, uint32_t index)
 	if (walk->frame_of_place[index])
 		return walk->frame_of_place[index];
 	const struct xp_place *place = &walk->hist->places.all.items[index];
-	const struct xp_object *object = &walk->hist->world->objects.all.items[place->frame.object];
+	const struct xp_object *object =
+		&walk->hist->machine->objects.all.items[place->frame.object];
 	XP_AUTO_FREE char *name =
 		place->named ? xp_strdup(place->name)
 			     : xp_format(*object->name == '[' ? "%s" : "[%s]", object->name);
@@ -98,7 +99,7 @@ static uint32_t node_of(struct walk *walk, uint32_t base, uint32_t call)
 
 static uint32_t command_node(struct walk *walk, uint32_t comm)
 {
-	const char *name = xp_strpool_text(&walk->hist->world->threads.comms, comm);
+	const char *name = xp_strpool_text(&walk->hist->machine->threads.comms, comm);
 
 	return intern_node(
 		walk->flame, 0,
@@ -110,7 +111,7 @@ static void add_weights(struct xp_flame *flame, struct xp_flame_layer *layer)
 	const struct xp_hist_event *event = layer->event;
 	XP_AUTO_FREE uint32_t *frames = XP_NEW_ARRAY(uint32_t, layer->hist->places.all.count);
 	XP_AUTO_FREE uint32_t *bases =
-		XP_NEW_ARRAY(uint32_t, layer->hist->world->threads.comms.texts.count + 1);
+		XP_NEW_ARRAY(uint32_t, layer->hist->machine->threads.comms.texts.count + 1);
 	struct walk walk = { .flame = flame,
 			     .hist = layer->hist,
 			     .calls = event->calls.nodes.items,

@@ -1,61 +1,62 @@
-#include "xperf/profile/world.h"
+#include "xperf/profile/machine.h"
 
 #include <inttypes.h>
 #include <sys/mman.h>
 
 #include "generated.h"
 
-struct xp_world *xp_world_create(const struct xp_recording *recording,
-				 struct xp_symbolizer *symbolizer)
+struct xp_machine *xp_machine_create(const struct xp_recording *recording,
+				     struct xp_symbolizer *symbolizer)
 {
-	struct xp_world *world = XP_NEW(struct xp_world);
+	struct xp_machine *machine = XP_NEW(struct xp_machine);
 
-	xp_objects_init(&world->objects, recording, symbolizer);
-	world->kernel =
-		(struct xp_space){ .parent = &world->kernel_image, .fork_time = UINT64_MAX };
-	return world;
+	xp_objects_init(&machine->objects, recording, symbolizer);
+	machine->kernel =
+		(struct xp_space){ .parent = &machine->kernel_image, .fork_time = UINT64_MAX };
+	return machine;
 }
 
-void xp_world_destroy(struct xp_world *world)
+void xp_machine_destroy(struct xp_machine *machine)
 {
-	if (!world)
+	if (!machine)
 		return;
-	xp_space_deinit(&world->kernel);
-	xp_space_deinit(&world->kernel_image);
-	xp_threads_deinit(&world->threads);
-	xp_objects_deinit(&world->objects);
-	xp_keyset_deinit(&world->cgroup_ids);
-	xp_strpool_deinit(&world->cgroup_paths);
-	xp_vec_deinit(&world->cgroups);
-	xp_notices_deinit(&world->notices);
-	free(world);
+	xp_space_deinit(&machine->kernel);
+	xp_space_deinit(&machine->kernel_image);
+	xp_threads_deinit(&machine->threads);
+	xp_objects_deinit(&machine->objects);
+	xp_keyset_deinit(&machine->cgroup_ids);
+	xp_strpool_deinit(&machine->cgroup_paths);
+	xp_vec_deinit(&machine->cgroups);
+	xp_notices_deinit(&machine->notices);
+	free(machine);
 }
 
-static void map(struct xp_world *world, struct xp_space *space, struct xp_mapping mapping,
+static void map(struct xp_machine *machine, struct xp_space *space, struct xp_mapping mapping,
 		uint64_t time)
 {
 	mapping.time = time;
-	xp_space_map(space, &world->threads.arena, &mapping);
+	xp_space_map(space, &machine->threads.arena, &mapping);
 }
 
-static void map_user(struct xp_world *world, const struct xp_mmap_record *mmap,
+static void map_user(struct xp_machine *machine, const struct xp_mmap_record *mmap,
 		     struct xp_mapping mapping, uint64_t time)
 {
-	struct xp_space *space = xp_threads_at(&world->threads, mmap->pid, mmap->tid, time)->space;
-	const enum xp_binary_kind kind = world->objects.all.items[mapping.object].identity.kind;
+	struct xp_space *space =
+		xp_threads_at(&machine->threads, mmap->pid, mmap->tid, time)->space;
+	const enum xp_binary_kind kind = machine->objects.all.items[mapping.object].identity.kind;
 
-	if (xp_replaces_text(world, space, &mapping, time))
+	if (xp_replaces_text(machine, space, &mapping, time))
 		return;
 	if (!space->program && mapping.executable && kind == XP_BINARY_FILE)
 		space->program = mapping.object;
 	mapping.is_program = mapping.executable && mapping.object == space->program;
-	map(world, space, mapping, time);
-	if (!world->skips_jitdumps && xp_is_jitdump(mmap->path))
-		xp_world_load_jitdump(world, &mapping, mmap->pid);
+	map(machine, space, mapping, time);
+	if (!machine->skips_jitdumps && xp_is_jitdump(mmap->path))
+		xp_machine_load_jitdump(machine, &mapping, mmap->pid);
 }
 
 /* Each of these is false for a damaged record. */
-static bool apply_mmap(struct xp_world *world, const struct xp_record *record, uint64_t time)
+static bool apply_mmap(struct xp_machine *machine, const struct xp_record *record, uint64_t time)
 {
 	struct xp_mmap_record mmap;
 
@@ -63,7 +64,7 @@ static bool apply_mmap(struct xp_world *world, const struct xp_record *record, u
 		return false;
 	if (mmap.cpumode > PERF_RECORD_MISC_USER)
 		return true;
-	struct xp_mapping mapping = xp_objects_map(&world->objects, &mmap, time);
+	struct xp_mapping mapping = xp_objects_map(&machine->objects, &mmap, time);
 
 	mapping.executable = !mmap.data;
 	if (mmap.flags & MAP_SHARED && (mmap.inode || mmap.minor)) {
@@ -74,80 +75,83 @@ static bool apply_mmap(struct xp_world *world, const struct xp_record *record, u
 	}
 
 	if (mmap.cpumode != PERF_RECORD_MISC_KERNEL) {
-		map_user(world, &mmap, mapping, time);
-	} else if (world->objects.all.items[mapping.object].identity.kind == XP_BINARY_KERNEL) {
-		map(world, &world->kernel_image, mapping, time);
-		world->kernel.changes++;
+		map_user(machine, &mmap, mapping, time);
+	} else if (machine->objects.all.items[mapping.object].identity.kind == XP_BINARY_KERNEL) {
+		map(machine, &machine->kernel_image, mapping, time);
+		machine->kernel.changes++;
 	} else {
-		map(world, &world->kernel, mapping, time);
+		map(machine, &machine->kernel, mapping, time);
 	}
 	return true;
 }
 
-static bool apply_comm(struct xp_world *world, const struct xp_record *record, uint64_t time)
+static bool apply_comm(struct xp_machine *machine, const struct xp_record *record, uint64_t time)
 {
 	struct xp_comm_record comm;
 
 	if (!xp_comm_decode(record, &comm))
 		return false;
-	xp_threads_rename(&world->threads, &comm, time);
+	xp_threads_rename(&machine->threads, &comm, time);
 	return true;
 }
 
-static bool apply_fork(struct xp_world *world, const struct xp_record *record, uint64_t time)
+static bool apply_fork(struct xp_machine *machine, const struct xp_record *record, uint64_t time)
 {
 	struct xp_task_record fork;
 
 	if (!xp_task_decode(record, &fork))
 		return false;
-	xp_threads_fork(&world->threads, &fork, time);
+	xp_threads_fork(&machine->threads, &fork, time);
 	return true;
 }
 
-static bool apply_ksymbol(struct xp_world *world, const struct xp_record *record, uint64_t time)
+static bool apply_ksymbol(struct xp_machine *machine, const struct xp_record *record, uint64_t time)
 {
 	struct xp_ksymbol_record symbol;
 
 	if (!xp_ksymbol_decode(record, &symbol))
 		return false;
 	if (!symbol.removed)
-		map(world, &world->kernel, xp_objects_map_ksymbol(&world->objects, &symbol), time);
+		map(machine, &machine->kernel, xp_objects_map_ksymbol(&machine->objects, &symbol),
+		    time);
 	return true;
 }
 
-static bool apply_cgroup(struct xp_world *world, const struct xp_record *record, uint64_t time)
+static bool apply_cgroup(struct xp_machine *machine, const struct xp_record *record, uint64_t time)
 {
 	struct xp_cgroup_record cgroup;
 
 	(void)time;
 	if (!xp_cgroup_decode(record, &cgroup))
 		return false;
-	if (xp_keyset_intern(&world->cgroup_ids, &cgroup.id, 1) == world->cgroups.count)
-		xp_vec_push(&world->cgroups, xp_strpool_intern(&world->cgroup_paths, cgroup.path));
+	if (xp_keyset_intern(&machine->cgroup_ids, &cgroup.id, 1) == machine->cgroups.count)
+		xp_vec_push(&machine->cgroups,
+			    xp_strpool_intern(&machine->cgroup_paths, cgroup.path));
 	return true;
 }
 
-static bool apply_lost(struct xp_world *world, const struct xp_record *record, uint64_t time)
+static bool apply_lost(struct xp_machine *machine, const struct xp_record *record, uint64_t time)
 {
 	struct xp_lost_record lost;
 
 	if (!xp_lost_decode(record, &lost))
 		return false;
 	if (!lost.samples)
-		world->losses.from_rings += lost.count;
+		machine->losses.from_rings += lost.count;
 	else if (!lost.filtered)
-		*(time ? &world->losses.by_hardware : &world->losses.restated) += lost.count;
+		*(time ? &machine->losses.by_hardware : &machine->losses.restated) += lost.count;
 	return true;
 }
 
-static bool apply_throttle(struct xp_world *world, const struct xp_record *record, uint64_t time)
+static bool apply_throttle(struct xp_machine *machine, const struct xp_record *record,
+			   uint64_t time)
 {
 	(void)record, (void)time;
-	world->losses.throttles++;
+	machine->losses.throttles++;
 	return true;
 }
 
-static bool (*const appliers[])(struct xp_world *, const struct xp_record *, uint64_t) = {
+static bool (*const appliers[])(struct xp_machine *, const struct xp_record *, uint64_t) = {
 	[PERF_RECORD_MMAP] = apply_mmap,	 [PERF_RECORD_MMAP2] = apply_mmap,
 	[PERF_RECORD_COMM] = apply_comm,	 [PERF_RECORD_FORK] = apply_fork,
 	[PERF_RECORD_KSYMBOL] = apply_ksymbol,	 [PERF_RECORD_CGROUP] = apply_cgroup,
@@ -155,7 +159,7 @@ static bool (*const appliers[])(struct xp_world *, const struct xp_record *, uin
 	[PERF_RECORD_THROTTLE] = apply_throttle,
 };
 
-bool xp_world_takes(uint32_t record_type)
+bool xp_machine_takes(uint32_t record_type)
 {
 	return record_type < XP_ARRAY_SIZE(appliers) && appliers[record_type];
 }
@@ -176,13 +180,13 @@ static bool is_of_hidden_task(const struct xp_record *record)
 	return pid == 0;
 }
 
-void xp_world_apply(struct xp_world *world, const struct xp_record *record, uint64_t time)
+void xp_machine_apply(struct xp_machine *machine, const struct xp_record *record, uint64_t time)
 {
 	const uint32_t type = record->type;
 
-	if (xp_world_takes(type) && !is_of_hidden_task(record) &&
-	    !appliers[type](world, record, time))
-		world->losses.damaged++;
+	if (xp_machine_takes(type) && !is_of_hidden_task(record) &&
+	    !appliers[type](machine, record, time))
+		machine->losses.damaged++;
 }
 
 uint64_t xp_losses_total(const struct xp_losses *losses)
@@ -207,15 +211,15 @@ static const char *way_to_fewer_samples(const struct xp_recording *recording)
 	return by_period ? "a larger -c" : "fewer events";
 }
 
-void xp_world_notices(const struct xp_world *world, uint64_t stray_values,
-		      struct xp_notices *notices)
+void xp_machine_notices(const struct xp_machine *machine, uint64_t stray_values,
+			struct xp_notices *notices)
 {
-	const struct xp_losses *losses = &world->losses;
+	const struct xp_losses *losses = &machine->losses;
 	const uint64_t lost = xp_losses_total(losses);
 	const uint64_t strays = losses->unknown_ids + stray_values;
-	const char *fewer = way_to_fewer_samples(world->objects.recording);
+	const char *fewer = way_to_fewer_samples(machine->objects.recording);
 
-	XP_VEC_FOREACH(text, &world->notices.texts)
+	XP_VEC_FOREACH(text, &machine->notices.texts)
 		xp_notice(notices, "%s", *text);
 	/* Only a LOST record tells of a full ring. */
 	if (lost)
@@ -236,29 +240,29 @@ void xp_world_notices(const struct xp_world *world, uint64_t stray_values,
 			  strays);
 }
 
-uint32_t xp_world_cgroup(const struct xp_world *world, uint64_t id)
+uint32_t xp_machine_cgroup(const struct xp_machine *machine, uint64_t id)
 {
-	const uint32_t index = xp_keyset_find(&world->cgroup_ids, &id, 1);
+	const uint32_t index = xp_keyset_find(&machine->cgroup_ids, &id, 1);
 
-	return index == XP_NOT_FOUND ? XP_NOT_FOUND : world->cgroups.items[index];
+	return index == XP_NOT_FOUND ? XP_NOT_FOUND : machine->cgroups.items[index];
 }
 
 /* A perf map may still be growing, so it is read as late as possible. */
-static void prefetch(struct xp_world *world, uint32_t index, uint64_t offset)
+static void prefetch(struct xp_machine *machine, uint32_t index, uint64_t offset)
 {
-	const struct xp_object *object = &world->objects.all.items[index];
-	const bool names_are_stored = world->objects.recording->symbols.all.count;
+	const struct xp_object *object = &machine->objects.all.items[index];
+	const bool names_are_stored = machine->objects.recording->symbols.all.count;
 
 	if (!object->has_symbols || object->identity.kind == XP_BINARY_JIT)
 		return;
-	if (world->wants_inlined && object->level != 'k')
-		xp_binary_prefetch_source(xp_objects_binary(&world->objects, index), offset);
-	else if ((world->wants_names && !names_are_stored) ||
-		 (world->wants_lines && object->level != 'k'))
-		xp_binary_prefetch(xp_objects_binary(&world->objects, index));
+	if (machine->wants_inlined && object->level != 'k')
+		xp_binary_prefetch_source(xp_objects_binary(&machine->objects, index), offset);
+	else if ((machine->wants_names && !names_are_stored) ||
+		 (machine->wants_lines && object->level != 'k'))
+		xp_binary_prefetch(xp_objects_binary(&machine->objects, index));
 }
 
-static void locate(struct xp_world *world, const struct xp_space *space, uint64_t address,
+static void locate(struct xp_machine *machine, const struct xp_space *space, uint64_t address,
 		   uint64_t time, struct xp_located *located)
 {
 	const struct xp_extent extent = xp_space_find(space, address, time);
@@ -270,35 +274,35 @@ static void locate(struct xp_world *world, const struct xp_space *space, uint64_
 		.size = extent.end - extent.start,
 		.from = extent.from,
 		.duration = extent.until - extent.from,
-		.object =
-			space == &world->kernel ? XP_OBJECT_UNKNOWN_KERNEL : XP_OBJECT_UNKNOWN_USER,
+		.object = space == &machine->kernel ? XP_OBJECT_UNKNOWN_KERNEL
+						    : XP_OBJECT_UNKNOWN_USER,
 	};
 	if (!extent.mapping)
 		return;
 	located->object = extent.mapping->object;
 	located->executable = extent.mapping->executable;
 	located->to_offset = extent.mapping->to_offset;
-	prefetch(world, located->object, address + located->to_offset);
+	prefetch(machine, located->object, address + located->to_offset);
 
-	const struct xp_space *loads = world->objects.all.items[located->object].loads;
+	const struct xp_space *loads = machine->objects.all.items[located->object].loads;
 
 	if (loads)
 		xp_locate_load(loads, address, time, located);
 }
 
-uint16_t xp_world_fill_located(struct xp_world *world, const struct xp_space *space,
-			       uint64_t address, uint64_t time)
+uint16_t xp_machine_fill_located(struct xp_machine *machine, const struct xp_space *space,
+				 uint64_t address, uint64_t time)
 {
 	struct xp_located located;
 
-	locate(world, space, address, time, &located);
+	locate(machine, space, address, time, &located);
 	const size_t index = xp_located_slot(space, located.start);
 
-	world->located[index] = located;
+	machine->located[index] = located;
 	return (uint16_t)index;
 }
 
-struct xp_frame xp_world_foreign_frame(uint8_t cpumode, uint64_t address)
+struct xp_frame xp_machine_foreign_frame(uint8_t cpumode, uint64_t address)
 {
 	struct xp_frame frame = { .object = XP_OBJECT_HYPERVISOR, .offset = address };
 

@@ -1,4 +1,4 @@
-/* The machine and the command that made a recording. A zeroed description is empty. */
+/* The environment of a recording: the hardware, the kernel and the command. Zeroed, it is empty. */
 #pragma once
 
 #include "xperf/base/arena.h"
@@ -32,7 +32,7 @@ struct xp_pmu_capability {
 };
 
 /* Strings live in the arena. What was not recorded is NULL, 0 or empty. */
-struct xp_machine {
+struct xp_env {
 	struct xp_arena arena;
 	const char *hostname, *os_release, *tool_version, *arch, *cpu_description, *cpu_id;
 	uint32_t cpus_available, cpus_online;
@@ -52,8 +52,8 @@ struct xp_machine {
 	} clock;
 };
 
-void xp_machine_deinit(struct xp_machine *machine);
+void xp_env_deinit(struct xp_env *env);
 /* Describes the machine that this runs on. The command line ends with NULL. */
-void xp_machine_describe_host(struct xp_machine *machine, char *const *command_line);
+void xp_env_describe_host(struct xp_env *env, char *const *command_line);
 /* Notes the clock that stamps the samples, and how it stands to the time of day. */
-void xp_machine_set_clock(struct xp_machine *machine, int32_t clock_id);
+void xp_env_set_clock(struct xp_env *env, int32_t clock_id);

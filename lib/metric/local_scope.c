@@ -1,4 +1,4 @@
-#include "machine.h"
+#include "local_scope.h"
 
 #include "xperf/arch/cpuid.h"
 #include "xperf/base/text.h"
@@ -62,12 +62,12 @@ void xp_metric_use_evsel(const struct xp_evlist *list, struct xp_evsel *evsel,
 	xp_vec_push(tags, evsel->tag);
 }
 
-static bool names_a_file(const struct xp_metric_machine *machine, const char *name)
+static bool names_a_file(const struct xp_local_scope *local, const char *name)
 {
-	XP_VEC_FOREACH(evsel, machine->list)
+	XP_VEC_FOREACH(evsel, local->list)
 		if ((*evsel)->file && !strcmp((*evsel)->file->formula_name, name))
 			return true;
-	XP_VEC_FOREACH(file, &machine->declared)
+	XP_VEC_FOREACH(file, &local->declared)
 		if (!strcmp((*file)->formula_name, name))
 			return true;
 	return false;
@@ -116,26 +116,26 @@ static void probe(struct xp_evlist *list, struct xp_metric_event *event)
 	xp_evlist_truncate(list, start);
 }
 
-const struct xp_metric_event *xp_metric_machine_event(struct xp_metric_machine *machine,
-						      const char *core, const char *name)
+const struct xp_metric_event *xp_local_scope_event(struct xp_local_scope *local, const char *core,
+						   const char *name)
 {
-	const bool file = names_a_file(machine, name);
+	const bool file = names_a_file(local, name);
 	XP_AUTO_FREE char *key = xp_format("%s %s", file ? "file" : core ? core : "", name);
-	const uint32_t index = xp_strpool_intern(&machine->keys, key);
+	const uint32_t index = xp_strpool_intern(&local->keys, key);
 
-	if (index < machine->events.count)
-		return machine->events.items[index];
+	if (index < local->events.count)
+		return local->events.items[index];
 	struct xp_metric_event *event = XP_NEW(struct xp_metric_event);
 
-	xp_vec_push(&machine->events, event);
-	take_name(&machine->list->pmus, name, event);
-	XP_VEC_FOREACH(known, &machine->resolver.world.cores)
+	xp_vec_push(&local->events, event);
+	take_name(&local->list->pmus, name, event);
+	XP_VEC_FOREACH(known, &local->resolver.scope.cores)
 		if (core && !strcmp(core, *known))
 			event->core = *known;
 	if (file)
 		event->kind = XP_EVSEL_FILE;
 	else
-		probe(machine->list, event);
+		probe(local->list, event);
 	return event;
 }
 
@@ -172,7 +172,7 @@ bool xp_metric_event_on_core(const struct xp_metric_event *event)
 
 static struct xp_error *find_event(void *context, const char *core, const char *name, bool *on_core)
 {
-	const struct xp_metric_event *event = xp_metric_machine_event(context, core, name);
+	const struct xp_metric_event *event = xp_local_scope_event(context, core, name);
 
 	*on_core |= xp_metric_event_on_core(event);
 	if (!event->absent)
@@ -185,24 +185,24 @@ static struct xp_error *find_event(void *context, const char *core, const char *
 
 static struct xp_error *literal(void *context, const char *core, const char *name, double *out)
 {
-	struct xp_metric_machine *machine = context;
+	struct xp_local_scope *local = context;
 
-	return xp_literal(&machine->literals, core, name, out);
+	return xp_literal(&local->literals, core, name, out);
 }
 
 static bool is_compatible(void *context, const struct xp_definition *definition)
 {
-	const struct xp_metric_machine *machine = context;
+	const struct xp_local_scope *local = context;
 
 	/* The tables have left out their own. */
 	return definition->origin != XP_ORIGIN_USER ||
-	       xp_vendor_is_compatible(xp_evlist_vendor(machine->list), definition->fields);
+	       xp_vendor_is_compatible(xp_evlist_vendor(local->list), definition->fields);
 }
 
 static bool matches_cpuid(void *context, const char *core, const char *pattern)
 {
-	struct xp_metric_machine *machine = context;
-	const struct xp_pmu *pmu = core ? xp_pmus_find(&machine->list->pmus, core) : NULL;
+	struct xp_local_scope *local = context;
+	const struct xp_pmu *pmu = core ? xp_pmus_find(&local->list->pmus, core) : NULL;
 	XP_AUTO_FREE char *id =
 		xp_cpuid(xp_sysfs_root(), pmu && pmu->cpus.count ? pmu->cpus.items[0] : 0);
 
@@ -211,68 +211,67 @@ static bool matches_cpuid(void *context, const char *core, const char *pattern)
 
 static struct xp_error *declare_file(void *context, const char *spec, enum xp_file_kind kind)
 {
-	struct xp_metric_machine *machine = context;
+	struct xp_local_scope *local = context;
 	XP_AUTO(xp_file_events_deinit) struct xp_file_events files = { 0 };
 
-	XP_TRY(xp_file_events_parse(spec, kind, machine->literals.request->example, &files));
+	XP_TRY(xp_file_events_parse(spec, kind, local->literals.request->example, &files));
 	/* The user's file of that name wins. */
-	if (!files.count || names_a_file(machine, files.items[0]->formula_name))
+	if (!files.count || names_a_file(local, files.items[0]->formula_name))
 		return NULL;
 	XP_VEC_FOREACH(file, &files)
 		if (!(*file)->per_process && !(*file)->per_cgroup)
 			XP_TRY(xp_file_event_check(*file, &(struct xp_file_scope){ 0 }, 1));
 	XP_VEC_FOREACH(file, &files)
-		xp_vec_push(&machine->declared, XP_TAKE(*file));
+		xp_vec_push(&local->declared, XP_TAKE(*file));
 	return NULL;
 }
 
-struct xp_error *xp_metric_machine_init(struct xp_metric_machine *machine,
-					const struct xp_metric_request *request,
-					struct xp_evlist *list, struct xp_notices *notices)
+struct xp_error *xp_local_scope_init(struct xp_local_scope *local,
+				     const struct xp_metric_request *request,
+				     struct xp_evlist *list, struct xp_notices *notices)
 {
 	const struct xp_pmu_list *cores = xp_pmus_cores(&list->pmus);
 
-	machine->list = list;
-	machine->literals = (struct xp_literals){ .request = request, .pmus = &list->pmus };
-	machine->resolver.world = (struct xp_metric_world){ .context = machine,
-							    .find_event = find_event,
-							    .literal = literal,
-							    .is_compatible = is_compatible,
-							    .matches_cpuid = matches_cpuid,
-							    .declare_file = declare_file };
+	local->list = list;
+	local->literals = (struct xp_literals){ .request = request, .pmus = &list->pmus };
+	local->resolver.scope = (struct xp_metric_scope){ .context = local,
+							  .find_event = find_event,
+							  .literal = literal,
+							  .is_compatible = is_compatible,
+							  .matches_cpuid = matches_cpuid,
+							  .declare_file = declare_file };
 	for (size_t i = 0; cores->count > 1 && i < cores->count; i++)
-		xp_vec_push(&machine->resolver.world.cores, xp_strdup(cores->items[i]->name));
-	XP_TRY(xp_resolver_load(&machine->resolver, xp_evlist_vendor(list), request));
-	xp_catalog_add_vendor(&machine->resolver.catalog, xp_evlist_vendor(list), XP_ORIGIN_VENDOR,
+		xp_vec_push(&local->resolver.scope.cores, xp_strdup(cores->items[i]->name));
+	XP_TRY(xp_resolver_load(&local->resolver, xp_evlist_vendor(list), request));
+	xp_catalog_add_vendor(&local->resolver.catalog, xp_evlist_vendor(list), XP_ORIGIN_VENDOR,
 			      notices);
 	return NULL;
 }
 
-void xp_metric_machine_deinit(struct xp_metric_machine *machine)
+void xp_local_scope_deinit(struct xp_local_scope *local)
 {
-	XP_VEC_FOREACH(event, &machine->events) {
+	XP_VEC_FOREACH(event, &local->events) {
 		free((*event)->text);
 		free((*event)->absent);
 		free(*event);
 	}
-	xp_vec_deinit(&machine->events);
-	xp_strpool_deinit(&machine->keys);
-	xp_file_events_deinit(&machine->declared);
-	xp_literals_deinit(&machine->literals);
-	xp_resolver_deinit(&machine->resolver);
+	xp_vec_deinit(&local->events);
+	xp_strpool_deinit(&local->keys);
+	xp_file_events_deinit(&local->declared);
+	xp_literals_deinit(&local->literals);
+	xp_resolver_deinit(&local->resolver);
 }
 
-struct xp_error *xp_metric_machine_choose(struct xp_metric_machine *machine,
-					  struct xp_metric_choices *choices)
+struct xp_error *xp_local_scope_choose(struct xp_local_scope *local,
+				       struct xp_metric_choices *choices)
 {
-	const struct xp_metric_request *request = machine->literals.request;
+	const struct xp_metric_request *request = local->literals.request;
 	XP_AUTO_STRINGS struct xp_strings parts = { 0 };
 
 	if (request->topdown_level)
-		XP_TRY(xp_resolver_choose_tree(&machine->resolver, request->topdown_level,
-					       choices));
+		XP_TRY(xp_resolver_choose_tree(&local->resolver, request->topdown_level, choices));
 	xp_request_split(request, &parts);
 	XP_VEC_FOREACH(part, &parts)
-		XP_TRY(xp_resolver_choose(&machine->resolver, *part, choices));
+		XP_TRY(xp_resolver_choose(&local->resolver, *part, choices));
 	return NULL;
 }

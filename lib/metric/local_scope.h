@@ -1,4 +1,4 @@
-/* This machine as the world of formulas: its events, files and literals. */
+/* This machine as the scope of formulas: its events, files and literals. */
 #pragma once
 
 #include "literals.h"
@@ -24,7 +24,7 @@ struct xp_metric_event {
 XP_VEC_TYPE(xp_metric_event_list, const struct xp_metric_event *);
 
 /* It must not move once it is initialised. */
-struct xp_metric_machine {
+struct xp_local_scope {
 	struct xp_resolver resolver;
 	struct xp_literals literals;
 	struct xp_evlist *list;
@@ -34,16 +34,16 @@ struct xp_metric_machine {
 };
 
 /* The machine starts zeroed, and is released even after a failure. */
-XP_MUST_USE struct xp_error *xp_metric_machine_init(struct xp_metric_machine *machine,
-						    const struct xp_metric_request *request,
-						    struct xp_evlist *list,
-						    struct xp_notices *notices);
-void xp_metric_machine_deinit(struct xp_metric_machine *machine);
-XP_MUST_USE struct xp_error *xp_metric_machine_choose(struct xp_metric_machine *machine,
-						      struct xp_metric_choices *choices);
+XP_MUST_USE struct xp_error *xp_local_scope_init(struct xp_local_scope *local,
+						 const struct xp_metric_request *request,
+						 struct xp_evlist *list,
+						 struct xp_notices *notices);
+void xp_local_scope_deinit(struct xp_local_scope *local);
+XP_MUST_USE struct xp_error *xp_local_scope_choose(struct xp_local_scope *local,
+						   struct xp_metric_choices *choices);
 
-const struct xp_metric_event *xp_metric_machine_event(struct xp_metric_machine *machine,
-						      const char *core, const char *name);
+const struct xp_metric_event *xp_local_scope_event(struct xp_local_scope *local, const char *core,
+						   const char *name);
 /* Whether the evsel is an instance of the event. */
 bool xp_metric_event_is(const struct xp_metric_event *event, const struct xp_evsel *evsel);
 /* Whether two names encode alike. */
@@ -58,5 +58,5 @@ void xp_metric_use_evsel(const struct xp_evlist *list, struct xp_evsel *evsel,
 			 struct xp_metric_events *tags);
 
 /* Fails, with the reason, if the metric cannot be attributed to code. */
-XP_MUST_USE struct xp_error *xp_metric_check_sampling(struct xp_metric_machine *machine,
+XP_MUST_USE struct xp_error *xp_metric_check_sampling(struct xp_local_scope *local,
 						      const struct xp_metric *metric);

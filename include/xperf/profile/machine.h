@@ -1,6 +1,7 @@
 /*
- * What the records other than samples say: threads, mappings and cgroups, each over time. Records
- * go in by time (replay.h sees to that); samples then ask in any order.
+ * The recorded machine, as the records other than samples describe it: its threads, mappings and
+ * cgroups, each over time. Records go in by time (replay.h sees to that); samples then ask in any
+ * order.
  */
 #pragma once
 
@@ -31,7 +32,7 @@ struct xp_losses {
 	uint64_t unknown_ids; /* samples of no event */
 };
 
-struct xp_world {
+struct xp_machine {
 	struct xp_threads threads;
 	struct xp_objects objects;
 	struct xp_space kernel_image;
@@ -53,33 +54,33 @@ struct xp_world {
 	struct xp_located located[1 << XP_LOCATED_BITS];
 };
 
-XP_ALLOCATES struct xp_world *xp_world_create(const struct xp_recording *recording,
-					      struct xp_symbolizer *symbolizer);
-void xp_world_destroy(struct xp_world *world);
+XP_ALLOCATES struct xp_machine *xp_machine_create(const struct xp_recording *recording,
+						  struct xp_symbolizer *symbolizer);
+void xp_machine_destroy(struct xp_machine *machine);
 
-/* Whether xp_world_apply() has a use for records of this type. */
-bool xp_world_takes(uint32_t record_type);
-void xp_world_apply(struct xp_world *world, const struct xp_record *record, uint64_t time);
+/* Whether xp_machine_apply() has a use for records of this type. */
+bool xp_machine_takes(uint32_t record_type);
+void xp_machine_apply(struct xp_machine *machine, const struct xp_record *record, uint64_t time);
 
 uint64_t xp_losses_total(const struct xp_losses *losses);
 /* Says what was lost or skipped. Stray values are those of `:S` samples that fit no event. */
-void xp_world_notices(const struct xp_world *world, uint64_t stray_values,
-		      struct xp_notices *notices);
+void xp_machine_notices(const struct xp_machine *machine, uint64_t stray_values,
+			struct xp_notices *notices);
 /* An index into cgroup_paths, or XP_NOT_FOUND. */
-uint32_t xp_world_cgroup(const struct xp_world *world, uint64_t id);
+uint32_t xp_machine_cgroup(const struct xp_machine *machine, uint64_t id);
 
 /* Samples come in runs of one thread, so the last answer usually holds. */
-static inline struct xp_thread_state *xp_world_thread(struct xp_world *world, uint32_t pid,
-						      uint32_t tid, uint64_t time)
+static inline struct xp_thread_state *xp_machine_thread(struct xp_machine *machine, uint32_t pid,
+							uint32_t tid, uint64_t time)
 {
-	const struct xp_thread_state *last = world->last_state;
+	const struct xp_thread_state *last = machine->last_state;
 
-	if (XP_UNLIKELY(!last || world->last_ids != xp_pack32(pid, tid) ||
+	if (XP_UNLIKELY(!last || machine->last_ids != xp_pack32(pid, tid) ||
 			time - last->from >= last->until - last->from)) {
-		world->last_state = xp_threads_at(&world->threads, pid, tid, time);
-		world->last_ids = xp_pack32(pid, tid);
+		machine->last_state = xp_threads_at(&machine->threads, pid, tid, time);
+		machine->last_ids = xp_pack32(pid, tid);
 	}
-	return world->last_state;
+	return machine->last_state;
 }
 
 static inline size_t xp_located_slot(const struct xp_space *space, uint64_t word)
@@ -88,9 +89,9 @@ static inline size_t xp_located_slot(const struct xp_space *space, uint64_t word
 }
 
 /* Returns the index of the answer in `located`. */
-uint16_t xp_world_fill_located(struct xp_world *world, const struct xp_space *space,
-			       uint64_t address, uint64_t time);
-struct xp_frame xp_world_foreign_frame(uint8_t cpumode, uint64_t address);
+uint16_t xp_machine_fill_located(struct xp_machine *machine, const struct xp_space *space,
+				 uint64_t address, uint64_t time);
+struct xp_frame xp_machine_foreign_frame(uint8_t cpumode, uint64_t address);
 
 /* For an address that comes without a mode: on 64-bit machines the kernel has the upper half. */
 static inline uint8_t xp_address_cpumode(uint64_t address)
@@ -99,33 +100,33 @@ static inline uint8_t xp_address_cpumode(uint64_t address)
 }
 
 /* The answer lasts until the next question. */
-static inline const struct xp_located *xp_world_locate(struct xp_world *world,
-						       const struct xp_space *space,
-						       uint64_t address, uint64_t time)
+static inline const struct xp_located *xp_machine_locate(struct xp_machine *machine,
+							 const struct xp_space *space,
+							 uint64_t address, uint64_t time)
 {
-	uint16_t *index = &world->located_by_granule[xp_located_slot(
+	uint16_t *index = &machine->located_by_granule[xp_located_slot(
 		space, address >> XP_LOCATED_GRANULE_BITS)];
-	const struct xp_located *located = &world->located[*index];
+	const struct xp_located *located = &machine->located[*index];
 
 	if (XP_UNLIKELY(located->space != space || located->changes != space->changes ||
 			address - located->start >= located->size ||
 			time - located->from >= located->duration)) {
-		*index = xp_world_fill_located(world, space, address, time);
-		located = &world->located[*index];
+		*index = xp_machine_fill_located(machine, space, address, time);
+		located = &machine->located[*index];
 	}
 	return located;
 }
 
 /* Where the thread's address lay at that time. */
-static inline struct xp_frame xp_world_frame(struct xp_world *world,
-					     const struct xp_thread_state *state, uint8_t cpumode,
-					     uint64_t address, uint64_t time)
+static inline struct xp_frame xp_machine_frame(struct xp_machine *machine,
+					       const struct xp_thread_state *state, uint8_t cpumode,
+					       uint64_t address, uint64_t time)
 {
 	if (XP_UNLIKELY(cpumode > PERF_RECORD_MISC_USER))
-		return xp_world_foreign_frame(cpumode, address);
-	const struct xp_located *located = xp_world_locate(
-		world, cpumode == PERF_RECORD_MISC_KERNEL ? &world->kernel : state->space, address,
-		time);
+		return xp_machine_foreign_frame(cpumode, address);
+	const struct xp_located *located = xp_machine_locate(
+		machine, cpumode == PERF_RECORD_MISC_KERNEL ? &machine->kernel : state->space,
+		address, time);
 
 	return (struct xp_frame){ .object = located->object,
 				  .offset = address + located->to_offset };

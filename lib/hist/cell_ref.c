@@ -1,0 +1,94 @@
+/* The values of cells. */
+#include "fold.h"
+
+const struct xp_row *xp_ref_row(const struct xp_cell_ref *ref)
+{
+	static const struct xp_row none = { .parent = XP_NOT_FOUND };
+
+	return ref->row == XP_NOT_FOUND ? &none : &ref->event->rows.items[ref->row];
+}
+
+struct xp_sums xp_ref_sums(const struct xp_cell_ref *ref)
+{
+	return ref->column->inclusive ? xp_ref_row(ref)->inclusive : xp_ref_row(ref)->sums;
+}
+
+static const uint64_t *whole_key(const struct xp_cell_ref *ref)
+{
+	return xp_keyset_key(&ref->event->keys, ref->row, xp_key_width(ref->hist->query));
+}
+
+void xp_hist_expect_rows(const struct xp_hist *hist, const struct xp_hist_event *event,
+			 const uint32_t *rows, size_t count)
+{
+	const struct xp_query *query = hist->query;
+	const size_t width = xp_key_width(query);
+
+	for (size_t i = 0; i < count; i++) {
+		__builtin_prefetch(&event->rows.items[rows[i]].sums);
+		__builtin_prefetch(xp_keyset_key(&event->keys, rows[i], width) + width - 1);
+	}
+	/* The last key tends to have the most labels. */
+	for (size_t i = 0; query->keys.count && !query->hierarchy && i < count; i++) {
+		const struct xp_cell cell =
+			xp_vec_last(&query->keys)
+				->label(hist,
+					xp_keyset_key(&event->keys, rows[i], width)[width - 1]);
+
+		if (cell.kind == XP_CELL_TEXT)
+			__builtin_prefetch(cell.text);
+	}
+}
+
+uint64_t xp_ref_key(const struct xp_cell_ref *ref, size_t key_index)
+{
+	return whole_key(ref)[1 + key_index];
+}
+
+struct xp_cell_ref xp_ref_in_event(const struct xp_cell_ref *ref, uint32_t event_index)
+{
+	struct xp_cell_ref other = *ref;
+
+	other.event = &ref->hist->events.items[event_index];
+	if (other.event != ref->event && ref->row != XP_NOT_FOUND)
+		other.row = xp_keyset_find(&other.event->keys, whole_key(ref),
+					   xp_key_width(ref->hist->query));
+	return other;
+}
+
+bool xp_ref_example(const struct xp_cell_ref *ref, struct xp_bucket *out)
+{
+	const struct xp_example *example = &xp_ref_row(ref)->example;
+
+	if (!example->samples)
+		return false;
+	xp_profile_bucket(ref->hist->profile, ref->event->event->index, example->bucket, out);
+	out->frame = example->frame;
+	return true;
+}
+
+static struct xp_cell part_cell(const struct xp_cell_ref *ref)
+{
+	const struct xp_query *query = ref->hist->query;
+	const size_t index = ref->row * query->part_count + ref->column->first_part + ref->part;
+
+	return (struct xp_cell){ .kind = XP_CELL_PART,
+				 .count = ref->event->parts.items[index],
+				 .whole = query->parts_of_total ? ref->event->total.period
+								: xp_ref_row(ref)->sums.period };
+}
+
+struct xp_cell xp_ref_cell(const struct xp_cell_ref *ref)
+{
+	const struct xp_field *field = ref->column->field;
+
+	if (field->key && ref->column->key_index >= xp_ref_row(ref)->depth)
+		return xp_cell_text("");
+	if (field->parts && ref->row == XP_NOT_FOUND)
+		return (struct xp_cell){ 0 };
+	if (field->parts)
+		return part_cell(ref);
+	if (field->measure)
+		return field->measure(ref);
+	return field->label(ref->hist, xp_ref_key(ref, ref->column->key_index));
+}
