@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "xperf/base/statistics.h"
+
 /* The chance that a comparison of two like runs flags any row at all. */
 static const double false_alarm_rate = 0.005;
 /* A whole run is faster or slower than another; shares drift less than costs. */
@@ -98,30 +100,22 @@ double xp_diff_growth(const struct xp_diff *diff, const struct xp_diff_row *row)
 	return 100 * change_of(row) / fmax(total_of(diff, XP_SIDE_OLD), 1);
 }
 
-/* What one sample of the row weighs. */
-static double step_of(const struct xp_diff *diff, const struct xp_diff_row *row, int side)
+static struct xp_sampled_cost cost_of(const struct xp_diff *diff, const struct xp_diff_row *row,
+				      int side, double scale)
 {
 	const struct xp_sums *total = &diff->sides[side].event->total, *own = &row->sums[side];
+	const double per_sample = fmax((double)total->period / (double)XP_MAX(total->samples, 1),
+				       (double)own->period / (double)XP_MAX(own->samples, 1));
 
-	return fmax((double)total->period / (double)XP_MAX(total->samples, 1),
-		    (double)own->period / (double)XP_MAX(own->samples, 1));
+	return (struct xp_sampled_cost){ (double)own->period * scale, per_sample * scale };
 }
 
-/*
- * The change in standard deviations, were both sides samples of one cost: counts are Poisson, and
- * the cost itself drifts. `scale` brings the new side to the old one's measure.
- */
+/* `scale` brings the new side to the old one's measure. */
 static double deviations(const struct xp_diff *diff, const struct xp_diff_row *row, double scale,
 			 double drift)
 {
-	const double old = (double)row->sums[XP_SIDE_OLD].period;
-	const double new = (double)row->sums[XP_SIDE_NEW].period *scale;
-	const double old_step = step_of(diff, row, XP_SIDE_OLD);
-	const double new_step = step_of(diff, row, XP_SIDE_NEW) * scale;
-	const double mean = (old + new) / 2;
-	const double variance = mean * (old_step + new_step) + mean * drift * mean * drift;
-
-	return variance > 0 ? (new - old) / sqrt(variance) : 0;
+	return xp_change_z_score(cost_of(diff, row, XP_SIDE_OLD, 1),
+				 cost_of(diff, row, XP_SIDE_NEW, scale), drift);
 }
 
 /*
@@ -135,7 +129,7 @@ bool xp_diff_is_significant(const struct xp_diff *diff, const struct xp_diff_row
 	const double new_rest = total_of(diff, XP_SIDE_NEW) - (double)row->sums[XP_SIDE_NEW].period;
 	const double alone = deviations(diff, row, 1, drift);
 
-	if (erfc(fabs(alone) / M_SQRT2) < allowed_chance)
+	if (xp_p_value(alone) < allowed_chance)
 		return true;
 	/* A small rest is too uncertain a yardstick. */
 	if (old_rest < total_of(diff, XP_SIDE_OLD) / 2 ||
@@ -146,7 +140,7 @@ bool xp_diff_is_significant(const struct xp_diff *diff, const struct xp_diff_row
 		deviations(diff, row, old_rest / new_rest, drift * share_drift_ratio);
 
 	return closely * against_rest > 0 &&
-	       erfc(fmin(fabs(closely), fabs(against_rest)) / M_SQRT2) < allowed_chance;
+	       xp_p_value(fmin(fabs(closely), fabs(against_rest))) < allowed_chance;
 }
 
 static int compare_rows(const void *left, const void *right)

@@ -1,33 +1,11 @@
 #include "xperf/count/repeats.h"
 
-#include <math.h>
-
-/* Welford's running mean and sum of squared deviations. */
-struct moments {
-	uint64_t count;
-	double mean, squares;
-};
+#include "xperf/base/statistics.h"
 
 struct xp_repeat_sum {
 	struct xp_reading total; /* values and times are sums; min and max are the extremes */
-	struct moments counts;
+	struct xp_mean counts;
 };
-
-static void moments_add(struct moments *moments, double value)
-{
-	const double deviation = value - moments->mean;
-
-	moments->count++;
-	moments->mean += deviation / (double)moments->count;
-	moments->squares += deviation * (value - moments->mean);
-}
-
-static double standard_error(const struct moments *moments)
-{
-	const double count = (double)moments->count;
-
-	return count > 1 ? sqrt(moments->squares / (count - 1) / count) : 0;
-}
 
 void xp_repeats_deinit(struct xp_repeats *repeats)
 {
@@ -53,7 +31,7 @@ static void add_reading(struct xp_repeat_sum *sum, const struct xp_reading *read
 		total->running_ns += reading->running_ns;
 	}
 	if (reading->status == XP_COUNTED)
-		moments_add(&sum->counts, reading->count);
+		xp_mean_add(&sum->counts, reading->count);
 }
 
 void xp_repeats_add(struct xp_repeats *repeats, const struct xp_readings *run)
@@ -80,27 +58,26 @@ static struct xp_reading mean_reading(const struct xp_repeat_sum *sum)
 		return reading;
 	reading.value = xp_decimal_mean(reading.value, runs);
 	reading.mean = xp_decimal_mean(reading.mean, runs);
-	reading.count = sum->counts.mean;
+	reading.count = sum->counts.value;
 	reading.enabled_ns /= runs;
 	reading.running_ns /= runs;
-	if (reading.count != 0)
-		reading.spread = 100 * standard_error(&sum->counts) / fabs(reading.count);
+	reading.spread = xp_mean_error_percent(&sum->counts);
 	return reading;
 }
 
 void xp_repeats_mean(const struct xp_repeats *repeats, struct xp_notices *notices,
 		     struct xp_readings *out)
 {
-	struct moments elapsed = { 0 };
+	struct xp_mean elapsed = { 0 };
 
 	XP_VEC_FOREACH(ns, &repeats->elapsed_ns)
-		moments_add(&elapsed, (double)*ns);
+		xp_mean_add(&elapsed, (double)*ns);
 	xp_vec_deinit(out);
 	if (!elapsed.count)
 		return;
 	out->runs = elapsed.count;
-	out->elapsed_ns = (uint64_t)elapsed.mean;
-	out->elapsed_error_ns = standard_error(&elapsed);
+	out->elapsed_ns = (uint64_t)elapsed.value;
+	out->elapsed_error_ns = xp_mean_error(&elapsed);
 	out->has_cpu_times = repeats->has_cpu_times;
 	out->user_ns = repeats->user_ns / elapsed.count;
 	out->system_ns = repeats->system_ns / elapsed.count;

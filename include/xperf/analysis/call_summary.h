@@ -2,7 +2,7 @@
 #pragma once
 
 #include "xperf/base/keyset.h"
-#include "xperf/base/vec.h"
+#include "xperf/base/statistics.h"
 #include "xperf/profile/threads.h"
 
 struct xp_errno_count {
@@ -18,9 +18,9 @@ struct xp_call_sums {
 	uint64_t calls; /* that returned */
 	uint64_t errors;
 	uint64_t unfinished;
-	uint64_t timed; /* the calls whose beginning was seen too */
-	uint64_t total_ns, min_ns, max_ns;
-	double squares;
+	/* In nanoseconds, of the calls whose entry was seen too. */
+	struct xp_distribution times;
+	struct xp_mean mean_time;
 	XP_VEC(struct xp_errno_count) errnos;
 };
 
@@ -31,15 +31,11 @@ struct xp_call_summary {
 
 void xp_call_summary_deinit(struct xp_call_summary *summary);
 
-/*
- * Rows are told apart by the addresses of the two, which must last. The row lasts until the next.
- */
+/* The two pointers are the key, so they must stay valid. Adding a row moves the others. */
 struct xp_call_sums *xp_call_summary_row(struct xp_call_summary *summary,
 					 const struct xp_thread *thread, const char *name);
 void xp_call_sums_add_time(struct xp_call_sums *sums, uint64_t ns);
 void xp_call_sums_add_errors(struct xp_call_sums *sums, int code, uint64_t count);
-/* The standard error of the mean time, in percent of it. */
-double xp_call_sums_deviation(const struct xp_call_sums *sums);
 
 /* Fills an empty summary with a row for each name over all threads. */
 void xp_call_summary_total(const struct xp_call_summary *summary, struct xp_call_summary *total);

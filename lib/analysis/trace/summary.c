@@ -1,9 +1,5 @@
 #include "xperf/analysis/call_summary.h"
 
-#include <math.h>
-
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
-
 void xp_call_summary_deinit(struct xp_call_summary *summary)
 {
 	XP_VEC_FOREACH(row, &summary->rows)
@@ -19,18 +15,14 @@ struct xp_call_sums *xp_call_summary_row(struct xp_call_summary *summary,
 	const uint32_t index = xp_keyset_intern(&summary->keys, key, XP_ARRAY_SIZE(key));
 
 	if (XP_UNLIKELY(index == summary->rows.count))
-		xp_vec_push(&summary->rows,
-			    { .thread = thread, .name = name, .min_ns = UINT64_MAX });
+		xp_vec_push(&summary->rows, { .thread = thread, .name = name });
 	return &summary->rows.items[index];
 }
 
 void xp_call_sums_add_time(struct xp_call_sums *sums, uint64_t ns)
 {
-	sums->timed++;
-	sums->total_ns += ns;
-	sums->min_ns = XP_MIN(sums->min_ns, ns);
-	sums->max_ns = XP_MAX(sums->max_ns, ns);
-	sums->squares += (double)ns * (double)ns;
+	xp_distribution_add(&sums->times, ns);
+	xp_mean_add(&sums->mean_time, (double)ns);
 }
 
 void xp_call_sums_add_errors(struct xp_call_sums *sums, int code, uint64_t count)
@@ -45,17 +37,6 @@ void xp_call_sums_add_errors(struct xp_call_sums *sums, int code, uint64_t count
 	xp_vec_push(&sums->errnos, { code, count });
 }
 
-double xp_call_sums_deviation(const struct xp_call_sums *sums)
-{
-	if (sums->timed < 2 || !sums->total_ns)
-		return 0;
-	const double count = (double)sums->timed;
-	const double mean = (double)sums->total_ns / count;
-	const double variance = fmax(sums->squares - count * mean * mean, 0) / (count - 1);
-
-	return 100 * sqrt(variance / count) / mean;
-}
-
 void xp_call_summary_total(const struct xp_call_summary *summary, struct xp_call_summary *total)
 {
 	XP_VEC_FOREACH(row, &summary->rows) {
@@ -64,11 +45,8 @@ void xp_call_summary_total(const struct xp_call_summary *summary, struct xp_call
 		sums->is_event = row->is_event;
 		sums->calls += row->calls;
 		sums->unfinished += row->unfinished;
-		sums->timed += row->timed;
-		sums->total_ns += row->total_ns;
-		sums->min_ns = XP_MIN(sums->min_ns, row->min_ns);
-		sums->max_ns = XP_MAX(sums->max_ns, row->max_ns);
-		sums->squares += row->squares;
+		xp_distribution_merge(&sums->times, &row->times);
+		xp_mean_merge(&sums->mean_time, &row->mean_time);
 		XP_VEC_FOREACH(errors, &row->errnos)
 			xp_call_sums_add_errors(sums, errors->code, errors->count);
 	}
@@ -79,10 +57,10 @@ static int compare_rows(const void *left, const void *right)
 	const struct xp_call_sums *a = left, *b = right;
 
 	if (a->thread != b->thread)
-		return ORDER(a->thread->index, b->thread->index);
-	return ORDER(a->is_event, b->is_event)	 ?:
-	       ORDER(b->total_ns, a->total_ns) ?:
-	       ORDER(b->calls, a->calls)	 ?:
+		return XP_COMPARE(a->thread->index, b->thread->index);
+	return XP_COMPARE(a->is_event, b->is_event)	 ?:
+	       XP_COMPARE(b->times.total, a->times.total) ?:
+	       XP_COMPARE(b->calls, a->calls)	 ?:
 						    strcmp(a->name, b->name);
 }
 
@@ -90,7 +68,7 @@ static int compare_errnos(const void *left, const void *right)
 {
 	const struct xp_errno_count *a = left, *b = right;
 
-	return ORDER(b->count, a->count) ?: ORDER(a->code, b->code);
+	return XP_COMPARE(b->count, a->count) ?: XP_COMPARE(a->code, b->code);
 }
 
 void xp_call_summary_sort(struct xp_call_summary *summary)

@@ -46,14 +46,14 @@ static void put_row(struct xp_trace_printer *printer, const struct xp_call_sums 
 	xp_buf_printf(out, "   %-*s %8" PRIu64, width, xp_buf_text(&printer->scratch), row->calls);
 	if (!row->is_event)
 		xp_buf_printf(out, " %7" PRIu64, row->errors);
-	if (row->timed)
-		xp_buf_printf(out, " %10.3f %9.3f %9.3f %9.3f %8.2f%%", ms(row->total_ns),
-			      ms(row->min_ns), ms(row->total_ns) / (double)row->timed,
-			      ms(row->max_ns), xp_call_sums_deviation(row));
+	if (row->times.count)
+		xp_buf_printf(out, " %10.3f %9.3f %9.3f %9.3f %8.2f%%", ms(row->times.total),
+			      ms(row->times.min), ms(row->times.total) / (double)row->times.count,
+			      ms(row->times.max), xp_mean_error_percent(&row->mean_time));
 	else if (!row->is_event)
 		xp_buf_printf(out, " %10s %9s %9s %9s %9s", "-", "-", "-", "-", "-");
-	if (!row->is_event && row->timed < row->calls)
-		xp_buf_printf(out, "  (%" PRIu64 " not timed)", row->calls - row->timed);
+	if (!row->is_event && row->times.count < row->calls)
+		xp_buf_printf(out, "  (%" PRIu64 " not timed)", row->calls - row->times.count);
 	if (row->unfinished)
 		xp_buf_printf(out, "  (%" PRIu64 " more unfinished)", row->unfinished);
 	xp_buf_puts(out, "\n");
@@ -123,13 +123,13 @@ static void write_call(struct xp_trace_printer *printer, const struct xp_call_su
 	xp_json_u64(json, "calls", row->calls);
 	xp_json_u64(json, "errors", row->errors);
 	xp_json_u64(json, "unfinished", row->unfinished);
-	xp_json_u64(json, "timed", row->timed);
-	xp_json_u64(json, "total_ns", row->total_ns);
-	if (row->timed) {
-		xp_json_u64(json, "min_ns", row->min_ns);
-		xp_json_u64(json, "mean_ns", row->total_ns / row->timed);
-		xp_json_u64(json, "max_ns", row->max_ns);
-		xp_json_fixed(json, "stddev_percent", xp_call_sums_deviation(row), 2);
+	xp_json_u64(json, "timed", row->times.count);
+	xp_json_u64(json, "total_ns", row->times.total);
+	if (row->times.count) {
+		xp_json_u64(json, "min_ns", row->times.min);
+		xp_json_u64(json, "mean_ns", row->times.total / row->times.count);
+		xp_json_u64(json, "max_ns", row->times.max);
+		xp_json_fixed(json, "stddev_percent", xp_mean_error_percent(&row->mean_time), 2);
 	}
 	xp_json_begin_object(json, "errnos");
 	XP_VEC_FOREACH(errors, &row->errnos)
