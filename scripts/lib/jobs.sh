@@ -1,9 +1,10 @@
-# Runs programs that speak TAP, one per CPU, and counts their results.
+# Runs programs that speak TAP, side by side, and counts their results.
 # shellcheck shell=bash
 
 passed=0 failed=0 skipped=0
 declare -A job_labels=() job_directories=()
-job_slots=$(nproc)
+# The extra job takes the time that the others spend waiting.
+job_slots=$(($(nproc) + 1))
 scratch=$(mktemp -d)
 # A test that gives up root must still be able to leave a sanitizer's report.
 chmod 711 "$scratch"
@@ -73,8 +74,8 @@ judge_job() {
 finish_next_job() {
 	local pid status=0
 	# wait -n overlooks a job that ended while the shell was busy.
-	until pid=$(first_ended_job); do
-		sleep 0.05
+	until find_ended_job; do
+		sleep 0.1
 	done
 	wait "$pid" || status=$?
 	# timeout leads a process group, and what is left of it was left by the job.
@@ -83,10 +84,10 @@ finish_next_job() {
 	unset "job_labels[$pid]"
 }
 
-first_ended_job() {
-	local pid
+# Sets the caller's pid.
+find_ended_job() {
 	for pid in "${!job_labels[@]}"; do
-		kill -0 "$pid" 2>/dev/null || { echo "$pid" && return; }
+		kill -0 "$pid" 2>/dev/null || return 0
 	done
 	return 1
 }
