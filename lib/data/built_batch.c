@@ -1,29 +1,49 @@
 #include "xperf/data/built_batch.h"
 
-const struct xp_batch *xp_built_batch_seal(struct xp_built_batch *built)
+void xp_batch_index(struct xp_batch *batch)
 {
-	struct xp_batch *batch = &built->batch;
 	const struct xp_record *record;
+	size_t samples = 0;
 
 	batch->others.count = 0;
-	*batch = (struct xp_batch){ .bytes = (const uint8_t *)xp_buf_text(&built->records),
-				    .size = built->records.size,
-				    .others = batch->others };
+	batch->rounds = 0;
 	for (size_t at = 0; (record = xp_batch_record(batch, at)); at += record->size) {
-		if (record->type == PERF_RECORD_SAMPLE)
-			batch->sample_count++;
-		else
-			xp_vec_push(&batch->others, (uint32_t)at);
+		if (XP_LIKELY(record->type == PERF_RECORD_SAMPLE)) {
+			samples++;
+			continue;
+		}
+		xp_vec_push(&batch->others, (uint32_t)at);
 		batch->rounds += record->type == XP_RECORD_FINISHED_ROUND;
 	}
-	return batch;
+	batch->sample_count = samples;
+}
+
+void xp_built_batch_deinit(struct xp_built_batch *built)
+{
+	xp_vec_deinit(&built->batch.others);
+	xp_buf_deinit(&built->records);
+}
+
+const struct xp_batch *xp_built_batch_seal(struct xp_built_batch *built)
+{
+	built->batch.bytes = (const uint8_t *)xp_buf_text(&built->records);
+	built->batch.size = built->records.size;
+	xp_batch_index(&built->batch);
+	return &built->batch;
+}
+
+struct xp_built_batch *xp_built_batch_copy(const struct xp_batch *batch)
+{
+	struct xp_built_batch *copy = XP_NEW(struct xp_built_batch);
+
+	xp_buf_append(&copy->records, batch->bytes, batch->size);
+	xp_built_batch_seal(copy);
+	return copy;
 }
 
 void xp_built_batch_destroy(struct xp_built_batch *built)
 {
-	if (!built)
-		return;
-	xp_vec_deinit(&built->batch.others);
-	xp_buf_deinit(&built->records);
+	if (built)
+		xp_built_batch_deinit(built);
 	free(built);
 }

@@ -18,14 +18,6 @@ struct xp_run {
 	uint32_t at, end;
 };
 
-bool xp_recording_is_untimed(const struct xp_recording *recording)
-{
-	XP_VEC_FOREACH(event, &recording->events)
-		if (!(*event)->plan.time || !(*event)->attr.sample_id_all)
-			return true;
-	return false;
-}
-
 static void leave_batch(struct xp_order *order, struct xp_run_batch *batch)
 {
 	if (!batch || --batch->runs)

@@ -2,12 +2,11 @@
 #include <unistd.h>
 
 #include "stage.h"
-#include "xperf/data/built_batch.h"
 
 struct own_hits_stage {
 	struct xp_stage stage;
 	const struct xp_recording *recording;
-	struct xp_built_batch *kept;
+	struct xp_built_batch kept;
 	uint32_t pid;
 };
 
@@ -29,16 +28,15 @@ static struct xp_error *add(struct xp_stage *stage, const struct xp_batch *batch
 
 	if (!batch->sample_count)
 		return xp_stage_pass(stage, batch);
-	xp_buf_resize(&hits->kept->records, 0);
 	for (size_t at = 0; (record = xp_batch_record(batch, at)); at += record->size)
 		if (!is_own_hit(hits, record))
-			xp_buf_append(&hits->kept->records, record, record->size);
-	return xp_stage_pass(stage, xp_built_batch_seal(hits->kept));
+			xp_buf_append(&hits->kept.records, record, record->size);
+	return xp_stage_pass_built(stage, &hits->kept);
 }
 
 static void destroy(struct xp_stage *stage)
 {
-	xp_built_batch_destroy(((struct own_hits_stage *)stage)->kept);
+	xp_built_batch_deinit(&((struct own_hits_stage *)stage)->kept);
 	free(stage);
 }
 
@@ -51,7 +49,6 @@ struct xp_stage *xp_own_hits_stage_create(const struct xp_stage_context *context
 
 	*hits = (struct own_hits_stage){ .stage = { .add = add, .destroy = destroy },
 					 .recording = context->captured,
-					 .kept = XP_NEW(struct xp_built_batch),
 					 .pid = (uint32_t)getpid() };
 	return &hits->stage;
 }

@@ -16,6 +16,7 @@ struct xp_error *xp_part_create(const struct xp_writer_options *options, struct 
 	XP_TRY(xp_writer_create(options, &writer));
 	*out = XP_NEW(struct xp_part);
 	**out = (struct xp_part){ .sink = { .add = write_batch }, .writer = writer };
+	(*out)->stages = &(*out)->sink;
 	return NULL;
 }
 
@@ -23,8 +24,7 @@ void xp_part_destroy(struct xp_part *part)
 {
 	if (!part)
 		return;
-	if (part->symbols)
-		part->symbols->destroy(part->symbols);
+	xp_stages_destroy(part->stages);
 	xp_writer_destroy(part->writer);
 	xp_notices_deinit(&part->notices);
 	free(part);
@@ -35,29 +35,23 @@ struct xp_error *xp_part_begin(struct xp_part *part, const struct xp_stage_conte
 	struct xp_stage_context own = *context;
 
 	own.notices = &part->notices;
-	part->symbols = xp_symbol_stage_create(&own);
-	if (part->symbols)
-		part->symbols->next = &part->sink;
+	xp_stages_insert(&part->stages, xp_symbol_stage_create(&own));
 	return xp_writer_begin(part->writer, context->stored);
 }
 
 struct xp_error *xp_part_add(struct xp_part *part, const struct xp_batch *batch)
 {
-	struct xp_stage *first = part->symbols ?: &part->sink;
-
-	return first->add(first, batch);
+	return xp_stage_add(part->stages, batch);
 }
 
 struct xp_error *xp_part_flush(struct xp_part *part)
 {
-	if (part->symbols)
-		XP_TRY(part->symbols->end_pass(part->symbols));
+	XP_TRY(xp_stages_end_pass(part->stages));
 	return xp_writer_flush(part->writer);
 }
 
 struct xp_error *xp_part_finish(struct xp_part *part)
 {
-	if (part->symbols)
-		XP_TRY(part->symbols->finish(part->symbols));
+	XP_TRY(xp_stages_finish(part->stages));
 	return xp_writer_finish(part->writer);
 }

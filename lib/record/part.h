@@ -8,8 +8,8 @@
 #include "stage.h"
 
 struct xp_part {
-	struct xp_stage sink;	  /* first, so that its callback finds the rest */
-	struct xp_stage *symbols; /* or NULL */
+	struct xp_stage sink;	 /* first, so that its callback finds the rest */
+	struct xp_stage *stages; /* the last is the sink */
 	struct xp_writer *writer;
 	struct xp_notices notices;
 	uint64_t samples;

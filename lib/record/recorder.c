@@ -1,10 +1,7 @@
 #include "xperf/record/recorder.h"
 
 #include "store.h"
-#include "xperf/data/built_batch.h"
-
-/* A stage that orders records holds each until this many round markers have followed it. */
-#define ROUNDS_HELD 2
+#include "xperf/data/round_queue.h"
 
 /* In the order in which records pass them. */
 static xp_stage_maker *const stage_makers[] = {
@@ -19,7 +16,6 @@ struct xp_recorder {
 	struct xp_notices *notices;
 	struct xp_stream *stream;
 	struct xp_recording stored;
-	bool pass_had_round;
 	/* To bring cuts and polls through the stages while the rings are empty. */
 	unsigned int rounds_owed;
 };
@@ -41,12 +37,7 @@ void xp_recorder_destroy(struct xp_recorder *recorder)
 {
 	if (!recorder)
 		return;
-	while (recorder->stages != xp_store_stage(recorder->store)) {
-		struct xp_stage *stage = recorder->stages;
-
-		recorder->stages = stage->next;
-		stage->destroy(stage);
-	}
+	xp_stages_destroy(recorder->stages);
 	xp_store_destroy(recorder->store);
 	xp_recording_deinit(&recorder->stored);
 	free(recorder);
@@ -88,17 +79,9 @@ static struct xp_error *make_stages(struct xp_recorder *recorder)
 						  .captured = recorder->stream->recording,
 						  .stored = &recorder->stored,
 						  .notices = recorder->notices };
-	struct xp_stage **link = &recorder->stages;
 
-	for (size_t i = 0; i < XP_ARRAY_SIZE(stage_makers); i++) {
-		struct xp_stage *stage = stage_makers[i](&context);
-
-		if (stage) {
-			stage->next = *link;
-			*link = stage;
-			link = &stage->next;
-		}
-	}
+	for (size_t i = 0; i < XP_ARRAY_SIZE(stage_makers); i++)
+		xp_stages_insert(&recorder->stages, stage_makers[i](&context));
 	return xp_store_begin(recorder->store, &context);
 }
 
@@ -113,9 +96,8 @@ static struct xp_error *pass_queued(struct xp_recorder *recorder)
 		if (!batch)
 			return NULL;
 
-		struct xp_error *error = recorder->stages->add(recorder->stages, batch);
+		struct xp_error *error = xp_stage_add(recorder->stages, batch);
 
-		recorder->pass_had_round |= batch->rounds;
 		stream->release(stream, batch);
 		XP_TRY(error);
 	}
@@ -143,7 +125,7 @@ struct xp_error *xp_recorder_commit(struct xp_recorder *recorder)
 static struct xp_error *add_records(struct xp_stage *stage, const struct xp_buf *records)
 {
 	struct xp_built_batch built = { .records = *records };
-	struct xp_error *error = stage->add(stage, xp_built_batch_seal(&built));
+	struct xp_error *error = xp_stage_add(stage, xp_built_batch_seal(&built));
 
 	xp_vec_deinit(&built.batch.others);
 	return error;
@@ -159,7 +141,7 @@ static struct xp_error *add_marker(struct xp_recorder *recorder, uint32_t type)
 
 struct xp_error *xp_recorder_switch(struct xp_recorder *recorder)
 {
-	recorder->rounds_owed = ROUNDS_HELD;
+	recorder->rounds_owed = XP_ROUNDS_HELD;
 	return add_marker(recorder, XP_RECORD_CUT);
 }
 
@@ -169,42 +151,29 @@ struct xp_error *xp_recorder_add_messages(struct xp_recorder *recorder,
 	if (!xp_is_in_parts(&recorder->settings.long_run))
 		return add_records(xp_store_stage(recorder->store), records);
 	/* To land in the same file as the samples of their time, they take the same way. */
-	recorder->rounds_owed = ROUNDS_HELD;
+	recorder->rounds_owed = XP_ROUNDS_HELD;
 	return add_records(recorder->stages, records);
 }
 
 struct xp_error *xp_recorder_enable(struct xp_recorder *recorder, bool enabled)
 {
 	XP_TRY(pass_queued(recorder));
-	for (struct xp_stage *stage = recorder->stages; stage; stage = stage->next) {
-		if (stage->enable)
-			XP_TRY(stage->enable(stage, enabled));
-	}
-	return NULL;
+	return xp_stages_enable(recorder->stages, enabled);
 }
 
 struct xp_error *xp_recorder_drain(struct xp_recorder *recorder)
 {
-	recorder->pass_had_round = false;
 	XP_TRY(pass_queued(recorder));
-	if (recorder->rounds_owed && !recorder->pass_had_round)
+	if (recorder->rounds_owed && !recorder->stages->pass_had_round)
 		XP_TRY(add_marker(recorder, XP_RECORD_FINISHED_ROUND));
 	recorder->rounds_owed -= recorder->rounds_owed > 0;
-	for (struct xp_stage *stage = recorder->stages; stage; stage = stage->next) {
-		if (stage->end_pass)
-			XP_TRY(stage->end_pass(stage));
-	}
-	return NULL;
+	return xp_stages_end_pass(recorder->stages);
 }
 
 struct xp_error *xp_recorder_finish(struct xp_recorder *recorder)
 {
 	XP_TRY(pass_queued(recorder));
-	for (struct xp_stage *stage = recorder->stages; stage; stage = stage->next) {
-		if (stage->finish)
-			XP_TRY(stage->finish(stage));
-	}
-	return NULL;
+	return xp_stages_finish(recorder->stages);
 }
 
 struct xp_recorder_totals xp_recorder_totals(const struct xp_recorder *recorder)

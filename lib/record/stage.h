@@ -1,24 +1,9 @@
-/*
- * A stage takes batches of records and hands them on, changed or not. A round marker is a batch of
- * its own. Each kind of stage embeds this struct first, and has a row in recorder.c.
- */
+/* The stages of a recorder. Each has a row in recorder.c. */
 #pragma once
 
+#include "xperf/data/stage.h"
 #include "xperf/record/recorder.h"
 #include "xperf/symbol/symbolizer.h"
-
-struct xp_stage {
-	/* The batch lasts only for the call. */
-	struct xp_error *(*add)(struct xp_stage *stage, const struct xp_batch *batch);
-	/* After every pass over the rings, even one that found nothing. May be NULL. */
-	struct xp_error *(*end_pass)(struct xp_stage *stage);
-	/* See xp_recorder_enable(). May be NULL. */
-	struct xp_error *(*enable)(struct xp_stage *stage, bool enabled);
-	/* The stream has ended. May be NULL. */
-	struct xp_error *(*finish)(struct xp_stage *stage);
-	void (*destroy)(struct xp_stage *stage);
-	struct xp_stage *next;
-};
 
 struct xp_stage_context {
 	const struct xp_recorder_settings *settings;
@@ -47,8 +32,3 @@ xp_stage_maker xp_symbol_stage_create;
 
 /* The events, binaries and tracepoint formats. */
 void xp_copy_description(struct xp_recording *to, const struct xp_recording *from);
-
-static inline struct xp_error *xp_stage_pass(struct xp_stage *stage, const struct xp_batch *batch)
-{
-	return stage->next->add(stage->next, batch);
-}

@@ -3,13 +3,20 @@
 
 #include "xperf/data/stream.h"
 
-/* Starts zeroed. Append whole records, then seal it. */
+/* A zeroed one is empty. Append whole records, then seal it. */
 struct xp_built_batch {
-	struct xp_batch batch; /* first, so that a pointer to it finds the rest */
+	struct xp_batch batch; /* first, so that a pointer to it can be cast back */
 	struct xp_buf records;
 };
 
-/* Makes the batch describe the records. */
+void xp_built_batch_deinit(struct xp_built_batch *built);
+/* Indexes the records, and returns the batch over them. */
 const struct xp_batch *xp_built_batch_seal(struct xp_built_batch *built);
-/* For one from XP_NEW(). */
+
+/* A sealed copy on the heap. */
+XP_ALLOCATES struct xp_built_batch *xp_built_batch_copy(const struct xp_batch *batch);
+/* For one on the heap. */
 void xp_built_batch_destroy(struct xp_built_batch *built);
+
+/* Counts the samples and rounds of a batch whose bytes are set, and lists its other records. */
+void xp_batch_index(struct xp_batch *batch);

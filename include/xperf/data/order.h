@@ -13,7 +13,7 @@
  */
 #pragma once
 
-#include "xperf/data/stream.h"
+#include "xperf/data/round_queue.h"
 
 /* Set the stream, and `live` for rings; zero the rest. */
 struct xp_order {
@@ -44,6 +44,3 @@ void xp_order_finish(struct xp_order *order);
 /* False if no record is ripe. It lasts until the next is taken. Round markers are left out. */
 bool xp_order_take(struct xp_order *order, struct xp_ordered *out);
 void xp_order_notices(const struct xp_order *order, struct xp_notices *notices);
-
-/* Whether some records lack a time, so that only their order in the stream is known. */
-bool xp_recording_is_untimed(const struct xp_recording *recording);
