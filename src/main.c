@@ -1,7 +1,9 @@
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "cli/absent.h"
@@ -157,10 +159,20 @@ static void survive_file_size_limit(void)
 		signal(SIGXFSZ, SIG_IGN);
 }
 
+/* glibc reserves 64 MiB of address space for each thread's arena, which `ulimit -v` counts. */
+static void respect_address_space_limit(void)
+{
+	struct rlimit limit;
+
+	if (!getrlimit(RLIMIT_AS, &limit) && limit.rlim_cur != RLIM_INFINITY)
+		mallopt(M_ARENA_MAX, 1);
+}
+
 int main(int argc, char **argv)
 {
 	reserve_standard_descriptors();
 	survive_file_size_limit();
+	respect_address_space_limit();
 	xp_survive_shrinking_files();
 
 	struct xp_invocation invocation = { .command_line = argv };

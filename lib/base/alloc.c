@@ -3,16 +3,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#define LARGE_BLOCK (256 << 10)
-
 __attribute__((weak)) _Noreturn void xp_out_of_memory(void)
 {
 	abort();
-}
-
-__attribute__((weak)) void xp_large_block_allocated(uintptr_t block_end)
-{
-	(void)block_end;
 }
 
 static void *checked(void *memory)
@@ -22,21 +15,14 @@ static void *checked(void *memory)
 	return memory;
 }
 
-static void *checked_array(void *memory, size_t count, size_t size)
-{
-	if (XP_UNLIKELY(count * size >= LARGE_BLOCK) && memory)
-		xp_large_block_allocated((uintptr_t)memory + count * size);
-	return checked(memory);
-}
-
 void *xp_alloc(size_t count, size_t size)
 {
-	return checked_array(calloc(XP_MAX(count, 1), XP_MAX(size, 1)), count, size);
+	return checked(calloc(XP_MAX(count, 1), XP_MAX(size, 1)));
 }
 
 void *xp_realloc(void *memory, size_t count, size_t size)
 {
-	return checked_array(reallocarray(memory, XP_MAX(count, 1), XP_MAX(size, 1)), count, size);
+	return checked(reallocarray(memory, XP_MAX(count, 1), XP_MAX(size, 1)));
 }
 
 void *xp_memdup(const void *bytes, size_t size)

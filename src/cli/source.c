@@ -1,11 +1,9 @@
 #include "cli/source.h"
 
-#include "cli/heap.h"
 #include "output/progress.h"
 
 struct xp_error *xp_source_open(struct xp_source *source)
 {
-	xp_heap_use_huge_pages();
 	XP_TRY(xp_symbolizer_create(&source->symbols, &source->symbolizer));
 	return xp_input_open(&source->input);
 }

@@ -153,3 +153,24 @@ pipe_recording() {
 	run -1 xperf report --time 10%-90% --event other
 	assert_equal "$output" $'xperf: the recording has no event \'other\'\n  hint: it has e'
 }
+
+@test "a small recording is reported in a small address space" {
+	! grep -qa '__[at]san_init' "$XPERF" || skip "a sanitizer reserves terabytes"
+	# Enough binaries to start every thread that loads them.
+	{
+		echo 'event name=cycles'
+		for i in {1..8}; do
+			cp "$WORKLOADS/split" "copy$i"
+			echo "mmap path=$PWD/copy$i start=0x${i}00000 size=0x10000"
+			echo "sample ip=0x${i}01100 repeat=60"
+		done
+	} | recording
+	for command in 'report --stdio' 'report --stdio -s dso,srcline' script; do
+		# shellcheck disable=SC2086  # a command and its options
+		xperf $command >unlimited
+		assert_contains "$(<unlimited)" copy8
+		# shellcheck disable=SC2086
+		(ulimit -v 120000 && exec "$XPERF" $command) >limited
+		cmp unlimited limited
+	done
+}

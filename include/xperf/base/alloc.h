@@ -13,8 +13,6 @@
 
 /* The program defines how to end; without a definition the library aborts. */
 _Noreturn void xp_out_of_memory(void);
-/* The program may define this, to follow the growth of its heap. Any thread calls it. */
-void xp_large_block_allocated(uintptr_t block_end);
 
 /* Zeroed. */
 XP_ALLOCATES void *xp_alloc(size_t count, size_t size);
