@@ -12,7 +12,7 @@ ifeq ($(filter -j% --jobserver%,$(MAKEFLAGS) $(shell echo $$MAKEFLAGS))$(filter 
 MAKEFLAGS += -j$(shell nproc)
 endif
 
-PACKAGES := libdw libelf libcap libzstd liblzma zlib jansson ncursesw
+PACKAGES := libdw libelf libcap libzstd liblzma zlib libdeflate jansson ncursesw
 # Of the libraries that pkg-config does not know.
 HEADERS := libiberty/demangle.h perfmon/pfmlib.h
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
@@ -25,7 +25,7 @@ XP_CPPFLAGS := -std=gnu11 -D_GNU_SOURCE -DXP_VERSION='"$(VERSION)"' -Iinclude -I
 XP_LIBS := -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -liberty -lm -ldl -pthread
 # The objects are the same either way. src/static/libc.c has the functions that are wrapped.
 ifneq ($(filter-out 0,$(STATIC)),)
-XP_LIBS := -static -Wl,--wrap=dlopen,--wrap=dlsym,--wrap=dlclose,--wrap=getpwnam_r,-u,__wrap_dlopen \
+XP_LIBS := -static -Wl,--wrap=dlopen,--wrap=dlsym,--wrap=dlclose,--wrap=iconv_open,--wrap=getpwnam_r,-u,__wrap_dlopen \
 	-Wl,--start-group $(shell $(PKG_CONFIG) --static --libs $(PACKAGES) 2>/dev/null) -Wl,--end-group \
 	-lpfm -liberty -lm -pthread
 endif

@@ -5,6 +5,12 @@
 #include "search.h"
 #include "xperf/base/text.h"
 
+static Dwarf *open_dwarf(struct xp_image *image)
+{
+	xp_image_inflate_sections(image);
+	return dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+}
+
 static void attach_shared(struct xp_binary *binary, struct xp_dwarf *dwarf, const char *path)
 {
 	const char *name;
@@ -26,7 +32,7 @@ static void attach_shared(struct xp_binary *binary, struct xp_dwarf *dwarf, cons
 		image = xp_find_by_build_id(binary->symbolizer, XP_DEBUG_FILE, &id);
 	if (image) {
 		xp_image_drop_descriptor(image);
-		dwarf->shared = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+		dwarf->shared = open_dwarf(image);
 	}
 	dwarf->shared_image = image;
 	dwarf->shared_is_missing = !dwarf->shared;
@@ -67,9 +73,7 @@ struct xp_dwarf *xp_binary_dwarf(struct xp_binary *binary)
 	struct xp_image *image = find_image(binary, dwarf);
 
 	if (image) {
-		dwarf->inflated = xp_inflate_dwarf(image->elf);
-		dwarf->dwarf =
-			dwarf_begin_elf(dwarf->inflated.elf ?: image->elf, DWARF_C_READ, NULL);
+		dwarf->dwarf = open_dwarf(image);
 		if (dwarf->dwarf)
 			attach_shared(binary, dwarf, image->path);
 		xp_image_drop_descriptor(image);
@@ -93,7 +97,6 @@ void xp_dwarf_destroy(struct xp_dwarf *dwarf)
 	xp_arena_deinit(&dwarf->frames);
 	dwarf_end(dwarf->dwarf);
 	dwarf_end(dwarf->shared);
-	xp_inflated_deinit(&dwarf->inflated);
 	xp_image_destroy(dwarf->shared_image);
 	xp_image_destroy(dwarf->image);
 	free(dwarf);

@@ -4,7 +4,6 @@
 #include <elfutils/libdw.h>
 
 #include "binary.h"
-#include "inflated.h"
 #include "xperf/symbol/source.h"
 
 /* A function, or one inlined into its parent. Children follow their parents. */
@@ -24,7 +23,6 @@ struct xp_unit {
 struct xp_dwarf {
 	Dwarf *dwarf;		/* NULL if the binary has none */
 	struct xp_image *image; /* the file, unless the binary holds it */
-	struct xp_inflated inflated;
 	uint64_t kernel_shift;
 
 	/* What dwz moved out, to share between binaries. */

@@ -1,11 +1,16 @@
 #include "image.h"
 
 #include <errno.h>
+#include <libdeflate.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "xperf/base/io.h"
+#include "xperf/base/text.h"
+
+/* No deflate stream grows by more. */
+#define HIGHEST_DEFLATE_RATIO 1032
 
 static struct xp_image *create(const char *path, int fd)
 {
@@ -110,6 +115,9 @@ void xp_image_destroy(struct xp_image *image)
 	elf_end(image->elf);
 	xp_close(&image->fd);
 	xp_vec_deinit(&image->segments);
+	XP_VEC_FOREACH(contents, &image->inflated)
+		free(*contents);
+	xp_vec_deinit(&image->inflated);
 	free(image->memory);
 	free(image->path);
 	free(image);
@@ -192,6 +200,46 @@ Elf_Scn *xp_image_section(const struct xp_image *image, const char *name)
 bool xp_image_has_dwarf(const struct xp_image *image)
 {
 	return xp_image_section(image, ".debug_info") || xp_image_section(image, ".zdebug_info");
+}
+
+static void inflate_section(struct xp_image *image, Elf_Scn *section, GElf_Shdr *header,
+			    struct libdeflate_decompressor *decompressor)
+{
+	const size_t skipped = gelf_fsize(image->elf, ELF_T_CHDR, 1, EV_CURRENT);
+	Elf_Data *data = elf_getdata(section, NULL);
+	GElf_Chdr format;
+
+	if (!data || !gelf_getchdr(section, &format) || format.ch_type != ELFCOMPRESS_ZLIB ||
+	    data->d_size < skipped || format.ch_size / HIGHEST_DEFLATE_RATIO > data->d_size)
+		return;
+	/* Not xp_alloc(): a size that the file claims may be refused. */
+	XP_AUTO_FREE void *contents = malloc(format.ch_size);
+
+	header->sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
+	header->sh_size = format.ch_size;
+	if (!contents ||
+	    libdeflate_zlib_decompress(decompressor, (const char *)data->d_buf + skipped,
+				       data->d_size - skipped, contents, format.ch_size, NULL) ||
+	    !gelf_update_shdr(section, header))
+		return;
+	data->d_buf = contents;
+	data->d_size = format.ch_size;
+	data->d_type = ELF_T_BYTE;
+	xp_vec_push(&image->inflated, XP_TAKE(contents));
+}
+
+void xp_image_inflate_sections(struct xp_image *image)
+{
+	struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
+	GElf_Shdr header;
+
+	if (!decompressor)
+		xp_out_of_memory();
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));)
+		if (gelf_getshdr(section, &header) && header.sh_flags & SHF_COMPRESSED &&
+		    xp_skip_prefix(section_name(image, &header), ".debug_"))
+			inflate_section(image, section, &header, decompressor);
+	libdeflate_free_decompressor(decompressor);
 }
 
 Elf_Data *xp_section_data(Elf_Scn *section)

@@ -23,7 +23,6 @@ static void print_build_options(void)
 	} libraries[] = {
 		{ "libpfm4", "libpfm.so.4", "vendor events where no table is installed" },
 		{ "libdebuginfod", "libdebuginfod.so.1", "debug files from DEBUGINFOD_URLS" },
-		{ "libdeflate", "libdeflate.so.0", "faster reading of compressed debug files" },
 	};
 
 	printf("%15s: %s\n", "linked", is_static() ? "statically" : "dynamically");
