@@ -101,7 +101,7 @@ struct xp_error *xp_read_text_file(const char *path, size_t limit, struct xp_buf
 	if (!out->data && !fstat(fd, &status) && (uint64_t)status.st_size <= limit)
 		xp_buf_grow(out, (size_t)status.st_size + READ_STEP);
 	XP_TRY(xp_read_fd(fd, path, limit, out));
-	return xp_error_context(xp_text_normalize(out), "%s", path);
+	return xp_error_context(xp_text_decode(out), "%s", path);
 }
 
 char *xp_read_attribute(const char *path_format, ...)
@@ -112,8 +112,6 @@ char *xp_read_attribute(const char *path_format, ...)
 
 	if (fd < 0 || !xp_succeeded(xp_read_fd(fd, path, LARGEST_ATTRIBUTE, &text)))
 		return NULL;
-	/* A copy of sysfs may have passed through an editor; binary contents stay as they are. */
-	xp_error_destroy(xp_text_normalize(&text));
 	return xp_strdup(text.data ? xp_trim(text.data) : "");
 }
 

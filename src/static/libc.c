@@ -4,6 +4,7 @@
  * file.
  */
 #include <errno.h>
+#include <iconv.h>
 #include <perfmon/pfmlib.h>
 #include <pwd.h>
 #include <stdio.h>
@@ -15,6 +16,7 @@
 void *xp_static_dlopen(const char *file, int flags) IN_PLACE_OF(dlopen);
 void *xp_static_dlsym(void *library, const char *name) IN_PLACE_OF(dlsym);
 int xp_static_dlclose(void *library) IN_PLACE_OF(dlclose);
+iconv_t xp_static_iconv_open(const char *to, const char *from) IN_PLACE_OF(iconv_open);
 int xp_static_getpwnam_r(const char *name, struct passwd *entry, char *strings, size_t size,
 			 struct passwd **found) IN_PLACE_OF(getpwnam_r);
 
@@ -54,6 +56,14 @@ int xp_static_dlclose(void *library)
 {
 	(void)library;
 	return 0;
+}
+
+iconv_t xp_static_iconv_open(const char *to, const char *from)
+{
+	(void)to;
+	(void)from;
+	errno = EINVAL;
+	return (iconv_t)-1;
 }
 
 int xp_static_getpwnam_r(const char *name, struct passwd *entry, char *strings, size_t size,

@@ -20,7 +20,7 @@ upper_keys() { sed -E 's/"[A-Za-z]+":/\U&/g'; }
 padded_strings() { sed -E 's/"([^"]*)"/" \1 "/g'; }
 
 BYTE_FORMS=(bom crlf cr no_last_line_end blank_lines)
-TEXT_FORMS=("${BYTE_FORMS[@]}" utf16le utf16be utf16_without_bom)
+TEXT_FORMS=("${BYTE_FORMS[@]}" utf16le utf16be)
 
 # same_in_forms 'FORM...' FILE EXPECTED COMMAND... <CLEAN_TEXT
 same_in_forms() {
@@ -97,6 +97,26 @@ table() {
 	printf 'Total: 9 kB\nFree: 5 kB\n' | same_in_forms "${TEXT_FORMS[*]} wide_gaps" value 5,kB level ,key=Free
 	run -125 xperf stat -f value,key=FREE true
 	assert_contains "$output" 'did you mean key=Free?'
+}
+
+@test "a watched file is not guessed at, and the message names the cause" {
+	refused() {
+		printf %b "$1" >value
+		run -125 xperf stat -f "value$2" true
+		assert_contains "$output" "$3"
+	}
+	for terms in '' ,field=1; do
+		refused '1e\xe2\x88\x925\n' "$terms" 'is not a number: it has a Unicode minus (U+2212)'
+		refused '1\xc2\xa0234\n' "$terms" 'is not a number: it has a no-break space (U+00A0)'
+		refused '5\x007\x00' "$terms" 'NUL bytes: binary data, or UTF-16 without a BOM'
+	done
+	refused '\xe2\x80\x935 7\n' ,field=1 'an en dash'
+	refused 'a=1\xe2\x80\xaf234\n' ,field=a 'a narrow no-break space'
+	refused '\xff\xfe5\x007' '' 'not valid UTF-16'
+	require_perf_events
+	printf 'a: 1\xc2\xa0234\nb: 25\xc2\xb0C\n' >value
+	run -0 xperf stat -x , -e faults:u -f value,key=b,name=level true
+	assert_contains "$output" $'25,\xc2\xb0C,level'
 }
 
 @test "perf maps" {

@@ -128,8 +128,8 @@ make_empty_root() {
 	../enter record --call-graph unwind -z -- ./split 100
 	assert_matches "$(../enter report --folded)" 'main;sixty'
 	assert_contains "$(../enter report --stdio -s srcline -g none)" split.c:
-	printf 'level: 17\n' | iconv -t UTF-16 >wide
-	assert_matches "$(../enter stat -e dummy -f wide,key=level,name=held -- ./split 1 2>&1)" '17 +held'
+	printf '\xef\xbb\xbflevel: 17\r\n' >saved
+	assert_matches "$(../enter stat -e dummy -f saved,key=level,name=held -- ./split 1 2>&1)" '17 +held'
 	[[ $HOSTTYPE == x86_64 ]] || return 0
 	use_sysfs skylake
 	cp -r "$SYSFS_PATH" skylake
@@ -142,6 +142,9 @@ make_empty_root() {
 	assert_matches "$(../enter -vv)" 'statically.*libpfm4: \[ on.*libdebuginfod: \[ OFF'
 	run -1 ../enter cache
 	assert_contains "$output" 'the script xperf-cache, which is not here'
+	printf '17\n' | iconv -t UTF-16 >wide
+	run -125 ../enter stat -e dummy -f wide -- ./split 1
+	assert_matches "$output" 'UTF-16, for which this build has no converter.*save it as UTF-8'
 	run -125 ../enter record -u someone
 	assert_contains "$output" 'only the names in /etc/passwd'
 	mkdir etc

@@ -138,10 +138,21 @@ TEST(text_files_read_alike_however_they_were_saved)
 			9);
 	assert_reads_as("\xc3\xa9\n", "\xff\xfe\xe9\0\r\0\n\0", 8);
 	assert_reads_as("x", "\xfe\xff\0x", 4);
-	assert_reads_as("xy", "x\0y\0", 4);
+	assert_reads_as("x", "\xff\xfex\0", 4);
+	assert_reads_as("x", "x\0", 2);
+	assert_fails(xp_read_text_file(test_write_bytes("text", "x\0y\0", 4), 100, &text),
+		     "UTF-16 without a BOM");
 	assert_fails(xp_read_text_file(test_write_bytes("text", "ab\0cd", 5), 100, &text),
 		     "binary");
 	assert_fails(xp_read_text_file("/dev/zero", 100, &text), "more than 100 bytes");
+}
+
+TEST(a_kernel_attribute_is_not_decoded)
+{
+	XP_AUTO_FREE char *text =
+		xp_read_attribute("%s", test_write_bytes("attribute", "\xff\xfex\0y\0", 6));
+
+	assert_string_equal(text, "\xff\xfex");
 }
 
 TEST(a_fifo_is_refused_without_blocking)
@@ -180,6 +191,7 @@ int main(void)
 		cmocka_unit_test(cursor_never_reads_past_the_end),
 		cmocka_unit_test(numbers_are_exact_or_refused),
 		cmocka_unit_test(text_files_read_alike_however_they_were_saved),
+		cmocka_unit_test(a_kernel_attribute_is_not_decoded),
 		cmocka_unit_test(a_fifo_is_refused_without_blocking),
 		cmocka_unit_test(only_near_names_are_suggested),
 	};

@@ -4,7 +4,10 @@
 
 #include "xperf/base/text.h"
 
-/* The C library's converter is the oracle. */
+enum {
+	BOM = 0xfeff
+};
+
 static struct xp_buf encoded(const uint32_t *code_points, size_t count, const char *encoding)
 {
 	iconv_t converter = iconv_open(encoding, "WCHAR_T");
@@ -25,15 +28,16 @@ static void every_character_of_utf16_becomes_its_utf8(void **state)
 	XP_AUTO_VEC XP_VEC(uint32_t) all = { 0 };
 
 	(void)state;
+	xp_vec_push(&all, BOM);
 	for (uint32_t code_point = ' '; code_point <= 0x10ffff; code_point++)
 		if (code_point < 0xd800 || code_point > 0xdfff)
 			xp_vec_push(&all, code_point);
-	XP_AUTO_BUF struct xp_buf expected = encoded(all.items, all.count, "UTF-8");
+	XP_AUTO_BUF struct xp_buf expected = encoded(all.items + 1, all.count - 1, "UTF-8");
 
 	for (size_t i = 0; i < XP_ARRAY_SIZE(encodings); i++) {
 		XP_AUTO_BUF struct xp_buf text = encoded(all.items, all.count, encodings[i]);
 
-		assert_null(xp_text_normalize(&text));
+		assert_null(xp_text_decode(&text));
 		assert_int_equal(text.size, expected.size);
 		assert_int_equal(memcmp(text.data, expected.data, text.size), 0);
 	}
@@ -49,7 +53,7 @@ static void half_a_surrogate_pair_is_refused(void **state)
 		XP_AUTO_BUF struct xp_buf text = { 0 };
 
 		xp_buf_append(&text, broken[i], sizeof(broken[i]) - 1);
-		XP_AUTO_ERROR struct xp_error *error = xp_text_normalize(&text);
+		XP_AUTO_ERROR struct xp_error *error = xp_text_decode(&text);
 
 		assert_non_null(error);
 	}

@@ -82,7 +82,7 @@ TEST(terms_select_a_number)
 	static const char *const cases[][4] = {
 		{ "", "\xef\xbb\xbf  42 kB\r\n\r\n", "42", "kB" },
 		{ "", "-4.5%", "-4.5", "%" },
-		{ "", "\u22127\n", "-7", "" },
+		{ "", "25\u00b0C\n", "25", "\u00b0C" },
 		{ ",key=Active", "Inactive: 1 kB\nActive(anon): 2 kB\nActive:  3 kB\n", "3", "kB" },
 		{ ",key=Active(anon):", "Active: 1\nActive(anon): 2\n", "2", "" },
 		{ ",key=cpu MHz", "cpu MHz\t\t: 2596.134\n", "2596.134", "" },
@@ -119,6 +119,8 @@ TEST(refusals_say_what_to_write)
 		{ "", "max", "'max' is not a number" },
 		{ "", "1.2.3", "not a number" },
 		{ "", "0-3", "not a number" },
+		{ "", "\u22127\n", "a Unicode minus" },
+		{ ",field=2", "1\u00a0234 5", "a no-break space" },
 		{ ",field=3", "1 2", "has 2 numbers" },
 		{ ",field=c", "a=1 b=2", "the fields are: a b" },
 		{ ",key=MemFre", "MemFree: 1", "did you mean key=MemFree?" },

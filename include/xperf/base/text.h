@@ -21,10 +21,10 @@ XP_MUST_USE bool xp_parse_double(const char *text, double *out);
 size_t xp_utf8_decode(const char *text, uint32_t *code_point);
 
 /*
- * Rewrites a text file as people save it (a BOM, UTF-16, CRLF or CR) to UTF-8 with LF.
- * Fails on NUL bytes that UTF-16 does not explain.
+ * Turns a file's bytes into UTF-8 with LF line ends, in place. They are UTF-8, or UTF-16 if a BOM
+ * says so; nothing is guessed. Fails on a NUL, unless it is the last character.
  */
-XP_MUST_USE struct xp_error *xp_text_normalize(struct xp_buf *text);
+XP_MUST_USE struct xp_error *xp_text_decode(struct xp_buf *text);
 
 /* Finds the known name nearest to a mistyped one. Set `typed`, zero the rest, offer each name. */
 struct xp_suggestion {

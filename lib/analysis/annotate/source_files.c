@@ -30,7 +30,7 @@ static struct xp_error *read_lines(struct xp_source_file *file)
 
 	XP_TRY(xp_open_regular(file->path, &fd));
 	XP_TRY(xp_read_fd(fd, file->path, LARGEST_SOURCE, &text));
-	XP_TRY(xp_error_context(xp_text_normalize(&text), "%s", file->path));
+	XP_TRY(xp_error_context(xp_text_decode(&text), "%s", file->path));
 	if (!fstat(fd, &status))
 		file->modified_ns = status.st_mtim.tv_sec * XP_NS_PER_SEC + status.st_mtim.tv_nsec;
 	file->text = xp_buf_take(&text);

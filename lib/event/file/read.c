@@ -31,10 +31,7 @@ struct xp_error *xp_file_read_open(const struct xp_file_event *event, const char
 	XP_AUTO_BUF struct xp_buf bytes = { 0 };
 
 	XP_TRY(xp_read_fd(fd, path, LARGEST_FILE, &bytes));
-	/* Some drivers send the NUL that ends their string. */
-	if (bytes.size > 1 && strlen(bytes.data) == bytes.size - 1)
-		xp_buf_resize(&bytes, bytes.size - 1);
-	XP_TRY(xp_error_context(xp_text_normalize(&bytes), "%s", path));
+	XP_TRY(xp_error_context(xp_text_decode(&bytes), "%s", path));
 	XP_AUTO_FREE char *text = xp_buf_take(&bytes);
 
 	return xp_error_context(xp_file_select(event, text, sample), "%s", path);

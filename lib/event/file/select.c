@@ -7,6 +7,8 @@
 #define BLANKS " \t\n\v\f"
 #define QUOTES "\"'"
 #define SEPARATORS BLANKS QUOTES ",;|{}[]"
+#define SPACE_REMEDY "write numbers without grouping, and plain spaces between words"
+#define MINUS_REMEDY "write the ASCII '-'"
 
 enum {
 	LONGEST_QUOTATION = 40,
@@ -42,18 +44,32 @@ static int quotation_length(const char *text)
 	return (int)XP_MIN(strcspn(text, "\n"), (size_t)LONGEST_QUOTATION);
 }
 
-/* No-break spaces and the typographic minus come with text that was pasted. */
-static void use_plain_characters(char *text)
+/* Pasted text has these. Skipping such a word would pick the wrong field without a sign. */
+static struct xp_error *check_look_alikes(const char *word, size_t length)
 {
-	static const char *const swaps[][2] = {
-		{ "\xc2\xa0", "  " },
-		{ "\xe2\x80\xaf", "   " },
-		{ "\xe2\x88\x92", "  -" },
+	static const struct {
+		const char *bytes, *name, *remedy;
+	} characters[] = {
+		{ "\u00a0", "a no-break space (U+00A0)", SPACE_REMEDY },
+		{ "\u2009", "a thin space (U+2009)", SPACE_REMEDY },
+		{ "\u202f", "a narrow no-break space (U+202F)", SPACE_REMEDY },
+		{ "\u2013", "an en dash (U+2013)", MINUS_REMEDY },
+		{ "\u2212", "a Unicode minus (U+2212)", MINUS_REMEDY },
 	};
+	bool has_digit = false, is_ascii = true;
 
-	for (size_t i = 0; i < XP_ARRAY_SIZE(swaps); i++)
-		for (char *at = text; (at = strstr(at, swaps[i][0]));)
-			memcpy(at, swaps[i][1], strlen(swaps[i][1]));
+	for (size_t i = 0; i < length; i++) {
+		has_digit |= isdigit((unsigned char)word[i]) != 0;
+		is_ascii &= isascii(word[i]);
+	}
+	for (size_t i = 0; has_digit && !is_ascii && i < XP_ARRAY_SIZE(characters); i++)
+		if (memmem(word, length, characters[i].bytes, strlen(characters[i].bytes)))
+			return xp_error_remedy(
+				xp_error_new("'%.*s' is not a number: it has %s",
+					     (int)XP_MIN(length, (size_t)LONGEST_QUOTATION), word,
+					     characters[i].name),
+				"%s", characters[i].remedy);
+	return NULL;
 }
 
 static bool is_unit(const char *text, size_t length)
@@ -135,6 +151,7 @@ static struct xp_error *find_numbers(const char *text, struct numbers *numbers)
 		const size_t length = strcspn(text, SEPARATORS);
 		struct number number;
 
+		XP_TRY(check_look_alikes(text, length));
 		if (length > LONGEST_WORD || !parse_word(text, length, &number)) {
 			text += length;
 			continue;
@@ -251,7 +268,6 @@ struct xp_error *xp_file_select(const struct xp_file_event *event, char *text,
 {
 	XP_AUTO_VEC struct numbers numbers = { 0 };
 
-	use_plain_characters(text);
 	text = xp_trim(text);
 	*sample = (struct xp_file_sample){ .absent = "it is empty" };
 	if (!*text)
