@@ -1,8 +1,7 @@
 #include "xperf/profile/time_ranges.h"
 
-#include <ctype.h>
-
 #include "xperf/base/text.h"
+#include "xperf/base/units.h"
 
 /* The text is cut into its parts. */
 typedef bool range_parser(char *text, struct xp_time_span samples, struct xp_time_spans *out);
@@ -12,25 +11,13 @@ bool xp_time_ranges_are_relative(const char *text)
 	return strchr(text, '%');
 }
 
-/* Exact, as a double is not. An empty text leaves the time as it is. */
+/* A timestamp as `script` prints it, so with no unit. An empty text leaves the time as it is. */
 static bool parse_seconds(const char *text, uint64_t *time)
 {
-	uint64_t seconds = 0, ns = 0;
-
-	if (!*text)
-		return true;
-	if (!strpbrk(text, "0123456789"))
+	if (text[strspn(text, "0123456789.")] ||
+	    strlen(strchrnul(text, '.')) > strlen(".123456789"))
 		return false;
-	for (; isdigit((uint8_t)*text); text++) {
-		seconds = seconds * 10 + (uint64_t)(*text - '0');
-		if (seconds >= UINT64_MAX / XP_NS_PER_SEC)
-			return false;
-	}
-	text += *text == '.';
-	for (uint64_t unit = XP_NS_PER_SEC / 10; unit && isdigit((uint8_t)*text); unit /= 10)
-		ns += unit * (uint64_t)(*text++ - '0');
-	*time = seconds * XP_NS_PER_SEC + ns;
-	return !*text;
+	return !*text || xp_parse_time(text, XP_NS_PER_SEC, time);
 }
 
 static bool parse_absolute(char *text, struct xp_time_span samples, struct xp_time_spans *out)

@@ -53,9 +53,9 @@ void xp_image_drop_descriptor(struct xp_image *image);
 Elf_Scn *xp_image_section(const struct xp_image *image, const char *name);
 bool xp_image_has_dwarf(const struct xp_image *image);
 /*
- * Replaces each zlib-compressed debug section by its contents. libdw would do the same through zlib,
- * in twice libdeflate's CPU time: 58 ms against 29 for Debian 12's libc. It still does so for other
- * formats, and rejects what is damaged.
+ * Replaces each zlib-compressed debug section by its contents. libdw would do the same through
+ * zlib, in twice libdeflate's CPU time: 58 ms against 29 for Debian 12's libc. It still does so for
+ * other formats, and rejects what is damaged.
  */
 void xp_image_inflate_sections(struct xp_image *image);
 /* Decompressed; NULL for no section, or a damaged one. */
