@@ -9,16 +9,6 @@
 
 #define DEFAULT_PATH "perf.data"
 
-static struct xp_input *newest_input;
-
-bool xp_inputs_absorb_fault(void *address)
-{
-	for (struct xp_input *input = newest_input; input; input = input->opened_before)
-		if (input->reader && xp_reader_absorb_fault(input->reader, address))
-			return true;
-	return false;
-}
-
 /* A pipe that closes unused is just how the caller was started. */
 static bool stdin_brings_data(void)
 {
@@ -29,64 +19,82 @@ static bool stdin_brings_data(void)
 	       poll(&input, 1, -1) == 1 && input.revents & POLLIN;
 }
 
-/* What fails here fails again when the reading proper gets there. */
+/* The type bits of its mode; 0 for standard input. */
+static mode_t file_type(const char *path)
+{
+	struct stat status;
+
+	return path && strcmp(path, "-") != 0 && !stat(path, &status) ? status.st_mode & S_IFMT : 0;
+}
+
+bool xp_input_can_reopen(const struct xp_input *input)
+{
+	const mode_t type = file_type(input->path);
+
+	return type == S_IFREG || type == S_IFDIR;
+}
+
+/* Errors are dropped: the main pass meets and reports the same ones. */
 static void read_symbols_ahead(void *context)
 {
 	const struct xp_input *input = context;
-	XP_AUTO_INPUT struct xp_input ahead = { .path = input->path, .force = input->force };
-	struct xp_recording *recording = input->stream->recording;
+	const struct xp_input_options options = { .path = input->path, .force = input->force };
+	XP_AUTO_INPUT struct xp_input ahead = { 0 };
 	const struct xp_batch *batch;
 
-	recording->symbols.read_ahead = NULL;
-	if (!xp_succeeded(xp_input_open(&ahead)))
+	input->recording->symbols.read_ahead = NULL;
+	if (!xp_succeeded(xp_input_open_records(&ahead, &options)))
 		return;
 	while (xp_succeeded(ahead.stream->next(ahead.stream, &batch)) && batch)
 		ahead.stream->release(ahead.stream, batch);
-	xp_recording_take_symbols(recording, ahead.stream->recording);
+	xp_recording_take_symbols(input->recording, ahead.recording);
 }
 
-static void offer_reading_ahead(struct xp_input *input)
+struct xp_error *xp_input_open_records(struct xp_input *input,
+				       const struct xp_input_options *options)
 {
-	struct xp_symbol_messages *symbols = &input->stream->recording->symbols;
-	struct stat status;
+	input->path = options->path ?: stdin_brings_data() ? "-" : DEFAULT_PATH;
+	input->force = options->force;
+	xp_guard_reader(&input->file);
 
-	if (strcmp(input->path, "-") != 0 && !stat(input->path, &status) &&
-	    S_ISREG(status.st_mode)) {
-		symbols->read_ahead = read_symbols_ahead;
-		symbols->context = input;
-	}
-}
+	struct xp_error *error = xp_reader_open(input->path, input->force, &input->file.reader);
 
-struct xp_error *xp_input_open(struct xp_input *input)
-{
-	const bool named = input->path;
-
-	if (!named)
-		input->path = stdin_brings_data() ? "-" : DEFAULT_PATH;
-	input->opened_before = newest_input;
-	newest_input = input;
-
-	struct xp_error *error = xp_reader_open(input->path, input->force, &input->reader);
-
-	if (error && !named && error->code == ENOENT)
+	if (error && !options->path && error->code == ENOENT)
 		error = xp_error_remedy(error, "make one with `xperf record`, or name one with -i");
 	XP_TRY(error);
-	input->stream = xp_join_deferred_chains(xp_reader_stream(input->reader), &input->joiner);
-	offer_reading_ahead(input);
+	input->stream =
+		xp_join_deferred_chains(xp_reader_stream(input->file.reader), &input->joiner);
+	input->recording = input->stream->recording;
+	if (file_type(input->path) == S_IFREG) {
+		input->recording->symbols.read_ahead = read_symbols_ahead;
+		input->recording->symbols.context = input;
+	}
 	return NULL;
+}
+
+struct xp_error *xp_input_open(struct xp_input *input, const struct xp_input_options *options)
+{
+	XP_TRY(xp_symbolizer_create(&options->symbols, &input->symbolizer));
+	return xp_input_open_records(input, options);
+}
+
+struct xp_error *xp_input_attach(struct xp_input *input, const struct xp_input_options *options,
+				 struct xp_stream *stream)
+{
+	input->stream = stream;
+	input->recording = stream->recording;
+	return xp_symbolizer_create(&options->symbols, &input->symbolizer);
 }
 
 void xp_input_close(struct xp_input *input)
 {
-	struct xp_input **link = &newest_input;
-
-	while (*link && *link != input)
-		link = &(*link)->opened_before;
-	if (*link)
-		*link = input->opened_before;
-	xp_deferred_joiner_destroy(XP_TAKE(input->joiner));
-	xp_reader_close(XP_TAKE(input->reader));
-	input->stream = NULL;
+	xp_symbolizer_destroy(input->symbolizer);
+	xp_vec_deinit(&input->chosen_times);
+	xp_lookahead_deinit(&input->ahead);
+	xp_unguard_reader(&input->file);
+	xp_deferred_joiner_destroy(input->joiner);
+	xp_reader_close(input->file.reader);
+	*input = (struct xp_input){ 0 };
 }
 
 bool xp_event_is_called(const struct xp_recorded_event *event, const char *name)

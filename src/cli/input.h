@@ -1,35 +1,86 @@
-/* The options and the opening that all commands share which read a recording. */
+/* The options of every command that reads a recording, and the recording once it is open. */
 #pragma once
 
 #include "cli/options.h"
+#include "cli/shrinking.h"
 #include "xperf/data/deferred.h"
-#include "xperf/data/reader.h"
+#include "xperf/data/lookahead.h"
+#include "xperf/profile/profile.h"
 
-/* Starts zeroed, and stays where it is while open. */
-struct xp_input {
-	const char *path; /* once open, never NULL */
+struct xp_input_options {
+	const char *path; /* NULL for standard input if data is piped in, and else perf.data */
 	bool force;
-	struct xp_reader *reader;
-	struct xp_deferred_joiner *joiner;
-	struct xp_stream *stream;
-	struct xp_input *opened_before;
+	struct xp_symbolizer_options symbols;
 };
 
-#define XP_OPT_INPUT(input)                                                               \
-	XP_OPT_STRING('i', "input", &(input)->path, "FILE",                               \
+struct xp_time_options {
+	const char *ranges, *when;
+};
+
+/* clang-format off */
+#define XP_OPT_INPUT(options) \
+	XP_OPT_STRING('i', "input", &(options)->path, "FILE", \
 		      "the recording to read; - is standard input (default: perf.data)"), \
-		XP_OPT_FLAG('f', "force", &(input)->force, "read a file that another user owns")
+	XP_OPT_FLAG('f', "force", &(options)->force, "read a file that another user owns")
+
+#define XP_OPT_SYMBOLS(options) \
+	XP_OPT_HEADING("Names"), \
+	XP_OPT_STRING('k', "vmlinux", &(options)->symbols.vmlinux, "FILE", "the kernel's image"), \
+	XP_OPT_STRING(0, "kallsyms", &(options)->symbols.kallsyms, "FILE", \
+		      "a copy of the recorded machine's /proc/kallsyms"), \
+	XP_OPT_STRING(0, "symfs", &(options)->symbols.symfs, "DIR", "look for binaries under DIR"), \
+	XP_OPT_FLAG(0, "no-demangle", &(options)->symbols.no_demangle, "show linkage names"), \
+	XP_OPT_IGNORED(0, "demangle-kernel", XP_VALUE_NONE), \
+	XP_OPT_IGNORED(0, "ignore-vmlinux", XP_VALUE_NONE)
+
+#define XP_OPT_TIMES(options) \
+	XP_OPT_STRING(0, "time", &(options)->ranges, "RANGES", \
+		      "only these times: START,END in seconds, 10%-20% or 10%/2"), \
+	XP_OPT_STRING(0, "when", &(options)->when, "FORMULA", \
+		      "only the times at which a formula over the recorded files held")
+/* clang-format on */
 
 /*
- * Without a path, reads standard input if that is a pipe with something in it, and else perf.data.
- * After xp_survive_shrinking_files(), a file that shrinks ends the stream instead of the program.
+ * An open recording. Any number can be open at once. It holds pointers to itself, so it must not be
+ * moved or copied. A zeroed one is closed.
  */
-XP_MUST_USE struct xp_error *xp_input_open(struct xp_input *input);
+struct xp_input {
+	const char *path; /* NULL for a live stream */
+	struct xp_stream *stream;
+	struct xp_recording *recording;
+	struct xp_symbolizer *symbolizer;
+	const struct xp_time_spans *times; /* those to keep, or NULL for all */
+
+	/* Private. */
+	bool force;
+	struct xp_guarded_reader file;
+	struct xp_deferred_joiner *joiner;
+	struct xp_lookahead ahead;
+	struct xp_time_spans chosen_times;
+};
+
+XP_MUST_USE struct xp_error *xp_input_open(struct xp_input *input,
+					   const struct xp_input_options *options);
+/* Without a symbolizer, for a command that names no addresses. */
+XP_MUST_USE struct xp_error *xp_input_open_records(struct xp_input *input,
+						   const struct xp_input_options *options);
+/* Reads a live stream in place of a file. The stream must outlive the input. */
+XP_MUST_USE struct xp_error *xp_input_attach(struct xp_input *input,
+					     const struct xp_input_options *options,
+					     struct xp_stream *stream);
 void xp_input_close(struct xp_input *input);
 #define XP_AUTO_INPUT XP_AUTO(xp_input_close)
 
-/* For a handler of SIGBUS. True if the address lies in an open input, and can now be read. */
-bool xp_inputs_absorb_fault(void *address);
+/* These two may read ahead, which replaces `stream`: call them before anything else reads it. */
+XP_MUST_USE struct xp_error *xp_input_choose_times(struct xp_input *input,
+						   const struct xp_time_options *options,
+						   struct xp_notices *notices);
+/* From the first sample to the last. */
+XP_MUST_USE struct xp_error *xp_input_sample_times(struct xp_input *input,
+						   struct xp_time_span *out);
+
+/* Whether a second input on its path would see the same records. */
+bool xp_input_can_reopen(const struct xp_input *input);
 
 /* By its whole name, or that without modifiers. */
 bool xp_event_is_called(const struct xp_recorded_event *event, const char *name);

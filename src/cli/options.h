@@ -32,6 +32,7 @@ struct xp_option {
 	xp_option_parser *parse;
 	xp_option_parser *negate; /* for --no-NAME, or NULL */
 	void *target;
+	const void *data; /* a constant for `parse` */
 	int64_t min, max; /* the range of a number; `min` is the value of XP_OPT_SET */
 	bool hidden;	  /* left out of --help */
 	bool heading;

@@ -4,9 +4,33 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "cli/input.h"
-
+/* Global, because a signal handler has no other way to find them. */
+static struct xp_guarded_reader *guarded;
 static _Atomic bool binary_shrank;
+
+void xp_guard_reader(struct xp_guarded_reader *entry)
+{
+	entry->next = guarded;
+	guarded = entry;
+}
+
+void xp_unguard_reader(struct xp_guarded_reader *entry)
+{
+	struct xp_guarded_reader **link = &guarded;
+
+	while (*link && *link != entry)
+		link = &(*link)->next;
+	if (*link)
+		*link = entry->next;
+}
+
+static bool absorbed_by_reader(void *address)
+{
+	for (const struct xp_guarded_reader *entry = guarded; entry; entry = entry->next)
+		if (entry->reader && xp_reader_absorb_fault(entry->reader, address))
+			return true;
+	return false;
+}
 
 static bool replace_page(char *address)
 {
@@ -21,7 +45,7 @@ static void on_bus_error(int number, siginfo_t *info, void *context)
 {
 	(void)context;
 	if (info->si_code == BUS_ADRERR &&
-	    (xp_inputs_absorb_fault(info->si_addr) || replace_page(info->si_addr)))
+	    (absorbed_by_reader(info->si_addr) || replace_page(info->si_addr)))
 		return;
 	signal(number, SIG_DFL);
 	raise(number);

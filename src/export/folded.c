@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "export/render.h"
+#include "export/formats.h"
 #include "output/escape.h"
 
 /* The share of a graph that may have the wrong width without a word. */
@@ -90,11 +90,11 @@ static double skew_of(const struct xp_hist_event *event)
 	return skew / 2;
 }
 
-void xp_report_folded(const struct xp_report *report, const struct xp_hist_event *event,
-		      struct xp_notices *notices)
+static void print_stacks(const struct xp_report *report, const struct xp_hist_event *event,
+			 struct xp_notices *notices)
 {
 	const struct xp_hist *hist = report->hist;
-	const bool by_period = report->settings->graphs.value == XP_GRAPH_PERIOD;
+	const bool by_period = report->options->graphs.value == XP_GRAPH_PERIOD;
 	XP_AUTO_FREE const char **names = XP_NEW_ARRAY(const char *, hist->places.all.count);
 	struct folding folding = { .hist = hist, .event = event, .names = names };
 	XP_AUTO_VEC XP_VEC(struct line) lines = { 0 };
@@ -119,3 +119,15 @@ void xp_report_folded(const struct xp_report *report, const struct xp_hist_event
 	xp_buf_deinit(&folding.text);
 	xp_arena_deinit(&folding.arena);
 }
+
+static struct xp_error *write_folded(struct xp_report *report, struct xp_notices *notices)
+{
+	const struct xp_hist_event *event = xp_report_single_event(report, notices);
+
+	if (event)
+		print_stacks(report, event, notices);
+	return NULL;
+}
+
+const struct xp_report_format xp_folded_format = { .shape = XP_SHAPE_STACKS,
+						   .write = write_folded };

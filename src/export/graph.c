@@ -9,19 +9,19 @@
 #define NO_TRUNK "           "
 
 struct drawing {
-	const struct xp_graph_settings *settings;
+	const struct xp_call_graph_options *options;
 	const struct xp_cell_ref *row;
 	struct xp_graph graph;
 	struct xp_buf margin;
 	struct xp_buf *out;
 };
 
-static struct xp_graph graph_of(const struct xp_graph_settings *settings,
+static struct xp_graph graph_of(const struct xp_call_graph_options *options,
 				const struct xp_cell_ref *row)
 {
-	const struct xp_graph_options options = xp_graph_options_of(settings, row->hist->query);
+	const struct xp_graph_options chosen = xp_graph_options_of(options, row->hist->query);
 
-	return xp_call_graph_of(row->event, row->row, &options);
+	return xp_call_graph_of(row->event, row->row, &chosen);
 }
 
 static const struct xp_place *place_of(const struct xp_cell_ref *row,
@@ -39,23 +39,22 @@ static void append_name(const struct drawing *drawing, const struct xp_graph_ent
 		xp_buf_puts(drawing->out, " (inlined)");
 }
 
-static void append_value(const struct xp_graph_settings *settings, struct xp_sums sums,
+static void append_value(const struct xp_call_graph_options *options, struct xp_sums sums,
 			 uint64_t whole, struct xp_buf *out)
 {
-	if (settings->value == XP_GRAPH_PERCENT)
+	if (options->value == XP_GRAPH_PERCENT)
 		xp_buf_printf(out, "%.2f%%", xp_cell_share(sums.period, whole).real);
 	else
 		xp_buf_printf(out, "%" PRIu64,
-			      settings->value == XP_GRAPH_COUNT ? sums.samples : sums.period);
+			      options->value == XP_GRAPH_COUNT ? sums.samples : sums.period);
 }
 
-void xp_graph_value_text(const struct xp_graph_settings *settings,
+void xp_graph_value_text(const struct xp_call_graph_options *options,
 			 const struct xp_hist_event *event, const struct xp_graph_entry *entry,
 			 const struct xp_graph_entry *above, struct xp_buf *out)
 {
-	append_value(settings, entry->total,
-		     settings->style == XP_GRAPH_FRACTAL ? above->total.period
-							 : event->total.period,
+	append_value(options, entry->total,
+		     options->style == XP_GRAPH_FRACTAL ? above->total.period : event->total.period,
 		     out);
 }
 
@@ -81,7 +80,7 @@ static void draw_run(struct drawing *drawing, const struct xp_graph_entry *entry
 
 static void draw_branches(struct drawing *drawing, const struct xp_graph_entry *above)
 {
-	const uint64_t limit = drawing->settings->print_limit;
+	const uint64_t limit = drawing->options->print_limit;
 	const uint32_t count =
 		limit ? (uint32_t)XP_MIN(limit, above->below_count) : above->below_count;
 
@@ -91,7 +90,7 @@ static void draw_branches(struct drawing *drawing, const struct xp_graph_entry *
 
 		xp_buf_printf(drawing->out, "%s|\n%s%c--", drawing->margin.data,
 			      drawing->margin.data, is_last ? ' ' : '|');
-		xp_graph_value_text(drawing->settings, drawing->row->event, entry, above,
+		xp_graph_value_text(drawing->options, drawing->row->event, entry, above,
 				    drawing->out);
 		xp_buf_puts(drawing->out, "--");
 		draw_run(drawing, entry, is_last ? NO_TRUNK : TRUNK);
@@ -125,13 +124,13 @@ static int compare_chains(const void *left, const void *right)
 
 static void draw_chain(const struct drawing *drawing, const uint32_t *above, uint32_t last)
 {
-	const bool folded = drawing->settings->style == XP_GRAPH_FOLDED;
+	const bool folded = drawing->options->style == XP_GRAPH_FOLDED;
 	XP_AUTO_VEC XP_VEC(uint32_t) path = { 0 };
 
 	for (uint32_t index = last; index; index = above[index])
 		xp_vec_push(&path, index);
 	xp_buf_puts(drawing->out, folded ? "" : MARGIN);
-	append_value(drawing->settings, drawing->graph.items[last].ending,
+	append_value(drawing->options, drawing->graph.items[last].ending,
 		     drawing->row->event->total.period, drawing->out);
 	for (size_t i = path.count; i-- > 0;) {
 		xp_buf_puts(drawing->out, !folded		? "\n    " MARGIN
@@ -145,7 +144,7 @@ static void draw_chain(const struct drawing *drawing, const uint32_t *above, uin
 static void draw_chains(const struct drawing *drawing)
 {
 	const double threshold =
-		xp_graph_options_of(drawing->settings, drawing->row->hist->query).threshold;
+		xp_graph_options_of(drawing->options, drawing->row->hist->query).threshold;
 	XP_AUTO_FREE uint32_t *above = XP_NEW_ARRAY(uint32_t, drawing->graph.count);
 	XP_AUTO_VEC XP_VEC(const struct xp_graph_entry *) chains = { 0 };
 
@@ -158,21 +157,21 @@ static void draw_chains(const struct drawing *drawing)
 			xp_vec_push(&chains, entry);
 	}
 	xp_vec_sort(&chains, compare_chains);
-	if (drawing->settings->print_limit)
-		chains.count = XP_MIN(chains.count, drawing->settings->print_limit);
+	if (drawing->options->print_limit)
+		chains.count = XP_MIN(chains.count, drawing->options->print_limit);
 	XP_VEC_FOREACH(chain, &chains)
 		draw_chain(drawing, above, (uint32_t)(*chain - drawing->graph.items));
 }
 
-void xp_graph_text(const struct xp_graph_settings *settings, const struct xp_cell_ref *row,
+void xp_graph_text(const struct xp_call_graph_options *options, const struct xp_cell_ref *row,
 		   struct xp_buf *out)
 {
-	XP_AUTO_VEC struct xp_graph graph = graph_of(settings, row);
-	struct drawing drawing = { .settings = settings, .row = row, .graph = graph, .out = out };
+	XP_AUTO_VEC struct xp_graph graph = graph_of(options, row);
+	struct drawing drawing = { .options = options, .row = row, .graph = graph, .out = out };
 
 	if (graph.count < 2)
 		return;
-	if (settings->style == XP_GRAPH_FLAT || settings->style == XP_GRAPH_FOLDED)
+	if (options->style == XP_GRAPH_FLAT || options->style == XP_GRAPH_FOLDED)
 		draw_chains(&drawing);
 	else
 		draw_tree(&drawing);
@@ -196,10 +195,10 @@ static void write_entries(const struct xp_cell_ref *row, const struct xp_graph *
 	xp_json_end_array(json);
 }
 
-void xp_graph_json(const struct xp_graph_settings *settings, const struct xp_cell_ref *row,
+void xp_graph_json(const struct xp_call_graph_options *options, const struct xp_cell_ref *row,
 		   struct xp_json *json)
 {
-	XP_AUTO_VEC struct xp_graph graph = graph_of(settings, row);
+	XP_AUTO_VEC struct xp_graph graph = graph_of(options, row);
 
 	write_entries(row, &graph, graph.items, json);
 }

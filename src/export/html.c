@@ -1,7 +1,7 @@
 /* The report as a page. Each event is the layer of its own index, so that metrics find their
  * counts. */
+#include "export/formats.h"
 #include "export/html/page.h"
-#include "export/render.h"
 #include "view/view.h"
 
 #define QUANTA 1000
@@ -22,35 +22,34 @@ static uint64_t quantum_for(uint64_t duration)
 				return unit * factors[i];
 }
 
-struct xp_error *xp_report_html_prepare(struct xp_report *report, struct xp_notices *notices)
+static struct xp_error *prepare_page(struct xp_report *report, struct xp_notices *notices)
 {
-	struct xp_report_settings *settings = report->settings;
-	const struct xp_time_spans *chosen = report->options.times;
-	struct xp_profile_options *options = &report->options;
+	const struct xp_report_options *options = report->options;
+	const struct xp_time_spans *chosen = report->profile_options.times;
+	struct xp_profile_options *summing = &report->profile_options;
 	struct xp_time_span span;
 
-	if (settings->hierarchy)
+	if (options->hierarchy)
 		xp_notice(notices,
 			  "a page's table is flat, so that it can be sorted; -H is ignored");
 	if (!report->query.call_graphs) {
 		xp_notice(notices, "branches have no stacks, so the page has only the table");
 		return NULL;
 	}
-	const bool has_quantum = settings->time_quantum_ns || options->facets & XP_FACET(TIME);
-	struct xp_error *untimed =
-		xp_facets_check(settings->source.input.stream->recording, XP_FACET(TIME));
+	const bool has_quantum = options->time_quantum_ns || summing->facets & XP_FACET(TIME);
+	struct xp_error *untimed = xp_facets_check(report->input.recording, XP_FACET(TIME));
 
-	options->facets |= XP_FACET(COMM) | (untimed ? 0 : XP_FACET(TIME));
+	summing->facets |= XP_FACET(COMM) | (untimed ? 0 : XP_FACET(TIME));
 	if (untimed || has_quantum) {
 		xp_notice_error(notices, xp_error_context(untimed, "the page has no timeline"));
 		return NULL;
 	}
-	XP_TRY(xp_sample_times(&settings->times, &settings->source.input, &span));
+	XP_TRY(xp_input_sample_times(&report->input, &span));
 	if (chosen && chosen->count) {
 		span.start = XP_MAX(span.start, chosen->items[0].start);
 		span.end = XP_MIN(span.end, xp_vec_last(chosen).end);
 	}
-	options->time_quantum_ns = quantum_for(span.end > span.start ? span.end - span.start : 0);
+	summing->time_quantum_ns = quantum_for(span.end > span.start ? span.end - span.start : 0);
 	return NULL;
 }
 
@@ -63,13 +62,14 @@ static struct xp_cell metric_value(const void *context, const struct xp_sums *by
 	return xp_report_metric_of(metric->field, metric->hist, by_layer);
 }
 
-struct xp_error *xp_report_html(const struct xp_report *report, struct xp_notices *notices)
+static struct xp_error *write_page(struct xp_report *report, struct xp_notices *notices)
 {
-	const struct xp_report_settings *settings = report->settings;
+	const struct xp_report_options *options = report->options;
 	const struct xp_hist *hist = report->hist;
 	const size_t metric_count = report->query.own_fields.count;
-	XP_AUTO_FREE char *title = xp_format("%s%s%s", settings->source.input.path ?: "perf.data",
-					     settings->title ? ": " : "", settings->title ?: "");
+	XP_AUTO_FREE char *title =
+		xp_format("%s%s%s", report->input.path, report->layout.title ? ": " : "",
+			  report->layout.title ?: "");
 	XP_AUTO_FREE struct xp_view *views = XP_NEW_ARRAY(struct xp_view, hist->events.count);
 	XP_AUTO_FREE struct coloured_metric *metrics =
 		XP_NEW_ARRAY(struct coloured_metric, metric_count);
@@ -93,12 +93,19 @@ struct xp_error *xp_report_html(const struct xp_report *report, struct xp_notice
 		xp_vec_push(&page.colourings,
 			    { metrics[i].field->title, XP_NOT_FOUND, metric_value, &metrics[i] });
 	}
-	struct xp_error *error = page.views.count
-					 ? xp_html_write(&page, settings->output_path, notices)
-					 : xp_error_new("there are no samples to write to %s",
-							settings->output_path);
+	struct xp_error *error =
+		page.views.count
+			? xp_html_write(&page, options->output_path, notices)
+			: xp_error_new("there are no samples to write to %s", options->output_path);
 
 	for (size_t i = 0; i < page.views.count; i++)
 		xp_view_deinit(&views[i]);
 	return error;
 }
+
+const struct xp_report_format xp_html_format = {
+	.shape = XP_SHAPE_FLAME_GRAPH,
+	.writes_file = true,
+	.prepare = prepare_page,
+	.write = write_page,
+};

@@ -1,5 +1,6 @@
+#include "export/formats.h"
 #include "export/graph.h"
-#include "export/render.h"
+#include "output/message.h"
 #include "view/files.h"
 #include "view/quality.h"
 #include "view/view.h"
@@ -20,7 +21,7 @@ static void write_rows(struct xp_json *json, const struct xp_report *report,
 		if (xp_ref_row(&ref)->depth < report->query.keys.count)
 			write_rows(json, report, view, ref.row, next);
 		else if (report->query.call_graphs)
-			xp_graph_json(&report->settings->graphs, &ref, json);
+			xp_graph_json(&report->options->graphs, &ref, json);
 		xp_json_end_object(json);
 	}
 	xp_json_end_array(json);
@@ -48,15 +49,16 @@ static void write_event(struct xp_json *json, const struct xp_report *report,
 	xp_json_end_object(json);
 }
 
-void xp_report_json(const struct xp_report *report)
+static struct xp_error *write_json(struct xp_report *report, struct xp_notices *notices)
 {
 	struct xp_json json = { .stream = stdout };
 
+	xp_print_notices(notices);
 	xp_json_begin_object(&json, NULL);
 	xp_json_bool(&json, "complete", !report->profile->recording->incomplete);
 	xp_json_u64(&json, "lost", xp_losses_total(&report->hist->machine->losses));
-	if (report->settings->title)
-		xp_json_string(&json, "title", report->settings->title);
+	if (report->layout.title)
+		xp_json_string(&json, "title", report->layout.title);
 	xp_quality_json(report->hist, &json);
 	xp_json_begin_array(&json, "events");
 	XP_VEC_FOREACH(event, &report->hist->events)
@@ -64,6 +66,9 @@ void xp_report_json(const struct xp_report *report)
 			write_event(&json, report, event);
 	xp_json_end_array(&json);
 	xp_report_metrics_json(&report->metrics, report->hist, &json);
-	xp_files_json(&report->profile->recording->file_log, report->options.times, &json);
+	xp_files_json(&report->profile->recording->file_log, report->profile_options.times, &json);
 	xp_json_end_object(&json);
+	return NULL;
 }
+
+const struct xp_report_format xp_json_format = { .shape = XP_SHAPE_DATA, .write = write_json };

@@ -2,8 +2,9 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include "export/render.h"
+#include "export/formats.h"
 #include "output/escape.h"
+#include "output/file.h"
 #include "output/protobuf.h"
 #include "view/quality.h"
 
@@ -277,7 +278,7 @@ static void write_gzipped(const struct xp_buf *bytes, FILE *stream)
 	deflateEnd(&zip);
 }
 
-void xp_report_pprof(struct xp_hist *hist, const struct xp_hist_event *event, FILE *stream)
+static void encode(struct xp_hist *hist, const struct xp_hist_event *event, FILE *stream)
 {
 	struct pprof pprof = { .hist = hist };
 
@@ -303,3 +304,22 @@ void xp_report_pprof(struct xp_hist *hist, const struct xp_hist_event *event, FI
 	xp_keyset_deinit(&pprof.mappings);
 	xp_vec_deinit(&pprof.has_lines);
 }
+
+static struct xp_error *write_pprof(struct xp_report *report, struct xp_notices *notices)
+{
+	const struct xp_hist_event *event = xp_report_single_event(report, notices);
+	const char *path = report->options->output_path;
+	XP_AUTO_OUTPUT_FILE struct xp_output_file file = { 0 };
+
+	if (!event)
+		return xp_error_new("there are no samples to write to %s", path);
+	XP_TRY(xp_output_file_open(&file, path));
+	encode(report->hist, event, file.stream);
+	return xp_output_file_commit(&file);
+}
+
+const struct xp_report_format xp_pprof_format = {
+	.shape = XP_SHAPE_STACKS,
+	.writes_file = true,
+	.write = write_pprof,
+};

@@ -1,10 +1,11 @@
 /* The report in perf's --stdio layout. */
 #include <inttypes.h>
 
+#include "export/formats.h"
 #include "export/graph.h"
-#include "export/render.h"
 #include "output/escape.h"
 #include "output/header.h"
+#include "output/message.h"
 #include "output/pager.h"
 #include "view/files.h"
 #include "view/quality.h"
@@ -33,10 +34,11 @@ static const char *only_value(const struct xp_query *query, const struct xp_fiel
 }
 
 /* As in perf, such a column gives way to a comment, unless -F asks for it or no key would stay. */
-static const char *elided_value(const struct xp_report_settings *settings,
-				const struct xp_query *query, const struct xp_field *field)
+static const char *elided_value(const struct xp_report *report, const struct xp_field *field)
 {
-	if (settings->fields || query->hierarchy)
+	const struct xp_query *query = &report->query;
+
+	if (report->layout.fields || query->hierarchy)
 		return NULL;
 	XP_VEC_FOREACH(key, &query->keys)
 		if (!only_value(query, *key))
@@ -44,14 +46,15 @@ static const char *elided_value(const struct xp_report_settings *settings,
 	return NULL;
 }
 
-static void print_preamble(const struct xp_report_settings *settings, const struct xp_hist *hist)
+static void print_preamble(const struct xp_report *report)
 {
+	const struct xp_hist *hist = report->hist;
 	XP_AUTO_BUF struct xp_buf quality = { 0 };
 
-	if (settings->title)
-		printf("# %s\n", settings->title);
+	if (report->layout.title)
+		printf("# %s\n", report->layout.title);
 	XP_VEC_FOREACH(key, &hist->query->keys) {
-		const char *value = elided_value(settings, hist->query, *key);
+		const char *value = elided_value(report, *key);
 		XP_AUTO_FREE char *label =
 			xp_format("%s: ", (*key)->alias ? (*key)->alias : (*key)->name);
 
@@ -98,8 +101,7 @@ static void print_event_heading(const struct xp_report *report, const struct xp_
 	puts("#");
 	print_comment(samples, names, "'");
 	printf("# %s: %" PRIu64 "\n",
-	       report->settings->by_weight ? "Total weight " : "Event count (approx.)",
-	       total.period);
+	       report->layout.by_weight ? "Total weight " : "Event count (approx.)", total.period);
 	xp_report_wall_text(report->hist, stdout);
 	xp_report_metrics_text(&report->metrics, report->hist, event, stdout);
 	puts("#");
@@ -116,69 +118,69 @@ static void append_graph(const void *source, size_t row, struct xp_buf *out)
 
 static void add_columns(const struct xp_report *report, struct xp_view *view)
 {
-	const struct xp_report_settings *settings = report->settings;
+	const struct xp_report_options *options = report->options;
 	const struct xp_query *query = &report->query;
 	XP_AUTO_FREE bool *elided = XP_NEW_ARRAY(bool, query->columns.count);
 
 	for (size_t i = 0; i < query->columns.count; i++) {
-		elided[i] = elided_value(settings, query, query->columns.items[i].field);
-		if (settings->separator && query->hierarchy)
+		elided[i] = elided_value(report, query->columns.items[i].field);
+		if (options->separator && query->hierarchy)
 			xp_view_add_column(view, &query->columns.items[i]);
 	}
 	if (!view->columns.count)
 		xp_view_add_aligned_columns(view, elided);
-	for (size_t i = 0; i < XP_MIN(settings->widths.count, view->table.columns.count); i++) {
+	for (size_t i = 0; i < XP_MIN(options->widths.count, view->table.columns.count); i++) {
 		struct xp_table_column *column = &view->table.columns.items[i];
 
-		if (settings->widths.items[i])
-			column->min_width = column->max_width = settings->widths.items[i];
+		if (options->widths.items[i])
+			column->min_width = column->max_width = options->widths.items[i];
 	}
 }
 
 static void print_event(const struct xp_report *report, const struct xp_hist_event *event,
 			size_t line_width)
 {
-	const struct xp_report_settings *settings = report->settings;
+	const struct xp_report_options *options = report->options;
 	XP_AUTO_BUF struct xp_buf names = { 0 };
 	XP_AUTO_VIEW struct xp_view view = { 0 };
 	const struct xp_sums total = describe_table(report->hist, event, &names);
 
-	if (!total.samples && !event->shown.count && !settings->show_empty)
+	if (!total.samples && !event->shown.count && !options->show_empty)
 		return;
 	xp_view_init(&view, report->hist, event);
-	if (settings->most_rows)
-		view.table.row_count = XP_MIN(view.table.row_count, settings->most_rows);
+	if (report->layout.most_rows)
+		view.table.row_count = XP_MIN(view.table.row_count, report->layout.most_rows);
 	add_columns(report, &view);
-	view.table.line_width = settings->widths.count ? 0 : line_width;
+	view.table.line_width = options->widths.count ? 0 : line_width;
 	if (report->query.call_graphs && xp_event_has_chains(event->event)) {
 		view.table.append_below = append_graph;
-		view.context = &settings->graphs;
+		view.context = &options->graphs;
 	}
-	if (!settings->quiet)
+	if (!options->quiet)
 		print_event_heading(report, event, total, xp_buf_text(&names),
 				    report->query.grouped && event->event->group_size > 1);
-	xp_table_print(&view.table, settings->separator, !settings->quiet, stdout);
+	xp_table_print(&view.table, options->separator, !options->quiet, stdout);
 	puts("");
 }
 
 void xp_report_text(const struct xp_report *report)
 {
-	const struct xp_report_settings *settings = report->settings;
+	const struct xp_report_options *options = report->options;
 	const size_t terminal_width = xp_terminal_width();
 
-	if (settings->header)
-		xp_print_header(stdout, report->profile->recording, settings->detailed_header);
+	if (options->header)
+		xp_print_header(stdout, report->profile->recording, options->detailed_header);
 	if (report->live_lines)
 		fputs(report->live_lines, stdout);
-	if (!settings->quiet)
-		print_preamble(settings, report->hist);
+	if (!options->quiet)
+		print_preamble(report);
 	XP_VEC_FOREACH(event, &report->hist->events) {
 		const bool is_member =
 			report->query.grouped && event->event->leader != event->event->index;
 
 		if (xp_report_shows(report, event) && !is_member)
 			print_event(report, event,
-				    terminal_width ? terminal_width : settings->line_width);
+				    terminal_width ? terminal_width : report->layout.line_width);
 	}
 }
 
@@ -187,9 +189,19 @@ void xp_report_banner(const struct xp_report *report, const struct xp_hist_event
 {
 	if (report->live_lines)
 		fputs(report->live_lines, stream);
-	if (report->settings->title)
-		fprintf(stream, "# %s\n", report->settings->title);
-	xp_files_text(&report->profile->recording->file_log, report->options.times, stream);
+	if (report->layout.title)
+		fprintf(stream, "# %s\n", report->layout.title);
+	xp_files_text(&report->profile->recording->file_log, report->profile_options.times, stream);
 	xp_report_wall_text(report->hist, stream);
 	xp_report_metrics_text(&report->metrics, report->hist, event, stream);
 }
+
+static struct xp_error *write_text(struct xp_report *report, struct xp_notices *notices)
+{
+	xp_pager_start();
+	xp_print_notices(notices);
+	xp_report_text(report);
+	return NULL;
+}
+
+const struct xp_report_format xp_text_format = { .shape = XP_SHAPE_TABLES, .write = write_text };

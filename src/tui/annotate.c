@@ -1,12 +1,12 @@
 #include "tui/annotate.h"
 
-#include "cmd/annotate/listing.h"
 #include "output/escape.h"
 #include "tui/browser_state.h"
+#include "view/listing.h"
 #include "xperf/base/sort.h"
 
 struct viewer {
-	const struct xp_report_settings *settings;
+	const struct xp_report_options *options;
 	struct xp_source_files files;
 	struct xp_annotation annotation;
 	char *title;
@@ -53,7 +53,7 @@ static void go_to_hot_spot(struct viewer *viewer, size_t rank)
 static void lay_out(struct viewer *viewer)
 {
 	xp_listing_deinit(&viewer->listing);
-	xp_listing_add(&viewer->listing, &viewer->annotation, viewer->settings,
+	xp_listing_add(&viewer->listing, &viewer->annotation, viewer->options,
 		       viewer->source_alone);
 	viewer->hot_spots.count = viewer->width = 0;
 	for (uint32_t i = 0; i < viewer->listing.count; i++) {
@@ -77,7 +77,7 @@ static void annotate(struct viewer *viewer, const struct xp_sampled_function *fu
 {
 	xp_annotation_deinit(&viewer->annotation);
 	xp_annotations_init(&viewer->annotation, function, 1,
-			    &viewer->settings->annotation.disassembler, &viewer->files);
+			    &viewer->options->annotation.disassembler, &viewer->files);
 	free(viewer->title);
 	viewer->title = xp_function_title(function);
 }
@@ -138,7 +138,7 @@ static enum xp_style style_of(const struct viewer *viewer, size_t index)
 		return XP_STYLE_SELECTED;
 	if (line->kind == XP_LISTING_COMMENT || line->kind == XP_LISTING_SOURCE)
 		return XP_STYLE_HEADER;
-	return xp_style_of_share(xp_annotate_percent(&viewer->settings->annotation,
+	return xp_style_of_share(xp_annotate_percent(&viewer->options->annotation,
 						     viewer->annotation.function, &line->sums));
 }
 
@@ -205,7 +205,7 @@ static void view(struct viewer *viewer, const struct xp_sampled_function *functi
 {
 	const struct xp_live *live = viewer->browser ? viewer->browser->live : NULL;
 
-	viewer->files = xp_annotate_sources(&viewer->settings->annotation);
+	viewer->files = xp_annotate_sources(&viewer->options->annotation);
 	annotate(viewer, function);
 	start_over(viewer);
 	for (;;) {
@@ -221,20 +221,20 @@ static void view(struct viewer *viewer, const struct xp_sampled_function *functi
 }
 
 static void view_alone(const struct xp_sampled_function *function,
-		       const struct xp_report_settings *settings)
+		       const struct xp_report_options *options)
 {
-	XP_AUTO(viewer_deinit) struct viewer viewer = { .settings = settings };
+	XP_AUTO(viewer_deinit) struct viewer viewer = { .options = options };
 
 	view(&viewer, function);
 }
 
 void xp_browse_functions(const struct xp_sampled_functions *functions,
-			 const struct xp_report_settings *settings)
+			 const struct xp_report_options *options)
 {
 	XP_AUTO_PAGE struct xp_page menu = { 0 };
 
 	if (functions->count == 1) {
-		view_alone(functions->items, settings);
+		view_alone(functions->items, options);
 		return;
 	}
 	XP_VEC_FOREACH(function, functions) {
@@ -247,7 +247,7 @@ void xp_browse_functions(const struct xp_sampled_functions *functions,
 			    xp_buf_text(&line));
 	}
 	while ((menu.selected = xp_page_show(&menu, "Functions", true)) < functions->count)
-		view_alone(&functions->items[menu.selected], settings);
+		view_alone(&functions->items[menu.selected], options);
 }
 
 /* Rows of branches count no samples at an address. */
@@ -280,7 +280,7 @@ const char *xp_browser_function_name(const struct xp_browser *browser)
 void xp_browser_annotate(struct xp_browser *browser, int key)
 {
 	XP_AUTO(viewer_deinit)
-	struct viewer viewer = { .settings = browser->report->settings, .browser = browser };
+	struct viewer viewer = { .options = browser->report->options, .browser = browser };
 	struct xp_binary *binary;
 	const struct xp_symbol *symbol = selected_symbol(browser, &binary);
 

@@ -1,13 +1,13 @@
 /* Annotated functions on an open screen. Each returns when the user leaves. */
 #pragma once
 
-#include "view/settings.h"
+#include "view/options.h"
 
 struct xp_browser;
 
 /* Where there are several, the user picks from a list. */
 void xp_browse_functions(const struct xp_sampled_functions *functions,
-			 const struct xp_report_settings *settings);
+			 const struct xp_report_options *options);
 
 /* The name of the selected row's function, or NULL if it has none. */
 const char *xp_browser_function_name(const struct xp_browser *browser);

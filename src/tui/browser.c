@@ -3,18 +3,10 @@
 
 #include <inttypes.h>
 
-#include "export/render.h"
+#include "export/formats.h"
 #include "output/escape.h"
 #include "tui/browser_state.h"
 #include "view/quality.h"
-
-uint64_t xp_browser_facets(const struct xp_recording *recording)
-{
-	const bool has_cgroups = xp_succeeded(xp_facets_check(recording, XP_FACET(CGROUP)));
-
-	return XP_FACET(COMM) | XP_FACET(THREAD) | XP_FACETS_FRAME |
-	       (has_cgroups ? XP_FACET(CGROUP) : 0);
-}
 
 void xp_browser_say(struct xp_browser *browser, const char *format, ...)
 {
@@ -182,7 +174,8 @@ static void draw_title(const struct xp_browser *browser)
 	XP_AUTO_BUF struct xp_buf title = { 0 };
 
 	xp_buf_printf(&title, "%s: %" PRIu64 " of event '%s'",
-		      browser->report->options.facets & XP_FACETS_BRANCH ? "Branches" : "Samples",
+		      browser->report->profile_options.facets & XP_FACETS_BRANCH ? "Branches"
+										 : "Samples",
 		      event->total.samples, event->event->name);
 	for (size_t i = browser->own_filters; i < query->filters.count; i++)
 		xp_buf_printf(&title, ", %s: %s", query->filters.items[i].field->name,
@@ -191,7 +184,7 @@ static void draw_title(const struct xp_browser *browser)
 		xp_buf_printf(&title, ", sorted by %s",
 			      browser->view.table.columns.items[browser->sort_column].title);
 	xp_buf_printf(&title, ", %s: %" PRIu64,
-		      browser->report->settings->by_weight ? "total weight" : "event count",
+		      browser->report->layout.by_weight ? "total weight" : "event count",
 		      event->total.period);
 	xp_draw_bar(0, title.data);
 }
@@ -337,12 +330,12 @@ static void take_key(struct xp_browser *browser, int key, struct xp_screen_size 
 		xp_browser_act(browser, key);
 }
 
-void xp_browse(struct xp_report *report, struct xp_notices *notices, const struct xp_live *live)
+static void run(struct xp_report *report, struct xp_notices *notices, const struct xp_live *live)
 {
 	struct xp_browser browser = { .report = report,
 				      .notices = notices,
 				      .live = live,
-				      .outline = { .graphs = &report->settings->graphs },
+				      .outline = { .graphs = &report->options->graphs },
 				      .own_filters = report->query.filters.count,
 				      .sort_column = SIZE_MAX };
 
@@ -367,3 +360,41 @@ void xp_browse(struct xp_report *report, struct xp_notices *notices, const struc
 	xp_outline_deinit(&browser.outline);
 	xp_view_deinit(&browser.view);
 }
+
+struct xp_error *xp_browse(struct xp_report *report, struct xp_notices *notices,
+			   const struct xp_live *live)
+{
+	XP_TRY(xp_error_context(xp_screen_open(), "showing text instead of the browser"));
+	run(report, notices, live);
+	xp_screen_close();
+	return NULL;
+}
+
+/* Sums what zooming needs too, so that it need not read the recording again. */
+static struct xp_error *prepare_zooms(struct xp_report *report, struct xp_notices *notices)
+{
+	(void)notices;
+	report->profile_options.facets |= XP_FACET(COMM) | XP_FACET(THREAD) | XP_FACETS_FRAME;
+	if (xp_succeeded(xp_facets_check(report->input.recording, XP_FACET(CGROUP))))
+		report->profile_options.facets |= XP_FACET(CGROUP);
+	return NULL;
+}
+
+static struct xp_error *browse_or_print(struct xp_report *report, struct xp_notices *notices)
+{
+	if (report->hist->flaws.samples) {
+		struct xp_error *error = xp_browse(report, notices, NULL);
+
+		if (!error)
+			return NULL;
+		xp_notice_error(notices, error);
+	}
+	return xp_text_format.write(report, notices);
+}
+
+const struct xp_report_format xp_browser_format = {
+	.shape = XP_SHAPE_TABLES,
+	.interactive = true,
+	.prepare = prepare_zooms,
+	.write = browse_or_print,
+};

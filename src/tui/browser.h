@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tui/screen.h"
-#include "view/run.h"
+#include "view/report.h"
 
 /* Its action may replace the report's hist. */
 struct xp_live_key {
@@ -20,11 +20,12 @@ struct xp_live {
 	const struct xp_live_key *keys;
 };
 
-/* What a profile must have summed beyond its query, so that zooming need not read it again. */
-uint64_t xp_browser_facets(const struct xp_recording *recording);
+/* It falls back to text where there is no usable terminal. */
+extern const struct xp_report_format xp_browser_format;
 
 /*
- * Runs on an open screen until the user quits. It changes the report's query, and remakes its rows.
- * `live` is NULL for a recording.
+ * Runs until the user quits. It changes the report's query, and remakes its rows. `live` is NULL
+ * for a recording. Fails only if the screen cannot be opened.
  */
-void xp_browse(struct xp_report *report, struct xp_notices *notices, const struct xp_live *live);
+XP_MUST_USE struct xp_error *xp_browse(struct xp_report *report, struct xp_notices *notices,
+				       const struct xp_live *live);

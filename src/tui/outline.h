@@ -17,7 +17,7 @@ struct xp_outline_line {
 
 /* Set the graph settings and zero the rest. */
 struct xp_outline {
-	const struct xp_graph_settings *graphs;
+	const struct xp_call_graph_options *graphs;
 	XP_VEC(struct xp_outline_line) lines;
 	struct xp_strpool names;
 	XP_VEC(uint8_t) states; /* by name */

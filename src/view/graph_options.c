@@ -26,7 +26,7 @@ static const struct {
 	{ "count", VALUE, XP_GRAPH_COUNT },
 };
 
-static struct xp_error *take_word(struct xp_graph_settings *graphs, const char *typed)
+static struct xp_error *take_word(struct xp_call_graph_options *graphs, const char *typed)
 {
 	struct xp_suggestion suggestion = { .typed = typed };
 
@@ -51,7 +51,7 @@ static struct xp_error *take_word(struct xp_graph_settings *graphs, const char *
 }
 
 /* The first number is the threshold, and the second the limit. */
-static struct xp_error *take_number(struct xp_graph_settings *graphs, const char *text,
+static struct xp_error *take_number(struct xp_call_graph_options *graphs, const char *text,
 				    double number, bool is_first)
 {
 	if (is_first && number >= 0 && number <= 100) {
@@ -67,7 +67,7 @@ static struct xp_error *take_number(struct xp_graph_settings *graphs, const char
 
 struct xp_error *xp_graph_parse_spec(const struct xp_option *option, const char *value)
 {
-	struct xp_graph_settings *graphs = option->target;
+	struct xp_call_graph_options *graphs = option->target;
 	XP_AUTO_STRINGS struct xp_strings parts = { 0 };
 	size_t numbers = 0;
 
@@ -84,8 +84,8 @@ struct xp_error *xp_graph_parse_spec(const struct xp_option *option, const char 
 	return NULL;
 }
 
-struct xp_error *xp_graph_settings_apply(const struct xp_graph_settings *graphs,
-					 bool children_by_default, struct xp_query *query)
+struct xp_error *xp_call_graph_options_apply(const struct xp_call_graph_options *graphs,
+					     bool children_by_default, struct xp_query *query)
 {
 	query->children =
 		graphs->children ? graphs->children == XP_CHOSEN_YES : children_by_default;
@@ -102,7 +102,7 @@ struct xp_error *xp_graph_settings_apply(const struct xp_graph_settings *graphs,
 		       : NULL;
 }
 
-struct xp_graph_options xp_graph_options_of(const struct xp_graph_settings *graphs,
+struct xp_graph_options xp_graph_options_of(const struct xp_call_graph_options *graphs,
 					    const struct xp_query *query)
 {
 	return (struct xp_graph_options){

@@ -26,7 +26,7 @@ enum xp_choice {
 };
 
 /* Starts zeroed. */
-struct xp_graph_settings {
+struct xp_call_graph_options {
 	bool asked; /* -g was given */
 	enum xp_graph_style style;
 	enum xp_graph_value value;
@@ -63,8 +63,8 @@ xp_option_parser xp_graph_parse_spec;
 /* clang-format on */
 
 /* The part of the query that they decide. Call it before the fields are set. */
-XP_MUST_USE struct xp_error *xp_graph_settings_apply(const struct xp_graph_settings *graphs,
-						     bool children_by_default,
-						     struct xp_query *query);
-struct xp_graph_options xp_graph_options_of(const struct xp_graph_settings *graphs,
+XP_MUST_USE struct xp_error *xp_call_graph_options_apply(const struct xp_call_graph_options *graphs,
+							 bool children_by_default,
+							 struct xp_query *query);
+struct xp_graph_options xp_graph_options_of(const struct xp_call_graph_options *graphs,
 					    const struct xp_query *query);

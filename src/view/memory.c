@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "view/run.h"
+#include "view/report.h"
 #include "xperf/analysis/accesses.h"
 #include "xperf/data/data_source.h"
 
@@ -31,22 +31,17 @@ struct xp_error *xp_memory_parse_types(const struct xp_option *option, const cha
 	return NULL;
 }
 
-static const char *keep(struct xp_report_settings *settings, char *list)
+static const char *keep(struct xp_report_layout *layout, char *list)
 {
-	xp_vec_push(&settings->memory.lists, list);
+	xp_vec_push(&layout->lists, list);
 	return list;
-}
-
-static bool replaces_default(const char *list)
-{
-	return list && *list != '+';
 }
 
 /*
  * The list without the fields that page faults cannot fill; NULL if that leaves nothing. With
  * `extends`, what is left of a list that lost some adds to the default.
  */
-static const char *without_unmeasured(struct xp_report_settings *settings, const char *list,
+static const char *without_unmeasured(struct xp_report_layout *layout, const char *list,
 				      bool extends, struct xp_notices *notices)
 {
 	if (!list)
@@ -71,24 +66,28 @@ static const char *without_unmeasured(struct xp_report_settings *settings, const
 		  dropped.data);
 	if (!kept.size)
 		return NULL;
-	return keep(settings, xp_format("%s%s", extends || *list == '+' ? "+" : "", kept.data));
+	return keep(layout, xp_format("%s%s", extends || *list == '+' ? "+" : "", kept.data));
 }
 
-static void view_faults(struct xp_report_settings *settings, const struct xp_recording *recording,
-			struct xp_notices *notices)
+/* Returns whether to show the sizes of pages. */
+static bool lay_out_faults(struct xp_report *report, struct xp_notices *notices)
 {
-	settings->title = "Page faults: which code first touched which data";
-	settings->default_measures = "overhead,samples";
-	settings->default_sort = "dso,sym,data";
-	settings->memory.page_sizes |=
-		!replaces_default(settings->sort) &&
-		xp_succeeded(xp_facets_check(recording, XP_FACET(DATA_PAGE_SIZE)));
-	settings->fields = without_unmeasured(settings, settings->fields, true, notices);
-	settings->sort = without_unmeasured(settings, settings->sort, false, notices);
-	settings->memory.page_sizes &= !replaces_default(settings->fields) || settings->sort;
-	if (settings->memory.types)
+	const struct xp_memory_options *memory = &report->options->memory;
+	struct xp_report_layout *layout = &report->layout;
+	const bool page_sizes =
+		memory->page_sizes ||
+		(!xp_list_replaces_default(layout->sort) &&
+		 xp_succeeded(xp_facets_check(report->input.recording, XP_FACET(DATA_PAGE_SIZE))));
+
+	layout->title = "Page faults: which code first touched which data";
+	layout->default_measures = "overhead,samples";
+	layout->default_sort = "dso,sym,data";
+	layout->fields = without_unmeasured(layout, layout->fields, true, notices);
+	layout->sort = without_unmeasured(layout, layout->sort, false, notices);
+	if (memory->types)
 		xp_notice(notices,
 			  "page faults do not say if they read or wrote, so -t is ignored");
+	return page_sizes && (!xp_list_replaces_default(layout->fields) || layout->sort);
 }
 
 static void filter_types(int types, struct xp_query *query)
@@ -103,46 +102,49 @@ static void filter_types(int types, struct xp_query *query)
 		xp_vec_push(&filter->values, xp_strdup("Store"));
 }
 
-static void view_accesses(struct xp_report_settings *settings, struct xp_query *query)
+static void lay_out_accesses(struct xp_report *report)
 {
-	settings->by_weight = true;
-	settings->default_sort = "dso,sym";
-	if (settings->format == XP_REPORT_JSON)
-		settings->default_measures =
+	struct xp_report_layout *layout = &report->layout;
+
+	layout->by_weight = true;
+	layout->default_sort = "dso,sym";
+	if (report->format->shape == XP_SHAPE_DATA)
+		layout->default_measures =
 			"overhead,samples,mean_latency,op,cache,memory,snoop,dtlb";
-	else if (replaces_default(settings->sort))
-		settings->default_measures = "overhead,samples";
+	else if (xp_list_replaces_default(layout->sort))
+		layout->default_measures = "overhead,samples";
 	else
-		settings->default_measures = "overhead,samples,mean_latency,cache";
-	if (settings->memory.types)
-		filter_types(settings->memory.types, query);
+		layout->default_measures = "overhead,samples,mean_latency,cache";
+	if (report->options->memory.types)
+		filter_types(report->options->memory.types, &report->query);
 }
 
-static void add_key(struct xp_report_settings *settings, const char *name)
+static void add_key(struct xp_report_layout *layout, const char *name)
 {
-	const char *start = replaces_default(settings->fields) ? "" : "+";
+	const char *start = xp_list_replaces_default(layout->fields) ? "" : "+";
 
-	settings->sort = keep(settings, xp_format("%s,%s", settings->sort ?: start, name));
+	layout->sort = keep(layout, xp_format("%s,%s", layout->sort ?: start, name));
 }
 
-struct xp_error *xp_memory_choose_view(struct xp_report *report, struct xp_notices *notices)
+struct xp_error *xp_memory_choose_layout(struct xp_report *report, struct xp_notices *notices)
 {
-	struct xp_report_settings *settings = report->settings;
-	const struct xp_recording *recording = settings->source.input.stream->recording;
+	const struct xp_memory_options *memory = &report->options->memory;
+	struct xp_report_layout *layout = &report->layout;
+	bool page_sizes = memory->page_sizes;
 
-	if (xp_recording_holds_faults(recording)) {
-		view_faults(settings, recording, notices);
+	if (xp_recording_holds_faults(report->input.recording)) {
+		page_sizes = lay_out_faults(report, notices);
 	} else {
-		XP_TRY(xp_accesses_check(recording, XP_FACET(DATA_SOURCE),
+		XP_TRY(xp_accesses_check(report->input.recording, XP_FACET(DATA_SOURCE),
 					 "xperf mem record -- COMMAND"));
-		view_accesses(settings, &report->query);
+		lay_out_accesses(report);
 	}
-	if (!settings->fields && !settings->sort && !settings->memory.physical)
-		settings->line_width = DEFAULT_LINE_WIDTH;
-	if (settings->memory.physical)
-		add_key(settings, "phys_daddr");
-	if (settings->memory.page_sizes)
-		add_key(settings, "data_page_size");
+	if (!layout->fields && !layout->sort && !memory->physical)
+		layout->line_width = DEFAULT_LINE_WIDTH;
+	if (memory->physical)
+		add_key(layout, "phys_daddr");
+	if (page_sizes)
+		add_key(layout, "data_page_size");
 	return NULL;
 }
 
@@ -151,7 +153,7 @@ void xp_memory_notices(const struct xp_report *report, struct xp_notices *notice
 	const struct xp_profile *profile = report->profile;
 	uint64_t all = 0, others = 0;
 
-	if (!report->settings->by_weight || report->settings->memory.types)
+	if (!report->layout.by_weight || report->options->memory.types)
 		return;
 	for (uint32_t event = 0; event < profile->tallies.count; event++) {
 		for (uint32_t i = 0; i < profile->tallies.items[event].keys.count; i++) {

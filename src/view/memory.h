@@ -6,19 +6,17 @@
 
 struct xp_report;
 
-/* Starts zeroed. */
-struct xp_memory_settings {
+struct xp_memory_options {
 	bool enabled;
 	int types; /* of enum xp_memory_op; 0 for samples of every kind */
 	bool physical, page_sizes;
-	struct xp_strings lists; /* of fields, made for the view */
 };
 
 /* A list of load and store, into an int. */
 xp_option_parser xp_memory_parse_types;
 
-/* Checks the recording, and fits the settings and the query's filters to what it holds. */
-XP_MUST_USE struct xp_error *xp_memory_choose_view(struct xp_report *report,
-						   struct xp_notices *notices);
+/* Checks the recording, and fits the layout and the query's filters to what it holds. */
+XP_MUST_USE struct xp_error *xp_memory_choose_layout(struct xp_report *report,
+						     struct xp_notices *notices);
 /* For when the samples are summed. */
 void xp_memory_notices(const struct xp_report *report, struct xp_notices *notices);

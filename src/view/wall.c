@@ -2,18 +2,18 @@
 
 struct xp_error *xp_report_wall_prepare(struct xp_report *report, struct xp_notices *notices)
 {
-	const struct xp_report_settings *settings = report->settings;
-	const char *rival = settings->event		    ? "--event"
-			    : settings->branches	    ? "-b"
-			    : settings->memory.enabled	    ? "a memory profile"
-			    : settings->metrics.specs.count ? "-M"
-							    : NULL;
+	const struct xp_report_options *options = report->options;
+	const char *rival = options->event		   ? "--event"
+			    : options->branches		   ? "-b"
+			    : options->memory.enabled	   ? "a memory profile"
+			    : options->metrics.specs.count ? "-M"
+							   : NULL;
 
 	if (rival)
 		return xp_error_remedy(
 			xp_error_new("--wall shows time alone, and does not go with %s", rival),
 			"make two reports");
-	return xp_wall_init(&report->wall, settings->source.input.stream->recording, notices);
+	return xp_wall_init(&report->wall, report->input.recording, notices);
 }
 
 struct state_times {

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "output/json.h"
-#include "view/run.h"
+#include "view/report.h"
 
 /* Before the query is made. */
 XP_MUST_USE struct xp_error *xp_report_wall_prepare(struct xp_report *report,

@@ -36,11 +36,12 @@ static struct xp_error *add_held(struct test_totals *totals, struct xp_stream *s
 
 static struct xp_error *run(const char *path, bool hold, struct test_totals *totals)
 {
-	XP_AUTO_INPUT struct xp_input input = { .path = path, .force = true };
+	XP_AUTO_INPUT struct xp_input input = { 0 };
 	struct xp_notices notices = { 0 };
 
 	xp_survive_shrinking_files();
-	XP_TRY(xp_input_open(&input));
+	XP_TRY(xp_input_open_records(&input,
+				     &(struct xp_input_options){ .path = path, .force = true }));
 	XP_TRY((hold ? add_held : test_totals_add_stream)(totals, input.stream));
 	xp_vec_resize(&totals->events, input.stream->recording->events.count);
 	for (size_t i = 0; i < totals->events.count; i++)

@@ -1,28 +1,30 @@
 #include "cmd/annotate/run.h"
 
+#include "export/formats.h"
+#include "tui/browser.h"
 #include "xperf/base/text.h"
 
-static struct xp_error *parse_options(struct xp_annotate_settings *settings,
+static struct xp_error *parse_options(struct xp_annotate_request *request,
 				      struct xp_invocation *invocation)
 {
-	struct xp_report_settings *report = &settings->report;
-	const struct xp_option options[] = {
-		XP_OPT_INPUT(&report->source.input),
-		XP_OPT_STRING('s', "symbol", &settings->symbol, "SYMBOL",
+	struct xp_report_options *report = &request->report;
+	const struct xp_option table[] = {
+		XP_OPT_INPUT(&report->input),
+		XP_OPT_STRING('s', "symbol", &request->symbol, "SYMBOL",
 			      "the function; by default, all that have samples"),
 		XP_OPT_STRING(0, "event", &report->event, "NAME", "show only this event"),
 		XP_OPT_DOUBLE(0, "percent-limit", &report->percent_limit, 0, 100, "PERCENT",
 			      "without a symbol, leave out functions below this share"),
-		XP_OPT_FLAG(0, "skip-missing", &settings->skip_missing,
+		XP_OPT_FLAG(0, "skip-missing", &request->skip_missing,
 			    "do not print functions that have neither instructions nor lines"),
 		XP_OPT_ANNOTATE('M', &report->annotation),
 
 		XP_OPT_HEADING("Output"),
-		XP_OPT_SET(0, "stdio", &report->format, XP_REPORT_TEXT, "text"),
-		XP_OPT_SET(0, "stdio2", &report->format, XP_REPORT_TEXT, "the same"),
-		XP_OPT_SET(0, "tui", &report->format, XP_REPORT_BROWSER,
-			   "a view that scrolls (default on a terminal)"),
-		XP_OPT_SET(0, "json", &report->format, XP_REPORT_JSON, "one JSON object"),
+		XP_OPT_FORMAT("stdio", report, xp_text_format, "text"),
+		XP_OPT_FORMAT("stdio2", report, xp_text_format, "the same"),
+		XP_OPT_FORMAT("tui", report, xp_browser_format,
+			      "a view that scrolls (default on a terminal)"),
+		XP_OPT_FORMAT("json", report, xp_json_format, "one JSON object"),
 		XP_OPT_FLAG('n', "show-nr-samples", &report->show_samples,
 			    "add the Samples column"),
 		XP_OPT_FLAG(0, "show-total-period", &report->show_period, "add the Period column"),
@@ -32,7 +34,7 @@ static struct xp_error *parse_options(struct xp_annotate_settings *settings,
 
 		XP_OPT_FILTERS(&report->filters),
 		XP_OPT_TIMES(&report->times),
-		XP_OPT_SYMBOLS(&report->source),
+		XP_OPT_SYMBOLS(&report->input),
 		XP_OPT_IGNORED('l', "print-line", XP_VALUE_NONE),
 		XP_OPT_IGNORED('m', "modules", XP_VALUE_NONE),
 		XP_OPT_IGNORED('v', "verbose", XP_VALUE_NONE),
@@ -51,27 +53,31 @@ static struct xp_error *parse_options(struct xp_annotate_settings *settings,
 		XP_OPT_END,
 	};
 
-	return xp_options_parse(options, XP_OPERANDS_ANYWHERE, invocation);
+	return xp_options_parse(table, XP_OPERANDS_ANYWHERE, invocation);
 }
 
-static void settings_deinit(struct xp_annotate_settings *settings)
+static void request_deinit(struct xp_annotate_request *request)
 {
-	xp_report_settings_deinit(&settings->report);
+	xp_report_options_deinit(&request->report);
 }
 
 static struct xp_error *run(struct xp_invocation *invocation)
 {
-	XP_AUTO(settings_deinit) struct xp_annotate_settings settings = { 0 };
+	XP_AUTO(request_deinit)
+	struct xp_annotate_request request = {
+		.report = { .default_sort = "sym",
+			    .graphs = { .style = XP_GRAPH_NONE, .children = XP_CHOSEN_NO } }
+	};
 
-	XP_TRY(parse_options(&settings, invocation));
-	if (invocation->argc > !settings.symbol ||
+	XP_TRY(parse_options(&request, invocation));
+	if (invocation->argc > !request.symbol ||
 	    (invocation->argc && xp_has_suffix(invocation->argv[0], ".data")))
 		return xp_error_remedy(xp_error_new("unexpected argument '%s'",
 						    invocation->argv[invocation->argc - 1]),
 				       "name the recording with -i, and one function");
 	if (invocation->argc)
-		settings.symbol = invocation->argv[0];
-	return xp_annotate_run(&settings, &invocation->notices);
+		request.symbol = invocation->argv[0];
+	return xp_annotate_run(&request, &invocation->notices);
 }
 
 const struct xp_command xp_command_annotate = {

@@ -2,14 +2,15 @@
 
 #include <unistd.h>
 
-#include "cmd/annotate/listing.h"
+#include "export/formats.h"
 #include "output/escape.h"
 #include "output/message.h"
 #include "output/pager.h"
 #include "tui/annotate.h"
-#include "tui/screen.h"
+#include "tui/browser.h"
+#include "view/listing.h"
 #include "view/quality.h"
-#include "view/run.h"
+#include "view/report.h"
 #include "xperf/base/text.h"
 
 typedef bool function_test(const struct xp_sampled_function *function, const char *name);
@@ -71,14 +72,14 @@ static struct xp_error *choose_named(const char *name, const struct xp_sampled_f
 			       : xp_error_remedy(error, "'xperf report' lists those that have");
 }
 
-static struct xp_error *choose(const struct xp_annotate_settings *settings,
+static struct xp_error *choose(const struct xp_annotate_request *request,
 			       const struct xp_sampled_functions *all, struct xp_notices *notices,
 			       struct xp_sampled_functions *chosen)
 {
-	if (settings->symbol)
-		return choose_named(settings->symbol, all, notices, chosen);
+	if (request->symbol)
+		return choose_named(request->symbol, all, notices, chosen);
 	XP_VEC_FOREACH(function, all)
-		if (xp_function_share(function) >= settings->report.percent_limit)
+		if (xp_function_share(function) >= request->report.percent_limit)
 			xp_vec_push(chosen, *function);
 	if (all->count && !chosen->count)
 		xp_notice(notices, "no function reaches the share of --percent-limit");
@@ -86,7 +87,7 @@ static struct xp_error *choose(const struct xp_annotate_settings *settings,
 }
 
 static void print_text(const struct xp_annotation *annotation,
-		       const struct xp_report_settings *settings)
+		       const struct xp_report_options *options)
 {
 	XP_AUTO_FREE char *title = xp_function_title(annotation->function);
 	XP_AUTO_LISTING struct xp_listing listing = { 0 };
@@ -94,40 +95,40 @@ static void print_text(const struct xp_annotation *annotation,
 
 	xp_escape_terminal(&escaped, title);
 	printf("# %s\n#\n", xp_buf_text(&escaped));
-	xp_listing_add(&listing, annotation, settings, false);
+	xp_listing_add(&listing, annotation, options, false);
 	XP_VEC_FOREACH(line, &listing)
 		puts(line->text);
 	putchar('\n');
 }
 
-static void show_notices(const struct xp_report_settings *settings, struct xp_notices *notices)
+static void show_notices(const struct xp_report_options *options, struct xp_notices *notices)
 {
 	fflush(stdout);
-	xp_print_notices_unless(settings->quiet, notices);
+	xp_print_notices_unless(options->quiet, notices);
 }
 
 /* As text, unless there is a JSON writer. */
-static void print_function(const struct xp_annotate_settings *settings,
+static void print_function(const struct xp_annotate_request *request,
 			   const struct xp_annotation *annotation, struct xp_json *json,
 			   struct xp_notices *notices)
 {
 	XP_VEC_FOREACH(note, &annotation->notes.texts)
 		xp_notice(notices, "%s", *note);
-	if (settings->skip_missing && !annotation->disassembled && !annotation->lines.count)
+	if (request->skip_missing && !annotation->disassembled && !annotation->lines.count)
 		return;
 	if (json) {
-		xp_annotation_json(annotation, &settings->report.annotation, json);
+		xp_annotation_json(annotation, &request->report.annotation, json);
 		return;
 	}
-	show_notices(&settings->report, notices);
-	print_text(annotation, &settings->report);
+	show_notices(&request->report, notices);
+	print_text(annotation, &request->report);
 }
 
-static void print_functions(const struct xp_annotate_settings *settings,
+static void print_functions(const struct xp_annotate_request *request,
 			    const struct xp_sampled_functions *functions, struct xp_json *json,
 			    struct xp_notices *notices)
 {
-	const struct xp_annotate_options *options = &settings->report.annotation;
+	const struct xp_annotate_options *options = &request->report.annotation;
 	XP_AUTO(xp_source_files_deinit) struct xp_source_files files = xp_annotate_sources(options);
 	struct xp_annotation batch[XP_ANNOTATIONS_AT_ONCE];
 
@@ -137,13 +138,13 @@ static void print_functions(const struct xp_annotate_settings *settings,
 		xp_annotations_init(batch, &functions->items[first], count, &options->disassembler,
 				    &files);
 		for (size_t i = 0; i < count; i++) {
-			print_function(settings, &batch[i], json, notices);
+			print_function(request, &batch[i], json, notices);
 			xp_annotation_deinit(&batch[i]);
 		}
 	}
 }
 
-static void print_json(const struct xp_annotate_settings *settings, const struct xp_hist *hist,
+static void print_json(const struct xp_annotate_request *request, const struct xp_hist *hist,
 		       const struct xp_sampled_functions *functions, struct xp_notices *notices)
 {
 	struct xp_json json = { .stream = stdout };
@@ -152,12 +153,12 @@ static void print_json(const struct xp_annotate_settings *settings, const struct
 	xp_json_bool(&json, "complete", !hist->profile->recording->incomplete);
 	xp_quality_json(hist, &json);
 	xp_json_begin_array(&json, "functions");
-	print_functions(settings, functions, &json, notices);
+	print_functions(request, functions, &json, notices);
 	xp_json_end_array(&json);
 	xp_json_end_object(&json);
 }
 
-static bool browse(const struct xp_report_settings *settings,
+static bool browse(const struct xp_report_options *options,
 		   const struct xp_sampled_functions *functions, struct xp_notices *notices)
 {
 	struct xp_error *error = xp_screen_open();
@@ -166,38 +167,38 @@ static bool browse(const struct xp_report_settings *settings,
 		xp_notice_error(notices, xp_error_context(error, "showing text instead"));
 		return false;
 	}
-	xp_browse_functions(functions, settings);
+	xp_browse_functions(functions, options);
 	xp_screen_close();
 	return true;
 }
 
-struct xp_error *xp_annotate_run(struct xp_annotate_settings *settings, struct xp_notices *notices)
+struct xp_error *xp_annotate_run(const struct xp_annotate_request *request,
+				 struct xp_notices *notices)
 {
-	struct xp_report_settings *common = &settings->report;
-	XP_AUTO(xp_report_deinit) struct xp_report report = { .settings = common };
+	const struct xp_report_options *common = &request->report;
+	const struct xp_report_format *format = common->format
+							?: isatty(STDOUT_FILENO)
+							   ? &xp_browser_format
+							   : &xp_text_format;
+	XP_AUTO_REPORT struct xp_report report = { 0 };
 	XP_AUTO(xp_sampled_functions_deinit) struct xp_sampled_functions all = { 0 };
 	XP_AUTO_VEC struct xp_sampled_functions chosen = { 0 };
 
-	if (common->format == XP_REPORT_UNCHOSEN)
-		common->format = isatty(STDOUT_FILENO) ? XP_REPORT_BROWSER : XP_REPORT_TEXT;
-	common->source.symbols.copy_names = common->format == XP_REPORT_BROWSER;
-	common->default_sort = "sym";
-	common->graphs.children = XP_CHOSEN_NO;
-	common->graphs.style = XP_GRAPH_NONE;
-	XP_TRY(xp_source_open(&common->source));
+	xp_report_init(&report, common, format);
+	XP_TRY(xp_report_open(&report, common->input.path));
 	XP_TRY(xp_report_prepare(&report, notices));
 	XP_TRY(xp_report_compute(&report, notices));
 	XP_VEC_FOREACH(event, &report.hist->events)
 		if (xp_report_shows(&report, event))
 			xp_sampled_functions_add(&all, report.hist, event);
-	XP_TRY(choose(settings, &all, notices, &chosen));
+	XP_TRY(choose(request, &all, notices, &chosen));
 
-	if (common->format == XP_REPORT_JSON) {
-		print_json(settings, report.hist, &chosen, notices);
+	if (format == &xp_json_format) {
+		print_json(request, report.hist, &chosen, notices);
 	} else if (chosen.count &&
-		   (common->format == XP_REPORT_TEXT || !browse(common, &chosen, notices))) {
+		   (format == &xp_text_format || !browse(common, &chosen, notices))) {
 		xp_pager_start();
-		print_functions(settings, &chosen, NULL, notices);
+		print_functions(request, &chosen, NULL, notices);
 	}
 	show_notices(common, notices);
 	return NULL;

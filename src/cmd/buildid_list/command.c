@@ -1,6 +1,6 @@
 #include <stdio.h>
 
-#include "cli/source.h"
+#include "cli/input.h"
 #include "output/escape.h"
 #include "xperf/profile/chain.h"
 #include "xperf/profile/replay.h"
@@ -108,17 +108,20 @@ static void print_objects(struct listing *listing, struct xp_objects *objects,
 	}
 }
 
-static struct xp_error *list_recording(struct listing *listing, struct xp_source *source,
+static struct xp_error *list_recording(struct listing *listing,
+				       const struct xp_input_options *options,
 				       struct xp_notices *notices)
 {
-	XP_TRY(xp_source_open(source));
+	XP_AUTO_INPUT struct xp_input input = { 0 };
 
-	const struct xp_recording *recording = source->input.stream->recording;
-	struct xp_machine *machine = xp_machine_create(recording, source->symbolizer);
+	XP_TRY(xp_input_open(&input, options));
+
+	const struct xp_recording *recording = input.recording;
+	struct xp_machine *machine = xp_machine_create(recording, input.symbolizer);
 
 	machine->skips_jitdumps = true;
 
-	struct xp_error *error = replay_all(listing, source->input.stream, machine);
+	struct xp_error *error = replay_all(listing, input.stream, machine);
 
 	if (!error) {
 		print_objects(listing, &machine->objects, notices);
@@ -130,16 +133,16 @@ static struct xp_error *list_recording(struct listing *listing, struct xp_source
 
 static struct xp_error *run(struct xp_invocation *invocation)
 {
-	XP_AUTO(xp_source_close) struct xp_source source = { 0 };
+	struct xp_input_options input = { 0 };
 	XP_AUTO(listing_deinit) struct listing listing = { 0 };
 	const struct xp_option options[] = {
-		XP_OPT_INPUT(&source.input),
+		XP_OPT_INPUT(&input),
 		XP_OPT_FLAG('H', "with-hits", &listing.with_hits,
 			    "list only what samples and their stacks hit"),
 		XP_OPT_FLAG('k', "kernel", &listing.kernel, "show the running kernel's build-id"),
 		XP_OPT_FLAG(0, "files", &listing.files,
 			    "list the binaries and debug files found here for them"),
-		XP_OPT_STRING(0, "symfs", &source.symbols.symfs, "DIR",
+		XP_OPT_STRING(0, "symfs", &input.symbols.symfs, "DIR",
 			      "look for binaries under DIR"),
 		XP_OPT_IGNORED('v', "verbose", XP_VALUE_NONE),
 		XP_OPT_REFUSED('m', "kernel-maps", "/proc/modules has the addresses of modules"),
@@ -148,9 +151,8 @@ static struct xp_error *run(struct xp_invocation *invocation)
 
 	XP_TRY(xp_options_parse(options, XP_OPERANDS_NONE, invocation));
 
-	const struct xp_build_id single = listing.kernel
-						  ? xp_build_id_of_kernel()
-						  : xp_build_id_of_file(source.input.path ?: "");
+	const struct xp_build_id single =
+		listing.kernel ? xp_build_id_of_kernel() : xp_build_id_of_file(input.path ?: "");
 
 	if (single.size) {
 		puts(xp_build_id_format(&single).text);
@@ -159,7 +161,7 @@ static struct xp_error *run(struct xp_invocation *invocation)
 	if (listing.kernel)
 		return xp_error_new(
 			"/sys/kernel/notes does not give the running kernel's build-id");
-	return list_recording(&listing, &source, &invocation->notices);
+	return list_recording(&listing, &input, &invocation->notices);
 }
 
 const struct xp_command xp_command_buildid_list = {

@@ -71,7 +71,7 @@ static struct xp_error *report(struct xp_invocation *invocation)
 	XP_AUTO(xp_c2c_report_deinit)
 	struct xp_c2c_report result = { .c2c.ranked_by = XP_CLASS_HITM };
 	const struct xp_option table[] = {
-		XP_OPT_INPUT(&result.source.input),
+		XP_OPT_INPUT(&result.input_options),
 		XP_OPT_SET(0, "stdio", &result.as_json, false, "tables as text (default)"),
 		XP_OPT_SET(0, "json", &result.as_json, true, "one JSON object"),
 		XP_OPT_CALL(
@@ -82,7 +82,7 @@ static struct xp_error *report(struct xp_invocation *invocation)
 		XP_OPT_FLAG(0, "stats", &result.only_summary, "the summary alone"),
 		XP_OPT_FLAG(0, "show-all", &result.show_all, "also lines with little contention"),
 		XP_OPT_FLAG(0, "no-source", &result.no_source, "look up no source lines"),
-		XP_OPT_SYMBOLS(&result.source),
+		XP_OPT_SYMBOLS(&result.input_options),
 		XP_OPT_IGNORED(0, "full-symbols", XP_VALUE_NONE),
 		XP_OPT_IGNORED('N', "node-info", XP_VALUE_NONE),
 		XP_OPT_IGNORED('v', "verbose", XP_VALUE_NONE),

@@ -1,10 +1,8 @@
 #include "cmd/c2c/report.h"
 
-#include <sys/stat.h>
-
-#include "cmd/mem/read.h"
 #include "output/message.h"
 #include "output/pager.h"
+#include "view/reading.h"
 
 /* As in perf, a line with less of the contention is left out. */
 #define LEAST_SHARE 0.0005
@@ -17,7 +15,7 @@ void xp_c2c_report_deinit(struct xp_c2c_report *report)
 	xp_strpool_deinit(&report->texts);
 	xp_places_deinit(&report->places);
 	xp_c2c_deinit(&report->c2c);
-	xp_source_close(&report->source);
+	xp_input_close(&report->input);
 }
 
 static struct xp_error *check_recording(const struct xp_recording *recording)
@@ -34,19 +32,9 @@ static struct xp_error *check_recording(const struct xp_recording *recording)
 static struct xp_error *read_once(struct xp_c2c_report *report, xp_access_visitor *visit,
 				  struct xp_notices *notices)
 {
-	report->c2c.profile =
-		xp_profile_create(report->source.input.stream, report->source.symbolizer,
-				  &(struct xp_profile_options){ 0 });
-	return xp_read_accesses(report->c2c.profile, "Reading samples", visit, &report->c2c,
-				notices);
-}
-
-static bool can_read_again(const struct xp_input *input)
-{
-	struct stat status;
-
-	return strcmp(input->path, "-") != 0 && !stat(input->path, &status) &&
-	       (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode));
+	report->c2c.profile = xp_profile_create(report->input.stream, report->input.symbolizer,
+						&(struct xp_profile_options){ 0 });
+	return xp_read_accesses(report->c2c.profile, true, visit, &report->c2c, notices);
 }
 
 /* A few bytes can list every CPU, and so can each of any number of nodes. */
@@ -71,21 +59,23 @@ static void read_nodes(struct xp_c2c_report *report, const struct xp_env *env,
 
 static struct xp_error *read_recording(struct xp_c2c_report *report, struct xp_notices *notices)
 {
-	struct xp_source *source = &report->source;
+	struct xp_input *input = &report->input;
+	struct xp_input_options options = report->input_options;
 
-	XP_TRY(xp_source_open(source));
-	XP_TRY(check_recording(source->input.stream->recording));
-	if (can_read_again(&source->input)) {
+	XP_TRY(xp_input_open(input, &options));
+	XP_TRY(check_recording(input->recording));
+	if (xp_input_can_reopen(input)) {
 		XP_TRY(read_once(report, xp_c2c_find_lines, NULL));
 		report->c2c.lines_known = true;
 		xp_profile_destroy(XP_TAKE(report->c2c.profile));
-		xp_source_close(source);
-		XP_TRY(xp_source_open(source));
+		options.path = input->path;
+		xp_input_close(input);
+		XP_TRY(xp_input_open(input, &options));
 	}
 	XP_TRY(read_once(report, xp_c2c_collect, notices));
 	xp_c2c_finish(&report->c2c);
 	report->places.objects = &report->c2c.profile->machine->objects;
-	read_nodes(report, &source->input.stream->recording->env, notices);
+	read_nodes(report, &input->recording->env, notices);
 	return NULL;
 }
 

@@ -1,17 +1,18 @@
 /* `c2c report`: its settings, its result, and the outputs. */
 #pragma once
 
-#include "cli/source.h"
+#include "cli/input.h"
 #include "output/table.h"
 #include "xperf/analysis/c2c.h"
 #include "xperf/hist/places.h"
 
 /* Starts zeroed, but for the c2c's settings. */
 struct xp_c2c_report {
-	struct xp_source source;
+	struct xp_input_options input_options;
 	int as_json;
 	bool only_summary, show_all, no_source;
 
+	struct xp_input input;
 	struct xp_c2c c2c;
 	size_t shown_count; /* of its lines */
 	struct xp_places places;

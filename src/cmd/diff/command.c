@@ -1,57 +1,59 @@
 #include <stdio.h>
 
 #include "cmd/diff/comparison.h"
+#include "export/formats.h"
 #include "output/message.h"
 #include "output/pager.h"
 
-static void settings_deinit(struct xp_diff_settings *settings)
+static void options_deinit(struct xp_diff_options *options)
 {
-	xp_report_settings_deinit(&settings->report);
+	xp_report_options_deinit(&options->report);
 }
 
 /* As in perf: perf.data.old and perf.data, of which one operand replaces the second. */
 static struct xp_error *take_paths(const struct xp_invocation *invocation,
-				   struct xp_diff_settings *settings)
+				   struct xp_diff_options *options)
 {
 	if (invocation->argc > 2)
 		return xp_error_remedy(xp_error_new("%d recordings were given", invocation->argc),
 				       "compare two at a time");
-	settings->old_path = invocation->argc == 2 ? invocation->argv[0] : "perf.data.old";
-	settings->report.source.input.path =
+	options->paths[XP_SIDE_OLD] = invocation->argc == 2 ? invocation->argv[0] : "perf.data.old";
+	options->paths[XP_SIDE_NEW] =
 		invocation->argc ? invocation->argv[invocation->argc - 1] : "perf.data";
 	return NULL;
 }
 
 static struct xp_error *run(struct xp_invocation *invocation)
 {
-	XP_AUTO(settings_deinit)
-	struct xp_diff_settings settings = {
-		.report = { .format = XP_REPORT_TEXT,
+	XP_AUTO(options_deinit)
+	struct xp_diff_options options = {
+		.report = { .format = &xp_text_format,
 			    .default_sort = "dso,sym",
 			    .graphs = { .style = XP_GRAPH_NONE, .children = XP_CHOSEN_NO } },
 		.drift_percent = 5,
 		.fail_above = -1,
 	};
-	XP_AUTO(xp_comparison_deinit) struct xp_comparison comparison = { .settings = &settings };
-	struct xp_report_settings *report = &settings.report;
-	const struct xp_option options[] = {
-		XP_OPT_FLAG('f', "force", &report->source.input.force,
+	XP_AUTO(xp_comparison_deinit) struct xp_comparison comparison = { 0 };
+	struct xp_report_options *report = &options.report;
+	const struct xp_option table[] = {
+		XP_OPT_FLAG('f', "force", &report->input.force,
 			    "read files that another user owns"),
 		XP_OPT_STRING('s', "sort", &report->sort, "KEYS",
 			      "one row per value of these (default dso,sym)"),
 		XP_OPT_STRING(0, "event", &report->event, "NAME", "compare only this event"),
-		XP_OPT_DOUBLE(0, "drift", &settings.drift_percent, 0, 1000, "PERCENT",
+		XP_OPT_DOUBLE(0, "drift", &options.drift_percent, 0, 1000, "PERCENT",
 			      "how much a row's cost differs between like runs (default 5)"),
-		XP_OPT_DOUBLE(0, "fail-above", &settings.fail_above, 0, INT32_MAX, "PERCENT",
+		XP_OPT_DOUBLE(0, "fail-above", &options.fail_above, 0, INT32_MAX, "PERCENT",
 			      "exit 1 if a row grew, beyond noise, by more than this share of the "
 			      "old total"),
 		XP_OPT_HEADING("Output"),
-		XP_OPT_SET(0, "json", &report->format, XP_REPORT_JSON, "one JSON object"),
-		XP_OPT_HTML(report),
+		XP_OPT_FORMAT("json", report, xp_json_format, "one JSON object"),
+		XP_OPT_FILE_FORMAT("html", report, xp_html_format,
+				   "write a page with a flame graph"),
 		XP_OPT_FLAG('n', "show-nr-samples", &report->show_samples,
 			    "add both numbers of samples"),
 		XP_OPT_FLAG('p', "period", &report->show_period, "add both periods"),
-		XP_OPT_FLAG('b', "baseline-only", &settings.baseline_only,
+		XP_OPT_FLAG('b', "baseline-only", &options.baseline_only,
 			    "only rows that the old one has"),
 		XP_OPT_DOUBLE(0, "percent-limit", &report->percent_limit, 0, 100, "PERCENT",
 			      "leave out rows below this share in both"),
@@ -75,21 +77,21 @@ static struct xp_error *run(struct xp_invocation *invocation)
 		  .value_name = "LIST",
 		  .help = "the same as --comms" },
 		XP_OPT_FILTERS(&report->filters),
-		XP_OPT_SYMBOLS(&report->source),
+		XP_OPT_SYMBOLS(&report->input),
 		XP_OPT_END,
 	};
 
-	XP_TRY(xp_options_parse(options, XP_OPERANDS_ANYWHERE, invocation));
-	XP_TRY(take_paths(invocation, &settings));
-	XP_TRY(xp_comparison_compute(&comparison, &invocation->notices));
-	if (report->format == XP_REPORT_HTML)
+	XP_TRY(xp_options_parse(table, XP_OPERANDS_ANYWHERE, invocation));
+	XP_TRY(take_paths(invocation, &options));
+	XP_TRY(xp_comparison_init(&comparison, &options, &invocation->notices));
+	if (report->format == &xp_html_format)
 		XP_TRY(xp_comparison_html(&comparison, &invocation->notices));
-	if (report->format == XP_REPORT_TEXT)
+	if (report->format == &xp_text_format)
 		xp_pager_start();
 	xp_print_notices(&invocation->notices);
-	if (report->format == XP_REPORT_JSON)
+	if (report->format == &xp_json_format)
 		xp_comparison_json(&comparison);
-	else if (report->format == XP_REPORT_TEXT)
+	else if (report->format == &xp_text_format)
 		xp_comparison_text(&comparison);
 	fflush(stdout);
 	return xp_comparison_verdict(&comparison);

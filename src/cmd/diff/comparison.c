@@ -9,12 +9,6 @@ void xp_comparison_deinit(struct xp_comparison *comparison)
 	xp_vec_deinit(&comparison->diffs);
 	for (int side = 0; side < XP_SIDES; side++)
 		xp_report_deinit(&comparison->reports[side]);
-	xp_source_close(&comparison->old_settings.source);
-}
-
-static const char *path_of(const struct xp_report *report)
-{
-	return report->settings->source.input.path;
 }
 
 /* Its notices say which file they are about. */
@@ -22,12 +16,11 @@ static struct xp_error *compute_side(struct xp_report *report, struct xp_notices
 {
 	XP_AUTO(xp_notices_deinit) struct xp_notices own = { 0 };
 
-	XP_TRY(xp_source_open(&report->settings->source));
-	XP_TRY(xp_error_context(xp_report_prepare(report, &own), "%s", path_of(report)));
+	XP_TRY(xp_error_context(xp_report_prepare(report, &own), "%s", report->input.path));
 	report->query.percent_limit = 0;
 	XP_TRY(xp_report_compute(report, &own));
 	XP_VEC_FOREACH(text, &own.texts)
-		xp_notice(notices, "%s: %s", path_of(report), *text);
+		xp_notice(notices, "%s: %s", report->input.path, *text);
 	return NULL;
 }
 
@@ -75,7 +68,7 @@ static void pair_events(struct xp_comparison *comparison, bool by_name, struct x
 					  "space; record both alike",
 					  old->event->name, new->event->name);
 			xp_diff_init(xp_vec_add(&comparison->diffs), sides,
-				     comparison->settings->drift_percent / 100);
+				     comparison->options->drift_percent / 100);
 		}
 	}
 }
@@ -89,37 +82,39 @@ static void note_unpaired(const struct xp_comparison *comparison, struct xp_noti
 			if (event->total.samples && xp_report_shows(report, event) &&
 			    !is_taken(comparison, side, event))
 				xp_notice(notices, "only %s has the event '%s', so it is left out",
-					  path_of(report), event->event->name);
+					  report->input.path, event->event->name);
 	}
 }
 
-static void drop_rows(const struct xp_diff_settings *settings, struct xp_diff *diff)
+static void drop_rows(const struct xp_diff_options *options, struct xp_diff *diff)
 {
 	size_t kept = 0;
 
 	XP_VEC_FOREACH(row, &diff->rows)
-		if ((row->sums[XP_SIDE_OLD].samples || !settings->baseline_only) &&
+		if ((row->sums[XP_SIDE_OLD].samples || !options->baseline_only) &&
 		    XP_MAX(xp_diff_share(diff, row, XP_SIDE_OLD),
-			   xp_diff_share(diff, row, XP_SIDE_NEW)) >= settings->report.percent_limit)
+			   xp_diff_share(diff, row, XP_SIDE_NEW)) >= options->report.percent_limit)
 			diff->rows.items[kept++] = *row;
 	diff->rows.count = kept;
 }
 
-struct xp_error *xp_comparison_compute(struct xp_comparison *comparison, struct xp_notices *notices)
+struct xp_error *xp_comparison_init(struct xp_comparison *comparison,
+				    const struct xp_diff_options *options,
+				    struct xp_notices *notices)
 {
-	struct xp_diff_settings *settings = comparison->settings;
+	*comparison = (struct xp_comparison){ .options = options };
+	for (int side = 0; side < XP_SIDES; side++) {
+		struct xp_report *report = &comparison->reports[side];
 
-	comparison->old_settings = settings->report;
-	comparison->old_settings.source.input.path = settings->old_path;
-	comparison->reports[XP_SIDE_OLD].settings = &comparison->old_settings;
-	comparison->reports[XP_SIDE_NEW].settings = &settings->report;
-	for (int side = 0; side < XP_SIDES; side++)
-		XP_TRY(compute_side(&comparison->reports[side], notices));
+		xp_report_init(report, &options->report, options->report.format);
+		XP_TRY(xp_report_open(report, options->paths[side]));
+		XP_TRY(compute_side(report, notices));
+	}
 	pair_events(comparison, true, notices);
 	pair_events(comparison, false, notices);
 	note_unpaired(comparison, notices);
 	XP_VEC_FOREACH(diff, &comparison->diffs)
-		drop_rows(settings, diff);
+		drop_rows(options, diff);
 	if (comparison->diffs.count)
 		return NULL;
 	return xp_error_remedy(xp_error_new("the recordings have no sampled event in common"),
@@ -142,7 +137,7 @@ static struct xp_error *too_costly(const struct xp_diff *diff, const struct xp_d
 
 struct xp_error *xp_comparison_verdict(const struct xp_comparison *comparison)
 {
-	const double limit = comparison->settings->fail_above;
+	const double limit = comparison->options->fail_above;
 
 	XP_VEC_FOREACH(diff, &comparison->diffs)
 		XP_VEC_FOREACH(row, &diff->rows)

@@ -2,28 +2,27 @@
 #pragma once
 
 #include "output/table.h"
-#include "view/run.h"
+#include "view/report.h"
 #include "xperf/analysis/diff.h"
 
-struct xp_diff_settings {
-	/* The options fill in the new side's. Its path is the new recording's. */
-	struct xp_report_settings report;
-	const char *old_path;
+struct xp_diff_options {
+	struct xp_report_options report; /* of both sides */
+	const char *paths[XP_SIDES];
 	double drift_percent;
 	double fail_above; /* negative for never */
 	bool baseline_only;
 };
 
-/* Set the settings and zero the rest. It stays where it is. */
+/* It holds reports, so it must not be moved. */
 struct xp_comparison {
-	struct xp_diff_settings *settings;
-	struct xp_report_settings old_settings; /* shares all but its source with the new side's */
+	const struct xp_diff_options *options;
 	struct xp_report reports[XP_SIDES];
 	XP_VEC(struct xp_diff) diffs;
 };
 
-XP_MUST_USE struct xp_error *xp_comparison_compute(struct xp_comparison *comparison,
-						   struct xp_notices *notices);
+XP_MUST_USE struct xp_error *xp_comparison_init(struct xp_comparison *comparison,
+						const struct xp_diff_options *options,
+						struct xp_notices *notices);
 void xp_comparison_deinit(struct xp_comparison *comparison);
 /* An error that names the row, if one grew by more than --fail-above allows. */
 XP_MUST_USE struct xp_error *xp_comparison_verdict(const struct xp_comparison *comparison);

@@ -29,10 +29,10 @@ static struct xp_cell change_of(const void *context, const struct xp_sums *by_la
 struct xp_error *xp_comparison_html(const struct xp_comparison *comparison,
 				    struct xp_notices *notices)
 {
-	const struct xp_diff_settings *settings = comparison->settings;
+	const struct xp_diff_options *options = comparison->options;
 	const size_t count = comparison->diffs.count;
 	XP_AUTO_FREE char *title =
-		xp_format("%s \u2192 %s", settings->old_path, settings->report.source.input.path);
+		xp_format("%s \u2192 %s", options->paths[XP_SIDE_OLD], options->paths[XP_SIDE_NEW]);
 	XP_AUTO_FREE struct compared_event *events = XP_NEW_ARRAY(struct compared_event, count);
 	XP_AUTO(xp_html_deinit) struct xp_html page = { .title = title };
 
@@ -41,9 +41,9 @@ struct xp_error *xp_comparison_html(const struct xp_comparison *comparison,
 		const struct xp_diff *diff = &comparison->diffs.items[i];
 		struct compared_event *event = &events[i];
 
-		event->drift = settings->drift_percent / 100;
-		xp_diff_view_init(&event->view, diff, settings->report.show_samples,
-				  settings->report.show_period);
+		event->drift = options->drift_percent / 100;
+		xp_diff_view_init(&event->view, diff, options->report.show_samples,
+				  options->report.show_period);
 		for (int side = XP_SIDES; side-- > 0;)
 			event->layers[side] = xp_flame_add_layer(
 				&page.flame, diff->sides[side].hist, diff->sides[side].event);
@@ -53,7 +53,7 @@ struct xp_error *xp_comparison_html(const struct xp_comparison *comparison,
 		xp_vec_push(&page.colourings,
 			    { "change", event->layers[XP_SIDE_NEW], change_of, event });
 	}
-	struct xp_error *error = xp_html_write(&page, settings->report.output_path, notices);
+	struct xp_error *error = xp_html_write(&page, options->report.output_path, notices);
 
 	for (size_t i = 0; i < count; i++)
 		xp_diff_view_deinit(&events[i].view);

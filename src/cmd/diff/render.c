@@ -123,26 +123,26 @@ static void print_side(const struct xp_comparison *comparison, const struct xp_d
 		      event->total.samples);
 	xp_escape_terminal(&line, event->event->name);
 	xp_buf_printf(&line, "', period %" PRIu64 ", in ", event->total.period);
-	xp_escape_terminal(&line, comparison->reports[side].settings->source.input.path);
+	xp_escape_terminal(&line, comparison->reports[side].input.path);
 	xp_quality_text(diff->sides[side].hist, &quality);
 	printf("%s%s%s\n", line.data, quality.size ? "; " : "", xp_buf_text(&quality));
 }
 
 void xp_comparison_text(const struct xp_comparison *comparison)
 {
-	const struct xp_report_settings *settings = &comparison->settings->report;
+	const struct xp_report_options *options = &comparison->options->report;
 
 	XP_VEC_FOREACH(diff, &comparison->diffs) {
 		XP_AUTO(xp_diff_view_deinit) struct xp_diff_view view = { 0 };
 
-		xp_diff_view_init(&view, diff, settings->show_samples, settings->show_period);
+		xp_diff_view_init(&view, diff, options->show_samples, options->show_period);
 		view.table.line_width = xp_terminal_width();
-		if (!settings->quiet) {
+		if (!options->quiet) {
 			print_side(comparison, diff, XP_SIDE_OLD);
 			print_side(comparison, diff, XP_SIDE_NEW);
 			puts("#");
 		}
-		xp_table_print(&view.table, settings->separator, !settings->quiet, stdout);
+		xp_table_print(&view.table, options->separator, !options->quiet, stdout);
 		puts("");
 	}
 }
@@ -180,7 +180,7 @@ void xp_comparison_json(const struct xp_comparison *comparison)
 		const struct xp_report *report = &comparison->reports[side];
 
 		xp_json_begin_object(&json, side_keys[side]);
-		xp_json_string(&json, "file", report->settings->source.input.path);
+		xp_json_string(&json, "file", report->input.path);
 		xp_json_bool(&json, "complete", !report->profile->recording->incomplete);
 		xp_quality_json(report->hist, &json);
 		xp_json_end_object(&json);

@@ -43,9 +43,10 @@ static struct xp_error *drain(struct xp_stream *stream)
 static struct xp_error *run(struct xp_invocation *invocation)
 {
 	XP_AUTO_INPUT struct xp_input input = { 0 };
+	struct xp_input_options input_options = { 0 };
 	struct view view = { 0 };
 	const struct xp_option options[] = {
-		XP_OPT_INPUT(&input),
+		XP_OPT_INPUT(&input_options),
 		XP_OPT_FLAG('v', "verbose", &view.verbose, "show each event's attribute"),
 		XP_OPT_FLAG('F', "freq", &view.frequency, "show the sampling frequency or period"),
 		XP_OPT_FLAG('g', "group", &view.groups, "show each group on one line"),
@@ -55,9 +56,9 @@ static struct xp_error *run(struct xp_invocation *invocation)
 	};
 
 	XP_TRY(xp_options_parse(options, XP_OPERANDS_NONE, invocation));
-	XP_TRY(xp_input_open(&input));
+	XP_TRY(xp_input_open_records(&input, &input_options));
 
-	const struct xp_recording *recording = input.stream->recording;
+	const struct xp_recording *recording = input.recording;
 
 	if (recording->file.pipe)
 		XP_TRY(drain(input.stream));

@@ -14,8 +14,7 @@ static void contention_deinit(struct xp_contention *contention)
 	xp_output_file_close(&contention->output);
 	xp_lock_rows_deinit(&contention->rows);
 	xp_lock_waits_deinit(&contention->waits);
-	xp_time_options_deinit(&contention->times);
-	xp_source_close(&contention->source);
+	xp_input_close(&contention->input);
 	xp_lock_live_destroy(contention->measuring);
 	xp_vec_deinit(&contention->cpus);
 	xp_vec_deinit(&contention->fields);
@@ -73,10 +72,10 @@ static struct xp_error *parse_options(struct xp_contention *contention)
 {
 	struct xp_lock_query *query = &contention->query;
 	struct xp_target_spec *target = &contention->target;
-	struct xp_symbolizer_options *symbols = &contention->source.symbols;
+	struct xp_symbolizer_options *symbols = &contention->input_options.symbols;
 	const char *fields = DEFAULT_FIELDS;
 	const struct xp_option table[] = {
-		XP_OPT_INPUT(&contention->source.input),
+		XP_OPT_INPUT(&contention->input_options),
 		XP_OPT_HEADING("Measuring live"),
 		XP_OPT_FLAG('a', "all-cpus", &target->all_cpus, "everything on all CPUs"),
 		XP_OPT_FLAG('b', "use-bpf", &contention->live,
@@ -142,7 +141,7 @@ static struct xp_error *settle_mode(struct xp_contention *contention)
 {
 	const struct xp_target_spec *target = &contention->target;
 	const struct xp_session_options *session = &contention->session_options;
-	const bool names_file = contention->source.input.path;
+	const bool names_file = contention->input_options.path;
 
 	contention->live |=
 		contention->invocation->argc || target->all_cpus ||
@@ -199,16 +198,15 @@ static struct xp_error *plan_waits(struct xp_contention *contention)
 static struct xp_error *read_recording(struct xp_contention *contention)
 {
 	XP_AUTO(xp_progress_end) struct xp_progress progress = { .label = "Reading waits" };
-	struct xp_source *source = &contention->source;
+	struct xp_input *input = &contention->input;
 
-	XP_TRY(xp_source_open(source));
-	XP_TRY(xp_time_options_apply(&contention->times, &source->input,
-				     &contention->invocation->notices));
-	contention->waits.options.times = contention->times.spans;
+	XP_TRY(xp_input_open(input, &contention->input_options));
+	XP_TRY(xp_input_choose_times(input, &contention->times, &contention->invocation->notices));
+	contention->waits.options.times = input->times;
 
-	struct xp_stream *stream = source->input.stream;
+	struct xp_stream *stream = input->stream;
 
-	XP_TRY(xp_lock_waits_start(&contention->waits, stream, source->symbolizer));
+	XP_TRY(xp_lock_waits_start(&contention->waits, stream, input->symbolizer));
 	for (bool more = true; more;) {
 		XP_TRY(xp_lock_waits_step(&contention->waits, &more));
 		xp_progress_update(&progress, stream->bytes_read, stream->bytes_total);

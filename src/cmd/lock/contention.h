@@ -1,8 +1,7 @@
 /* `xperf lock contention`: its settings, and what it works out. */
 #pragma once
 
-#include "cli/source.h"
-#include "cli/times.h"
+#include "cli/input.h"
 #include "live/session.h"
 #include "output/file.h"
 #include "xperf/analysis/lock_rows.h"
@@ -11,7 +10,7 @@
 struct xp_contention {
 	struct xp_invocation *invocation;
 
-	struct xp_source source;
+	struct xp_input_options input_options;
 	struct xp_time_options times;
 	struct xp_target_spec target;
 	struct xp_session_options session_options;
@@ -25,6 +24,7 @@ struct xp_contention {
 	const char *separator, *output_path;
 	bool as_json, quiet;
 
+	struct xp_input input;
 	struct xp_cpus cpus;
 	struct xp_lock_live *measuring;
 	struct xp_lock_waits waits;

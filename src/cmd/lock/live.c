@@ -96,7 +96,6 @@ static struct xp_error *measure_until_end(struct xp_lock_live *live, struct xp_l
 struct xp_error *xp_lock_measure_live(struct xp_contention *contention)
 {
 	struct xp_lock_live *live = contention->measuring = XP_NEW(struct xp_lock_live);
-	struct xp_source *source = &contention->source;
 
 	XP_TRY(resolve_target(contention));
 	XP_TRY(open_events(contention));
@@ -104,8 +103,8 @@ struct xp_error *xp_lock_measure_live(struct xp_contention *contention)
 	struct xp_stream *stream = xp_capture_stream(live->capture);
 
 	xp_env_describe_host(&stream->recording->env, contention->invocation->command_line);
-	XP_TRY(xp_symbolizer_create(&source->symbols, &source->symbolizer));
-	XP_TRY(xp_lock_waits_start(&contention->waits, stream, source->symbolizer));
+	XP_TRY(xp_input_attach(&contention->input, &contention->input_options, stream));
+	XP_TRY(xp_lock_waits_start(&contention->waits, stream, contention->input.symbolizer));
 	XP_TRY(xp_capture_track(live->capture));
 	xp_print_notices(&contention->invocation->notices);
 	XP_TRY(xp_capture_start(live->capture));

@@ -3,14 +3,16 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "cmd/mem/read.h"
+#include "export/formats.h"
 #include "output/escape.h"
 #include "output/pager.h"
+#include "view/reading.h"
 #include "xperf/data/data_source.h"
 #include "xperf/hist/places.h"
 
 struct dump {
-	const struct xp_report_settings *settings;
+	const struct xp_report_options *options;
+	struct xp_input input;
 	struct xp_profile *profile;
 	struct xp_places places;
 	struct xp_cpus cpus;
@@ -22,6 +24,7 @@ static void dump_deinit(struct dump *dump)
 {
 	xp_places_deinit(&dump->places);
 	xp_profile_destroy(dump->profile);
+	xp_input_close(&dump->input);
 	xp_vec_deinit(&dump->cpus);
 	xp_buf_deinit(&dump->line);
 	xp_buf_deinit(&dump->name);
@@ -29,9 +32,9 @@ static void dump_deinit(struct dump *dump)
 
 static void append_numbers(struct dump *dump, const struct xp_sample *sample)
 {
-	const struct xp_memory_settings *memory = &dump->settings->memory;
-	const char *gap = dump->settings->separator ?: " ";
-	const int width = dump->settings->separator ? 0 : 5, digits = width ? 16 : 0;
+	const struct xp_memory_options *memory = &dump->options->memory;
+	const char *gap = dump->options->separator ?: " ";
+	const int width = dump->options->separator ? 0 : 5, digits = width ? 16 : 0;
 	struct xp_buf *line = &dump->line;
 
 	xp_buf_printf(line, "%*d%s%*d%s0x%0*" PRIx64 "%s0x%0*" PRIx64 "%s", width,
@@ -49,7 +52,7 @@ static void print_access(void *context, const struct xp_memory_access *access)
 {
 	struct dump *dump = context;
 	const struct xp_sample *sample = &access->sample;
-	const struct xp_time_spans *times = dump->settings->times.spans;
+	const struct xp_time_spans *times = dump->input.times;
 
 	if ((times && !xp_time_spans_contain(times, sample->head.time)) ||
 	    (dump->ops && !(xp_data_source_decode(sample->data_src).op & dump->ops)) ||
@@ -60,44 +63,44 @@ static void print_access(void *context, const struct xp_memory_access *access)
 	const struct xp_place *place = &dump->places.all.items[index];
 	const struct xp_object *object = &dump->places.objects->all.items[frame.object];
 
-	if (!place->named && dump->settings->filters.hide_unnamed)
+	if (!place->named && dump->options->filters.hide_unnamed)
 		return;
 	xp_buf_resize(&dump->line, 0);
 	xp_buf_resize(&dump->name, 0);
 	append_numbers(dump, sample);
 	xp_buf_printf(&dump->name, "%s:%s", object->identity.path ?: object->name,
 		      place->named ? place->name : "???");
-	if (dump->settings->separator)
-		xp_escape_csv(&dump->line, dump->name.data, dump->settings->separator);
+	if (dump->options->separator)
+		xp_escape_csv(&dump->line, dump->name.data, dump->options->separator);
 	else
 		xp_escape_terminal(&dump->line, dump->name.data);
 	puts(dump->line.data);
 }
 
-static bool asks_for_other_view(const struct xp_report_settings *settings)
+static bool asks_for_other_view(const struct xp_report_options *options)
 {
-	return (settings->format != XP_REPORT_UNCHOSEN && settings->format != XP_REPORT_TEXT) ||
-	       settings->sort || settings->fields || settings->hierarchy || settings->branches ||
-	       settings->wall || settings->metrics.specs.count || settings->graphs.asked ||
-	       settings->header || settings->header_only || settings->stats;
+	return (options->format && options->format != &xp_text_format) || options->sort ||
+	       options->fields || options->hierarchy || options->branches || options->wall ||
+	       options->metrics.specs.count || options->graphs.asked || options->header ||
+	       options->header_only || options->stats;
 }
 
-static bool asks_for_other_filter(const struct xp_report_settings *settings)
+static bool asks_for_other_filter(const struct xp_report_options *options)
 {
-	const struct xp_filter_options *filters = &settings->filters;
+	const struct xp_filter_options *filters = &options->filters;
 
 	return filters->comms.count || filters->dsos.count || filters->symbols.count ||
 	       filters->pids.count || filters->tids.count || filters->symbol_part ||
-	       filters->socket || settings->event || settings->percent_limit > 0 ||
-	       settings->graphs.exclude_other;
+	       filters->socket || options->event || options->percent_limit > 0 ||
+	       options->graphs.exclude_other;
 }
 
-static struct xp_error *check_settings(const struct xp_report_settings *settings,
-				       const struct xp_recording *recording)
+static struct xp_error *check_options(const struct xp_report_options *options,
+				      const struct xp_recording *recording)
 {
-	const struct xp_filter_options *filters = &settings->filters;
+	const struct xp_filter_options *filters = &options->filters;
 
-	if (asks_for_other_view(settings) || asks_for_other_filter(settings))
+	if (asks_for_other_view(options) || asks_for_other_filter(options))
 		return xp_error_remedy(
 			xp_error_new("-D has fixed columns, and only -t, -C, -U, --time and --when "
 				     "choose its samples"),
@@ -105,38 +108,37 @@ static struct xp_error *check_settings(const struct xp_report_settings *settings
 	if (!xp_recording_holds_faults(recording))
 		XP_TRY(xp_accesses_check(recording, XP_FACET(DATA_SOURCE),
 					 "xperf mem record -- COMMAND"));
-	return xp_facets_check(
-		recording, (filters->cpus ? XP_FACET(CPU) : 0) |
-				   (settings->memory.physical ? XP_FACET(PHYSICAL_ADDRESS) : 0));
+	return xp_facets_check(recording,
+			       (filters->cpus ? XP_FACET(CPU) : 0) |
+				       (options->memory.physical ? XP_FACET(PHYSICAL_ADDRESS) : 0));
 }
 
-struct xp_error *xp_mem_dump(struct xp_report_settings *settings, struct xp_notices *notices)
+struct xp_error *xp_mem_dump(const struct xp_report_options *options, struct xp_notices *notices)
 {
-	const struct xp_memory_settings *memory = &settings->memory;
-	struct xp_source *source = &settings->source;
+	const struct xp_memory_options *memory = &options->memory;
 	XP_AUTO(dump_deinit)
 	struct dump dump = {
-		.settings = settings,
+		.options = options,
 		.ops = (memory->types & XP_MEMORY_LOADS ? PERF_MEM_OP_LOAD : 0) |
 		       (memory->types & XP_MEMORY_STORES ? PERF_MEM_OP_STORE : 0),
 	};
 
-	XP_TRY(xp_cpus_parse(settings->filters.cpus ?: "", &dump.cpus));
-	XP_TRY(xp_source_open(source));
-	XP_TRY(check_settings(settings, source->input.stream->recording));
-	XP_TRY(xp_time_options_apply(&settings->times, &source->input, notices));
-	if (dump.ops && xp_recording_holds_faults(source->input.stream->recording)) {
+	XP_TRY(xp_cpus_parse(options->filters.cpus ?: "", &dump.cpus));
+	XP_TRY(xp_input_open(&dump.input, &options->input));
+	XP_TRY(check_options(options, dump.input.recording));
+	XP_TRY(xp_input_choose_times(&dump.input, &options->times, notices));
+	if (dump.ops && xp_recording_holds_faults(dump.input.recording)) {
 		xp_notice(notices,
 			  "page faults do not say if they read or wrote, so -t is ignored");
 		dump.ops = 0;
 	}
-	dump.profile = xp_profile_create(source->input.stream, source->symbolizer,
+	dump.profile = xp_profile_create(dump.input.stream, dump.input.symbolizer,
 					 &(struct xp_profile_options){ .facets = XP_FACETS_FRAME });
 	dump.places.objects = &dump.profile->machine->objects;
 	xp_pager_start();
-	if (!settings->quiet)
+	if (!options->quiet)
 		printf("# PID, TID, IP, ADDR, %s%sLOCAL WEIGHT, DSRC, SYMBOL\n",
 		       memory->physical ? "PHYS ADDR, " : "",
 		       memory->page_sizes ? "DATA PAGE SIZE, " : "");
-	return xp_read_accesses(dump.profile, NULL, print_access, &dump, notices);
+	return xp_read_accesses(dump.profile, false, print_access, &dump, notices);
 }

@@ -1,7 +1,7 @@
 /* `mem report -D`: a line for each sample, with perf's fields. */
 #pragma once
 
-#include "view/settings.h"
+#include "view/options.h"
 
-XP_MUST_USE struct xp_error *xp_mem_dump(struct xp_report_settings *settings,
+XP_MUST_USE struct xp_error *xp_mem_dump(const struct xp_report_options *options,
 					 struct xp_notices *notices);

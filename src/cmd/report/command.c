@@ -1,7 +1,7 @@
-#include "view/run.h"
+#include "tui/report.h"
 
 static struct xp_error *take_operands(const struct xp_invocation *invocation,
-				      struct xp_report_settings *settings)
+				      struct xp_report_options *options)
 {
 	if (!invocation->argc)
 		return NULL;
@@ -11,18 +11,18 @@ static struct xp_error *take_operands(const struct xp_invocation *invocation,
 			xp_error_new("unexpected argument '%s'",
 				     invocation->argv[invocation->argc - 1]),
 			"name the recording with -i, and a symbol with --symbol-filter");
-	settings->filters.symbol_part = invocation->argv[0];
+	options->filters.symbol_part = invocation->argv[0];
 	return NULL;
 }
 
 static struct xp_error *run(struct xp_invocation *invocation)
 {
-	XP_AUTO(xp_report_settings_deinit) struct xp_report_settings settings = { 0 };
-	const struct xp_option options[] = { XP_OPT_REPORT(&settings), XP_OPT_END };
+	XP_AUTO(xp_report_options_deinit) struct xp_report_options options = { 0 };
+	const struct xp_option table[] = { XP_OPT_REPORT(&options), XP_OPT_END };
 
-	XP_TRY(xp_options_parse(options, XP_OPERANDS_ANYWHERE, invocation));
-	XP_TRY(take_operands(invocation, &settings));
-	return xp_report_run(&settings, &invocation->notices);
+	XP_TRY(xp_options_parse(table, XP_OPERANDS_ANYWHERE, invocation));
+	XP_TRY(take_operands(invocation, &options));
+	return xp_report_run(&options, &invocation->notices);
 }
 
 const struct xp_command xp_command_report = {

@@ -94,8 +94,6 @@
 
 static void settings_deinit(struct xp_script_settings *settings)
 {
-	xp_source_close(&settings->source);
-	xp_time_options_deinit(&settings->times);
 	xp_filter_options_deinit(&settings->filters);
 	xp_strings_deinit(&settings->stop_symbols);
 }
@@ -104,11 +102,11 @@ static struct xp_error *run(struct xp_invocation *invocation)
 {
 	XP_AUTO(settings_deinit) struct xp_script_settings settings = { 0 };
 	const struct xp_option options[] = {
-		XP_OPT_INPUT(&settings.source.input),
+		XP_OPT_INPUT(&settings.input),
 		OPT_LINES(&settings),
 		OPT_CHOICE(&settings, &settings.filters),
 		OPT_RECORDS(&settings),
-		XP_OPT_SYMBOLS(&settings.source),
+		XP_OPT_SYMBOLS(&settings.input),
 		OPT_REST_OF_PERF,
 		XP_OPT_END,
 	};

@@ -15,6 +15,7 @@ enum {
 };
 
 struct run {
+	struct xp_input input;
 	struct xp_script script;
 	struct xp_script_choice choice;
 	struct xp_deltas deltas;
@@ -46,6 +47,7 @@ static void run_deinit(struct run *run)
 	xp_script_choice_deinit(&run->choice);
 	xp_deltas_deinit(&run->deltas);
 	xp_dumps_deinit(&run->dumps);
+	xp_input_close(&run->input);
 }
 
 static void expect_questions(struct xp_script *script, const struct xp_script_layout *layout)
@@ -89,7 +91,7 @@ static void plan_layouts(struct xp_script *script)
 
 static bool is_in_time(const struct xp_script *script)
 {
-	const struct xp_time_spans *times = script->settings->times.spans;
+	const struct xp_time_spans *times = script->input->times;
 
 	return !times || xp_time_spans_contain(times, script->moment.sample.head.time);
 }
@@ -109,8 +111,8 @@ static struct xp_error *list_as(struct run *run, const struct xp_recorded_event 
 										 period);
 	if (!script->settings->per_event)
 		return NULL;
-	XP_TRY(xp_dumps_write(&run->dumps, script->settings->source.input.path, event,
-			      script->out.data + start, script->out.size - start));
+	XP_TRY(xp_dumps_write(&run->dumps, run->input.path, event, script->out.data + start,
+			      script->out.size - start));
 	xp_buf_resize(&script->out, start);
 	return NULL;
 }
@@ -238,17 +240,18 @@ static struct xp_error *list_all(struct run *run)
 static struct xp_error *prepare(struct run *run, struct xp_script_settings *settings,
 				struct xp_notices *notices)
 {
-	struct xp_input *input = &settings->source.input;
+	struct xp_input *input = &run->input;
 	const struct xp_recording *recording = input->stream->recording;
 
 	XP_TRY(xp_check_holds_samples(recording));
 	XP_TRY(xp_script_check_fields(&settings->fields, recording));
 	XP_TRY(xp_script_choice_init(&run->choice, settings, recording));
-	XP_TRY(xp_time_options_apply(&settings->times, input, notices));
-	struct xp_machine *machine = xp_machine_create(recording, settings->source.symbolizer);
+	XP_TRY(xp_input_choose_times(input, &settings->times, notices));
+	struct xp_machine *machine = xp_machine_create(recording, input->symbolizer);
 
 	run->script = (struct xp_script){
 		.settings = settings,
+		.input = input,
 		.recording = recording,
 		.notices = notices,
 		.sequence = { .order.stream = input->stream, .machine = machine },
@@ -269,14 +272,13 @@ struct xp_error *xp_script_run(struct xp_script_settings *settings, struct xp_no
 		return xp_error_remedy(xp_error_new("the header is text only"),
 				       "leave out --json or the header");
 	/* A pipe or a pager may keep it running while binaries are replaced. */
-	settings->source.symbols.copy_names = true;
-	XP_TRY(xp_source_open(&settings->source));
+	settings->input.symbols.copy_names = true;
+	XP_TRY(xp_input_open(&run.input, &settings->input));
 	if (!settings->header_only)
 		XP_TRY(prepare(&run, settings, notices));
 	xp_pager_start();
 	if (describes)
-		xp_print_header(stdout, settings->source.input.stream->recording,
-				settings->detailed_header);
+		xp_print_header(stdout, run.input.recording, settings->detailed_header);
 	if (settings->header_only)
 		return NULL;
 	fflush(stdout);

@@ -22,6 +22,7 @@ struct xp_script_layout {
 struct xp_script {
 	const struct xp_script_settings *settings;
 	const struct xp_recording *recording;
+	const struct xp_input *input;
 	struct xp_notices *notices;
 	struct xp_sequence sequence;
 	struct xp_machine *machine;

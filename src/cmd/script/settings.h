@@ -1,8 +1,7 @@
 /* What the options of `script` ask for. */
 #pragma once
 
-#include "cli/source.h"
-#include "cli/times.h"
+#include "cli/input.h"
 #include "cmd/script/fields.h"
 #include "view/filters.h"
 #include "view/graph_options.h"
@@ -29,7 +28,7 @@ enum xp_time_base {
 
 /* Starts zeroed. */
 struct xp_script_settings {
-	struct xp_source source;
+	struct xp_input_options input;
 	struct xp_filter_options filters;
 	struct xp_time_options times;
 	const char *event;

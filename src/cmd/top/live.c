@@ -6,7 +6,6 @@
 #include "live/metrics.h"
 #include "live/summary.h"
 #include "output/escape.h"
-#include "tui/browser.h"
 #include "xperf/base/io.h"
 #include "xperf/profile/aging.h"
 #include "xperf/profile/chain.h"
@@ -23,7 +22,6 @@
 void xp_top_deinit(struct xp_top *top)
 {
 	xp_report_deinit(&top->report);
-	top->options->report.source.input.stream = NULL;
 	xp_notices_deinit(&top->notices);
 	xp_error_destroy(top->failure);
 	xp_gauges_deinit(&top->gauges);
@@ -132,19 +130,19 @@ static struct xp_error *open_events(struct xp_top *top)
 static struct xp_error *open_report(struct xp_top *top)
 {
 	struct xp_report *report = &top->report;
-	struct xp_source *source = &top->options->report.source;
+	const struct xp_report_options *options = &top->options->report;
 	struct xp_stream *stream = xp_capture_stream(top->capture);
 
-	report->settings = &top->options->report;
-	source->input.stream = stream;
-	XP_TRY(xp_symbolizer_create(&source->symbols, &source->symbolizer));
+	xp_report_init(report, options, options->format);
+	XP_TRY(xp_input_attach(&report->input, &options->input, stream));
 	XP_TRY(xp_report_prepare(report, &top->invocation->notices));
-	XP_TRY(xp_error_remedy(xp_facets_check(stream->recording, report->options.facets),
+	XP_TRY(xp_error_remedy(xp_facets_check(stream->recording, report->profile_options.facets),
 			       "top does not sample that; use 'xperf record' and 'xperf report'"));
-	if (report->settings->format == XP_REPORT_BROWSER)
-		report->options.facets |= xp_browser_facets(stream->recording);
-	report->options.live = true;
-	report->profile = xp_profile_create(stream, source->symbolizer, &report->options);
+	if (report->format->prepare)
+		XP_TRY(report->format->prepare(report, &top->invocation->notices));
+	report->profile_options.live = true;
+	report->profile =
+		xp_profile_create(stream, report->input.symbolizer, &report->profile_options);
 	return NULL;
 }
 
@@ -235,7 +233,7 @@ struct xp_error *xp_top_start(struct xp_top *top)
 	XP_TRY(xp_capture_start(top->capture));
 	XP_TRY(xp_session_start(top->session));
 	top->start_ns = xp_session_start_ns(top->session);
-	top->next_frame_ns = top->start_ns + (top->options->report.format == XP_REPORT_BROWSER
+	top->next_frame_ns = top->start_ns + (top->report.format->interactive
 						      ? XP_MIN(delay_ns(top), FIRST_LOOK_NS)
 						      : delay_ns(top));
 	remake_rows(top, 1);

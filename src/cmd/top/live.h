@@ -4,7 +4,7 @@
 #include "cmd/top/gauges.h"
 #include "cmd/top/options.h"
 #include "live/files.h"
-#include "view/run.h"
+#include "view/report.h"
 
 /* Set the options and the invocation, and zero the rest. It stays where it is. */
 struct xp_top {

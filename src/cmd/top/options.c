@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include "export/formats.h"
+#include "tui/browser.h"
 #include "xperf/base/text.h"
 
 #define DEFAULT_DELAY_SECONDS 2
@@ -9,7 +11,7 @@
 
 void xp_top_options_deinit(struct xp_top_options *options)
 {
-	xp_report_settings_deinit(&options->report);
+	xp_report_options_deinit(&options->report);
 	xp_record_options_deinit(&options->record);
 }
 
@@ -74,22 +76,22 @@ static bool names_cgroups(const char *list)
 
 static struct xp_error *complete(struct xp_top_options *options)
 {
-	struct xp_report_settings *report = &options->report;
+	struct xp_report_options *report = &options->report;
 	struct xp_capture_settings *capture = &options->record.capture;
 
-	if (report->format == XP_REPORT_UNCHOSEN)
-		report->format = isatty(STDOUT_FILENO) && !options->iterations ? XP_REPORT_BROWSER
-									       : XP_REPORT_TEXT;
-	if (report->format == XP_REPORT_BROWSER && options->iterations)
+	if (!report->format)
+		report->format = isatty(STDOUT_FILENO) && !options->iterations ? &xp_browser_format
+									       : &xp_text_format;
+	if (report->format == &xp_browser_format && options->iterations)
 		return xp_error_remedy(xp_error_new("--iterations counts frames of text"),
 				       "leave out --tui");
-	report->source.symbols.copy_names = true;
+	report->input.symbols.copy_names = true;
 	report->default_sort = DEFAULT_SORT;
 	report->branches = capture->sampling.branch_filter;
 	capture->sampling.fields |= PERF_SAMPLE_CPU;
 	capture->sampling.cgroups |= names_cgroups(report->sort) || names_cgroups(report->fields);
 	capture->marks_empty_rounds = true;
-	capture->may_pause = report->format == XP_REPORT_BROWSER;
+	capture->may_pause = report->format == &xp_browser_format;
 	return xp_record_options_check(&options->record);
 }
 
@@ -162,8 +164,8 @@ static struct xp_error *complete(struct xp_top_options *options)
 	XP_OPT_DOUBLE('d', "delay", &(options)->delay_seconds, 0, 86400, "SECONDS", \
 		      "between frames (default: 2)"), \
 	XP_OPT_FLAG('z', "zero", &(options)->zeroes, "show only the samples since the last frame"), \
-	XP_OPT_SET(0, "stdio", &(report)->format, XP_REPORT_TEXT, "print frames as text"), \
-	XP_OPT_SET(0, "tui", &(report)->format, XP_REPORT_BROWSER, \
+	XP_OPT_FORMAT("stdio", report, xp_text_format, "print frames as text"), \
+	XP_OPT_FORMAT("tui", report, xp_browser_format, \
 		   "browse (default on a terminal)"), \
 	XP_OPT_INT(0, "iterations", &(options)->iterations, 1, INT32_MAX, "N", \
 		   "print N frames of text, and end"), \
@@ -198,7 +200,7 @@ struct xp_error *xp_top_options_parse(struct xp_top_options *options,
 		SAMPLE_OPTIONS(options, record, &record->capture.sampling),
 		ROW_OPTIONS(&options->report),
 		DISPLAY_OPTIONS(options, &options->report),
-		XP_OPT_SYMBOLS(&options->report.source),
+		XP_OPT_SYMBOLS(&options->report.input),
 		XP_OPT_ANNOTATE(0, &options->report.annotation),
 		OTHER_OPTIONS_OF_PERF,
 		XP_OPT_END,

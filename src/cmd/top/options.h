@@ -2,11 +2,11 @@
 #pragma once
 
 #include "live/options.h"
-#include "view/settings.h"
+#include "view/options.h"
 
 struct xp_top_options {
 	struct xp_record_options record;
-	struct xp_report_settings report;
+	struct xp_report_options report;
 	double delay_seconds;
 	int iterations; /* 0 for no limit */
 	bool zeroes;

@@ -4,7 +4,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "export/render.h"
+#include "export/formats.h"
 #include "output/message.h"
 #include "tui/browser.h"
 
@@ -60,26 +60,21 @@ static const struct xp_live_key keys[] = {
 static bool browse(struct xp_top *top)
 {
 	const struct xp_live live = { top, wait_for_key, is_due, refresh, keys };
-	struct xp_error *error = xp_screen_open();
+	struct xp_error *error = xp_browse(&top->report, &top->notices, &live);
+	const bool shown = !error;
 
-	if (error) {
-		xp_notice_error(&top->invocation->notices,
-				xp_error_context(error, "showing text instead of the browser"));
-		return false;
-	}
-	xp_browse(&top->report, &top->notices, &live);
-	xp_screen_close();
-	return true;
+	xp_notice_error(&top->invocation->notices, error);
+	return shown;
 }
 
 static void fit_to_terminal(struct xp_top *top)
 {
-	struct xp_report_settings *settings = top->report.settings;
+	struct xp_report_layout *layout = &top->report.layout;
 	const size_t taken = LINES_AROUND_ROWS + top->files.poller.watches.count;
 	struct winsize size;
 
-	if (!settings->most_rows && !ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_row)
-		settings->most_rows = XP_MAX(size.ws_row, taken + FEWEST_ROWS) - taken;
+	if (!layout->most_rows && !ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_row)
+		layout->most_rows = XP_MAX(size.ws_row, taken + FEWEST_ROWS) - taken;
 }
 
 static struct xp_error *print_frames(struct xp_top *top)
@@ -107,7 +102,7 @@ static struct xp_error *print_frames(struct xp_top *top)
 
 struct xp_error *xp_top_show(struct xp_top *top)
 {
-	if (top->report.settings->format != XP_REPORT_BROWSER || !browse(top))
+	if (!top->report.format->interactive || !browse(top))
 		XP_TRY(print_frames(top));
 	XP_VEC_FOREACH(text, &top->notices.texts)
 		xp_notice(&top->invocation->notices, "%s", *text);

@@ -47,7 +47,7 @@ static struct xp_error *run(struct xp_invocation *invocation)
 		return record(invocation);
 	}
 	XP_TRY(xp_trace_settings_parse(&settings, invocation));
-	if (!settings.source.input.path)
+	if (!settings.input.path)
 		return xp_trace_live(&settings, invocation);
 	struct xp_error *error = xp_trace_recording(&settings, invocation);
 

@@ -30,7 +30,7 @@ struct xp_error *xp_trace_feed_open(struct xp_trace_feed *feed, struct xp_stream
 	options->show = settings->only_summary ? NULL : xp_trace_printer_show;
 	options->context = &feed->printer;
 	feed->sequence.order = (struct xp_order){ .stream = stream, .live = live };
-	feed->sequence.machine = xp_machine_create(stream->recording, settings->source.symbolizer);
+	feed->sequence.machine = xp_machine_create(stream->recording, feed->input.symbolizer);
 	XP_TRY(xp_trace_create(options, stream->recording, feed->sequence.machine, &feed->trace));
 	XP_VEC_FOREACH(id, &settings->ignored_ids) {
 		uint64_t number;
@@ -51,6 +51,7 @@ void xp_trace_feed_deinit(struct xp_trace_feed *feed)
 	xp_trace_destroy(feed->trace);
 	xp_order_deinit(&feed->sequence.order);
 	xp_machine_destroy(feed->sequence.machine);
+	xp_input_close(&feed->input);
 	free(feed->tracefs);
 }
 

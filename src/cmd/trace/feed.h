@@ -7,6 +7,7 @@
 struct xp_trace_feed {
 	struct xp_trace_settings *settings;
 	struct xp_invocation *invocation;
+	struct xp_input input; /* opened by the caller */
 	char *tracefs;
 	struct xp_sequence sequence;
 	struct xp_trace *trace;

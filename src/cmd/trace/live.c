@@ -153,7 +153,7 @@ static struct xp_error *prepare(struct run *run)
 
 	if (record->verbosity)
 		xp_print_opened_events(stream->recording);
-	XP_TRY(xp_symbolizer_create(&settings->source.symbols, &settings->source.symbolizer));
+	XP_TRY(xp_input_attach(&run->feed.input, &settings->input, stream));
 	if (!settings->only_summary) {
 		xp_env_describe_host(&stream->recording->env, run->invocation->command_line);
 		xp_env_set_clock(&stream->recording->env, CLOCK_MONOTONIC);

@@ -5,7 +5,6 @@
 
 void xp_trace_settings_deinit(struct xp_trace_settings *settings)
 {
-	xp_source_close(&settings->source);
 	xp_record_options_deinit(&settings->record);
 	xp_strings_deinit(&settings->trace.selection.patterns);
 	xp_strings_deinit(&settings->ignored_ids);
@@ -159,7 +158,7 @@ static struct xp_error *complete(struct xp_trace_settings *settings,
 		graph->mode = XP_CALL_GRAPH_DWARF;
 	if (settings->only_summary)
 		graph->mode = XP_CALL_GRAPH_NONE;
-	return settings->source.input.path ? check_input(settings, invocation) : NULL;
+	return settings->input.path ? check_input(settings, invocation) : NULL;
 }
 
 /* clang-format off */
@@ -198,9 +197,9 @@ static struct xp_error *complete(struct xp_trace_settings *settings,
 		    "do not follow new threads and children"), \
 	XP_OPT_SESSION(&(record)->session), \
 	XP_OPT_TIMEOUT(&(record)->session), \
-	XP_OPT_STRING('i', "input", &(settings)->source.input.path, "FILE", \
+	XP_OPT_STRING('i', "input", &(settings)->input.path, "FILE", \
 		      "read a recording of 'trace record' instead"), \
-	XP_OPT_FLAG(0, "force", &(settings)->source.input.force, "read a file that another user owns")
+	XP_OPT_FLAG(0, "force", &(settings)->input.force, "read a file that another user owns")
 
 #define OUTPUT_OPTIONS(settings) \
 	XP_OPT_HEADING("Output"), \
@@ -244,7 +243,7 @@ struct xp_error *xp_trace_settings_parse(struct xp_trace_settings *settings,
 	struct xp_record_options *record = &settings->record;
 	const struct xp_option table[] = {
 		WHAT_OPTIONS(settings, record), TARGET_OPTIONS(settings, record),
-		OUTPUT_OPTIONS(settings),	XP_OPT_SYMBOLS(&settings->source),
+		OUTPUT_OPTIONS(settings),	XP_OPT_SYMBOLS(&settings->input),
 		OTHER_OPTIONS_OF_PERF,		XP_OPT_END,
 	};
 

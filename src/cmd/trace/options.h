@@ -1,7 +1,7 @@
 /* The options of `xperf trace`. */
 #pragma once
 
-#include "cli/source.h"
+#include "cli/input.h"
 #include "live/options.h"
 #include "xperf/analysis/trace.h"
 
@@ -14,7 +14,7 @@ enum xp_summary_mode {
 /* Starts zeroed. */
 struct xp_trace_settings {
 	struct xp_record_options record;
-	struct xp_source source;
+	struct xp_input_options input;
 	struct xp_trace_options trace;
 	struct xp_strings ignored_ids;
 	const char *cgroup;

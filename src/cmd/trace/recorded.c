@@ -34,9 +34,9 @@ struct xp_error *xp_trace_recording(struct xp_trace_settings *settings,
 {
 	XP_AUTO(xp_trace_feed_deinit)
 	struct xp_trace_feed feed = { .settings = settings, .invocation = invocation };
-	struct xp_input *input = &settings->source.input;
+	struct xp_input *input = &feed.input;
 
-	XP_TRY(xp_source_open(&settings->source));
+	XP_TRY(xp_input_open(input, &settings->input));
 	XP_TRY(check_recording(input));
 	XP_TRY(check_names(input, &settings->trace.selection));
 	XP_TRY(xp_trace_feed_open(&feed, input->stream, &input->stream->recording->file_log,

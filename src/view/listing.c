@@ -1,4 +1,4 @@
-#include "cmd/annotate/listing.h"
+#include "view/listing.h"
 
 #include <inttypes.h>
 
@@ -16,7 +16,7 @@ enum {
 struct builder {
 	struct xp_listing *listing;
 	const struct xp_annotation *annotation;
-	const struct xp_report_settings *settings;
+	const struct xp_report_options *options;
 };
 
 static const struct xp_sums no_sums;
@@ -32,7 +32,7 @@ char *xp_function_title(const struct xp_sampled_function *function)
 
 static void add_heading(const struct builder *builder, const char *title)
 {
-	const struct xp_report_settings *settings = builder->settings;
+	const struct xp_report_options *options = builder->options;
 
 	if (builder->listing->count)
 		xp_vec_push(builder->listing,
@@ -40,24 +40,24 @@ static void add_heading(const struct builder *builder, const char *title)
 	xp_vec_push(
 		builder->listing,
 		{ .kind = XP_LISTING_COMMENT,
-		  .text = xp_format("# Percent%s%s  %s", settings->show_samples ? "   Samples" : "",
-				    settings->show_period ? "          Period" : "", title) });
+		  .text = xp_format("# Percent%s%s  %s", options->show_samples ? "   Samples" : "",
+				    options->show_period ? "          Period" : "", title) });
 }
 
 /* The columns of numbers stay blank where there are no samples. */
 static XP_PRINTF(4) void add(const struct builder *builder, enum xp_listing_kind kind,
 			     const struct xp_sums *sums, const char *format, ...)
 {
-	const struct xp_report_settings *settings = builder->settings;
+	const struct xp_report_options *options = builder->options;
 	XP_AUTO_FREE char *raw = XP_FORMAT_ARGUMENTS(format);
 	struct xp_buf text = { 0 };
 
 	xp_buf_printf(
 		&text, "%8.2f%%",
-		xp_annotate_percent(&settings->annotation, builder->annotation->function, sums));
-	if (settings->show_samples)
+		xp_annotate_percent(&options->annotation, builder->annotation->function, sums));
+	if (options->show_samples)
 		xp_buf_printf(&text, "%10" PRIu64, sums->samples);
-	if (settings->show_period)
+	if (options->show_period)
 		xp_buf_printf(&text, "%16" PRIu64, sums->period);
 	if (!sums->samples && !sums->period)
 		memset(text.data, ' ', text.size);
@@ -70,7 +70,7 @@ static XP_PRINTF(4) void add(const struct builder *builder, enum xp_listing_kind
 
 static const char *shown_path(const struct builder *builder, const char *path)
 {
-	return builder->settings->full_paths ? path : xp_path_basename(path);
+	return builder->options->full_paths ? path : xp_path_basename(path);
 }
 
 static void put_source(struct xp_buf *out, const char *text)
@@ -148,12 +148,12 @@ static char *describe_origin(const struct builder *builder,
 static void add_instructions(const struct builder *builder)
 {
 	const struct xp_annotation *annotation = builder->annotation;
-	const struct xp_annotate_options *options = &builder->settings->annotation;
+	const struct xp_annotate_options *shown = &builder->options->annotation;
 	XP_AUTO_FREE char *previous = NULL;
 
 	add_heading(builder, annotation->disassembled ? "Instructions" : "Addresses");
 	XP_VEC_FOREACH(instruction, &annotation->instructions) {
-		if (!options->no_source && annotation->lines.count) {
+		if (!shown->no_source && annotation->lines.count) {
 			char *origin = describe_origin(builder, instruction);
 
 			if (!previous || strcmp(origin, previous) != 0)
@@ -165,7 +165,7 @@ static void add_instructions(const struct builder *builder)
 			add(builder, XP_LISTING_CODE, &instruction->sums,
 			    "%8" PRIx64 ":  %s+0x%" PRIx64, instruction->address,
 			    annotation->function->name, instruction->address - annotation->address);
-		else if (options->encodings)
+		else if (shown->encodings)
 			add(builder, XP_LISTING_CODE, &instruction->sums, "%8" PRIx64 ":  %-*s  %s",
 			    instruction->address, ENCODING_WIDTH, instruction->encoding,
 			    instruction->text);
@@ -230,9 +230,9 @@ static void add_source(const struct builder *builder)
 }
 
 void xp_listing_add(struct xp_listing *listing, const struct xp_annotation *annotation,
-		    const struct xp_report_settings *settings, bool source_alone)
+		    const struct xp_report_options *options, bool source_alone)
 {
-	const struct builder builder = { listing, annotation, settings };
+	const struct builder builder = { listing, annotation, options };
 
 	if (annotation->hot_lines.count)
 		add_hottest_lines(&builder);

@@ -1,8 +1,7 @@
 /* An annotation as lines of text, for printing and for scrolling. */
 #pragma once
 
-#include "output/json.h"
-#include "view/settings.h"
+#include "view/options.h"
 
 enum xp_listing_kind {
 	XP_LISTING_COMMENT,
@@ -21,7 +20,7 @@ XP_VEC_TYPE(xp_listing, struct xp_listing_line);
 
 /* Appends the hottest lines, and then the instructions; or the source, if asked or without them. */
 void xp_listing_add(struct xp_listing *listing, const struct xp_annotation *annotation,
-		    const struct xp_report_settings *settings, bool source_alone);
+		    const struct xp_report_options *options, bool source_alone);
 void xp_listing_deinit(struct xp_listing *listing);
 #define XP_AUTO_LISTING XP_AUTO(xp_listing_deinit)
 
@@ -33,7 +32,3 @@ static inline double xp_function_share(const struct xp_sampled_function *functio
 
 /* Raw text, to be freed. It tells functions of one name apart. */
 XP_ALLOCATES char *xp_function_title(const struct xp_sampled_function *function);
-
-/* One object. */
-void xp_annotation_json(const struct xp_annotation *annotation,
-			const struct xp_annotate_options *options, struct xp_json *json);

@@ -1,4 +1,4 @@
-#include "cmd/annotate/options.h"
+#include "view/annotate_options.h"
 
 bool xp_annotate_take_style(struct xp_annotate_options *options, const char *word)
 {

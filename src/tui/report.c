@@ -1,0 +1,55 @@
+#include "tui/report.h"
+
+#include <unistd.h>
+
+#include "output/header.h"
+#include "output/pager.h"
+
+static const struct xp_report_format *default_format(const struct xp_report_options *options)
+{
+	const bool asks_for_text = options->separator || options->quiet || options->header ||
+				   options->header_only || options->stats;
+
+	return !asks_for_text && isatty(STDOUT_FILENO) ? &xp_browser_format : &xp_text_format;
+}
+
+static struct xp_error *describe_recording(const struct xp_report *report,
+					   struct xp_notices *notices)
+{
+	const struct xp_report_options *options = report->options;
+
+	if (report->format != &xp_text_format)
+		return xp_error_remedy(xp_error_new("%s prints text only",
+						    options->stats ? "--stats" : "--header-only"),
+				       "leave out the option for another format");
+	xp_pager_start();
+	if (options->header_only || options->header)
+		xp_print_header(stdout, report->input.recording, options->detailed_header);
+	if (options->stats) {
+		XP_TRY(xp_print_record_stats(stdout, report->input.stream));
+		xp_recording_notices(report->input.recording, notices);
+	}
+	return NULL;
+}
+
+struct xp_error *xp_report_run(const struct xp_report_options *options, struct xp_notices *notices)
+{
+	const struct xp_report_format *format = options->format ?: default_format(options);
+	XP_AUTO_REPORT struct xp_report report = { 0 };
+
+	if (options->output_path && !format->writes_file)
+		return xp_error_remedy(
+			xp_error_new(
+				"%s would not be written, as a later option chooses another format",
+				options->output_path),
+			"give one format");
+	xp_report_init(&report, options, format);
+	XP_TRY(xp_report_open(&report, options->input.path));
+	if (options->header_only || options->stats)
+		return describe_recording(&report, notices);
+	XP_TRY(xp_report_prepare(&report, notices));
+	if (format->prepare)
+		XP_TRY(format->prepare(&report, notices));
+	XP_TRY(xp_report_compute(&report, notices));
+	return format->write(&report, notices);
+}

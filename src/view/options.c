@@ -1,0 +1,92 @@
+#include "view/options.h"
+
+#include "xperf/base/text.h"
+
+void xp_report_options_deinit(struct xp_report_options *options)
+{
+	xp_filter_options_deinit(&options->filters);
+	xp_metric_options_deinit(&options->metrics);
+	xp_vec_deinit(&options->widths);
+}
+
+struct xp_error *xp_report_parse_style_or_metrics(const struct xp_option *option, const char *value)
+{
+	struct xp_report_options *options = option->target;
+
+	if (xp_annotate_take_style(&options->annotation, value))
+		return NULL;
+	return xp_option_parse_whole(&(struct xp_option){ .target = &options->metrics.specs },
+				     value);
+}
+
+struct xp_error *xp_report_parse_widths(const struct xp_option *option, const char *value)
+{
+	struct xp_report_options *options = option->target;
+	XP_AUTO_STRINGS struct xp_strings words = { 0 };
+
+	xp_strings_split(&words, value, ',');
+	options->widths.count = 0;
+	XP_VEC_FOREACH(word, &words) {
+		uint64_t width;
+
+		if (!xp_parse_u64(*word, &width) || width > UINT16_MAX)
+			return xp_error_remedy(xp_error_new("'%s' is not a width", *word),
+					       "give one number per column, 0 for any width");
+		xp_vec_push(&options->widths, width);
+	}
+	return NULL;
+}
+
+struct xp_error *xp_report_parse_separator(const struct xp_option *option, const char *value)
+{
+	if (!*value || strpbrk(value, "\"\r\n"))
+		return xp_error_remedy(xp_error_new("'%s' cannot separate fields", value),
+				       "give one without quotes or line ends, such as a comma");
+	return xp_option_parse_string(option, strcmp(value, "\\t") ? value : "\t");
+}
+
+struct xp_error *xp_report_parse_breakdown(const struct xp_option *option, const char *value)
+{
+	bool *of_total = option->target;
+
+	*of_total = !strcmp(value, "total");
+	if (*of_total || !strcmp(value, "row"))
+		return NULL;
+	return xp_error_remedy(xp_error_new("'%s' is not a base for a breakdown", value),
+			       "write row or total");
+}
+
+struct xp_error *xp_report_parse_quantum(const struct xp_option *option, const char *value)
+{
+	static const struct {
+		const char *name;
+		uint64_t ns;
+	} units[] = {
+		{ "ns", 1 }, { "us", XP_NS_PER_US }, { "ms", XP_NS_PER_MS }, { "s", XP_NS_PER_SEC }
+	};
+	char *unit;
+	const double number = strtod(value, &unit);
+
+	for (size_t i = 0; i < XP_ARRAY_SIZE(units); i++) {
+		const double ns = number * (double)units[i].ns;
+
+		if (!strcmp(unit, units[i].name) && ns >= 1 && ns < (double)INT64_MAX) {
+			*(uint64_t *)option->target = (uint64_t)(ns + 0.5);
+			return NULL;
+		}
+	}
+	return xp_error_remedy(xp_error_new("'%s' is not a length of time", value),
+			       "give a number with ns, us, ms or s");
+}
+
+struct xp_error *xp_report_parse_format(const struct xp_option *option, const char *path)
+{
+	struct xp_report_options *options = option->target;
+
+	if (path && options->output_path)
+		return xp_error_new("only one file is written at a time, and %s is named already",
+				    options->output_path);
+	options->format = option->data;
+	options->output_path = path ?: options->output_path;
+	return NULL;
+}
