@@ -78,10 +78,14 @@ def measure(command):
     return Cost(*map(float, Path("cost").read_text().split()))
 
 
+def medians(costs):
+    return Cost(*map(statistics.median, zip(*costs)))
+
+
 def compare(comparison, runs):
     """The median Cost of each command. The run that is checked also warms the caches."""
     commands = (comparison.ours, comparison.theirs)
     comparison.check(*(run(*command) for command in commands))
     turns = [[comparison.refine(command, measure(command)) for command in commands]
              for _ in range(runs or comparison.runs)]
-    return [Cost(*map(statistics.median, zip(*costs))) for costs in zip(*turns)]
+    return [medians(costs) for costs in zip(*turns)]

@@ -1,4 +1,4 @@
-"""Measures xperf against the installed perf, and prints the medians as Markdown."""
+"""Measures xperf against the installed perf or its own last release, and prints the medians as Markdown."""
 
 import argparse
 import importlib
@@ -9,14 +9,24 @@ import signal
 import sys
 import tempfile
 from pathlib import Path
+from typing import NamedTuple, Optional
 
 from harness import CACHE, ROWS, XPERF, Failure, Skip, compare, run
+from release import BOUND, RELEASED, compare_with_release, is_slower
+
+
+class Result(NamedTuple):
+    line: str
+    remark: Optional[str]
+    too_slow: bool = False
 
 
 def parse_arguments():
-    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
+    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__, allow_abbrev=False)
     parser.add_argument("rows", nargs="*", metavar="ROW", help="the rows to run (default: all)")
     parser.add_argument("--list", action="store_true", help="name the rows")
+    parser.add_argument("--release", action="store_true",
+                        help="measure against the last release, and fail if a row is over 10%% slower")
     parser.add_argument("--runs", type=int, metavar="N", help="timed runs of each command")
     parser.add_argument("--small", action="store_true",
                         help="small inputs and one run: tries the rows, and gives no useful figures")
@@ -26,12 +36,14 @@ def parse_arguments():
             parser.error(f"there is no row '{name}'; the rows are {', '.join(ROWS)}")
     if arguments.runs is not None and arguments.runs < 1:
         parser.error("--runs takes a number from 1")
+    if arguments.release and not os.environ.get("XPERF_RELEASE"):
+        parser.error("--release needs the released commit, or a built tree of it in XPERF_RELEASE")
     return arguments
 
 
-def describe_machine():
+def describe_machine(other):
     model = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
-    ours, theirs = (run(tool, "--version").stdout.strip() for tool in (XPERF, "perf"))
+    ours, theirs = (run(tool, "--version").stdout.strip() for tool in (XPERF, other))
     return (f"{ours} against {theirs}, on {os.cpu_count()} CPUs "
             f"({model[1] if model else platform.machine()}) under Linux {platform.release()}.")
 
@@ -44,19 +56,36 @@ def memory(kib):
     return f"{kib / 1024:.1f} MiB"
 
 
-def table_line(title, ours, theirs):
+def table_line(title, ours, theirs, ratio):
     cells = [title]
     for show, our, their in zip((duration, duration, memory), ours, theirs):
-        cells += [f"{show(our)} / {show(their)}", f"{their / our:.1f}x"]
+        cells += [f"{show(our)} / {show(their)}", ratio(our, their)]
     return f"| {' | '.join(cells)} |"
 
 
+def against_perf(name, comparison, runs):
+    costs = compare(comparison, runs)
+    line = table_line(comparison.title, *costs, lambda our, their: f"{their / our:.1f}x")
+    yield Result(line, comparison.remark())
+
+
+def against_release(name, comparison, runs):
+    """In a row that compares xperf with itself, both commands are measured."""
+    for title, command in ((name, comparison.ours), (f"{name}, second command", comparison.theirs)):
+        if XPERF in command:
+            costs = compare_with_release(comparison, command, runs)
+            line = table_line(title, *costs, lambda our, their: f"{our / their:.2f}")
+            remark = f"{title} is over {BOUND - 1:.0%} slower than the release."
+            slower = is_slower(*costs)
+            yield Result(line, remark if slower else None, slower)
+
+
 def run_row(name, arguments):
+    against = against_release if arguments.release else against_perf
     with tempfile.TemporaryDirectory(prefix="xperf-bench-") as directory:
         os.chdir(directory)
         with ROWS[name](arguments.small) as comparison:
-            costs = compare(comparison, arguments.runs or (1 if arguments.small else None))
-            return table_line(comparison.title, *costs), comparison.remark()
+            return list(against(name, comparison, arguments.runs or (1 if arguments.small else None)))
 
 
 def main():
@@ -77,20 +106,21 @@ def main():
     for name in arguments.rows or ROWS:
         print(f"bench: {name}", file=sys.stderr)
         try:
-            results.append(run_row(name, arguments))
+            results += run_row(name, arguments)
         except Skip as reason:
             print(f"bench: {name} is skipped: {reason}", file=sys.stderr)
         except Failure as reason:
             print(f"bench: {name} FAILED: {reason}", file=sys.stderr)
             status = 1
     os.chdir("/")
-    print(describe_machine(), end="\n\n")
-    print("| Job | Wall time, xperf / perf | Ratio | CPU time | Ratio | Peak memory | Ratio |")
-    print("|---" + "|--:" * 6 + "|", *(line for line, _ in results), sep="\n")
-    for _, remark in results:
-        if remark:
-            print(f"\n{remark}")
-    return status
+    print(describe_machine(RELEASED if arguments.release else "perf"), end="\n\n")
+    sides = "this build / release" if arguments.release else "xperf / perf"
+    print(f"| Job | Wall time, {sides} | Ratio | CPU time | Ratio | Peak memory | Ratio |")
+    print("|---" + "|--:" * 6 + "|", *(result.line for result in results), sep="\n")
+    for result in results:
+        if result.remark:
+            print(f"\n{result.remark}")
+    return 1 if any(result.too_slow for result in results) else status
 
 
 if __name__ == "__main__":
