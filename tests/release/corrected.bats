@@ -1,0 +1,23 @@
+#!/usr/bin/env bats
+# What the release got wrong, with the reason. Each test shows the release's result, then this build's.
+
+load ../cli/common
+load release
+
+@test "a watched number with a Unicode minus or space is refused, since part of it was read as all" {
+	require_perf_events
+	local number
+	for number in '1e\xe2\x88\x925' '1\xc2\xa0000' '1\xe2\x80\x89000'; do
+		printf '%b\n' "$number" >value
+		run -0 released stat -f value,field=1 true
+		run -125 xperf stat -f value,field=1 true
+		assert_contains "$output" "number"
+	done
+}
+
+@test "UTF-16 without a byte order mark is refused, since its encoding could only be guessed" {
+	require_perf_events
+	printf '4\0002\000\n\000' >value
+	run -0 released stat -f value true
+	run -125 xperf stat -f value true
+}
