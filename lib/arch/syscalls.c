@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "xperf/arch/arch.h"
+
 static const char *const syscall_names[] = {
 #include "syscall_names.inc"
 };
@@ -36,14 +38,22 @@ const char *xp_syscall_name(int64_t number)
 
 bool xp_syscall_names_suit(const char *machine)
 {
-#if defined(__x86_64__)
-	return !strcmp(machine, "x86_64");
-#elif defined(__aarch64__)
-	return !strcmp(machine, "aarch64") || !strcmp(machine, "arm64");
-#else
-	(void)machine;
-	return false;
-#endif
+	return xp_arch_host()->elf_machine && xp_arch_of_uname(machine) == xp_arch_host();
+}
+
+const char *xp_syscall_function(const char *name)
+{
+	/* These functions are newer than their calls. */
+	static const char *const renamed[][2] = {
+		{ "stat", "newstat" },	 { "lstat", "newlstat" }, { "fstat", "newfstat" },
+		{ "uname", "newuname" }, { "umount2", "umount" }, { "sendfile", "sendfile64" },
+	};
+	const char *const *own = xp_arch_host()->renamed_syscall;
+
+	for (size_t i = 0; i < XP_ARRAY_SIZE(renamed); i++)
+		if (!strcmp(renamed[i][0], name))
+			return renamed[i][1];
+	return own[0] && !strcmp(own[0], name) ? own[1] : name;
 }
 
 static const struct internal_error *find_internal(int code)

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "events.h"
-#include "xperf/arch/registers.h"
+#include "xperf/arch/arch.h"
 #include "xperf/system/privileges.h"
 
 /* perf's size for copies that are stored, and a more generous one for those that are not. */
@@ -14,7 +14,7 @@
 /* 0 on a CPU whose registers are not known, which the kernel then refuses. */
 static uint64_t unwind_registers(void)
 {
-	const struct xp_register_layout *layout = xp_register_layout_of_host();
+	const struct xp_register_layout *layout = xp_arch_host()->registers;
 
 	return layout ? layout->unwind_mask : 0;
 }

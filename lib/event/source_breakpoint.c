@@ -3,18 +3,12 @@
 #include <linux/hw_breakpoint.h>
 
 #include "parser.h"
+#include "xperf/arch/arch.h"
 #include "xperf/base/text.h"
 
 #define PREFIX "mem:"
 #define ENDS_PART ",{}/: \t\r\n"
 #define ACCESS_LETTERS "rwx"
-
-/* What the kernel wants as the length of an instruction. */
-#if defined(__x86_64__)
-#define EXECUTE_LENGTH sizeof(long)
-#else
-#define EXECUTE_LENGTH HW_BREAKPOINT_LEN_4
-#endif
 
 size_t xp_breakpoint_head(const char *text)
 {
@@ -78,7 +72,7 @@ struct xp_error *xp_source_breakpoint(struct xp_parser *parser)
 	if (*at == ':')
 		XP_TRY(parse_access(parser, at + 1, &access));
 	if (!length)
-		length = access == HW_BREAKPOINT_X ? EXECUTE_LENGTH : HW_BREAKPOINT_LEN_4;
+		length = access == HW_BREAKPOINT_X ? xp_arch_host()->breakpoint_length : HW_BREAKPOINT_LEN_4;
 
 	struct xp_evsel *evsel = xp_parser_add(parser, NULL, PERF_TYPE_BREAKPOINT, 0);
 

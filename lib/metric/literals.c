@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "xperf/arch/tsc.h"
+#include "xperf/arch/arch.h"
 #include "xperf/base/text.h"
 #include "xperf/system/sysfs.h"
 
@@ -29,7 +29,7 @@ struct xp_error *xp_literal(struct xp_literals *literals, const char *core, cons
 	const struct xp_topology *topology = &literals->topology;
 
 	if (!strcasecmp(name, "system_tsc_freq")) {
-		*out = xp_tsc_frequency();
+		*out = xp_arch_host()->tsc_frequency ? xp_arch_host()->tsc_frequency() : 0;
 		return *out > 0 ? NULL : xp_error_new("#%s is known on x86 only", name);
 	}
 	if (!topology->places.count)

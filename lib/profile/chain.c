@@ -133,7 +133,7 @@ static bool prepare_unwinder(struct xp_chain *chain)
 	const char *arch = chain->machine->objects.recording->env.arch;
 	/* Only a recorder that was killed names none, and its file has hardly moved. */
 	const struct xp_register_layout *layout =
-		arch ? xp_register_layout_of(arch) : xp_register_layout_of_host();
+		(arch ? xp_arch_of_uname(arch) : xp_arch_host())->registers;
 
 	if (!layout)
 		return false;

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "xperf/arch/registers.h"
+#include "xperf/arch/arch.h"
 #include "xperf/base/io.h"
 #include "xperf/base/text.h"
 #include "xperf/symbol/kernel_lookup.h"
@@ -139,7 +139,7 @@ static void sight(struct survey *survey, const struct xp_sleeper *sleeper,
 
 static size_t fill_registers(uint64_t mask, const struct sighting *sighting, uint64_t *values)
 {
-	const struct xp_register_layout *layout = xp_register_layout_of_host();
+	const struct xp_register_layout *layout = xp_arch_host()->registers;
 	size_t count = 0;
 
 	for (unsigned int bit = 0; layout && bit < layout->count; bit++) {

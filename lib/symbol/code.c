@@ -41,7 +41,7 @@ static struct xp_error *copy_code(const struct xp_image *image, uint64_t address
 	if (!data || !data->d_buf)
 		return xp_error_new("%s does not hold the function's code", image->path);
 	xp_buf_append(&out->bytes, data->d_buf, data->d_size);
-	out->machine = image->header.e_machine;
+	out->arch = image->arch;
 	return NULL;
 }
 

@@ -74,8 +74,8 @@ static void collect_table(const struct xp_image *image, const struct section_hea
 		if (symbol.st_shndx >= sections->count || symbol.st_shndx >= SHN_LORESERVE)
 			continue;
 		const GElf_Shdr *section = &sections->items[symbol.st_shndx];
-		const bool thumb = image->header.e_machine == EM_ARM && wanted == XP_FUNCTIONS;
-		const uint64_t start = symbol.st_value & ~(uint64_t)thumb;
+		const uint64_t mode_bits = wanted == XP_FUNCTIONS ? image->arch->mode_bits : 0;
+		const uint64_t start = symbol.st_value & ~mode_bits;
 		const uint64_t into = start - section->sh_addr;
 
 		if (into >= section->sh_size || !is_wanted(&symbol, name, section, wanted))

@@ -3,20 +3,7 @@
 #include <dwarf.h>
 
 #include "debug_info.h"
-#include "xperf/arch/registers.h"
 #include "xperf/base/text.h"
-
-enum {
-	X86_SP = 7,
-	X86_RETURN_ADDRESS = 16,
-	/* A lazy stub is a jump, a push, and from here on a second jump. */
-	X86_STUB_AFTER_PUSH = 11,
-	ARM64_LR = 30,
-	ARM64_SP = 31,
-	ARM64_PC = 32,
-	/* In the kernel's struct rt_sigframe: x0 to x30, sp and pc follow each other from here. */
-	ARM64_SIGNAL_REGISTERS = 312,
-};
 
 struct xp_frames {
 	Dwarf_CFI *eh_frame;
@@ -70,7 +57,7 @@ static struct xp_recovery reduce_cfa(struct xp_arena *arena, const Dwarf_Op *ops
 	if (count == 1 && ops->atom == DW_OP_bregx && ops->number < XP_DWARF_REGISTERS &&
 	    fits_offset(ops->number2))
 		return (struct xp_recovery){ .kind = XP_FROM_REGISTER,
-					     .source = ops->number,
+					     .base = ops->number,
 					     .offset = ops->number2 };
 	return as_expression(arena, XP_FROM_EXPRESSION, ops, count);
 }
@@ -78,7 +65,7 @@ static struct xp_recovery reduce_cfa(struct xp_arena *arena, const Dwarf_Op *ops
 static struct xp_recovery reduce_register(struct xp_arena *arena, const Dwarf_Op *ops, size_t count)
 {
 	if (count == 1 && ops->atom == DW_OP_regx && ops->number < XP_DWARF_REGISTERS)
-		return (struct xp_recovery){ .kind = XP_FROM_REGISTER, .source = ops->number };
+		return (struct xp_recovery){ .kind = XP_FROM_REGISTER, .base = ops->number };
 	if (count == 1 && ops->atom == DW_OP_call_frame_cfa)
 		return (struct xp_recovery){ .kind = XP_SAVED_AT_CFA };
 	if (count == 2 && ops[0].atom == DW_OP_call_frame_cfa && ops[1].atom == DW_OP_plus_uconst &&
@@ -131,8 +118,7 @@ static const struct xp_frame_rule *from_table(struct xp_binary *binary, Dwarf_CF
 		return NULL;
 	XP_AUTO_FREE Dwarf_Frame *frame = found;
 
-	return reduce(&binary->frames->arena, frame,
-		      binary->image->header.e_machine == EM_AARCH64 ? ARM64_SP : X86_SP);
+	return reduce(&binary->frames->arena, frame, binary->image->arch->registers->sp);
 }
 
 static bool has_debug_frame(const struct xp_image *image)
@@ -150,42 +136,43 @@ static Dwarf_CFI *debug_frame(struct xp_binary *binary)
 
 static const struct xp_frame_rule *for_stub(struct xp_binary *binary, uint64_t offset)
 {
+	const struct xp_arch *arch = binary->image->arch;
+	const struct xp_register_layout *layout = arch->registers;
 	const struct xp_symbol *stub = xp_symbol_table_find(&binary->stubs, offset);
-	const struct xp_recovery pushed = { X86_RETURN_ADDRESS, XP_SAVED_AT_CFA, .offset = -8 };
-	struct xp_frame_rule rule = { .cfa.kind = XP_FROM_REGISTER };
+	const struct xp_recovery pushed = { layout->pc, XP_SAVED_AT_CFA, .offset = -8 };
+	struct xp_frame_rule rule = { .return_address = layout->link,
+				      .cfa = { .kind = XP_FROM_REGISTER, .base = layout->sp } };
 
 	if (!stub)
 		return NULL;
-	if (binary->image->header.e_machine == EM_AARCH64) {
-		rule.return_address = ARM64_LR;
-		rule.cfa.source = ARM64_SP;
-	} else {
-		rule.return_address = X86_RETURN_ADDRESS;
-		rule.cfa.source = X86_SP;
-		rule.cfa.offset = offset - stub->start == X86_STUB_AFTER_PUSH ? 16 : 8;
+	if (layout->link == XP_DWARF_REGISTERS) {
+		rule.return_address = layout->pc;
+		rule.cfa.offset = offset - stub->start == arch->plt.after_push ? 16 : 8;
 		rule.count = 1;
 	}
 	return keep(&binary->frames->arena, &rule, &pushed);
 }
 
-static const struct xp_frame_rule *for_arm64_signal_return(struct xp_binary *binary,
-							   uint64_t offset)
+static const struct xp_frame_rule *for_signal_return(struct xp_binary *binary, uint64_t offset)
 {
+	const struct xp_arch *arch = binary->image->arch;
 	const struct xp_frame_rule rule = {
 		.signal_frame = true,
-		.return_address = ARM64_PC,
-		.count = XP_DWARF_REGISTERS,
-		.cfa = { .kind = XP_FROM_REGISTER, .source = ARM64_SP },
+		.return_address = arch->registers->pc,
+		.count = arch->registers->pc + 1,
+		.cfa = { .kind = XP_FROM_REGISTER, .base = arch->registers->sp },
 	};
 	struct xp_recovery registers[XP_DWARF_REGISTERS];
 	/* A handler returns to its first byte, and callers are looked up one byte early. */
 	const struct xp_symbol *symbol = xp_symbol_table_find(&binary->functions, offset + 1);
 
-	if (!symbol || strcmp(symbol->linkage_name, "__kernel_rt_sigreturn") != 0)
+	if (!symbol || !arch->signal_return.symbol ||
+	    strcmp(symbol->linkage_name, arch->signal_return.symbol) != 0)
 		return NULL;
-	for (int i = 0; i < XP_DWARF_REGISTERS; i++)
-		registers[i] = (struct xp_recovery){ i, XP_SAVED_AT_CFA,
-						     .offset = ARM64_SIGNAL_REGISTERS + 8 * i };
+	for (int i = 0; i < rule.count; i++)
+		registers[i] = (struct xp_recovery){
+			i, XP_SAVED_AT_CFA, .offset = arch->signal_return.saved_registers + 8 * i
+		};
 	return keep(&binary->frames->arena, &rule, registers);
 }
 
@@ -209,9 +196,8 @@ static const struct xp_frame_rule *make_rule(struct xp_binary *binary, uint64_t 
 
 	if (!xp_image_code_address(binary->image, offset, &address))
 		return NULL;
-	if (binary->identity.kind == XP_BINARY_VDSO &&
-	    binary->image->header.e_machine == EM_AARCH64)
-		rule = for_arm64_signal_return(binary, offset);
+	if (binary->identity.kind == XP_BINARY_VDSO)
+		rule = for_signal_return(binary, offset);
 	if (!rule)
 		rule = from_table(binary, binary->frames->eh_frame, address);
 	if (!rule)
@@ -224,7 +210,7 @@ static const struct xp_frame_rule *make_rule(struct xp_binary *binary, uint64_t 
 const struct xp_frame_rule *xp_binary_frame_rule(struct xp_binary *binary, uint64_t offset)
 {
 	xp_binary_load(binary);
-	if (!binary->image)
+	if (!binary->image || !binary->image->arch->registers)
 		return NULL;
 	pthread_mutex_lock(&binary->lock);
 	if (!binary->frames) {

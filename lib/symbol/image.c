@@ -40,6 +40,7 @@ static bool read_headers(struct xp_image *image)
 
 	if (!image->elf || !gelf_getehdr(image->elf, &image->header))
 		return false;
+	image->arch = xp_arch_of_elf(image->header.e_machine);
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));)
 		if (gelf_getshdr(section, &header) && header.sh_type == SHT_NOTE)
 			read_notes(image, header.sh_offset, header.sh_size, header.sh_addralign);

@@ -4,7 +4,7 @@
 #include <gelf.h>
 #include <sys/stat.h>
 
-#include "xperf/base/cursor.h"
+#include "xperf/arch/arch.h"
 #include "xperf/symbol/build_id.h"
 
 struct xp_segment {
@@ -22,6 +22,7 @@ struct xp_image {
 	bool unmapped;
 	void *memory; /* the bytes, if they came from no file */
 	GElf_Ehdr header;
+	const struct xp_arch *arch;
 	struct xp_build_id build_id;
 	XP_VEC(struct xp_segment) segments;
 	XP_VEC(void *) inflated; /* the contents of sections that were compressed */

@@ -63,7 +63,7 @@ static inline bool recover(struct xp_unwind_state *state, const struct xp_recove
 	if (XP_LIKELY(recovery->kind == XP_SAVED_AT_CFA))
 		return read_saved(state, recovery, cfa + recovery->offset, out);
 	if (recovery->kind == XP_FROM_REGISTER) {
-		if (!xp_unwind_state_register(state, recovery->source, out))
+		if (!xp_unwind_state_register(state, recovery->base, out))
 			return false;
 		*out += recovery->offset;
 		return true;

@@ -61,7 +61,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	struct xp_cursor in = xp_cursor_over(bytes, size);
 	const uint8_t choice = xp_cursor_u8(&in);
 	const struct xp_register_layout *layout =
-		xp_register_layout_of(choice & 1 ? "aarch64" : "x86_64");
+		xp_arch_of_uname(choice & 1 ? "aarch64" : "x86_64")->registers;
 	uint64_t registers[REGISTER_COUNT], stack[STACK_WORDS];
 	struct xp_unwound_frame frames[FRAME_CAPACITY];
 	struct xp_symbolizer *symbolizer;

@@ -42,6 +42,26 @@ mutable_globals() {
 			$1 !~ /:__odr_asan/ { print $1 }'
 }
 
+# cpu_conditionals CHECKOUT: where code outside lib/arch asks which CPU it is, or is dealing with.
+cpu_conditionals() {
+	(cd "$1" && find src lib include -name '*.[ch]' ! -path 'lib/arch/*' -exec awk '
+		/__(x86_64|i386|aarch64|arm)__|(^|[^A-Z_])(EM|R)_(X86_64|386|AARCH64|ARM)/ ||
+		/"(x86|x86_64|i[36]86|86|aarch64|arm64)"/ { print FILENAME ":" FNR ": " $0 }' {} +)
+}
+
+@test "only lib/arch tells one CPU from another" {
+	found=$(cpu_conditionals "$ROOT")
+	assert_equal "$found" ""
+}
+
+@test "the check of CPU conditionals finds each kind" {
+	mkdir -p src lib/arch include
+	printf '%s\n' '#ifdef __aarch64__' 'if (machine == EM_X86_64)' 'strcmp(arch, "arm64")' '/* x86 */' |
+		tee lib/arch/own.c >src/stray.c
+	run -0 cpu_conditionals .
+	assert_equal "$(cut -d : -f 1,2 <<<"$output" | xargs)" 'src/stray.c:1 src/stray.c:2 src/stray.c:3'
+}
+
 @test "a module includes only the modules before it, through their interfaces" {
 	assert_equal "$(misdirected_includes "$ROOT")" ""
 }

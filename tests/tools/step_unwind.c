@@ -138,7 +138,7 @@ int main(int argc, char **argv)
 	      "symbolizer");
 
 	const size_t stack_size = strtoul(argv[1], NULL, 0), capacity = strtoul(argv[2], NULL, 0);
-	const struct xp_register_layout *layout = xp_register_layout_of(system.machine);
+	const struct xp_register_layout *layout = xp_arch_of_uname(system.machine)->registers;
 	const pid_t pid = run_to_first_stop(argv + 3);
 	XP_AUTO_FREE char *memory_path = xp_format("/proc/%d/mem", pid);
 	XP_AUTO_CLOSE int memory = open(memory_path, O_RDONLY);

@@ -1,7 +1,7 @@
 /* Unwinding while recording, under pressure. Without a round marker its thread cannot begin. */
 #include "support/unit.h"
 
-#include "xperf/arch/registers.h"
+#include "xperf/arch/arch.h"
 #include "xperf/data/built_batch.h"
 #include "xperf/data/sideband.h"
 #include "xperf/record/unwinding.h"
@@ -61,7 +61,7 @@ static struct outcome unwind_with_backlog(size_t backlog)
 			       PERF_SAMPLE_STACK_USER,
 		.sample_id_all = 1,
 		.exclude_callchain_user = 1,
-		.sample_regs_user = xp_register_layout_of_host()->unwind_mask,
+		.sample_regs_user = xp_arch_host()->registers->unwind_mask,
 		.sample_stack_user = STACK_SIZE,
 	};
 	XP_AUTO(xp_recording_deinit) struct xp_recording recording = { 0 };

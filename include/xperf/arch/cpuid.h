@@ -15,8 +15,5 @@ XP_MUST_USE char *xp_cpuid(const char *sysfs, int cpu);
 XP_ALLOCATES char *xp_cpuid_to_recorded(const char *id);
 XP_ALLOCATES char *xp_cpuid_from_recorded(const char *recorded);
 
-/* "x86" or "arm64", by the form of the id. */
-const char *xp_cpuid_architecture(const char *id);
-
 /* By the rules of mapfile.csv. A malformed pattern matches nothing. */
 bool xp_cpuid_matches(const char *pattern, const char *id);

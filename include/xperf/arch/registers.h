@@ -1,4 +1,4 @@
-/* Each CPU's registers, as samples number them and as DWARF does. Any host knows every CPU. */
+/* An architecture's registers, as samples number them and as DWARF does. */
 #pragma once
 
 #include "xperf/base/compiler.h"
@@ -19,7 +19,3 @@ struct xp_register_layout {
 	bool record_ends_frame;
 	uint64_t code_address_mask; /* clears a pointer authentication code */
 };
-
-/* For a machine as uname -m names it; NULL if it is not known. */
-const struct xp_register_layout *xp_register_layout_of(const char *machine);
-const struct xp_register_layout *xp_register_layout_of_host(void);

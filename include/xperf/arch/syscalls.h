@@ -10,6 +10,8 @@
 
 /* NULL for a number that the headers lack. */
 const char *xp_syscall_name(int64_t number);
+/* The kernel's function for a call, after which its tracepoints are named. */
+const char *xp_syscall_function(const char *name);
 /* Whether those numbers are valid on a machine whose `uname -m` says this. */
 bool xp_syscall_names_suit(const char *machine);
 

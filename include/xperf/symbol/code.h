@@ -1,13 +1,14 @@
 /* A function's machine code, from the very image that was checked against the recording. */
 #pragma once
 
+#include "xperf/arch/arch.h"
 #include "xperf/base/buf.h"
 #include "xperf/symbol/symbolizer.h"
 
 /* Starts zeroed. */
 struct xp_code {
 	struct xp_buf bytes;
-	uint16_t machine;   /* EM_* */
+	const struct xp_arch *arch;
 	const char *caveat; /* how it may differ from what ran, or NULL; static */
 };
 

@@ -14,7 +14,7 @@ struct xp_frame_op {
 
 enum xp_recovery_kind {
 	XP_SAVED_AT_CFA,  /* in memory at CFA + offset */
-	XP_FROM_REGISTER, /* source + offset */
+	XP_FROM_REGISTER, /* base + offset */
 	XP_SAVED_AT_EXPRESSION,
 	XP_FROM_EXPRESSION,
 };
@@ -22,7 +22,7 @@ enum xp_recovery_kind {
 struct xp_recovery {
 	uint8_t target;
 	uint8_t kind;
-	uint8_t source;
+	uint8_t base;
 	uint8_t op_count;
 	int32_t offset;
 	const struct xp_frame_op *ops;
@@ -38,7 +38,7 @@ struct xp_frame_rule {
 };
 
 /*
- * NULL if the binary has no rule for the offset. PLT stubs and arm64's signal return, which often
+ * NULL if the binary has no rule for the offset. PLT stubs and the signal return, which often
  * have no table, get one too. Each is made once. This locks the binary, so callers keep a cache.
  */
 const struct xp_frame_rule *xp_binary_frame_rule(struct xp_binary *binary, uint64_t offset);

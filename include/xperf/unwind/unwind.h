@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "xperf/arch/registers.h"
+#include "xperf/arch/arch.h"
 #include "xperf/symbol/symbolizer.h"
 
 struct xp_unwinder;

@@ -15,25 +15,13 @@
 #include <unistd.h>
 
 #include "xperf/base/io.h"
+#include "xperf/base/map.h"
 #include "xperf/base/text.h"
 #include "xperf/symbol/code.h"
 
 enum {
 	LARGEST_OUTPUT = 1 << 30,
 	LONGEST_INSTRUCTION = 16,
-};
-
-struct machine {
-	uint16_t number;
-	const char *name; /* as objdump has it */
-	bool has_styles;
-	const char *branches[6]; /* how their mnemonics start */
-};
-
-static const struct machine machines[] = {
-	{ EM_X86_64, "i386:x86-64", true, { "j", "call", "loop", "bnd ", "addr32 call" } },
-	{ EM_386, "i386", true, { "j", "call", "loop" } },
-	{ EM_AARCH64, "aarch64", false, { "b ", "bl ", "b.", "cb", "tb" } },
 };
 
 /* A function whose code could be had. */
@@ -44,6 +32,7 @@ struct piece {
 };
 
 XP_VEC_TYPE(pieces, struct piece);
+XP_MAP_TYPE(pieces_by_arch, const struct xp_arch *, struct pieces);
 
 /* Section 1 holds the names, and the pieces follow it. */
 static void pack(const struct pieces *pieces, struct xp_buf *file)
@@ -104,7 +93,7 @@ static struct xp_error *run(char *const *arguments, int input, int output, int e
 }
 
 static struct xp_error *run_objdump(const struct xp_disassembler *disassembler,
-				    const struct machine *machine, const struct pieces *pieces,
+				    const struct xp_arch *arch, const struct pieces *pieces,
 				    struct xp_buf *out)
 {
 	XP_AUTO_CLOSE int input = memfd_create("code", MFD_CLOEXEC);
@@ -112,10 +101,10 @@ static struct xp_error *run_objdump(const struct xp_disassembler *disassembler,
 	XP_AUTO_CLOSE int errors = memfd_create("errors", MFD_CLOEXEC);
 	XP_AUTO_BUF struct xp_buf file = { 0 };
 	const char *program = disassembler->program ? disassembler->program : "objdump";
-	const char *style = machine->has_styles ? disassembler->style : NULL;
+	const char *style = arch->objdump.has_styles ? disassembler->style : NULL;
 	const char *arguments[] = {
 		program, "-Dz",		"--no-show-raw-insn", "--target=elf64-little",
-		"-m",	 machine->name, "/dev/stdin",	      style ? "-M" : NULL,
+		"-m",	 arch->objdump.machine, "/dev/stdin",	      style ? "-M" : NULL,
 		style,	 NULL
 	};
 
@@ -139,19 +128,19 @@ static struct xp_error *run_objdump(const struct xp_disassembler *disassembler,
 		xp_error_new("%s%s%.*s", error->message, *said ? ": " : "",
 			     (int)strcspn(said, "\n"), said),
 		"name a GNU objdump for %s with --objdump; binutils-multiarch has one",
-		machine->name);
+		arch->objdump.machine);
 }
 
-static bool is_branch(const struct machine *machine, const char *text)
+static bool is_branch(const struct xp_arch *arch, const char *text)
 {
-	for (const char *const *start = machine->branches; *start; start++)
+	for (const char *const *start = arch->objdump.branches; *start; start++)
 		if (xp_skip_prefix(text, *start))
 			return true;
 	return false;
 }
 
 /* Adds " <name+0x10>" for the target of a branch, or for an address that objdump worked out. */
-static void name_target(const struct xp_annotation *annotation, const struct machine *machine,
+static void name_target(const struct xp_annotation *annotation, const struct xp_arch *arch,
 			struct xp_buf *text)
 {
 	struct xp_binary *binary = annotation->function->binary;
@@ -159,7 +148,7 @@ static void name_target(const struct xp_annotation *annotation, const struct mac
 	const char *operand = remark ? remark + 2 : strstr(xp_buf_text(text), " 0x");
 	char *end;
 
-	if (!operand || (!remark && !is_branch(machine, text->data)))
+	if (!operand || (!remark && !is_branch(arch, text->data)))
 		return;
 	const uint64_t address = strtoull(operand, &end, 16);
 	uint64_t place = address - annotation->address + annotation->function->symbol->start;
@@ -179,7 +168,7 @@ static void name_target(const struct xp_annotation *annotation, const struct mac
 }
 
 /* Such as "  1139:\tadd    $0x1,%eax". */
-static void add_line(struct xp_annotation *annotation, const struct machine *machine, size_t size,
+static void add_line(struct xp_annotation *annotation, const struct xp_arch *arch, size_t size,
 		     char *line)
 {
 	XP_AUTO_BUF struct xp_buf text = { 0 };
@@ -195,7 +184,7 @@ static void add_line(struct xp_annotation *annotation, const struct machine *mac
 	for (char *tab = rest; (tab = strchr(tab, '\t'));)
 		*tab = ' ';
 	xp_buf_puts(&text, xp_trim(rest + 1));
-	name_target(annotation, machine, &text);
+	name_target(annotation, arch, &text);
 	xp_vec_push(&annotation->instructions,
 		    { .address = address,
 		      .text = xp_arena_strdup(&annotation->texts, xp_buf_text(&text)) });
@@ -220,7 +209,7 @@ static void add_encodings(struct xp_annotation *annotation, const struct xp_buf 
 }
 
 /* Each section has a heading such as "0000000000001139 <.text>:", in any language. */
-static void add_output(const struct pieces *pieces, const struct machine *machine, char *output)
+static void add_output(const struct pieces *pieces, const struct xp_arch *arch, char *output)
 {
 	size_t begun = 0;
 
@@ -230,7 +219,7 @@ static void add_output(const struct pieces *pieces, const struct machine *machin
 		if (!strcmp(rest, " <.text>:"))
 			begun++;
 		else if (begun && begun <= pieces->count)
-			add_line(pieces->items[begun - 1].annotation, machine,
+			add_line(pieces->items[begun - 1].annotation, arch,
 				 pieces->items[begun - 1].bytes.size, line);
 	}
 }
@@ -244,14 +233,14 @@ static void note_failure(struct xp_annotation *annotation, const struct xp_error
 			error->remedy ? xp_error_remedy(note, "%s", error->remedy) : note);
 }
 
-static void disassemble_pieces(const struct pieces *pieces, const struct machine *machine,
+static void disassemble_pieces(const struct pieces *pieces, const struct xp_arch *arch,
 			       const struct xp_disassembler *disassembler)
 {
 	XP_AUTO_BUF struct xp_buf output = { 0 };
-	XP_AUTO_ERROR struct xp_error *error = run_objdump(disassembler, machine, pieces, &output);
+	XP_AUTO_ERROR struct xp_error *error = run_objdump(disassembler, arch, pieces, &output);
 
 	if (!error) {
-		add_output(pieces, machine, output.data);
+		add_output(pieces, arch, output.data);
 		error = xp_error_new("objdump printed no instructions");
 	}
 	XP_VEC_FOREACH(piece, pieces) {
@@ -271,7 +260,7 @@ static void code_deinit(struct xp_code *code)
 	xp_buf_deinit(&code->bytes);
 }
 
-static struct xp_error *add_piece(struct xp_annotation *annotation, struct pieces *by_machine)
+static struct xp_error *add_piece(struct xp_annotation *annotation, struct pieces_by_arch *by_arch)
 {
 	const struct xp_sampled_function *function = annotation->function;
 	XP_AUTO(code_deinit) struct xp_code code = { 0 };
@@ -282,32 +271,31 @@ static struct xp_error *add_piece(struct xp_annotation *annotation, struct piece
 	/* An empty section would get no heading. */
 	if (!code.bytes.size)
 		return xp_error_new("%s has no size", function->name);
-	for (size_t i = 0; i < XP_ARRAY_SIZE(machines); i++) {
-		if (machines[i].number != code.machine)
-			continue;
-		xp_vec_push(&by_machine[i], { annotation, code.bytes, code.caveat });
-		code.bytes = (struct xp_buf){ 0 };
-		return NULL;
-	}
-	return xp_error_new("the code is for neither x86 nor arm64");
+	if (!code.arch->objdump.machine)
+		return xp_error_new("the code is for neither x86 nor arm64");
+	struct pieces *pieces = xp_map_get(by_arch, code.arch);
+
+	xp_vec_push(pieces, { annotation, code.bytes, code.caveat });
+	code.bytes = (struct xp_buf){ 0 };
+	return NULL;
 }
 
 void xp_disassemble(struct xp_annotation *annotations, size_t count,
 		    const struct xp_disassembler *disassembler)
 {
-	struct pieces by_machine[XP_ARRAY_SIZE(machines)] = { 0 };
+	struct pieces_by_arch by_arch = { 0 };
 
 	for (size_t i = 0; i < count; i++) {
-		XP_AUTO_ERROR struct xp_error *error = add_piece(&annotations[i], by_machine);
+		XP_AUTO_ERROR struct xp_error *error = add_piece(&annotations[i], &by_arch);
 
 		if (error)
 			note_failure(&annotations[i], error);
 	}
-	for (size_t i = 0; i < XP_ARRAY_SIZE(machines); i++) {
-		if (by_machine[i].count)
-			disassemble_pieces(&by_machine[i], &machines[i], disassembler);
-		XP_VEC_FOREACH(piece, &by_machine[i])
+	XP_VEC_FOREACH(pieces, &by_arch) {
+		disassemble_pieces(pieces, xp_map_key(&by_arch, pieces), disassembler);
+		XP_VEC_FOREACH(piece, pieces)
 			xp_buf_deinit(&piece->bytes);
-		xp_vec_deinit(&by_machine[i]);
+		xp_vec_deinit(pieces);
 	}
+	xp_map_deinit(&by_arch);
 }

@@ -50,17 +50,6 @@ static const struct {
 };
 
 /*
- * The kernel names a tracepoint after the function, and some functions are newer than their call.
- */
-static const char *const functions[][2] = {
-	{ "stat", "newstat" },		 { "lstat", "newlstat" }, { "fstat", "newfstat" },
-	{ "uname", "newuname" },	 { "umount2", "umount" }, { "sendfile", "sendfile64" },
-#if defined(__aarch64__)
-	{ "fadvise64", "fadvise64_64" },
-#endif
-};
-
-/*
  * The first row that fits decides. The kernel's types alone say too little, and at times mislead.
  */
 static const struct {
@@ -143,10 +132,7 @@ bool xp_call_is_selected(const struct xp_call_selection *selection, const char *
 
 char *xp_call_tracepoint(const char *name)
 {
-	for (size_t i = 0; i < XP_ARRAY_SIZE(functions); i++)
-		if (!strcmp(functions[i][0], name))
-			return xp_format("sys_enter_%s", functions[i][1]);
-	return xp_format("sys_enter_%s", name);
+	return xp_format("sys_enter_%s", xp_syscall_function(name));
 }
 
 /* The declaration is such as "const char * filename". */

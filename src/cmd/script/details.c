@@ -1,36 +1,5 @@
 #include "cmd/script/details.h"
 
-#include <stdio.h>
-
-struct xp_register_name xp_script_register_name(const struct xp_script *script, unsigned bit)
-{
-	static const char *const x86[] = { "AX", "BX",	  "CX", "DX", "SI", "DI", "BP", "SP",
-					   "IP", "FLAGS", "CS", "SS", "DS", "ES", "FS", "GS" };
-	static const char *const arm64[] = { "lr", "sp", "pc" };
-	enum {
-		FIRST_XMM = 32,
-		ARM64_LR = 30
-	};
-	const char *arch = script->recording->env.arch ?: "";
-	const bool is_x86 = strstr(arch, "86");
-	const bool is_arm64 = !strcmp(arch, "aarch64") || !strcmp(arch, "arm64");
-	struct xp_register_name name;
-
-	bit &= 63;
-	if (is_x86 && bit < XP_ARRAY_SIZE(x86))
-		snprintf(name.text, sizeof(name.text), "%s", x86[bit]);
-	else if (is_x86 && bit < FIRST_XMM)
-		snprintf(name.text, sizeof(name.text), "R%u", bit - 8);
-	else if (is_x86)
-		snprintf(name.text, sizeof(name.text), "XMM%u", (bit - FIRST_XMM) / 2 & 15);
-	else if (is_arm64 && bit - ARM64_LR < XP_ARRAY_SIZE(arm64))
-		snprintf(name.text, sizeof(name.text), "%s", arm64[bit - ARM64_LR]);
-	else
-		snprintf(name.text, sizeof(name.text), is_arm64 && bit < ARM64_LR ? "x%u" : "reg%u",
-			 bit);
-	return name;
-}
-
 const char *xp_script_cgroup(const struct xp_script *script)
 {
 	const uint32_t index = xp_machine_cgroup(script->machine, script->moment.sample.cgroup);

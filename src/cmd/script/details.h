@@ -2,13 +2,8 @@
 #pragma once
 
 #include "cmd/script/script.h"
+#include "xperf/arch/arch.h"
 
-struct xp_register_name {
-	char text[8];
-};
-
-/* perf's name for a bit of a register mask; its number where the CPU is not known. */
-struct xp_register_name xp_script_register_name(const struct xp_script *script, unsigned bit);
 /* NULL if no record named it. */
 const char *xp_script_cgroup(const struct xp_script *script);
 

@@ -41,13 +41,14 @@ static void put_data_source(uint64_t bits, struct xp_buf *out)
 static void put_registers(struct xp_script *script, const char *key,
 			  const struct xp_sample_registers *registers, uint64_t mask)
 {
+	const struct xp_arch *arch = xp_arch_of_uname(script->recording->env.arch ?: "");
 	struct xp_buf *out = &script->out;
 
 	xp_put_key(out, key);
 	xp_put(out, "{");
 	for (size_t i = 0; mask && i < registers->values.count; i++, mask &= mask - 1)
 		xp_put_json_address(
-			out, xp_script_register_name(script, (unsigned)__builtin_ctzll(mask)).text,
+			out, xp_arch_register_name(arch, (unsigned)__builtin_ctzll(mask)).text,
 			registers->values.items[i]);
 	xp_put(out, "}");
 }
