@@ -50,7 +50,8 @@ static void find_stubs(const struct xp_plt_section *section, struct xp_plt_stubs
 		const size_t start = at && xp_load_u32(code.at + at - 4) == bti_c ? at - 4 : at;
 		const size_t end = at + (xp_load_u32(code.at + at + 12) == br_x17 ? 16 : 20);
 
-		xp_vec_push(out, { section->address + start, end - start, page + (ldr >> 10 & 0xfff) * 8 });
+		xp_vec_push(out, { section->address + start, end - start,
+				   page + (ldr >> 10 & 0xfff) * 8 });
 	}
 }
 
@@ -85,7 +86,5 @@ const struct xp_arch xp_arm64 = {
 };
 
 const struct xp_arch xp_arm = {
-	.uname_pattern = "arm*",
-	.elf_machine = EM_ARM,
-	.mode_bits = 1, /* Thumb */
+	.uname_pattern = "arm*", .elf_machine = EM_ARM, .mode_bits = 1, /* Thumb */
 };

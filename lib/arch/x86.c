@@ -11,8 +11,8 @@
 #include "xperf/base/pattern.h"
 
 /* ax bx cx dx si di bp sp ip flags cs ss ds es fs gs r8-r15 */
-static const int8_t dwarf_numbers[] = { 0,  3,  2,  1,  4, 5, 6,	7,  16, -1, -1, -1,
-				      -1, -1, -1, -1, 8, 9, 10, 11, 12, 13, 14, 15 };
+static const int8_t dwarf_numbers[] = { 0,  3,	2,  1,	4, 5, 6,  7,  16, -1, -1, -1,
+					-1, -1, -1, -1, 8, 9, 10, 11, 12, 13, 14, 15 };
 
 static const struct xp_register_layout registers = {
 	.dwarf_numbers = dwarf_numbers,
@@ -59,7 +59,8 @@ static void find_stubs(const struct xp_plt_section *section, bool is_64, struct 
 		const uint64_t next = section->address + at + 6;
 
 		if (code.at[at + 1] == 0x25)
-			xp_vec_push(out, { stub, size, is_64 ? next + operand : (uint32_t)operand });
+			xp_vec_push(out,
+				    { stub, size, is_64 ? next + operand : (uint32_t)operand });
 		else if (code.at[at + 1] == 0xa3 && !is_64) /* relative to %ebx */
 			xp_vec_push(out, { stub, size, section->got + operand });
 	}

@@ -72,7 +72,8 @@ struct xp_error *xp_source_breakpoint(struct xp_parser *parser)
 	if (*at == ':')
 		XP_TRY(parse_access(parser, at + 1, &access));
 	if (!length)
-		length = access == HW_BREAKPOINT_X ? xp_arch_host()->breakpoint_length : HW_BREAKPOINT_LEN_4;
+		length = access == HW_BREAKPOINT_X ? xp_arch_host()->breakpoint_length
+						   : HW_BREAKPOINT_LEN_4;
 
 	struct xp_evsel *evsel = xp_parser_add(parser, NULL, PERF_TYPE_BREAKPOINT, 0);
 

@@ -100,7 +100,10 @@ void xp_collect_plt(const struct xp_image *image, const struct xp_symbol_table *
 		Elf_Scn *section = xp_image_section(image, sections[i]);
 
 		if (gelf_getshdr(section, &header))
-			image->arch->plt.find_stubs(&(struct xp_plt_section){ xp_section_bytes(section), header.sh_addr, header.sh_entsize, got }, &stubs);
+			image->arch->plt.find_stubs(
+				&(struct xp_plt_section){ xp_section_bytes(section), header.sh_addr,
+							  header.sh_entsize, got },
+				&stubs);
 	}
 	XP_VEC_FOREACH(stub, &stubs)
 		add_stub(&plt, stub);

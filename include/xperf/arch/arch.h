@@ -49,8 +49,8 @@ struct xp_arch {
 	} signal_return;
 
 	struct {
-		const char *machine; /* for -m */
-		bool has_styles;     /* for -M */
+		const char *machine;	 /* for -m */
+		bool has_styles;	 /* for -M */
 		const char *branches[6]; /* how their mnemonics start */
 	} objdump;
 

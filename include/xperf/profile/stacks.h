@@ -12,8 +12,7 @@ struct xp_stack {
 
 struct xp_stacks {
 	struct xp_keyset keys;
-	XP_VEC(uint32_t) latest; /* from its outermost frame: the next mostly starts the same */
-	uint32_t *recent;	 /* by a hash of the whole chain: a stack that it may be */
+	XP_VEC(uint32_t) latest; /* the last chain's stack at each depth, from the outermost */
 };
 
 void xp_stacks_deinit(struct xp_stacks *stacks);

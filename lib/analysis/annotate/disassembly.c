@@ -102,11 +102,16 @@ static struct xp_error *run_objdump(const struct xp_disassembler *disassembler,
 	XP_AUTO_BUF struct xp_buf file = { 0 };
 	const char *program = disassembler->program ? disassembler->program : "objdump";
 	const char *style = arch->objdump.has_styles ? disassembler->style : NULL;
-	const char *arguments[] = {
-		program, "-Dz",		"--no-show-raw-insn", "--target=elf64-little",
-		"-m",	 arch->objdump.machine, "/dev/stdin",	      style ? "-M" : NULL,
-		style,	 NULL
-	};
+	const char *arguments[] = { program,
+				    "-Dz",
+				    "--no-show-raw-insn",
+				    "--target=elf64-little",
+				    "-m",
+				    arch->objdump.machine,
+				    "/dev/stdin",
+				    style ? "-M" : NULL,
+				    style,
+				    NULL };
 
 	if (input < 0 || output < 0 || errors < 0)
 		return xp_error_os(errno, "cannot make a file in memory");
