@@ -4,14 +4,14 @@
 load ../cli/common
 load release
 
-@test "a watched number with a Unicode minus or space is refused, since part of it was read as all" {
+@test "a watched number with a Unicode minus or a no-break space is refused, since some were misread" {
 	require_perf_events
 	local number
-	for number in '1e\xe2\x88\x925' '1\xc2\xa0000' '1\xe2\x80\x89000'; do
+	for number in '1e\xe2\x88\x925' '1\xc2\xa0000' '\xe2\x88\x925' '5\xc2\xa0kB'; do
 		printf '%b\n' "$number" >value
 		run -0 released stat -f value,field=1 true
 		run -125 xperf stat -f value,field=1 true
-		assert_contains "$output" "number"
+		assert_contains "$output" "is not a number: it has a"
 	done
 }
 
