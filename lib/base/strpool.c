@@ -7,7 +7,7 @@ void xp_strpool_deinit(struct xp_strpool *pool)
 	xp_vec_deinit(&pool->texts);
 }
 
-static uint64_t hash_text(const char *text)
+uint64_t xp_hash_text(const char *text)
 {
 	size_t left = strlen(text);
 	uint64_t hash = left, word;
@@ -24,7 +24,7 @@ static uint64_t hash_text(const char *text)
 /* Strings with one hash take the following hash values. On a miss, *hash is the free one. */
 static uint32_t look_up(const struct xp_strpool *pool, const char *text, uint64_t *hash)
 {
-	for (*hash = hash_text(text);; ++*hash) {
+	for (*hash = xp_hash_text(text);; ++*hash) {
 		const uint32_t index = xp_keyset_find(&pool->hashes, hash, 1);
 
 		if (index == XP_NOT_FOUND || !strcmp(pool->texts.items[index], text))

@@ -1,23 +1,23 @@
 #include "xperf/data/deltas.h"
 
+#include "xperf/base/io.h"
+
 void xp_deltas_deinit(struct xp_deltas *deltas)
 {
 	xp_vec_deinit(&deltas->moved);
-	xp_keyset_deinit(&deltas->counters);
-	xp_vec_deinit(&deltas->totals);
+	xp_map_deinit(&deltas->counters);
 }
 
-static uint64_t advance(struct xp_deltas *deltas, uint64_t id, uint64_t owner, uint64_t total)
+static uint64_t advance(struct xp_deltas *deltas, const struct xp_recorded_event *member,
+			uint64_t id, const struct xp_sample_head *head, uint64_t total)
 {
-	const uint64_t key[] = { id, owner };
-	const uint32_t index = xp_keyset_intern(&deltas->counters, key, XP_ARRAY_SIZE(key));
+	const struct xp_counter_key key = { id, member->index,
+					    member->attr.inherit ? head->tid : 0 };
+	struct xp_counter_total *counter = xp_map_get(&deltas->counters, key);
+	const uint64_t before = counter->total;
 
-	if (index == deltas->totals.count)
-		xp_vec_push(&deltas->totals, 0);
-
-	const uint64_t before = deltas->totals.items[index];
-
-	deltas->totals.items[index] = total;
+	counter->life = xp_task_alive((struct xp_task){ (pid_t)head->pid, (pid_t)key.tid });
+	counter->total = total;
 	/* A total that falls has started afresh: the counter was reset, or its tid reused. */
 	return total >= before ? total - before : total;
 }
@@ -53,9 +53,8 @@ bool xp_deltas_take(struct xp_deltas *deltas, const struct xp_recording *recordi
 			continue;
 		}
 
-		const uint64_t owner =
-			xp_pack32(member->index, member->attr.inherit ? head.tid : 0);
-		const uint64_t period = advance(deltas, id, owner, xp_read_value(&values, i));
+		const uint64_t period =
+			advance(deltas, member, id, &head, xp_read_value(&values, i));
 
 		if (period)
 			xp_vec_push(&deltas->moved, { member, id, period });
@@ -63,17 +62,8 @@ bool xp_deltas_take(struct xp_deltas *deltas, const struct xp_recording *recordi
 	return true;
 }
 
-void xp_deltas_keep_threads(struct xp_deltas *deltas, const struct xp_keyset *tids)
+void xp_deltas_drop_ended(struct xp_deltas *deltas)
 {
-	XP_AUTO(xp_keyset_deinit) struct xp_keyset former = deltas->counters;
-
-	deltas->counters = (struct xp_keyset){ 0 };
-	for (uint32_t i = 0; i < former.count; i++) {
-		const uint64_t *key = xp_keyset_key(&former, i, 2), tid = (uint32_t)key[1];
-
-		if (!tid || xp_keyset_find(tids, &tid, 1) != XP_NOT_FOUND)
-			deltas->totals.items[xp_keyset_add(&deltas->counters, key, 2)] =
-				deltas->totals.items[i];
-	}
-	deltas->totals.count = deltas->counters.count;
+	if (xp_sweep_is_due(&deltas->counters.sweep, deltas->counters.count, XP_CAUGHT_UP))
+		xp_live_tasks_sweep(&deltas->counters, xp_now_ns(), XP_CAUGHT_UP, NULL, NULL);
 }

@@ -1,12 +1,10 @@
 #include "xperf/profile/aging.h"
 
 #include "facets.h"
-#include "survivors.h"
+#include "xperf/base/io.h"
 
 /* A bucket goes when this much of a sample is left. */
 #define FADED (1.0 / 32)
-/* Threads are moved when their table has grown by half of what is alive, and by this. */
-#define LEAST_GROWTH 256
 
 /* The tables that keys pointed into; only what a bucket still needs gets into the new ones. */
 struct renewal {
@@ -14,9 +12,9 @@ struct renewal {
 	struct xp_stacks stacks;
 	XP_VEC(uint32_t) new_stacks; /* by former index, plus 1 */
 	struct xp_keyset frames;
-	bool moves_threads;
+	bool compacts;
 	struct xp_keyset task_keys;
-	struct xp_survivors survivors;
+	struct xp_compaction compaction;
 };
 
 static void renewal_deinit(struct renewal *renewal)
@@ -25,7 +23,8 @@ static void renewal_deinit(struct renewal *renewal)
 	xp_vec_deinit(&renewal->new_stacks);
 	xp_keyset_deinit(&renewal->frames);
 	xp_keyset_deinit(&renewal->task_keys);
-	xp_survivors_deinit(&renewal->survivors);
+	if (renewal->compacts)
+		xp_compaction_end(&renewal->compaction);
 }
 
 static uint32_t renew_stack(struct renewal *renewal, uint32_t index)
@@ -46,15 +45,15 @@ static uint32_t renew_task_key(struct renewal *renewal, uint32_t index)
 {
 	const uint64_t facets = renewal->profile->options.facets;
 	const uint64_t *former = xp_keyset_key(&renewal->task_keys, index, XP_TASK_KEY_WORDS);
-	struct xp_survivors *survivors = &renewal->survivors;
+	struct xp_compaction *compaction = &renewal->compaction;
 	uint32_t comm = 0, process = 0, thread = 0;
 
 	if (facets & XP_FACET(COMM))
-		comm = xp_survivors_comm(survivors, (uint32_t)former[0]);
+		comm = xp_compaction_comm(compaction, (uint32_t)former[0]);
 	if (facets & XP_FACET(PROCESS))
-		process = xp_survivors_thread(survivors, (uint32_t)(former[1] >> 32));
+		process = xp_compaction_thread(compaction, (uint32_t)(former[1] >> 32));
 	if (facets & XP_FACET(THREAD))
-		thread = xp_survivors_thread(survivors, (uint32_t)former[1]);
+		thread = xp_compaction_thread(compaction, (uint32_t)former[1]);
 	return xp_keyset_intern(&renewal->profile->task_keys,
 				(uint64_t[]){ comm, xp_pack32(process, thread) },
 				XP_TASK_KEY_WORDS);
@@ -65,7 +64,7 @@ static void renew_key(struct renewal *renewal, uint64_t *key)
 	struct xp_profile *profile = renewal->profile;
 	uint64_t *word = key + XP_BASE_WORDS;
 
-	if (renewal->moves_threads)
+	if (renewal->compacts)
 		key[1] = xp_pack32((uint32_t)(key[1] >> 32),
 				   renew_task_key(renewal, (uint32_t)key[1]));
 	XP_VEC_FOREACH(extra, &profile->extras) {
@@ -124,15 +123,6 @@ static void age_tally(struct renewal *renewal, struct xp_tally *tally, double ke
 	tally->latencies.count = XP_MIN(tally->latencies.count, tally->keys.count);
 }
 
-static void forget_counters(struct xp_profile *profile)
-{
-	XP_AUTO(xp_keyset_deinit) struct xp_keyset tids = { 0 };
-
-	XP_VEC_FOREACH(state, &profile->machine->threads.newest)
-		xp_keyset_intern(&tids, &(uint64_t){ (*state)->thread->tid }, 1);
-	xp_deltas_keep_threads(&profile->deltas, &tids);
-}
-
 void xp_profile_age(struct xp_profile *profile, double kept)
 {
 	struct xp_machine *machine = profile->machine;
@@ -141,22 +131,19 @@ void xp_profile_age(struct xp_profile *profile, double kept)
 		.profile = profile,
 		.stacks = profile->stacks,
 		.frames = profile->frames,
-		.moves_threads = xp_threads_weight(&machine->threads) >
-				 profile->allowed_weight + LEAST_GROWTH,
-		.survivors.machine = machine,
+		.compacts = xp_compaction_is_due(&machine->threads, XP_CAUGHT_UP),
 	};
 
 	profile->stacks = (struct xp_stacks){ 0 };
 	profile->frames = (struct xp_keyset){ 0 };
 	xp_vec_resize(&renewal.new_stacks, renewal.stacks.keys.count);
-	if (renewal.moves_threads) {
+	if (renewal.compacts) {
 		renewal.task_keys = profile->task_keys;
 		profile->task_keys = (struct xp_keyset){ 0 };
-		xp_survivors_move(&renewal.survivors);
-		forget_counters(profile);
-		profile->allowed_weight =
-			xp_threads_weight(&machine->threads) + renewal.survivors.living_weight / 2;
+		xp_machine_begin_compaction(machine, &renewal.compaction, xp_now_ns(),
+					    XP_CAUGHT_UP);
 	}
+	xp_deltas_drop_ended(&profile->deltas);
 	XP_VEC_FOREACH(tally, &profile->tallies)
 		age_tally(&renewal, tally, kept);
 }

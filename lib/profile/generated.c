@@ -44,13 +44,14 @@ static void map_loads(struct xp_machine *machine, uint32_t process, struct xp_co
 			xp_binary_supply(binary, end, load->size, load->name);
 			end += load->size;
 		}
-		xp_space_map(objects->all.items[process].loads, &machine->threads.arena,
-			     &(struct xp_mapping){ .start = load->start,
-						   .end = load->start + load->size,
-						   .to_offset = offsets.items[index] - load->start,
-						   .time = load->time,
-						   .object = object,
-						   .executable = true });
+		xp_threads_map_into(
+			&machine->threads, objects->all.items[process].loads,
+			&(struct xp_mapping){ .start = load->start,
+					      .end = load->start + load->size,
+					      .to_offset = offsets.items[index] - load->start,
+					      .time = load->time,
+					      .object = object,
+					      .executable = true });
 	}
 }
 
@@ -113,15 +114,4 @@ void xp_locate_load(const struct xp_space *loads, uint64_t address, uint64_t tim
 		located->object = load.mapping->object;
 		located->to_offset = load.mapping->to_offset;
 	}
-}
-
-/* Only the program: a library may have been unmapped, which leaves no record. */
-bool xp_replaces_text(const struct xp_machine *machine, const struct xp_space *space,
-		      const struct xp_mapping *mapping, uint64_t time)
-{
-	if (machine->objects.all.items[mapping->object].identity.kind != XP_BINARY_JIT)
-		return false;
-	const struct xp_mapping *text = xp_space_find(space, mapping->start, time).mapping;
-
-	return text && text->is_program && mapping->end <= text->end;
 }

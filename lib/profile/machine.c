@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "generated.h"
+#include "xperf/base/io.h"
 
 struct xp_machine *xp_machine_create(const struct xp_recording *recording,
 				     struct xp_symbolizer *symbolizer)
@@ -24,35 +25,10 @@ void xp_machine_destroy(struct xp_machine *machine)
 	xp_space_deinit(&machine->kernel_image);
 	xp_threads_deinit(&machine->threads);
 	xp_objects_deinit(&machine->objects);
-	xp_keyset_deinit(&machine->cgroup_ids);
 	xp_strpool_deinit(&machine->cgroup_paths);
-	xp_vec_deinit(&machine->cgroups);
+	xp_map_deinit(&machine->cgroups);
 	xp_notices_deinit(&machine->notices);
 	free(machine);
-}
-
-static void map(struct xp_machine *machine, struct xp_space *space, struct xp_mapping mapping,
-		uint64_t time)
-{
-	mapping.time = time;
-	xp_space_map(space, &machine->threads.arena, &mapping);
-}
-
-static void map_user(struct xp_machine *machine, const struct xp_mmap_record *mmap,
-		     struct xp_mapping mapping, uint64_t time)
-{
-	struct xp_space *space =
-		xp_threads_at(&machine->threads, mmap->pid, mmap->tid, time)->space;
-	const enum xp_binary_kind kind = machine->objects.all.items[mapping.object].identity.kind;
-
-	if (xp_replaces_text(machine, space, &mapping, time))
-		return;
-	if (!space->program && mapping.executable && kind == XP_BINARY_FILE)
-		space->program = mapping.object;
-	mapping.is_program = mapping.executable && mapping.object == space->program;
-	map(machine, space, mapping, time);
-	if (!machine->skips_jitdumps && xp_is_jitdump(mmap->path))
-		xp_machine_load_jitdump(machine, &mapping, mmap->pid);
 }
 
 /* Each of these is false for a damaged record. */
@@ -65,7 +41,9 @@ static bool apply_mmap(struct xp_machine *machine, const struct xp_record *recor
 	if (mmap.cpumode > PERF_RECORD_MISC_USER)
 		return true;
 	struct xp_mapping mapping = xp_objects_map(&machine->objects, &mmap, time);
+	const enum xp_binary_kind kind = machine->objects.all.items[mapping.object].identity.kind;
 
+	mapping.time = time;
 	mapping.executable = !mmap.data;
 	if (mmap.flags & MAP_SHARED && (mmap.inode || mmap.minor)) {
 		const uint64_t file[] = { xp_pack32(mmap.major, mmap.minor), mmap.inode };
@@ -74,35 +52,23 @@ static bool apply_mmap(struct xp_machine *machine, const struct xp_record *recor
 		mapping.to_file_offset = mmap.offset - mmap.start;
 	}
 
-	if (mmap.cpumode != PERF_RECORD_MISC_KERNEL) {
-		map_user(machine, &mmap, mapping, time);
-	} else if (machine->objects.all.items[mapping.object].identity.kind == XP_BINARY_KERNEL) {
-		map(machine, &machine->kernel_image, mapping, time);
+	if (mmap.cpumode == PERF_RECORD_MISC_KERNEL) {
+		xp_threads_map_into(&machine->threads,
+				    kind == XP_BINARY_KERNEL ? &machine->kernel_image
+							     : &machine->kernel,
+				    &mapping);
+		/* Lookups are cached by the space that lies over the image. */
 		machine->kernel.changes++;
-	} else {
-		map(machine, &machine->kernel, mapping, time);
+	} else if (xp_threads_map(&machine->threads, &mmap, kind, mapping) &&
+		   !machine->skips_jitdumps && xp_is_jitdump(mmap.path)) {
+		xp_machine_load_jitdump(machine, &mapping, mmap.pid);
 	}
 	return true;
 }
 
-static bool apply_comm(struct xp_machine *machine, const struct xp_record *record, uint64_t time)
+static bool apply_task(struct xp_machine *machine, const struct xp_record *record, uint64_t time)
 {
-	struct xp_comm_record comm;
-
-	if (!xp_comm_decode(record, &comm))
-		return false;
-	xp_threads_rename(&machine->threads, &comm, time);
-	return true;
-}
-
-static bool apply_fork(struct xp_machine *machine, const struct xp_record *record, uint64_t time)
-{
-	struct xp_task_record fork;
-
-	if (!xp_task_decode(record, &fork))
-		return false;
-	xp_threads_fork(&machine->threads, &fork, time);
-	return true;
+	return xp_threads_apply(&machine->threads, record, time);
 }
 
 static bool apply_ksymbol(struct xp_machine *machine, const struct xp_record *record, uint64_t time)
@@ -111,9 +77,12 @@ static bool apply_ksymbol(struct xp_machine *machine, const struct xp_record *re
 
 	if (!xp_ksymbol_decode(record, &symbol))
 		return false;
-	if (!symbol.removed)
-		map(machine, &machine->kernel, xp_objects_map_ksymbol(&machine->objects, &symbol),
-		    time);
+	if (symbol.removed)
+		return true;
+	struct xp_mapping mapping = xp_objects_map_ksymbol(&machine->objects, &symbol);
+
+	mapping.time = time;
+	xp_threads_map_into(&machine->threads, &machine->kernel, &mapping);
 	return true;
 }
 
@@ -124,9 +93,9 @@ static bool apply_cgroup(struct xp_machine *machine, const struct xp_record *rec
 	(void)time;
 	if (!xp_cgroup_decode(record, &cgroup))
 		return false;
-	if (xp_keyset_intern(&machine->cgroup_ids, &cgroup.id, 1) == machine->cgroups.count)
-		xp_vec_push(&machine->cgroups,
-			    xp_strpool_intern(&machine->cgroup_paths, cgroup.path));
+	if (!xp_map_find(&machine->cgroups, cgroup.id))
+		*xp_map_get(&machine->cgroups, cgroup.id) =
+			xp_strpool_intern(&machine->cgroup_paths, cgroup.path);
 	return true;
 }
 
@@ -153,7 +122,7 @@ static bool apply_throttle(struct xp_machine *machine, const struct xp_record *r
 
 static bool (*const appliers[])(struct xp_machine *, const struct xp_record *, uint64_t) = {
 	[PERF_RECORD_MMAP] = apply_mmap,	 [PERF_RECORD_MMAP2] = apply_mmap,
-	[PERF_RECORD_COMM] = apply_comm,	 [PERF_RECORD_FORK] = apply_fork,
+	[PERF_RECORD_COMM] = apply_task,	 [PERF_RECORD_FORK] = apply_task,
 	[PERF_RECORD_KSYMBOL] = apply_ksymbol,	 [PERF_RECORD_CGROUP] = apply_cgroup,
 	[PERF_RECORD_LOST] = apply_lost,	 [PERF_RECORD_LOST_SAMPLES] = apply_lost,
 	[PERF_RECORD_THROTTLE] = apply_throttle,
@@ -164,29 +133,51 @@ bool xp_machine_takes(uint32_t record_type)
 	return record_type < XP_ARRAY_SIZE(appliers) && appliers[record_type];
 }
 
-/*
- * All tasks outside the recorder's PID namespace share the idle task's id: none may speak for it.
- */
-static bool is_of_hidden_task(const struct xp_record *record)
-{
-	const bool maps = (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2) &&
-			  xp_record_cpumode(record) == PERF_RECORD_MISC_USER;
-	uint32_t pid; /* the first field of each of these */
-
-	if (!(maps || record->type == PERF_RECORD_COMM || record->type == PERF_RECORD_FORK) ||
-	    record->size < sizeof(struct perf_event_header) + sizeof(pid))
-		return false;
-	memcpy(&pid, (const uint8_t *)record + sizeof(struct perf_event_header), sizeof(pid));
-	return pid == 0;
-}
-
 void xp_machine_apply(struct xp_machine *machine, const struct xp_record *record, uint64_t time)
 {
 	const uint32_t type = record->type;
 
-	if (xp_machine_takes(type) && !is_of_hidden_task(record) &&
+	machine->newest_time = XP_MAX(machine->newest_time, time);
+	if (xp_machine_takes(type) && !xp_record_is_of_hidden_task(record) &&
 	    !appliers[type](machine, record, time))
 		machine->losses.damaged++;
+}
+
+/* It keeps its parent, and does not copy what that shows. */
+static void flatten_in_place(struct xp_space *space, struct xp_arena *arena)
+{
+	struct xp_space own = *space;
+
+	*space = (struct xp_space){ .parent = own.parent, .fork_time = own.fork_time };
+	own.parent = NULL;
+	xp_space_flatten(space, arena, &own);
+	xp_space_deinit(&own);
+}
+
+void xp_machine_begin_compaction(struct xp_machine *machine, struct xp_compaction *compaction,
+				 uint64_t now, uint64_t reached)
+{
+	xp_compaction_begin(compaction, &machine->threads, now, reached);
+	XP_VEC_FOREACH(object, &machine->objects.all)
+		if (object->loads)
+			object->loads = xp_compaction_space(compaction, object->loads);
+	flatten_in_place(&machine->kernel_image, &machine->threads.arena);
+	flatten_in_place(&machine->kernel, &machine->threads.arena);
+	machine->last_state = NULL;
+	memset(machine->located, 0, sizeof(machine->located));
+}
+
+void xp_machine_drop_ended(struct xp_machine *machine)
+{
+	struct xp_compaction compaction;
+
+	if (!xp_compaction_is_due(&machine->threads, machine->newest_time))
+		return;
+	xp_machine_begin_compaction(
+		machine, &compaction,
+		xp_clock_ns(machine->objects.recording->events.items[0]->attr.clockid),
+		machine->newest_time);
+	xp_compaction_end(&compaction);
 }
 
 uint64_t xp_losses_total(const struct xp_losses *losses)
@@ -242,9 +233,9 @@ void xp_machine_notices(const struct xp_machine *machine, uint64_t stray_values,
 
 uint32_t xp_machine_cgroup(const struct xp_machine *machine, uint64_t id)
 {
-	const uint32_t index = xp_keyset_find(&machine->cgroup_ids, &id, 1);
+	const uint32_t *path = xp_map_find(&machine->cgroups, id);
 
-	return index == XP_NOT_FOUND ? XP_NOT_FOUND : machine->cgroups.items[index];
+	return path ? *path : XP_NOT_FOUND;
 }
 
 /* A perf map may still be growing, so it is read as late as possible. */

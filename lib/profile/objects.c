@@ -131,6 +131,13 @@ static bool is_anonymous(const char *path)
 	return false;
 }
 
+enum xp_binary_kind xp_user_mmap_kind(const struct xp_mmap_record *mmap)
+{
+	if (is_anonymous(mmap->path))
+		return mmap->prot & PROT_EXEC ? XP_BINARY_JIT : XP_BINARY_ANONYMOUS;
+	return strcmp(mmap->path, "[vdso]") ? XP_BINARY_FILE : XP_BINARY_VDSO;
+}
+
 /* By the clock on the wall, rounded up; 0 if that is not known. */
 static uint64_t time_of_day(const struct xp_recording *recording, uint64_t time)
 {
@@ -165,8 +172,7 @@ uint32_t xp_objects_add_loads(struct xp_objects *objects, uint32_t generated)
 	return intern_object(objects, object);
 }
 
-static struct xp_mapping map_anonymous(struct xp_objects *objects,
-				       const struct xp_mmap_record *mmap, uint64_t mapped_ns)
+static struct xp_mapping map_data(struct xp_objects *objects, const struct xp_mmap_record *mmap)
 {
 	const struct xp_object data = {
 		.name = mmap->path,
@@ -174,8 +180,12 @@ static struct xp_mapping map_anonymous(struct xp_objects *objects,
 		.identity = { .kind = XP_BINARY_ANONYMOUS, .path = mmap->path },
 	};
 
-	if (!(mmap->prot & PROT_EXEC))
-		return map_range(mmap->start, mmap->size, 0, intern_object(objects, data));
+	return map_range(mmap->start, mmap->size, 0, intern_object(objects, data));
+}
+
+static struct xp_mapping map_generated(struct xp_objects *objects,
+				       const struct xp_mmap_record *mmap, uint64_t mapped_ns)
+{
 	const size_t known = objects->all.count;
 	const uint32_t index = xp_objects_generated(objects, mmap->pid);
 
@@ -206,14 +216,15 @@ struct xp_mapping xp_objects_map(struct xp_objects *objects, const struct xp_mma
 		return map_kernel(objects, mmap, object);
 	if (in_kernel)
 		return map_module(objects, mmap, object);
-	if (is_anonymous(mmap->path))
-		return map_anonymous(objects, mmap, object.identity.mapped_ns);
-	if (!strcmp(mmap->path, "[vdso]")) {
-		/* Old kernels give its address as its offset. */
-		object.identity.kind = XP_BINARY_VDSO;
+	object.identity.kind = xp_user_mmap_kind(mmap);
+	if (object.identity.kind == XP_BINARY_ANONYMOUS)
+		return map_data(objects, mmap);
+	if (object.identity.kind == XP_BINARY_JIT)
+		return map_generated(objects, mmap, object.identity.mapped_ns);
+	/* Old kernels give its address as its offset. */
+	if (object.identity.kind == XP_BINARY_VDSO)
 		return map_range(mmap->start, mmap->size, -mmap->start,
 				 intern_object(objects, object));
-	}
 	object.has_symbols = mmap->path[0] == '/';
 	return map_range(mmap->start, mmap->size, mmap->offset - mmap->start,
 			 intern_object(objects, object));

@@ -79,29 +79,35 @@ static void cover_segments(struct xp_space *space, struct xp_arena *arena, struc
 	layer->covered_count = covered.count;
 }
 
+static struct layer *new_layer(struct xp_space *space, struct xp_arena *arena,
+			       const struct xp_mapping *mapping)
+{
+	struct layer *layer = xp_arena_alloc(arena, sizeof(*layer));
+
+	layer->mapping = memcpy(xp_arena_alloc(arena, sizeof(*mapping)), mapping, sizeof(*mapping));
+	space->changes++;
+	return layer;
+}
+
 void xp_space_map(struct xp_space *space, struct xp_arena *arena, const struct xp_mapping *mapping)
 {
 	if (mapping->start >= mapping->end)
 		return;
-	struct xp_mapping *kept = xp_arena_alloc(arena, sizeof(*kept));
-	struct layer *layer = xp_arena_alloc(arena, sizeof(*layer));
+	struct layer *layer = new_layer(space, arena, mapping);
 
-	*kept = *mapping;
-	layer->mapping = kept;
-	space->changes++;
-	split_at(space, arena, kept->start);
-	split_at(space, arena, kept->end);
+	split_at(space, arena, mapping->start);
+	split_at(space, arena, mapping->end);
 
-	struct segment *same = find_overlap(space, kept->start, kept->end);
+	struct segment *same = find_overlap(space, mapping->start, mapping->end);
 
-	if (same && same->start == kept->start && same->end == kept->end) {
+	if (same && same->start == mapping->start && same->end == mapping->end) {
 		layer->older = same->top;
 		same->top = layer;
 		return;
 	}
 	if (same)
 		cover_segments(space, arena, layer);
-	add_segment(space, arena, (struct segment){ kept->start, kept->end, layer });
+	add_segment(space, arena, (struct segment){ mapping->start, mapping->end, layer });
 }
 
 /* What lay at the address before the layer, or NULL. Narrows the extent to where that is so. */
@@ -170,6 +176,35 @@ struct xp_extent xp_space_find(const struct xp_space *space, uint64_t address, u
 	extent.from = from;
 	extent.until = until;
 	return extent;
+}
+
+bool xp_space_next(const struct xp_space *space, uint64_t address, struct xp_mapping *out)
+{
+	while (address < UINT64_MAX) {
+		const struct xp_extent extent = xp_space_find(space, address, UINT64_MAX - 1);
+
+		if (extent.mapping) {
+			*out = *extent.mapping;
+			out->start = address;
+			out->end = extent.end;
+			return true;
+		}
+		address = extent.end;
+	}
+	return false;
+}
+
+void xp_space_flatten(struct xp_space *to, struct xp_arena *arena, const struct xp_space *from)
+{
+	struct xp_mapping visible;
+
+	to->program = from->program;
+	for (uint64_t at = 0; xp_space_next(from, at, &visible); at = visible.end) {
+		visible.time = 0;
+		add_segment(to, arena,
+			    (struct segment){ visible.start, visible.end,
+					      new_layer(to, arena, &visible) });
+	}
 }
 
 static void leave_to_arena(void *segment)

@@ -1,7 +1,5 @@
 /* perf misreads the totals of inherited groups, but agrees on plain samples of their changes. */
-#include <errno.h>
 #include <inttypes.h>
-#include <signal.h>
 
 #include "stage.h"
 #include "xperf/base/io.h"
@@ -12,30 +10,20 @@
 #define UNSAMPLED_THREAD INT32_MAX
 #define UNSAMPLED_NAME "[unsampled]"
 
-/* Ended threads are looked for when the counters have doubled, and grown by this. */
-#define LEAST_GROWTH 4096
-
 struct group_stage {
 	struct xp_stage stage;
 	struct xp_stage_context context;
 	struct xp_deltas deltas;
 	XP_VEC(struct xp_sample_plan) plans; /* as samples leave here; later stages change theirs */
-	struct xp_buf records;
-	struct xp_batch batch; /* over those */
+	struct xp_built_batch out;
 	uint64_t damaged;
-	struct xp_keyset places; /* each event, with the CPU where samples name one */
-	XP_VEC(uint64_t) stored; /* the sum of the periods, beside those */
-	struct xp_keyset gone;	 /* the threads that had ended at the last pass, if it looked */
-	size_t counters_kept;
+	/* The periods passed on, by event and CPU; that is 0 where samples name none. */
+	XP_MAP(uint64_t, uint64_t) stored;
 };
 
 static uint64_t *stored_sum(struct group_stage *groups, uint32_t event, uint32_t cpu)
 {
-	const uint32_t index =
-		xp_keyset_intern(&groups->places, &(uint64_t){ xp_pack32(event, cpu) }, 1);
-
-	xp_vec_resize(&groups->stored, groups->places.count);
-	return &groups->stored.items[index];
+	return xp_map_get(&groups->stored, xp_pack32(event, cpu));
 }
 
 /* A sample is a head that ends with the period if it has one, the totals, and the rest. */
@@ -46,7 +34,7 @@ static void append_members(struct group_stage *groups, const struct xp_sample_pl
 	const uint8_t *rest = (const uint8_t *)(values->first + values->count * values->stride);
 	const size_t head_size = plan->period ?: plan->head_size;
 	const uint32_t cpu = plan->cpu ? xp_load_u32(bytes + plan->cpu) : 0;
-	struct xp_buf *out = &groups->records;
+	struct xp_buf *out = &groups->out.records;
 
 	XP_VEC_FOREACH(delta, &groups->deltas.moved) {
 		const size_t start = xp_record_begin(out, PERF_RECORD_SAMPLE, record->misc);
@@ -56,7 +44,7 @@ static void append_members(struct group_stage *groups, const struct xp_sample_pl
 			memcpy(out->data + start + plan->id, &delta->id, sizeof(delta->id));
 		xp_buf_u64(out, delta->period);
 		xp_buf_append(out, rest, (size_t)(bytes + record->size - rest));
-		groups->batch.sample_count += xp_record_end(out, start);
+		xp_record_end(out, start);
 		*stored_sum(groups, delta->event->index, cpu) += delta->period;
 	}
 }
@@ -68,28 +56,13 @@ static void append_sample(struct group_stage *groups, const struct xp_record *re
 	struct xp_read_values values;
 
 	if (!event || !(event->plan.sample_type & PERF_SAMPLE_READ)) {
-		xp_buf_append(&groups->records, record, record->size);
-		groups->batch.sample_count++;
+		xp_buf_append(&groups->out.records, record, record->size);
 	} else if (xp_sample_decode_read(&event->plan, record, &values) &&
 		   xp_deltas_take(&groups->deltas, captured, event, record)) {
 		append_members(groups, &event->plan, record, &values);
 	} else {
 		groups->damaged++;
 	}
-}
-
-static void begin_batch(struct group_stage *groups)
-{
-	xp_buf_resize(&groups->records, 0);
-	groups->batch.others.count = 0;
-	groups->batch.sample_count = 0;
-}
-
-static struct xp_error *pass_batch(struct group_stage *groups)
-{
-	groups->batch.bytes = (const uint8_t *)xp_buf_text(&groups->records);
-	groups->batch.size = groups->records.size;
-	return xp_stage_pass(&groups->stage, &groups->batch);
 }
 
 static struct xp_error *add(struct xp_stage *stage, const struct xp_batch *batch)
@@ -99,16 +72,13 @@ static struct xp_error *add(struct xp_stage *stage, const struct xp_batch *batch
 
 	if (!batch->sample_count)
 		return xp_stage_pass(stage, batch);
-	begin_batch(groups);
 	for (size_t at = 0; (record = xp_batch_record(batch, at)); at += record->size) {
-		if (record->type == PERF_RECORD_SAMPLE) {
+		if (record->type == PERF_RECORD_SAMPLE)
 			append_sample(groups, record);
-		} else {
-			xp_vec_push(&groups->batch.others, (uint32_t)groups->records.size);
-			xp_buf_append(&groups->records, record, record->size);
-		}
+		else
+			xp_buf_append(&groups->out.records, record, record->size);
 	}
-	return pass_batch(groups);
+	return xp_stage_pass_built(stage, &groups->out);
 }
 
 static void append_unsampled(struct group_stage *groups, const struct xp_recorded_event *event,
@@ -123,7 +93,7 @@ static void append_unsampled(struct group_stage *groups, const struct xp_recorde
 						    .cpu = cpu,
 						    .cpumode = PERF_RECORD_MISC_USER } };
 
-	if (!groups->records.size) {
+	if (!groups->out.records.size) {
 		const struct xp_comm_record comm = { .pid = UNSAMPLED_THREAD,
 						     .tid = UNSAMPLED_THREAD,
 						     .name = UNSAMPLED_NAME };
@@ -134,16 +104,14 @@ static void append_unsampled(struct group_stage *groups, const struct xp_recorde
 						  .tid = comm.tid,
 						  .cpu = cpu } };
 
-		xp_vec_push(&groups->batch.others, 0);
-		xp_comm_encode(&groups->records, &comm, &stamp);
+		xp_comm_encode(&groups->out.records, &comm, &stamp);
 	}
-	groups->batch.sample_count += xp_sample_encode(&groups->records, plan, &sample);
+	xp_sample_encode(&groups->out.records, plan, &sample);
 }
 
 /* No code can be named for the rest of each count, but with it every reader's totals are right. */
 static struct xp_error *add_remainders(struct group_stage *groups)
 {
-	begin_batch(groups);
 	XP_VEC_FOREACH(counted, &groups->context.captured->events) {
 		const struct xp_recorded_event *event =
 			groups->context.stored->events.items[(*counted)->index];
@@ -160,32 +128,12 @@ static struct xp_error *add_remainders(struct group_stage *groups)
 				append_unsampled(groups, event, cpu, final - stored);
 		}
 	}
-	return groups->records.size ? pass_batch(groups) : NULL;
+	return xp_stage_pass_built(&groups->stage, &groups->out);
 }
 
-/* The last samples of a thread that had ended at one pass are in by the next. */
 static struct xp_error *end_pass(struct xp_stage *stage)
 {
-	struct group_stage *groups = (struct group_stage *)stage;
-	XP_AUTO(xp_keyset_deinit) struct xp_keyset tids = { 0 };
-	const bool has_looked = groups->gone.count;
-
-	if (!has_looked && groups->deltas.counters.count < 2 * groups->counters_kept + LEAST_GROWTH)
-		return NULL;
-	for (uint32_t i = 0; i < groups->deltas.counters.count; i++) {
-		const uint64_t tid = xp_deltas_thread(&groups->deltas, i);
-		const bool was_gone = xp_keyset_find(&groups->gone, &tid, 1) != XP_NOT_FOUND;
-
-		if (has_looked && !was_gone)
-			xp_keyset_intern(&tids, &tid, 1);
-		else if (!has_looked && !was_gone && tid && kill((pid_t)tid, 0) && errno == ESRCH)
-			xp_keyset_add(&groups->gone, &tid, 1);
-	}
-	if (has_looked) {
-		xp_deltas_keep_threads(&groups->deltas, &tids);
-		xp_keyset_clear(&groups->gone);
-	}
-	groups->counters_kept = groups->deltas.counters.count;
+	xp_deltas_drop_ended(&((struct group_stage *)stage)->deltas);
 	return NULL;
 }
 
@@ -205,12 +153,9 @@ static void destroy(struct xp_stage *stage)
 	struct group_stage *groups = (struct group_stage *)stage;
 
 	xp_deltas_deinit(&groups->deltas);
-	xp_keyset_deinit(&groups->places);
-	xp_keyset_deinit(&groups->gone);
-	xp_vec_deinit(&groups->stored);
+	xp_map_deinit(&groups->stored);
 	xp_vec_deinit(&groups->plans);
-	xp_buf_deinit(&groups->records);
-	xp_vec_deinit(&groups->batch.others);
+	xp_built_batch_deinit(&groups->out);
 	free(groups);
 }
 

@@ -30,8 +30,8 @@ struct xp_store {
 	struct xp_stage stage; /* first, so that its callbacks find the rest */
 	const struct xp_recorder_settings *settings;
 	struct xp_stage_context context;
-	struct xp_part *current;  /* NULL while records go to the window, unless it is a pipe */
-	struct xp_census *census; /* of what came before the window, or else of all; or NULL */
+	struct xp_part *current;      /* NULL while records go to the window, unless it is a pipe */
+	struct xp_preamble *preamble; /* of what came before the window, or else of all; or NULL */
 	struct xp_window window;
 	bool switch_due;
 	bool in_round; /* the mappings of its samples may be in a ring that is still to come */
@@ -48,11 +48,11 @@ struct xp_store {
 	uint64_t samples, overwritten, earlier_bytes;
 };
 
-static struct xp_built_batch *encode_census(struct xp_store *store)
+static struct xp_built_batch *encode_preamble(struct xp_store *store)
 {
 	struct xp_built_batch *opening = XP_NEW(struct xp_built_batch);
 
-	xp_census_encode(store->census, &opening->records);
+	xp_preamble_encode(store->preamble, &opening->records);
 	xp_built_batch_seal(opening);
 	return opening;
 }
@@ -184,11 +184,11 @@ static struct xp_error *set_aside(struct xp_store *store)
 	closing->from_window = store->settings->long_run.window_bytes;
 	if (!closing->from_window)
 		return NULL;
-	closing->opening = encode_census(store);
+	closing->opening = encode_preamble(store);
 	closing->window = store->window;
 	store->window = (struct xp_window){ 0 };
 	for (const struct xp_kept_batch *kept = closing->window.first; kept; kept = kept->next)
-		xp_census_add(store->census, &kept->batch);
+		xp_preamble_add(store->preamble, &kept->batch);
 	return NULL;
 }
 
@@ -204,7 +204,7 @@ static struct xp_error *open_next_file(struct xp_store *store)
 {
 	XP_TRY(xp_part_create(&store->settings->output, &store->current));
 
-	struct xp_built_batch *opening = encode_census(store);
+	struct xp_built_batch *opening = encode_preamble(store);
 	struct xp_error *error = begin_in_mid_run(store->current, &store->context, opening);
 
 	xp_built_batch_destroy(opening);
@@ -257,10 +257,10 @@ static struct xp_error *add(struct xp_stage *stage, const struct xp_batch *batch
 		xp_window_add(&store->window, batch);
 		if (batch->rounds)
 			store->overwritten +=
-				xp_window_trim(&store->window, window_bytes, store->census);
+				xp_window_trim(&store->window, window_bytes, store->preamble);
 	} else {
-		if (store->census)
-			xp_census_add(store->census, batch);
+		if (store->preamble)
+			xp_preamble_add(store->preamble, batch);
 		XP_TRY(xp_part_add(store->current, batch));
 	}
 	return batch->rounds ? switch_if_due(store) : NULL;
@@ -334,7 +334,7 @@ void xp_store_destroy(struct xp_store *store)
 	closing_deinit(&store->closing);
 	xp_part_destroy(store->current);
 	xp_window_deinit(&store->window);
-	xp_census_destroy(store->census);
+	xp_preamble_destroy(store->preamble);
 	xp_symbolizer_destroy(store->retired);
 	xp_symbolizer_destroy(store->context.symbolizer);
 	xp_strings_deinit(&store->dated_paths);
@@ -355,7 +355,7 @@ struct xp_error *xp_store_begin(struct xp_store *store, const struct xp_stage_co
 
 	store->context = *context;
 	if (xp_is_in_parts(long_run)) {
-		store->census = xp_census_create(context->stored);
+		store->preamble = xp_preamble_create(context->stored);
 		XP_TRY(renew_symbolizer(store));
 	}
 	return long_run->window_bytes ? NULL : xp_part_begin(store->current, &store->context);

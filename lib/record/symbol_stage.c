@@ -7,7 +7,6 @@
 #include "namer.h"
 #include "stage.h"
 #include "xperf/base/thread.h"
-#include "xperf/profile/forgetting.h"
 
 /* With more than this waiting, further samples go without stored symbols. */
 #define LARGEST_BACKLOG_WORDS (16 << 20)
@@ -108,12 +107,12 @@ static void *name_symbols(void *context)
 	struct symbol_stage *symbols = context;
 	struct xp_replay replay = { .stream = &symbols->stream,
 				    .machine = xp_namer_machine(symbols->namer) };
-	struct xp_forgetting forgetting = { 0 };
 	const struct xp_batch *batch;
 
 	while (xp_succeeded(xp_replay_next(&replay, &batch)) && batch) {
 		xp_namer_count(symbols->namer, &replay, (const struct xp_digest *)batch);
-		xp_forget_ended(&forgetting, &replay);
+		if (batch->rounds)
+			xp_machine_drop_ended(replay.machine);
 	}
 	xp_replay_deinit(&replay);
 	publish(symbols, true);

@@ -7,7 +7,7 @@
 #include "xperf/data/built_batch.h"
 #include "xperf/data/off_cpu.h"
 #include "xperf/profile/chain.h"
-#include "xperf/profile/forgetting.h"
+#include "xperf/profile/replay.h"
 
 struct batch_queue {
 	XP_VEC(struct xp_built_batch *) batches;
@@ -196,12 +196,12 @@ static void release_batch(struct xp_stream *stream, const struct xp_batch *batch
 static void *work(void *context)
 {
 	struct xp_unwinding *unwinding = context;
-	struct xp_forgetting forgetting = { 0 };
 	const struct xp_batch *batch;
 
 	while (xp_succeeded(xp_replay_next(&unwinding->replay, &batch)) && batch) {
 		unwind_batch(unwinding, batch);
-		xp_forget_ended(&forgetting, &unwinding->replay);
+		if (batch->rounds)
+			xp_machine_drop_ended(unwinding->replay.machine);
 	}
 	return NULL;
 }

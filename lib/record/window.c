@@ -44,7 +44,7 @@ void xp_window_add(struct xp_window *window, const struct xp_batch *batch)
 	window->rounds += batch->rounds;
 }
 
-uint64_t xp_window_trim(struct xp_window *window, uint64_t bytes, struct xp_census *census)
+uint64_t xp_window_trim(struct xp_window *window, uint64_t bytes, struct xp_preamble *preamble)
 {
 	uint64_t samples = 0;
 
@@ -52,7 +52,7 @@ uint64_t xp_window_trim(struct xp_window *window, uint64_t bytes, struct xp_cens
 		for (const uint64_t rounds = window->rounds;
 		     window->first && window->rounds == rounds;) {
 			samples += window->first->batch.sample_count;
-			xp_census_add(census, &window->first->batch);
+			xp_preamble_add(preamble, &window->first->batch);
 			drop_first(window);
 		}
 		window->trimmed = true;

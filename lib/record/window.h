@@ -1,7 +1,7 @@
 /* The newest rounds of a stream, as many as fit in a number of bytes. */
 #pragma once
 
-#include "census.h"
+#include "preamble.h"
 
 struct xp_kept_batch {
 	struct xp_batch batch;
@@ -18,7 +18,8 @@ struct xp_window {
 void xp_window_deinit(struct xp_window *window);
 /* Copies the batch. A round marker is a batch of its own. */
 void xp_window_add(struct xp_window *window, const struct xp_batch *batch);
-/* Gives the oldest rounds to the census, but never the last. Returns how many samples they had. */
-uint64_t xp_window_trim(struct xp_window *window, uint64_t bytes, struct xp_census *census);
+/* Gives the oldest rounds to the preamble, but never the last. Returns how many samples they had.
+ */
+uint64_t xp_window_trim(struct xp_window *window, uint64_t bytes, struct xp_preamble *preamble);
 /* Cuts off what waits have from before the oldest samples, so that all cover the same time. */
 void xp_window_cut_waits(struct xp_window *window, const struct xp_recording *recording);

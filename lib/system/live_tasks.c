@@ -17,7 +17,11 @@ void xp_task_exited(struct xp_task_life *life, uint64_t time)
 bool xp_task_is_over(struct xp_task_life *life, uint64_t now, uint64_t reached)
 {
 	if (!life->gone) {
-		life->gone = xp_task_is_gone(life->task);
+		const struct xp_task task = life->task;
+
+		/* The last samples of a thread may name only its process. */
+		life->gone = xp_task_is_gone(
+			(struct xp_task){ task.pid, task.tid < 0 ? task.pid : task.tid });
 		if (life->gone && (!life->end || life->end > now)) {
 			life->end = now;
 			/* Even a caller that has caught up did so before this. */

@@ -21,6 +21,8 @@ TEST(ended_children_of_a_living_parent_do_not_pile_up)
 	struct xp_threads *threads = &profile->machine->threads;
 	const uint32_t parent = (uint32_t)getpid();
 	struct xp_task_record child = { .parent_pid = parent, .parent_tid = parent };
+	const struct xp_stamp stamp = { .plan = &(struct xp_sample_plan){ 0 } };
+	XP_AUTO_BUF struct xp_buf record = { 0 };
 	size_t most = 0;
 
 	for (uint64_t i = 0; i < MAPPINGS; i++)
@@ -28,7 +30,10 @@ TEST(ended_children_of_a_living_parent_do_not_pile_up)
 			     &(struct xp_mapping){ .start = i * 2, .end = i * 2 + 1 });
 	for (uint32_t forks = 1; forks <= FRAMES * FORKS_PER_FRAME; forks++) {
 		child.pid = child.tid = FIRST_IMPOSSIBLE_PID + forks;
-		xp_threads_fork(threads, &child, 1 + forks);
+		xp_buf_resize(&record, 0);
+		xp_task_encode(&record, &child, &stamp);
+		assert_true(xp_threads_apply(threads, (const struct xp_record *)record.data,
+					     1 + forks));
 		if (forks % FORKS_PER_FRAME == 0)
 			xp_profile_age(profile, 0);
 		most = XP_MAX(most, threads->all.count);

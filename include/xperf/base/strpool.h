@@ -29,3 +29,5 @@ static inline const char *xp_strpool_copy(struct xp_strpool *pool, const char *t
 {
 	return xp_strpool_text(pool, xp_strpool_intern(pool, text));
 }
+
+uint64_t xp_hash_text(const char *text);

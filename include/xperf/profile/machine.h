@@ -5,8 +5,8 @@
  */
 #pragma once
 
+#include "xperf/profile/compaction.h"
 #include "xperf/profile/objects.h"
-#include "xperf/profile/threads.h"
 
 /* An answer of xp_space_find(), kept for the addresses around it. One cache line. */
 struct xp_located {
@@ -37,9 +37,9 @@ struct xp_machine {
 	struct xp_objects objects;
 	struct xp_space kernel_image;
 	struct xp_space kernel; /* modules and generated code, over the image */
-	struct xp_keyset cgroup_ids;
 	struct xp_strpool cgroup_paths;
-	XP_VEC(uint32_t) cgroups; /* the path of each id */
+	XP_MAP(uint64_t, uint32_t) cgroups; /* the path of each id */
+	uint64_t newest_time;		    /* of the records applied */
 	struct xp_losses losses;
 	struct xp_notices notices;
 	/* What will be asked of binaries, so that each can start loading when it is first hit. */
@@ -61,6 +61,15 @@ void xp_machine_destroy(struct xp_machine *machine);
 /* Whether xp_machine_apply() has a use for records of this type. */
 bool xp_machine_takes(uint32_t record_type);
 void xp_machine_apply(struct xp_machine *machine, const struct xp_record *record, uint64_t time);
+
+/*
+ * Keeps the machine of a live stream small, by compacting its threads now and then. Call it after a
+ * round marker: within a round, the next ring's samples still ask about the past.
+ */
+void xp_machine_drop_ended(struct xp_machine *machine);
+/* For a caller that keeps indices of threads: xp_compaction_begin() for the whole machine. */
+void xp_machine_begin_compaction(struct xp_machine *machine, struct xp_compaction *compaction,
+				 uint64_t now, uint64_t reached);
 
 uint64_t xp_losses_total(const struct xp_losses *losses);
 /* Says what was lost or skipped. Stray values are those of `:S` samples that fit no event. */

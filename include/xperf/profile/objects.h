@@ -64,6 +64,7 @@ void xp_objects_init(struct xp_objects *objects, const struct xp_recording *reco
 		     struct xp_symbolizer *symbolizer);
 void xp_objects_deinit(struct xp_objects *objects);
 
+enum xp_binary_kind xp_user_mmap_kind(const struct xp_mmap_record *mmap);
 /* Each finds or adds the object, and gives the mapping of it without its time. */
 struct xp_mapping xp_objects_map(struct xp_objects *objects, const struct xp_mmap_record *mmap,
 				 uint64_t time);

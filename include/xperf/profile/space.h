@@ -1,5 +1,5 @@
 /*
- * An address space over time: what was mapped at an address at a given moment. A later mapping
+ * An address space over time: what was mapped at an address at a given time. A later mapping
  * hides the part of an earlier one that it covers, and a forked space sees its parent's mappings
  * as they were at the fork, without copying them.
  */
@@ -22,8 +22,9 @@ struct xp_space {
 	void *segments; /* a tsearch() tree of disjoint address ranges */
 	const struct xp_space *parent;
 	uint64_t fork_time;
-	uint32_t program; /* the first file mapped as code, or 0 */
+	uint64_t program; /* the hash of the path of the first file mapped as code, or 0 */
 	uint64_t changes; /* a cached answer holds while this stays the same */
+	size_t inherited; /* at most so many mappings come from the parent */
 };
 
 /* An answer, with the addresses and times [from, until) for which it is the same. */
@@ -36,4 +37,8 @@ struct xp_extent {
 /* The arena holds the mappings, and outlives the space. */
 void xp_space_map(struct xp_space *space, struct xp_arena *arena, const struct xp_mapping *mapping);
 struct xp_extent xp_space_find(const struct xp_space *space, uint64_t address, uint64_t time);
+/* The first mapping at or above the address, cut to the part that is visible at present. */
+bool xp_space_next(const struct xp_space *space, uint64_t address, struct xp_mapping *out);
+/* Fills an empty space with what another shows at present, as if it had always been there. */
+void xp_space_flatten(struct xp_space *to, struct xp_arena *arena, const struct xp_space *from);
 void xp_space_deinit(struct xp_space *space);
