@@ -5,8 +5,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "xperf/base/text.h"
-
 #define DEFAULT_PATH "perf.data"
 
 /* A pipe that closes unused is just how the caller was started. */
@@ -95,28 +93,6 @@ void xp_input_close(struct xp_input *input)
 	xp_deferred_joiner_destroy(input->joiner);
 	xp_reader_close(input->file.reader);
 	*input = (struct xp_input){ 0 };
-}
-
-bool xp_event_is_called(const struct xp_recorded_event *event, const char *name)
-{
-	const char *rest = xp_skip_prefix(event->name, name);
-
-	return rest && (!*rest || *rest == ':');
-}
-
-struct xp_error *xp_check_event_name(const char *name, const struct xp_recording *recording)
-{
-	XP_AUTO_BUF struct xp_buf known = { 0 };
-
-	if (!name)
-		return NULL;
-	XP_VEC_FOREACH(event, &recording->events) {
-		if (xp_event_is_called(*event, name))
-			return NULL;
-		xp_buf_printf(&known, "%s%s", known.size ? ", " : "", (*event)->name);
-	}
-	return xp_error_remedy(xp_error_new("the recording has no event '%s'", name), "it has %s",
-			       xp_buf_text(&known));
 }
 
 struct xp_error *xp_check_holds_samples(const struct xp_recording *recording)

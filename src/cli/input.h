@@ -4,6 +4,7 @@
 #include "cli/options.h"
 #include "cli/shrinking.h"
 #include "xperf/data/deferred.h"
+#include "xperf/data/event_name.h"
 #include "xperf/data/lookahead.h"
 #include "xperf/profile/profile.h"
 
@@ -82,10 +83,5 @@ XP_MUST_USE struct xp_error *xp_input_sample_times(struct xp_input *input,
 /* Whether a second input on its path would see the same records. */
 bool xp_input_can_reopen(const struct xp_input *input);
 
-/* By its whole name, or that without modifiers. */
-bool xp_event_is_called(const struct xp_recorded_event *event, const char *name);
-/* Fails unless the name is NULL or one of the recording's events is called so. */
-XP_MUST_USE struct xp_error *xp_check_event_name(const char *name,
-						 const struct xp_recording *recording);
 /* Fails for a file of `perf stat record`. */
 XP_MUST_USE struct xp_error *xp_check_holds_samples(const struct xp_recording *recording);

@@ -88,6 +88,24 @@ struct xp_error *xp_option_parse_list(const struct xp_option *option, const char
 	return NULL;
 }
 
+struct xp_error *xp_option_parse_keyword(const struct xp_option *option, const char *value)
+{
+	const struct xp_keywords *keywords = option->data;
+	XP_AUTO_BUF struct xp_buf known = { 0 };
+
+	for (const struct xp_keyword *keyword = keywords->words; keyword->word; keyword++) {
+		if (!strcmp(value, keyword->word)) {
+			*(int *)option->target = keyword->value;
+			return NULL;
+		}
+		if (known.size)
+			xp_buf_puts(&known, keyword[1].word ? ", " : " or ");
+		xp_buf_puts(&known, keyword->word);
+	}
+	return xp_error_remedy(xp_error_new("'%s' is not %s", value, keywords->what), "write %s",
+			       xp_buf_text(&known));
+}
+
 struct xp_error *xp_option_ignore(const struct xp_option *option, const char *value)
 {
 	(void)option, (void)value;

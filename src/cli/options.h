@@ -43,9 +43,18 @@ static inline bool xp_option_is_end(const struct xp_option *option)
 	return !option->parse && !option->heading;
 }
 
+/* The values that an option takes. Parsing, its error and completion all come from this. */
+struct xp_keywords {
+	const char *what; /* completes "'x' is not ..." */
+	struct xp_keyword {
+		const char *word; /* NULL after the last */
+		int value;
+	} words[8];
+};
+
 xp_option_parser xp_option_set_true, xp_option_set_false, xp_option_increment, xp_option_set_int,
 	xp_option_parse_int, xp_option_parse_u64, xp_option_parse_double, xp_option_parse_string,
-	xp_option_parse_list, xp_option_ignore, xp_option_refuse;
+	xp_option_parse_list, xp_option_parse_keyword, xp_option_ignore, xp_option_refuse;
 
 /* Fails to compile unless the pointer has the type. */
 /* NOLINTNEXTLINE(bugprone-macro-parentheses) */
@@ -83,6 +92,10 @@ xp_option_parser xp_option_set_true, xp_option_set_false, xp_option_increment, x
 #define XP_OPT_LIST(letter, name, target, value_name, help) \
 	XP_OPT(letter, name, XP_VALUE_REQUIRED, value_name, help, xp_option_parse_list, \
 	       XP_TYPED(struct xp_strings, target))
+/* Stores the value of one of a struct xp_keywords in an int or an enum. */
+#define XP_OPT_KEYWORD(letter, name, keywords, target, value_name, help) \
+	XP_OPT(letter, name, XP_VALUE_REQUIRED, value_name, help, xp_option_parse_keyword, target, \
+	       .data = XP_TYPED(const struct xp_keywords, &(keywords)))
 #define XP_OPT_CALL(letter, name, parse, target, value_name, help) \
 	XP_OPT(letter, name, XP_VALUE_REQUIRED, value_name, help, parse, target)
 /* A flag of perf's that asks for what xperf does anyway. */

@@ -33,6 +33,12 @@ static void offer_words(const char *typed, const char *words)
 	offer_all(typed, &names);
 }
 
+static void offer_keywords(const char *typed, const struct xp_keywords *keywords)
+{
+	for (const struct xp_keyword *keyword = keywords->words; keyword->word; keyword++)
+		xp_completion_offer(typed, keyword->word, NULL);
+}
+
 /* The names that `xperf list KIND...` shows. */
 static struct xp_strings listed(const char *kinds)
 {
@@ -40,7 +46,7 @@ static struct xp_strings listed(const char *kinds)
 	XP_AUTO_EVLIST struct xp_evlist events = { 0 };
 	XP_AUTO(xp_notices_deinit) struct xp_notices unheard = { 0 };
 	struct xp_strings names = { 0 }, no_files = { 0 };
-	struct xp_listing listing = {
+	struct xp_list_context listing = {
 		.events = &events, .notices = &unheard, .metric_files = &no_files, .names = &names
 	};
 
@@ -153,12 +159,8 @@ static const struct values known_values[] = {
 	  .separators = "," },
 	{ .option = "clockid", WORDS("monotonic monotonic_raw realtime boottime") },
 	{ .option = "synth", WORDS("all no task mmap cgroup"), .separators = "," },
-	{ .option = "percentage", WORDS("absolute relative") },
-	{ .option = "breakdown", WORDS("row total") },
 	{ .option = "disassembler-style", WORDS("att intel") },
-	{ .option = "percent-type", WORDS("local-period local-hits global-period global-hits") },
 	{ .option = "type", WORDS("load store"), .separators = "," },
-	{ "c2c report", "display", WORDS("tot lcl rmt peer") },
 	{ "c2c report", "coalesce", WORDS("pid tid"), .separators = "," },
 	{ "lock contention", "key", WORDS(LOCK_FIELDS) },
 	{ "lock contention", "field", WORDS(LOCK_FIELDS), .separators = "," },
@@ -195,6 +197,8 @@ void xp_complete_value(const struct xp_command *command, const struct xp_option 
 		}
 	}
 	xp_completion_begin("words", word, value);
+	if (option->parse == xp_option_parse_keyword)
+		offer_keywords(value, option->data);
 }
 
 void xp_complete_operand(const struct xp_command *command, const char *word)

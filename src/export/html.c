@@ -1,5 +1,4 @@
-/* The report as a page. Each event is the layer of its own index, so that metrics find their
- * counts. */
+/* The report as a page. Layer N of its flame graph is event N, as the metrics expect. */
 #include "export/formats.h"
 #include "export/html/page.h"
 #include "view/view.h"
@@ -7,7 +6,7 @@
 #define QUANTA 1000
 
 struct coloured_metric {
-	const struct xp_field *field;
+	const struct xp_metric_column *column;
 	const struct xp_hist *hist;
 };
 
@@ -59,14 +58,14 @@ static struct xp_cell metric_value(const void *context, const struct xp_sums *by
 	const struct coloured_metric *metric = context;
 
 	(void)boxes;
-	return xp_report_metric_of(metric->field, metric->hist, by_layer);
+	return xp_metric_cell(xp_metric_of_sums(metric->column, metric->hist, by_layer));
 }
 
 static struct xp_error *write_page(struct xp_report *report, struct xp_notices *notices)
 {
 	const struct xp_report_options *options = report->options;
 	const struct xp_hist *hist = report->hist;
-	const size_t metric_count = report->query.own_fields.count;
+	const size_t metric_count = report->metrics.all.count;
 	XP_AUTO_FREE char *title =
 		xp_format("%s%s%s", report->input.path, report->layout.title ? ": " : "",
 			  report->layout.title ?: "");
@@ -89,9 +88,9 @@ static struct xp_error *write_page(struct xp_report *report, struct xp_notices *
 		xp_vec_push(&page.views, { event->event->name, &view->table, layer, XP_NOT_FOUND });
 	}
 	for (size_t i = 0; i < metric_count; i++) {
-		metrics[i] = (struct coloured_metric){ report->query.own_fields.items[i], hist };
+		metrics[i] = (struct coloured_metric){ &report->metrics.all.items[i], hist };
 		xp_vec_push(&page.colourings,
-			    { metrics[i].field->title, XP_NOT_FOUND, metric_value, &metrics[i] });
+			    { metrics[i].column->title, XP_NOT_FOUND, metric_value, &metrics[i] });
 	}
 	struct xp_error *error =
 		page.views.count

@@ -2,6 +2,7 @@
 #include "export/graph.h"
 #include "output/message.h"
 #include "view/files.h"
+#include "view/metrics.h"
 #include "view/quality.h"
 #include "view/view.h"
 #include "view/wall.h"

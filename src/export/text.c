@@ -8,17 +8,10 @@
 #include "output/message.h"
 #include "output/pager.h"
 #include "view/files.h"
+#include "view/metrics.h"
 #include "view/quality.h"
 #include "view/view.h"
 #include "view/wall.h"
-
-static void print_comment(const char *before, const char *name, const char *after)
-{
-	XP_AUTO_BUF struct xp_buf escaped = { 0 };
-
-	xp_escape_terminal(&escaped, name);
-	printf("# %s%s%s\n", before, xp_buf_text(&escaped), after);
-}
 
 /* The one name that a filter leaves in the column, or NULL. */
 static const char *only_value(const struct xp_query *query, const struct xp_field *field)
@@ -55,11 +48,9 @@ static void print_preamble(const struct xp_report *report)
 		printf("# %s\n", report->layout.title);
 	XP_VEC_FOREACH(key, &hist->query->keys) {
 		const char *value = elided_value(report, *key);
-		XP_AUTO_FREE char *label =
-			xp_format("%s: ", (*key)->alias ? (*key)->alias : (*key)->name);
 
 		if (value)
-			print_comment(label, value, "");
+			xp_print_escaped(stdout, "# %s: %s", (*key)->alias ?: (*key)->name, value);
 	}
 	printf("#\n# Total Lost Samples: %" PRIu64 "\n", xp_losses_total(&hist->machine->losses));
 	xp_quality_text(hist, &quality);
@@ -93,13 +84,12 @@ static struct xp_sums describe_table(const struct xp_hist *hist, const struct xp
 static void print_event_heading(const struct xp_report *report, const struct xp_hist_event *event,
 				struct xp_sums total, const char *names, bool is_group)
 {
-	XP_AUTO_FREE char *samples = xp_format(
-		"%s: %" PRIu64 " of event%s '",
-		report->profile->options.facets & XP_FACETS_BRANCH ? "Branches" : "Samples",
-		total.samples, is_group ? "s" : "");
+	const bool branches = report->profile_options.facets & XP_FACETS_BRANCH;
 
 	puts("#");
-	print_comment(samples, names, "'");
+	xp_print_escaped(stdout, "# %s: %" PRIu64 " of event%s '%s'",
+			 branches ? "Branches" : "Samples", total.samples, is_group ? "s" : "",
+			 names);
 	printf("# %s: %" PRIu64 "\n",
 	       report->layout.by_weight ? "Total weight " : "Event count (approx.)", total.period);
 	xp_report_wall_text(report->hist, stdout);

@@ -159,3 +159,12 @@ size_t xp_text_fit(const char *text, size_t columns)
 
 	return measure(text, columns, &width);
 }
+
+void xp_print_escaped(FILE *stream, const char *format, ...)
+{
+	XP_AUTO_FREE char *text = XP_FORMAT_ARGUMENTS(format);
+	XP_AUTO_BUF struct xp_buf line = { 0 };
+
+	xp_escape_terminal(&line, text);
+	fprintf(stream, "%s\n", xp_buf_text(&line));
+}

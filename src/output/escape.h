@@ -1,5 +1,7 @@
-/* Names from a profile stay text in every output. Each function appends to the buffer. */
+/* Keeps names from a profile from acting as control codes or syntax. These append to `out`. */
 #pragma once
+
+#include <stdio.h>
 
 #include "xperf/base/buf.h"
 
@@ -11,6 +13,9 @@ void xp_escape_csv(struct xp_buf *out, const char *text, const char *separator);
 void xp_escape_json(struct xp_buf *out, const char *text);
 /* The value of a Prometheus label, with the quotes: as for a terminal, but keeping line ends. */
 void xp_escape_label(struct xp_buf *out, const char *text);
+
+/* Prints one line, all of it escaped for a terminal, and adds the line end. */
+XP_PRINTF(2) void xp_print_escaped(FILE *stream, const char *format, ...);
 
 /* Terminal columns taken by text that xp_escape_terminal() wrote. */
 size_t xp_text_width(const char *text);

@@ -205,7 +205,8 @@ static void view(struct viewer *viewer, const struct xp_sampled_function *functi
 {
 	const struct xp_live *live = viewer->browser ? viewer->browser->live : NULL;
 
-	viewer->files = xp_annotate_sources(&viewer->options->annotation);
+	xp_source_files_init(&viewer->files, viewer->options->annotation.prefix,
+			     viewer->options->annotation.prefix_strip);
 	annotate(viewer, function);
 	start_over(viewer);
 	for (;;) {

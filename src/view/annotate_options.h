@@ -4,19 +4,25 @@
 #include "cli/options.h"
 #include "xperf/analysis/annotation.h"
 
-/* Starts zeroed. */
+/* Flags. Without them, a percentage is of the function's period. */
+enum {
+	XP_PERCENT_OF_SAMPLES = 1,
+	XP_PERCENT_OF_EVENT = 2,
+};
+
 struct xp_annotate_options {
 	struct xp_disassembler disassembler;
 	const char *prefix;
 	int prefix_strip;
 	bool no_source, encodings;
-	bool global, by_samples; /* what a percentage is of */
+	int percent_type;
 };
 
 /* For a -M that otherwise names metrics. False if the word is no style. */
 bool xp_annotate_take_style(struct xp_annotate_options *options, const char *word);
 
-xp_option_parser xp_annotate_parse_style, xp_annotate_parse_percent_type;
+xp_option_parser xp_annotate_parse_style;
+extern const struct xp_keywords xp_percent_types;
 
 /* clang-format off */
 /* Where -M names metrics too, the letter is 0. */
@@ -31,15 +37,9 @@ xp_option_parser xp_annotate_parse_style, xp_annotate_parse_percent_type;
 	XP_OPT_STRING(0, "prefix", &(options)->prefix, "DIR", "look for source files under DIR"), \
 	XP_OPT_INT(0, "prefix-strip", &(options)->prefix_strip, 0, 4096, "N", \
 		   "without the first N directories of their paths"), \
-	XP_OPT_CALL(0, "percent-type", xp_annotate_parse_percent_type, options, "TYPE", \
+	XP_OPT_KEYWORD(0, "percent-type", xp_percent_types, &(options)->percent_type, "TYPE", \
 		    "local-period (default), local-hits, global-period or global-hits")
 /* clang-format on */
-
-static inline struct xp_source_files xp_annotate_sources(const struct xp_annotate_options *options)
-{
-	return (struct xp_source_files){ .prefix = options->prefix,
-					 .strip = options->prefix_strip };
-}
 
 /* Of the function or the event, and by period or samples, as the options say. */
 double xp_annotate_percent(const struct xp_annotate_options *options,

@@ -8,6 +8,9 @@ enum {
 	LARGEST_NAME_LIST = 64 << 20
 };
 
+const struct xp_keywords xp_percentage_bases = { "a base for shares",
+						 { { "relative", true }, { "absolute", false } } };
+
 void xp_filter_options_deinit(struct xp_filter_options *filters)
 {
 	xp_strings_deinit(&filters->comms);
@@ -76,17 +79,6 @@ struct xp_error *xp_filter_parse_ids(const struct xp_option *option, const char 
 	XP_VEC_FOREACH(id, ids)
 		XP_TRY(check_number(*id));
 	return NULL;
-}
-
-struct xp_error *xp_filter_parse_percentage(const struct xp_option *option, const char *value)
-{
-	bool *relative = option->target;
-
-	*relative = !strcmp(value, "relative");
-	if (*relative || !strcmp(value, "absolute"))
-		return NULL;
-	return xp_error_remedy(xp_error_new("'%s' is not a base for shares", value),
-			       "write relative or absolute");
 }
 
 static void add_list(struct xp_query *query, const char *key, const struct xp_strings *values)

@@ -4,17 +4,17 @@
 #include "cli/options.h"
 #include "xperf/hist/query.h"
 
-/* Starts zeroed. */
 struct xp_filter_options {
 	struct xp_strings comms, dsos, symbols, pids, tids;
 	const char *symbol_part;
 	const char *cpus;
 	const char *socket;
 	bool hide_unnamed;
-	bool relative;
+	int relative;
 };
 
-xp_option_parser xp_filter_parse_names, xp_filter_parse_ids, xp_filter_parse_percentage;
+xp_option_parser xp_filter_parse_names, xp_filter_parse_ids;
+extern const struct xp_keywords xp_percentage_bases;
 
 /* clang-format off */
 #define XP_OPT_SAMPLE_FILTERS(filters, symbols_help) \
@@ -31,10 +31,11 @@ xp_option_parser xp_filter_parse_names, xp_filter_parse_ids, xp_filter_parse_per
 	XP_OPT_STRING('C', "cpu", &(filters)->cpus, "LIST", "only these CPUs, such as 0-3,8"), \
 	XP_OPT_STRING(0, "socket-filter", &(filters)->socket, "N", "only this socket"), \
 	XP_OPT_FLAG('U', "hide-unresolved", &(filters)->hide_unnamed, "only samples with a symbol")
+#define XP_OPT_PERCENTAGE(filters) \
+	XP_OPT_KEYWORD(0, "percentage", xp_percentage_bases, &(filters)->relative, "BASE", \
+		       "absolute (default): shares of all samples; relative: of those chosen")
 #define XP_OPT_FILTERS(filters) \
-	XP_OPT_SAMPLE_FILTERS(filters, "only these symbols"), \
-	XP_OPT_CALL(0, "percentage", xp_filter_parse_percentage, &(filters)->relative, "BASE", \
-		    "absolute (default): shares of all samples; relative: of those chosen")
+	XP_OPT_SAMPLE_FILTERS(filters, "only these symbols"), XP_OPT_PERCENTAGE(filters)
 /* clang-format on */
 
 void xp_filter_options_deinit(struct xp_filter_options *filters);

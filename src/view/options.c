@@ -2,6 +2,9 @@
 
 #include "xperf/base/text.h"
 
+const struct xp_keywords xp_breakdown_bases = { "a base for a breakdown",
+						{ { "row", false }, { "total", true } } };
+
 void xp_report_options_deinit(struct xp_report_options *options)
 {
 	xp_filter_options_deinit(&options->filters);
@@ -43,17 +46,6 @@ struct xp_error *xp_report_parse_separator(const struct xp_option *option, const
 		return xp_error_remedy(xp_error_new("'%s' cannot separate fields", value),
 				       "give one without quotes or line ends, such as a comma");
 	return xp_option_parse_string(option, strcmp(value, "\\t") ? value : "\t");
-}
-
-struct xp_error *xp_report_parse_breakdown(const struct xp_option *option, const char *value)
-{
-	bool *of_total = option->target;
-
-	*of_total = !strcmp(value, "total");
-	if (*of_total || !strcmp(value, "row"))
-		return NULL;
-	return xp_error_remedy(xp_error_new("'%s' is not a base for a breakdown", value),
-			       "write row or total");
 }
 
 struct xp_error *xp_report_parse_quantum(const struct xp_option *option, const char *value)

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "cli/input.h"
+#include "cli/metrics.h"
 #include "view/annotate_options.h"
 #include "view/filters.h"
 #include "view/graph_options.h"
 #include "view/memory.h"
-#include "view/metrics.h"
 
 struct xp_report_format;
 
@@ -23,7 +23,7 @@ struct xp_report_options {
 	bool show_samples, show_period, show_cpu_modes;
 	bool hierarchy, grouped, branches, full_paths;
 	bool wall;
-	bool parts_of_total;
+	int parts_of_total;
 	double percent_limit;
 	uint64_t least_samples;
 	uint64_t most_rows; /* in a table of text; 0 for no limit */
@@ -38,8 +38,9 @@ struct xp_report_options {
 	bool header, detailed_header, show_empty, quiet;
 };
 
-xp_option_parser xp_report_parse_widths, xp_report_parse_separator, xp_report_parse_breakdown,
-	xp_report_parse_quantum, xp_report_parse_format, xp_report_parse_style_or_metrics;
+extern const struct xp_keywords xp_breakdown_bases;
+xp_option_parser xp_report_parse_widths, xp_report_parse_separator, xp_report_parse_quantum,
+	xp_report_parse_format, xp_report_parse_style_or_metrics;
 
 /* clang-format off */
 #define XP_OPT_COLUMNS(options) \
@@ -60,7 +61,7 @@ xp_option_parser xp_report_parse_widths, xp_report_parse_separator, xp_report_pa
 	XP_OPT_FLAG(0, "wall", &(options)->wall, \
 		    "weigh time on and off the CPU together; needs record --off-cpu"), \
 	XP_OPT_STRING(0, "event", &(options)->event, "NAME", "show only this event"), \
-	XP_OPT_CALL(0, "breakdown", xp_report_parse_breakdown, &(options)->parts_of_total, "BASE", \
+	XP_OPT_KEYWORD(0, "breakdown", xp_breakdown_bases, &(options)->parts_of_total, "BASE", \
 		    "row (default): a breakdown's cells are shares of the row; total: of the event"), \
 	XP_OPT_CALL(0, "time-quantum", xp_report_parse_quantum, &(options)->time_quantum_ns, "TIME", \
 		    "the step of the key 'time' (default 100ms)"), \

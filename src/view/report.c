@@ -23,7 +23,7 @@ void xp_report_deinit(struct xp_report *report)
 	xp_hist_destroy(report->hist);
 	xp_profile_destroy(report->profile);
 	xp_query_deinit(&report->query);
-	xp_report_metrics_deinit(&report->metrics);
+	xp_metric_columns_deinit(&report->metrics);
 	xp_strings_deinit(&report->layout.lists);
 	xp_input_close(&report->input);
 }
@@ -102,12 +102,13 @@ static struct xp_error *add_metrics(struct xp_report *report, const struct xp_re
 				    struct xp_notices *notices)
 {
 	const struct xp_report_options *options = report->options;
+	const struct xp_metric_request request = xp_metric_options_request(&options->metrics);
 
 	if (options->wall)
 		return NULL;
 	if (!report->layout.by_weight && !options->branches)
-		return xp_report_metrics_add(&report->metrics, &options->metrics, recording,
-					     notices, &report->query);
+		return xp_metric_columns_init(&report->metrics, &request, recording, notices,
+					      &report->query);
 	if (!options->metrics.specs.count)
 		return NULL;
 	return xp_error_remedy(

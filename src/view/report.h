@@ -5,7 +5,7 @@
 #pragma once
 
 #include "view/options.h"
-#include "xperf/hist/hist.h"
+#include "xperf/hist/metric_columns.h"
 
 struct xp_report;
 
@@ -44,7 +44,7 @@ struct xp_report {
 	const struct xp_report_format *format;
 	struct xp_input input;
 	struct xp_report_layout layout;
-	struct xp_report_metrics metrics;
+	struct xp_metric_columns metrics;
 	struct xp_query query;
 	struct xp_wall wall; /* if the options ask for it */
 	struct xp_profile_options profile_options;

@@ -184,15 +184,21 @@ static void read_own_sections(const struct view *view, struct xp_stream *stream,
 static void read_cache_lines(const struct view *view, struct xp_stream *stream,
 			     struct xp_symbolizer *symbolizer, struct xp_notices *notices)
 {
-	struct xp_c2c c2c = { .ranked_by = XP_CLASS_HITM, .by_process = true, .by_thread = true };
+	struct xp_profile *profile =
+		xp_profile_create(stream, symbolizer, &(struct xp_profile_options){ 0 });
+	struct xp_c2c c2c;
 
 	(void)view;
-	c2c.profile = xp_profile_create(stream, symbolizer, &(struct xp_profile_options){ 0 });
+	xp_c2c_init(&c2c, &(struct xp_c2c_options){ .ranked_by = XP_CLASS_HITM,
+						    .by_process = true,
+						    .by_thread = true });
+	xp_c2c_start_collecting(&c2c, profile, false);
 	for (bool more = true; more;)
-		REQUIRE(accepted(xp_accesses_step(c2c.profile, xp_c2c_collect, &c2c, &more)));
-	xp_c2c_finish(&c2c);
-	xp_profile_notices(c2c.profile, notices);
+		REQUIRE(accepted(xp_accesses_step(profile, xp_c2c_collect, &c2c, &more)));
+	xp_c2c_finish(&c2c, notices);
+	xp_profile_notices(profile, notices);
 	xp_c2c_deinit(&c2c);
+	xp_profile_destroy(profile);
 }
 
 static void read_payload(struct xp_payload_format *format, struct xp_bytes payload)

@@ -25,6 +25,14 @@ XP_VEC_TYPE(xp_sampled_functions, struct xp_sampled_function);
 void xp_sampled_functions_add(struct xp_sampled_functions *functions, const struct xp_hist *hist,
 			      const struct xp_hist_event *event);
 void xp_sampled_functions_deinit(struct xp_sampled_functions *functions);
+/*
+ * Those of that name with their clones; failing that, those that it was inlined into. `chosen` gets
+ * shallow copies: release only the vector.
+ */
+XP_MUST_USE struct xp_error *xp_sampled_functions_named(const struct xp_sampled_functions *all,
+							const char *name,
+							struct xp_notices *notices,
+							struct xp_sampled_functions *chosen);
 
 struct xp_instruction {
 	uint64_t address;

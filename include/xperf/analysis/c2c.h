@@ -7,6 +7,8 @@
 
 #include "xperf/analysis/access_counts.h"
 #include "xperf/analysis/accesses.h"
+#include "xperf/base/map.h"
+#include "xperf/system/cpus.h"
 
 #define XP_CACHE_LINE_SIZE 64
 
@@ -39,26 +41,39 @@ struct xp_c2c_line {
 	XP_VEC(struct xp_c2c_site) sites; /* by offset */
 };
 
-/* Set the first three and zero the rest. */
-struct xp_c2c {
+struct xp_c2c_options {
 	enum xp_access_class ranked_by;
 	bool by_process, by_thread; /* these split sites too */
+};
 
-	struct xp_profile *profile; /* of the pass under way, or the last */
+/* Loads and stores that agree in all of this are summed. */
+struct xp_c2c_touch_key {
+	uint64_t line_and_classes, address, thread_and_cpu, object, offset;
+};
+
+struct xp_c2c {
+	struct xp_c2c_options options;
+	struct xp_profile *profile; /* of the second pass */
 	struct xp_access_counts all, on_lines;
 	XP_VEC(struct xp_c2c_line) lines; /* the most contended first */
 
+	/* Private. */
 	bool lines_known;
-	uint64_t places_in_page; /* of the known lines, a bit each */
-	struct xp_keyset line_keys, touch_keys;
-	XP_VEC(struct xp_c2c_touch) touches;
+	uint64_t slots_in_page; /* a bit for each position in a page that a known line has */
+	struct xp_keyset line_keys;
+	XP_MAP(struct xp_c2c_touch_key, struct xp_c2c_touch) touches;
+	XP_VEC(struct xp_cpus) node_cpus; /* of each of the recording's nodes */
 };
 
+void xp_c2c_init(struct xp_c2c *c2c, const struct xp_c2c_options *options);
 void xp_c2c_deinit(struct xp_c2c *c2c);
-/* Ignores XP_NO_ID. */
-void xp_id_set_add(struct xp_id_set *set, uint32_t id);
 
-/* The two passes. The context is the xp_c2c; set `lines_known` after the first. */
+/* The visitors of the two passes, with the xp_c2c as their context. */
 xp_access_visitor xp_c2c_find_lines, xp_c2c_collect;
+/* Before the second pass, whose profile must outlive the results. */
+void xp_c2c_start_collecting(struct xp_c2c *c2c, struct xp_profile *profile, bool after_first_pass);
 /* Makes the lines. */
-void xp_c2c_finish(struct xp_c2c *c2c);
+void xp_c2c_finish(struct xp_c2c *c2c, struct xp_notices *notices);
+
+/* The NUMA nodes of the site's CPUs. */
+XP_MUST_USE struct xp_id_set xp_c2c_nodes(const struct xp_c2c *c2c, const struct xp_c2c_site *site);

@@ -1,4 +1,4 @@
-/* Two profiles of one event, with their rows matched by name. */
+/* Two profiles compared event by event, with their rows matched by name. */
 #pragma once
 
 #include "xperf/hist/hist.h"
@@ -33,6 +33,27 @@ struct xp_diff {
  */
 void xp_diff_init(struct xp_diff *diff, const struct xp_diff_side sides[XP_SIDES], double drift);
 void xp_diff_deinit(struct xp_diff *diff);
+
+struct xp_diff_profile {
+	const char *name; /* for notices */
+	const struct xp_hist *hist;
+};
+
+struct xp_diff_criteria {
+	const char *event; /* compare only this one, unless NULL */
+	double drift;
+	double percent_limit; /* leave out rows below this share on both sides */
+	bool baseline_only;   /* leave out rows that only the new side has */
+};
+
+XP_VEC_TYPE(xp_diffs, struct xp_diff);
+
+/* Pairs the profiles' events, and compares each pair. Fails if there is none. */
+XP_MUST_USE struct xp_error *xp_diffs_init(struct xp_diffs *diffs,
+					   const struct xp_diff_profile profiles[XP_SIDES],
+					   const struct xp_diff_criteria *criteria,
+					   struct xp_notices *notices);
+void xp_diffs_deinit(struct xp_diffs *diffs);
 
 /* For any part of the two profiles, as one of so many that are judged together. */
 bool xp_diff_is_significant(const struct xp_diff *diff, const struct xp_diff_row *row, double drift,

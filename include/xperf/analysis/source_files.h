@@ -12,13 +12,19 @@ struct xp_source_file {
 	XP_VEC(const char *) lines;
 };
 
-/* Set the first two, or not, and zero the rest. */
 struct xp_source_files {
-	const char *prefix; /* stands before each path, */
-	int strip;	    /* once so many of its leading directories are gone */
+	const char *prefix;
+	int strip;
 	struct xp_strpool paths;
 	XP_VEC(struct xp_source_file *) files;
 };
+
+/* Each path loses its first `strip` directories and is looked for under `prefix`, if not NULL. */
+static inline void xp_source_files_init(struct xp_source_files *files, const char *prefix,
+					int strip)
+{
+	*files = (struct xp_source_files){ .prefix = prefix, .strip = strip };
+}
 
 void xp_source_files_deinit(struct xp_source_files *files);
 /* A relative path starts from the directory, unless that is NULL. */

@@ -1,5 +1,7 @@
 #include "xperf/analysis/annotation.h"
 
+#include "xperf/base/text.h"
+
 static int hottest_first(const void *left, const void *right)
 {
 	const struct xp_sampled_function *a = left, *b = right;
@@ -51,4 +53,62 @@ void xp_sampled_functions_deinit(struct xp_sampled_functions *functions)
 	XP_VEC_FOREACH(function, functions)
 		xp_vec_deinit(&function->offsets);
 	xp_vec_deinit(functions);
+}
+
+typedef bool function_test(const struct xp_sampled_function *function, const char *name);
+
+static bool is_called(const struct xp_sampled_function *function, const char *name)
+{
+	return !strcmp(function->name, name) || !strcmp(function->symbol->linkage_name, name);
+}
+
+/* Such as name.isra.0 and name.cold. */
+static bool is_called_or_cloned_from(const struct xp_sampled_function *function, const char *name)
+{
+	const char *rest = xp_skip_prefix(function->name, name);
+
+	return is_called(function, name) || (rest && *rest == '.');
+}
+
+static bool has_inlined(const struct xp_sampled_function *function, const char *name)
+{
+	XP_VEC_FOREACH(sampled, &function->offsets) {
+		const struct xp_source_frames source =
+			xp_binary_source(function->binary, sampled->offset);
+
+		for (size_t i = 0; i + 1 < source.count; i++)
+			if (source.frames[i].function && !strcmp(source.frames[i].function, name))
+				return true;
+	}
+	return false;
+}
+
+static bool choose_by(function_test *test, const char *name, const struct xp_sampled_functions *all,
+		      struct xp_sampled_functions *chosen)
+{
+	XP_VEC_FOREACH(function, all)
+		if (test(function, name))
+			xp_vec_push(chosen, *function);
+	return chosen->count;
+}
+
+struct xp_error *xp_sampled_functions_named(const struct xp_sampled_functions *all,
+					    const char *name, struct xp_notices *notices,
+					    struct xp_sampled_functions *chosen)
+{
+	struct xp_suggestion suggestion = { .typed = name };
+
+	if (choose_by(is_called_or_cloned_from, name, all, chosen))
+		return NULL;
+	if (choose_by(has_inlined, name, all, chosen)) {
+		xp_notice(notices, "%s was inlined: showing the functions that hold its samples",
+			  name);
+		return NULL;
+	}
+	XP_VEC_FOREACH(function, all)
+		xp_suggestion_offer(&suggestion, function->name);
+	struct xp_error *error = xp_error_new("no function '%s' has samples", name);
+
+	return suggestion.best ? xp_error_remedy(error, "did you mean '%s'?", suggestion.best)
+			       : xp_error_remedy(error, "'xperf report' lists those that have");
 }

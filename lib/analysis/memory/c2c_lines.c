@@ -1,7 +1,8 @@
 /* From what was collected to lines, their sites, and how each is shared. */
 #include "c2c_touch.h"
 
-void xp_id_set_add(struct xp_id_set *set, uint32_t id)
+/* Ignores XP_NO_ID. */
+static void add_id(struct xp_id_set *set, uint32_t id)
 {
 	size_t at = set->count;
 
@@ -88,7 +89,8 @@ static enum xp_sharing judge(const struct xp_c2c *c2c, const struct xp_c2c_touch
 		const struct line_users *rivals =
 			has_other(&writers.anywhere, user) ? &writers : &all;
 
-		if (touch->classes >> c2c->ranked_by & 1 && has_other(&rivals->anywhere, user))
+		if (touch->classes >> c2c->options.ranked_by & 1 &&
+		    has_other(&rivals->anywhere, user))
 			sharing |= has_other(&rivals->at[offset_of(touch)], user)
 					   ? XP_SHARING_TRUE
 					   : XP_SHARING_FALSE;
@@ -101,8 +103,8 @@ static bool is_same_site(const struct xp_c2c *c2c, const struct xp_c2c_touch *a,
 {
 	return offset_of(a) == offset_of(b) && a->frame.object == b->frame.object &&
 	       a->frame.offset == b->frame.offset &&
-	       (!c2c->by_process || a->thread->pid == b->thread->pid) &&
-	       (!c2c->by_thread || a->thread->tid == b->thread->tid);
+	       (!c2c->options.by_process || a->thread->pid == b->thread->pid) &&
+	       (!c2c->options.by_thread || a->thread->tid == b->thread->tid);
 }
 
 static void add_line(struct xp_c2c *c2c, const struct xp_c2c_touch *first,
@@ -122,32 +124,65 @@ static void add_line(struct xp_c2c *c2c, const struct xp_c2c_touch *first,
 						      .frame = touch->frame,
 						      .data = touch->data };
 		}
-		xp_id_set_add(&site->pids, touch->thread->pid);
-		xp_id_set_add(&site->tids, touch->thread->tid);
-		xp_id_set_add(&site->cpus, touch->cpu);
+		add_id(&site->pids, touch->thread->pid);
+		add_id(&site->tids, touch->thread->tid);
+		add_id(&site->cpus, touch->cpu);
 		xp_access_counts_add(&site->counts, touch->classes, touch->samples, touch->cycles);
 		xp_access_counts_add(&line->counts, touch->classes, touch->samples, touch->cycles);
 		xp_access_counts_add(&c2c->on_lines, touch->classes, touch->samples, touch->cycles);
-		if (site->counts.samples[c2c->ranked_by] > most) {
-			most = site->counts.samples[c2c->ranked_by];
+		if (site->counts.samples[c2c->options.ranked_by] > most) {
+			most = site->counts.samples[c2c->options.ranked_by];
 			line->data = site->data;
 		}
 	}
-	line->contention = line->counts.samples[c2c->ranked_by];
+	line->contention = line->counts.samples[c2c->options.ranked_by];
 }
 
-void xp_c2c_finish(struct xp_c2c *c2c)
+/* The total is bounded: a damaged header can have many nodes that each list every CPU. */
+static void read_nodes(struct xp_c2c *c2c, struct xp_notices *notices)
+{
+	size_t cpus = 0;
+
+	XP_VEC_FOREACH(node, &c2c->profile->recording->env.nodes) {
+		xp_notice_error(notices,
+				xp_cpus_parse(node->cpus ?: "", xp_vec_add(&c2c->node_cpus)));
+		cpus += xp_vec_last(&c2c->node_cpus).count;
+		if (cpus > XP_CPU_LIMIT) {
+			xp_notice(notices,
+				  "the recording's nodes have more than %d CPUs; the rest "
+				  "are left out",
+				  XP_CPU_LIMIT);
+			return;
+		}
+	}
+}
+
+struct xp_id_set xp_c2c_nodes(const struct xp_c2c *c2c, const struct xp_c2c_site *site)
+{
+	const struct xp_env *env = &c2c->profile->recording->env;
+	struct xp_id_set nodes = { 0 };
+
+	for (size_t node = 0; node < c2c->node_cpus.count; node++)
+		XP_VEC_FOREACH(cpu, &site->cpus)
+			if (xp_cpus_contain(&c2c->node_cpus.items[node], (int)*cpu))
+				add_id(&nodes, env->nodes.items[node].number);
+	return nodes;
+}
+
+void xp_c2c_finish(struct xp_c2c *c2c, struct xp_notices *notices)
 {
 	const struct xp_c2c_touch *touches = c2c->touches.items;
 
+	/* This parts the map's values from its keys, which are not used again. */
 	xp_vec_sort(&c2c->touches, compare_touches);
 	for (size_t first = 0, end = 0; first < c2c->touches.count; first = end) {
 		uint32_t classes = 0;
 
 		for (; end < c2c->touches.count && touches[end].line == touches[first].line; end++)
 			classes |= touches[end].classes;
-		if (classes >> c2c->ranked_by & 1)
+		if (classes >> c2c->options.ranked_by & 1)
 			add_line(c2c, touches + first, touches + end);
 	}
 	xp_vec_sort(&c2c->lines, compare_lines);
+	read_nodes(c2c, notices);
 }

@@ -11,73 +11,13 @@
 #include "view/listing.h"
 #include "view/quality.h"
 #include "view/report.h"
-#include "xperf/base/text.h"
-
-typedef bool function_test(const struct xp_sampled_function *function, const char *name);
-
-static bool is_called(const struct xp_sampled_function *function, const char *name)
-{
-	return !strcmp(function->name, name) || !strcmp(function->symbol->linkage_name, name);
-}
-
-/* Such as name.isra.0 and name.cold. */
-static bool is_called_or_cloned_from(const struct xp_sampled_function *function, const char *name)
-{
-	const char *rest = xp_skip_prefix(function->name, name);
-
-	return is_called(function, name) || (rest && *rest == '.');
-}
-
-static bool has_inlined(const struct xp_sampled_function *function, const char *name)
-{
-	XP_VEC_FOREACH(sampled, &function->offsets) {
-		const struct xp_source_frames source =
-			xp_binary_source(function->binary, sampled->offset);
-
-		for (size_t i = 0; i + 1 < source.count; i++)
-			if (source.frames[i].function && !strcmp(source.frames[i].function, name))
-				return true;
-	}
-	return false;
-}
-
-/* The chosen ones share their offsets with all. */
-static bool choose_by(function_test *test, const char *name, const struct xp_sampled_functions *all,
-		      struct xp_sampled_functions *chosen)
-{
-	XP_VEC_FOREACH(function, all)
-		if (test(function, name))
-			xp_vec_push(chosen, *function);
-	return chosen->count;
-}
-
-static struct xp_error *choose_named(const char *name, const struct xp_sampled_functions *all,
-				     struct xp_notices *notices,
-				     struct xp_sampled_functions *chosen)
-{
-	struct xp_suggestion suggestion = { .typed = name };
-
-	if (choose_by(is_called_or_cloned_from, name, all, chosen))
-		return NULL;
-	if (choose_by(has_inlined, name, all, chosen)) {
-		xp_notice(notices, "%s was inlined: showing the functions that hold its samples",
-			  name);
-		return NULL;
-	}
-	XP_VEC_FOREACH(function, all)
-		xp_suggestion_offer(&suggestion, function->name);
-	struct xp_error *error = xp_error_new("no function '%s' has samples", name);
-
-	return suggestion.best ? xp_error_remedy(error, "did you mean '%s'?", suggestion.best)
-			       : xp_error_remedy(error, "'xperf report' lists those that have");
-}
 
 static struct xp_error *choose(const struct xp_annotate_request *request,
 			       const struct xp_sampled_functions *all, struct xp_notices *notices,
 			       struct xp_sampled_functions *chosen)
 {
 	if (request->symbol)
-		return choose_named(request->symbol, all, notices, chosen);
+		return xp_sampled_functions_named(all, request->symbol, notices, chosen);
 	XP_VEC_FOREACH(function, all)
 		if (xp_function_share(function) >= request->report.percent_limit)
 			xp_vec_push(chosen, *function);
@@ -91,10 +31,9 @@ static void print_text(const struct xp_annotation *annotation,
 {
 	XP_AUTO_FREE char *title = xp_function_title(annotation->function);
 	XP_AUTO_LISTING struct xp_listing listing = { 0 };
-	XP_AUTO_BUF struct xp_buf escaped = { 0 };
 
-	xp_escape_terminal(&escaped, title);
-	printf("# %s\n#\n", xp_buf_text(&escaped));
+	xp_print_escaped(stdout, "# %s", title);
+	puts("#");
 	xp_listing_add(&listing, annotation, options, false);
 	XP_VEC_FOREACH(line, &listing)
 		puts(line->text);
@@ -129,9 +68,10 @@ static void print_functions(const struct xp_annotate_request *request,
 			    struct xp_notices *notices)
 {
 	const struct xp_annotate_options *options = &request->report.annotation;
-	XP_AUTO(xp_source_files_deinit) struct xp_source_files files = xp_annotate_sources(options);
+	XP_AUTO(xp_source_files_deinit) struct xp_source_files files = { 0 };
 	struct xp_annotation batch[XP_ANNOTATIONS_AT_ONCE];
 
+	xp_source_files_init(&files, options->prefix, options->prefix_strip);
 	for (size_t first = 0; first < functions->count; first += XP_ARRAY_SIZE(batch)) {
 		const size_t count = XP_MIN(XP_ARRAY_SIZE(batch), functions->count - first);
 

@@ -27,38 +27,25 @@ static struct xp_error *record(struct xp_invocation *invocation)
 	return xp_mem_record_run(&options, invocation);
 }
 
-static struct xp_error *parse_display(const struct xp_option *option, const char *value)
-{
-	static const struct {
-		const char *name;
-		enum xp_access_class class;
-	} kinds[] = { { "tot", XP_CLASS_HITM },
-		      { "lcl", XP_CLASS_LOCAL_HITM },
-		      { "rmt", XP_CLASS_REMOTE_HITM },
-		      { "peer", XP_CLASS_PEER } };
-	struct xp_c2c *c2c = option->target;
-
-	for (size_t i = 0; i < XP_ARRAY_SIZE(kinds); i++) {
-		if (!strcmp(value, kinds[i].name)) {
-			c2c->ranked_by = kinds[i].class;
-			return NULL;
-		}
-	}
-	return xp_error_remedy(xp_error_new("'%s' is not a kind of contention", value),
-			       "write tot, lcl, rmt or peer");
-}
+static const struct xp_keywords contention_kinds = {
+	"a kind of contention",
+	{ { "tot", XP_CLASS_HITM },
+	  { "lcl", XP_CLASS_LOCAL_HITM },
+	  { "rmt", XP_CLASS_REMOTE_HITM },
+	  { "peer", XP_CLASS_PEER } },
+};
 
 static struct xp_error *parse_coalesce(const struct xp_option *option, const char *value)
 {
 	XP_AUTO_STRINGS struct xp_strings keys = { 0 };
-	struct xp_c2c *c2c = option->target;
+	struct xp_c2c_options *options = option->target;
 
 	xp_strings_split(&keys, value, ',');
 	XP_VEC_FOREACH(key, &keys) {
 		if (!strcmp(*key, "pid"))
-			c2c->by_process = true;
+			options->by_process = true;
 		else if (!strcmp(*key, "tid"))
-			c2c->by_thread = true;
+			options->by_thread = true;
 		else if (strcmp(*key, "iaddr") != 0 && strcmp(*key, "dso") != 0)
 			return xp_error_remedy(xp_error_new("unknown key '%s'", *key),
 					       "choose from pid, tid, iaddr, dso");
@@ -68,21 +55,20 @@ static struct xp_error *parse_coalesce(const struct xp_option *option, const cha
 
 static struct xp_error *report(struct xp_invocation *invocation)
 {
-	XP_AUTO(xp_c2c_report_deinit)
-	struct xp_c2c_report result = { .c2c.ranked_by = XP_CLASS_HITM };
+	struct xp_c2c_report_options options = { .analysis.ranked_by = XP_CLASS_HITM };
 	const struct xp_option table[] = {
-		XP_OPT_INPUT(&result.input_options),
-		XP_OPT_SET(0, "stdio", &result.as_json, false, "tables as text (default)"),
-		XP_OPT_SET(0, "json", &result.as_json, true, "one JSON object"),
-		XP_OPT_CALL(
-			'd', "display", parse_display, &result.c2c, "KIND",
+		XP_OPT_INPUT(&options.input),
+		XP_OPT_SET(0, "stdio", &options.as_json, false, "tables as text (default)"),
+		XP_OPT_SET(0, "json", &options.as_json, true, "one JSON object"),
+		XP_OPT_KEYWORD(
+			'd', "display", contention_kinds, &options.analysis.ranked_by, "KIND",
 			"rank lines by HITMs (tot, the default), lcl or rmt ones, or peer hits"),
-		XP_OPT_CALL('c', "coalesce", parse_coalesce, &result.c2c, "KEYS",
+		XP_OPT_CALL('c', "coalesce", parse_coalesce, &options.analysis, "KEYS",
 			    "split a line's rows by pid or tid too"),
-		XP_OPT_FLAG(0, "stats", &result.only_summary, "the summary alone"),
-		XP_OPT_FLAG(0, "show-all", &result.show_all, "also lines with little contention"),
-		XP_OPT_FLAG(0, "no-source", &result.no_source, "look up no source lines"),
-		XP_OPT_SYMBOLS(&result.input_options),
+		XP_OPT_FLAG(0, "stats", &options.only_summary, "the summary alone"),
+		XP_OPT_FLAG(0, "show-all", &options.show_all, "also lines with little contention"),
+		XP_OPT_FLAG(0, "no-source", &options.no_source, "look up no source lines"),
+		XP_OPT_SYMBOLS(&options.input),
 		XP_OPT_IGNORED(0, "full-symbols", XP_VALUE_NONE),
 		XP_OPT_IGNORED('N', "node-info", XP_VALUE_NONE),
 		XP_OPT_IGNORED('v', "verbose", XP_VALUE_NONE),
@@ -93,7 +79,7 @@ static struct xp_error *report(struct xp_invocation *invocation)
 	};
 
 	XP_TRY(xp_options_parse(table, XP_OPERANDS_NONE, invocation));
-	return xp_c2c_report_run(&result, &invocation->notices);
+	return xp_c2c_report_run(&options, &invocation->notices);
 }
 
 static struct xp_error *run(struct xp_invocation *invocation)

@@ -72,17 +72,16 @@ static void print_line(struct xp_c2c_report *report, size_t index)
 		[XP_SHARING_BOTH] = "looks like true sharing at some offsets, and false at others",
 	};
 	const struct xp_c2c_line *line = &report->c2c.lines.items[index];
-	XP_AUTO_BUF struct xp_buf name = { 0 };
 
-	xp_escape_terminal(&name, xp_c2c_data_name(report, &line->data));
-	printf("# Line %zu at 0x%" PRIx64 " in %s: %s\n#\n", index, line->address,
-	       xp_buf_text(&name), verdicts[line->sharing]);
+	xp_print_escaped(stdout, "# Line %zu at 0x%" PRIx64 " in %s: %s", index, line->address,
+			 xp_c2c_data_name(report, &line->data), verdicts[line->sharing]);
+	puts("#");
 	print_table(report, line);
 }
 
 void xp_c2c_text(struct xp_c2c_report *report)
 {
-	xp_files_text(&report->c2c.profile->recording->file_log, NULL, stdout);
+	xp_files_text(&report->profile->recording->file_log, NULL, stdout);
 	print_summary(&report->c2c);
 	if (!report->shown_count)
 		return;
@@ -118,7 +117,7 @@ static void write_sites(struct xp_json *json, struct xp_c2c_report *report,
 	xp_c2c_table_init(&table, report, line);
 	xp_json_begin_array(json, "accesses");
 	XP_VEC_FOREACH(site, &line->sites) {
-		XP_AUTO_VEC struct xp_id_set nodes = xp_c2c_nodes(report, site);
+		XP_AUTO_VEC struct xp_id_set nodes = xp_c2c_nodes(&report->c2c, site);
 
 		xp_json_begin_object(json, NULL);
 		xp_table_row_json(&table.table, (size_t)(site - line->sites.items), json);

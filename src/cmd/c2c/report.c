@@ -7,14 +7,12 @@
 /* As in perf, a line with less of the contention is left out. */
 #define LEAST_SHARE 0.0005
 
-void xp_c2c_report_deinit(struct xp_c2c_report *report)
+static void report_deinit(struct xp_c2c_report *report)
 {
-	XP_VEC_FOREACH(cpus, &report->node_cpus)
-		xp_vec_deinit(cpus);
-	xp_vec_deinit(&report->node_cpus);
 	xp_strpool_deinit(&report->texts);
 	xp_places_deinit(&report->places);
 	xp_c2c_deinit(&report->c2c);
+	xp_profile_destroy(report->profile);
 	xp_input_close(&report->input);
 }
 
@@ -29,53 +27,36 @@ static struct xp_error *check_recording(const struct xp_recording *recording)
 				 "xperf c2c record -- COMMAND");
 }
 
-static struct xp_error *read_once(struct xp_c2c_report *report, xp_access_visitor *visit,
-				  struct xp_notices *notices)
+static struct xp_error *open_pass(struct xp_c2c_report *report, const char *path)
 {
-	report->c2c.profile = xp_profile_create(report->input.stream, report->input.symbolizer,
-						&(struct xp_profile_options){ 0 });
-	return xp_read_accesses(report->c2c.profile, true, visit, &report->c2c, notices);
-}
+	struct xp_input_options options = report->options->input;
 
-/* A few bytes can list every CPU, and so can each of any number of nodes. */
-static void read_nodes(struct xp_c2c_report *report, const struct xp_env *env,
-		       struct xp_notices *notices)
-{
-	size_t cpus = 0;
-
-	XP_VEC_FOREACH(node, &env->nodes) {
-		xp_notice_error(notices,
-				xp_cpus_parse(node->cpus ?: "", xp_vec_add(&report->node_cpus)));
-		cpus += xp_vec_last(&report->node_cpus).count;
-		if (cpus > XP_CPU_LIMIT) {
-			xp_notice(notices,
-				  "the recording's nodes have more than %d CPUs; the rest "
-				  "are left out",
-				  XP_CPU_LIMIT);
-			return;
-		}
-	}
+	options.path = path;
+	xp_profile_destroy(XP_TAKE(report->profile));
+	xp_input_close(&report->input);
+	XP_TRY(xp_input_open(&report->input, &options));
+	XP_TRY(check_recording(report->input.recording));
+	report->profile = xp_profile_create(report->input.stream, report->input.symbolizer,
+					    &(struct xp_profile_options){ 0 });
+	return NULL;
 }
 
 static struct xp_error *read_recording(struct xp_c2c_report *report, struct xp_notices *notices)
 {
-	struct xp_input *input = &report->input;
-	struct xp_input_options options = report->input_options;
+	struct xp_c2c *c2c = &report->c2c;
 
-	XP_TRY(xp_input_open(input, &options));
-	XP_TRY(check_recording(input->recording));
-	if (xp_input_can_reopen(input)) {
-		XP_TRY(read_once(report, xp_c2c_find_lines, NULL));
-		report->c2c.lines_known = true;
-		xp_profile_destroy(XP_TAKE(report->c2c.profile));
-		options.path = input->path;
-		xp_input_close(input);
-		XP_TRY(xp_input_open(input, &options));
+	XP_TRY(open_pass(report, report->options->input.path));
+
+	const bool two_passes = xp_input_can_reopen(&report->input);
+
+	if (two_passes) {
+		XP_TRY(xp_read_accesses(report->profile, true, xp_c2c_find_lines, c2c, NULL));
+		XP_TRY(open_pass(report, report->input.path));
 	}
-	XP_TRY(read_once(report, xp_c2c_collect, notices));
-	xp_c2c_finish(&report->c2c);
-	report->places.objects = &report->c2c.profile->machine->objects;
-	read_nodes(report, &input->recording->env, notices);
+	xp_c2c_start_collecting(c2c, report->profile, two_passes);
+	XP_TRY(xp_read_accesses(report->profile, true, xp_c2c_collect, c2c, notices));
+	xp_c2c_finish(c2c, notices);
+	report->places.objects = &report->profile->machine->objects;
 	return NULL;
 }
 
@@ -83,9 +64,11 @@ static void choose_lines(struct xp_c2c_report *report, struct xp_notices *notice
 {
 	const struct xp_c2c *c2c = &report->c2c;
 	const double least =
-		report->show_all ? 0 : LEAST_SHARE * (double)c2c->all.samples[c2c->ranked_by];
+		report->options->show_all
+			? 0
+			: LEAST_SHARE * (double)c2c->all.samples[c2c->options.ranked_by];
 
-	if (report->only_summary)
+	if (report->options->only_summary)
 		return;
 	XP_VEC_FOREACH(line, &c2c->lines)
 		report->shown_count += (double)line->contention >= least;
@@ -106,13 +89,17 @@ static void choose_lines(struct xp_c2c_report *report, struct xp_notices *notice
 		xp_notice(notices, "no sampled load was served by another core's cache");
 }
 
-struct xp_error *xp_c2c_report_run(struct xp_c2c_report *report, struct xp_notices *notices)
+struct xp_error *xp_c2c_report_run(const struct xp_c2c_report_options *options,
+				   struct xp_notices *notices)
 {
-	XP_TRY(read_recording(report, notices));
-	choose_lines(report, notices);
-	if (!report->as_json)
+	XP_AUTO(report_deinit) struct xp_c2c_report report = { .options = options };
+
+	xp_c2c_init(&report.c2c, &options->analysis);
+	XP_TRY(read_recording(&report, notices));
+	choose_lines(&report, notices);
+	if (!options->as_json)
 		xp_pager_start();
 	xp_print_notices(notices);
-	(report->as_json ? xp_c2c_json : xp_c2c_text)(report);
+	(options->as_json ? xp_c2c_json : xp_c2c_text)(&report);
 	return NULL;
 }

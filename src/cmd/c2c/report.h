@@ -1,4 +1,4 @@
-/* `c2c report`: its settings, its result, and the outputs. */
+/* `c2c report`: its options, its result, and the outputs. */
 #pragma once
 
 #include "cli/input.h"
@@ -6,25 +6,27 @@
 #include "xperf/analysis/c2c.h"
 #include "xperf/hist/places.h"
 
-/* Starts zeroed, but for the c2c's settings. */
-struct xp_c2c_report {
-	struct xp_input_options input_options;
+struct xp_c2c_report_options {
+	struct xp_input_options input;
+	struct xp_c2c_options analysis;
 	int as_json;
 	bool only_summary, show_all, no_source;
+};
 
+XP_MUST_USE struct xp_error *xp_c2c_report_run(const struct xp_c2c_report_options *options,
+					       struct xp_notices *notices);
+
+struct xp_c2c_report {
+	const struct xp_c2c_report_options *options;
 	struct xp_input input;
+	struct xp_profile *profile;
 	struct xp_c2c c2c;
 	size_t shown_count; /* of its lines */
 	struct xp_places places;
 	struct xp_strpool texts;
-	XP_VEC(struct xp_cpus) node_cpus; /* beside the machine's nodes */
 };
 
-void xp_c2c_report_deinit(struct xp_c2c_report *report);
-XP_MUST_USE struct xp_error *xp_c2c_report_run(struct xp_c2c_report *report,
-					       struct xp_notices *notices);
-
-/* A table of the lines, or of one line's sites. It stays where it is. */
+/* A table of the lines, or of one line's sites. It points to itself, so it must not be moved. */
 struct xp_c2c_table {
 	struct xp_table table;
 	struct xp_c2c_report *report;
@@ -38,8 +40,6 @@ void xp_c2c_table_deinit(struct xp_c2c_table *table);
 
 /* The variable, or else what maps it. */
 const char *xp_c2c_data_name(const struct xp_c2c_report *report, const struct xp_data_place *data);
-XP_MUST_USE struct xp_id_set xp_c2c_nodes(const struct xp_c2c_report *report,
-					  const struct xp_c2c_site *site);
 
 void xp_c2c_text(struct xp_c2c_report *report);
 void xp_c2c_json(struct xp_c2c_report *report);

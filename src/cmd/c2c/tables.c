@@ -40,20 +40,8 @@ static const char *sharing_name(enum xp_sharing sharing)
 
 const char *xp_c2c_data_name(const struct xp_c2c_report *report, const struct xp_data_place *data)
 {
-	return xp_data_place_name(&report->c2c.profile->data_places, data)
+	return xp_data_place_name(&report->profile->data_places, data)
 		       ?: report->places.objects->all.items[data->object].name;
-}
-
-struct xp_id_set xp_c2c_nodes(const struct xp_c2c_report *report, const struct xp_c2c_site *site)
-{
-	const struct xp_env *env = &report->c2c.profile->recording->env;
-	struct xp_id_set nodes = { 0 };
-
-	for (size_t node = 0; node < report->node_cpus.count; node++)
-		XP_VEC_FOREACH(cpu, &site->cpus)
-			if (xp_cpus_contain(&report->node_cpus.items[node], (int)*cpu))
-				xp_id_set_add(&nodes, env->nodes.items[node].number);
-	return nodes;
 }
 
 static struct xp_cell keep(const struct row *row, char *owned)
@@ -93,8 +81,9 @@ static struct xp_cell share(const struct row *row)
 {
 	const struct xp_c2c *c2c = &row->report->c2c;
 
-	return xp_cell_share(counts_of(row)->samples[c2c->ranked_by],
-			     row->site ? row->line->contention : c2c->all.samples[c2c->ranked_by]);
+	return xp_cell_share(counts_of(row)->samples[c2c->options.ranked_by],
+			     row->site ? row->line->contention
+				       : c2c->all.samples[c2c->options.ranked_by]);
 }
 
 static struct xp_cell line_index(const struct row *row)
@@ -114,8 +103,9 @@ static struct xp_cell sharing(const struct row *row)
 
 static struct xp_cell offset(const struct row *row)
 {
-	return row->report->as_json ? xp_cell_count(row->site->offset)
-				    : keep(row, xp_format("0x%" PRIx32, row->site->offset));
+	return row->report->options->as_json
+		       ? xp_cell_count(row->site->offset)
+		       : keep(row, xp_format("0x%" PRIx32, row->site->offset));
 }
 
 static struct xp_cell data(const struct row *row)
@@ -176,7 +166,7 @@ static struct xp_cell cpus(const struct row *row)
 
 static struct xp_cell nodes(const struct row *row)
 {
-	XP_AUTO_VEC struct xp_id_set ids = xp_c2c_nodes(row->report, row->site);
+	XP_AUTO_VEC struct xp_id_set ids = xp_c2c_nodes(&row->report->c2c, row->site);
 
 	return id_list(row, &ids);
 }
@@ -245,10 +235,10 @@ static struct xp_cell cell_at(const void *source, size_t index, size_t column_in
 
 static int unwanted(const struct xp_c2c_report *report)
 {
-	const int other_kind = report->c2c.ranked_by == XP_CLASS_PEER ? FOR_HITM : FOR_PEER;
+	const int other_kind = report->c2c.options.ranked_by == XP_CLASS_PEER ? FOR_HITM : FOR_PEER;
 
-	return (report->as_json ? ONLY_TEXT : ONLY_JSON | other_kind) |
-	       (report->no_source ? NEEDS_SOURCE : 0);
+	return (report->options->as_json ? ONLY_TEXT : ONLY_JSON | other_kind) |
+	       (report->options->no_source ? NEEDS_SOURCE : 0);
 }
 
 void xp_c2c_table_init(struct xp_c2c_table *table, struct xp_c2c_report *report,

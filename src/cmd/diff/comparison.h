@@ -17,7 +17,7 @@ struct xp_diff_options {
 struct xp_comparison {
 	const struct xp_diff_options *options;
 	struct xp_report reports[XP_SIDES];
-	XP_VEC(struct xp_diff) diffs;
+	struct xp_diffs diffs;
 };
 
 XP_MUST_USE struct xp_error *xp_comparison_init(struct xp_comparison *comparison,
@@ -27,7 +27,7 @@ void xp_comparison_deinit(struct xp_comparison *comparison);
 /* An error that names the row, if one grew by more than --fail-above allows. */
 XP_MUST_USE struct xp_error *xp_comparison_verdict(const struct xp_comparison *comparison);
 
-/* One event's rows as a table. It stays where it is. */
+/* One event's rows as a table. The table points back to it, so it must not be moved. */
 struct xp_diff_view {
 	struct xp_table table;
 	const struct xp_diff *diff;

@@ -117,15 +117,14 @@ static const char *const side_keys[XP_SIDES] = { "old", "new" };
 static void print_side(const struct xp_comparison *comparison, const struct xp_diff *diff, int side)
 {
 	const struct xp_hist_event *event = diff->sides[side].event;
-	XP_AUTO_BUF struct xp_buf line = { 0 }, quality = { 0 };
+	XP_AUTO_BUF struct xp_buf quality = { 0 };
 
-	xp_buf_printf(&line, "# %s: %" PRIu64 " samples of event '", side_keys[side],
-		      event->total.samples);
-	xp_escape_terminal(&line, event->event->name);
-	xp_buf_printf(&line, "', period %" PRIu64 ", in ", event->total.period);
-	xp_escape_terminal(&line, comparison->reports[side].input.path);
 	xp_quality_text(diff->sides[side].hist, &quality);
-	printf("%s%s%s\n", line.data, quality.size ? "; " : "", xp_buf_text(&quality));
+	xp_print_escaped(stdout,
+			 "# %s: %" PRIu64 " samples of event '%s', period %" PRIu64 ", in %s%s%s",
+			 side_keys[side], event->total.samples, event->event->name,
+			 event->total.period, comparison->reports[side].input.path,
+			 quality.size ? "; " : "", xp_buf_text(&quality));
 }
 
 void xp_comparison_text(const struct xp_comparison *comparison)

@@ -14,33 +14,26 @@ static const char *const verdict_names[] = {
 	[XP_VERDICT_NO] = "no",
 };
 
-struct env {
+struct host {
 	struct utsname kernel;
 	struct xp_topology topology;
 	struct xp_privileges privileges;
 };
 
-static XP_PRINTF(1) void print_line(const char *format, ...)
+static void print_text(const struct host *host, const struct xp_findings *findings)
 {
-	XP_AUTO_FREE char *text = XP_FORMAT_ARGUMENTS(format);
-	XP_AUTO_BUF struct xp_buf line = { 0 };
-
-	xp_escape_terminal(&line, text);
-	puts(xp_buf_text(&line));
-}
-
-static void print_text(const struct env *env, const struct xp_findings *findings)
-{
-	const struct xp_privileges *privileges = &env->privileges;
+	const struct xp_privileges *privileges = &host->privileges;
 	XP_AUTO(xp_strpool_deinit) struct xp_strpool remedies = { 0 };
 
-	print_line("Linux %s on %s; CPUs: %zu, cores: %zu, sockets: %zu, nodes: %zu",
-		   env->kernel.release, env->kernel.machine, env->topology.places.count,
-		   env->topology.cores, env->topology.sockets, env->topology.nodes);
-	print_line("perf_event_paranoid: %d; CAP_PERFMON: %s; descriptors: up to %" PRIu64 "%s%s",
-		   privileges->paranoid, privileges->perfmon ? "yes" : "no",
-		   privileges->descriptors, privileges->seccomp ? "; under seccomp" : "",
-		   privileges->in_user_namespace ? "; in a user namespace" : "");
+	xp_print_escaped(stdout, "Linux %s on %s; CPUs: %zu, cores: %zu, sockets: %zu, nodes: %zu",
+			 host->kernel.release, host->kernel.machine, host->topology.places.count,
+			 host->topology.cores, host->topology.sockets, host->topology.nodes);
+	xp_print_escaped(stdout,
+			 "perf_event_paranoid: %d; CAP_PERFMON: %s; descriptors: up to %" PRIu64
+			 "%s%s",
+			 privileges->paranoid, privileges->perfmon ? "yes" : "no",
+			 privileges->descriptors, privileges->seccomp ? "; under seccomp" : "",
+			 privileges->in_user_namespace ? "; in a user namespace" : "");
 	putchar('\n');
 	XP_VEC_FOREACH(finding, findings) {
 		XP_AUTO_FREE char *mark =
@@ -49,31 +42,31 @@ static void print_text(const struct env *env, const struct xp_findings *findings
 					    xp_strpool_intern(&remedies, finding->remedy) + 1)
 				: NULL;
 
-		print_line("  %-16s %-8s %s%s", finding->topic, verdict_names[finding->verdict],
-			   finding->detail, mark ?: "");
+		xp_print_escaped(stdout, "  %-16s %-8s %s%s", finding->topic,
+				 verdict_names[finding->verdict], finding->detail, mark ?: "");
 	}
 	if (remedies.texts.count)
 		putchar('\n');
 	for (uint32_t i = 0; i < remedies.texts.count; i++)
-		print_line("[%u] %s", i + 1, xp_strpool_text(&remedies, i));
+		xp_print_escaped(stdout, "[%u] %s", i + 1, xp_strpool_text(&remedies, i));
 }
 
-static void print_json(const struct env *env, const struct xp_findings *findings)
+static void print_json(const struct host *host, const struct xp_findings *findings)
 {
 	struct xp_json json = { .stream = stdout };
 
 	xp_json_begin_object(&json, NULL);
-	xp_json_string(&json, "kernel", env->kernel.release);
-	xp_json_string(&json, "architecture", env->kernel.machine);
-	xp_json_u64(&json, "cpus", env->topology.places.count);
-	xp_json_u64(&json, "cores", env->topology.cores);
-	xp_json_u64(&json, "sockets", env->topology.sockets);
-	xp_json_u64(&json, "nodes", env->topology.nodes);
-	xp_json_i64(&json, "paranoid", env->privileges.paranoid);
-	xp_json_bool(&json, "perfmon", env->privileges.perfmon);
-	xp_json_u64(&json, "descriptors", env->privileges.descriptors);
-	xp_json_bool(&json, "seccomp", env->privileges.seccomp);
-	xp_json_bool(&json, "user_namespace", env->privileges.in_user_namespace);
+	xp_json_string(&json, "kernel", host->kernel.release);
+	xp_json_string(&json, "architecture", host->kernel.machine);
+	xp_json_u64(&json, "cpus", host->topology.places.count);
+	xp_json_u64(&json, "cores", host->topology.cores);
+	xp_json_u64(&json, "sockets", host->topology.sockets);
+	xp_json_u64(&json, "nodes", host->topology.nodes);
+	xp_json_i64(&json, "paranoid", host->privileges.paranoid);
+	xp_json_bool(&json, "perfmon", host->privileges.perfmon);
+	xp_json_u64(&json, "descriptors", host->privileges.descriptors);
+	xp_json_bool(&json, "seccomp", host->privileges.seccomp);
+	xp_json_bool(&json, "user_namespace", host->privileges.in_user_namespace);
 	xp_json_begin_array(&json, "checks");
 	XP_VEC_FOREACH(finding, findings) {
 		xp_json_begin_object(&json, NULL);
@@ -94,19 +87,19 @@ static struct xp_error *run(struct xp_invocation *invocation)
 		XP_OPT_FLAG('j', "json", &json, "print one JSON object"),
 		XP_OPT_END,
 	};
-	struct env env = { 0 };
+	struct host host = { 0 };
 	struct xp_findings findings;
 
 	XP_TRY(xp_options_parse(options, XP_OPERANDS_NONE, invocation));
-	uname(&env.kernel);
-	xp_topology_init(&env.topology);
-	xp_privileges_read(&env.privileges);
-	xp_findings_init(&findings, &env.privileges);
-	(json ? print_json : print_text)(&env, &findings);
+	uname(&host.kernel);
+	xp_topology_init(&host.topology);
+	xp_privileges_read(&host.privileges);
+	xp_findings_init(&findings, &host.privileges);
+	(json ? print_json : print_text)(&host, &findings);
 	if (findings.items[0].verdict == XP_VERDICT_NO)
 		invocation->status = XP_EXIT_FAILURE;
 	xp_findings_deinit(&findings);
-	xp_topology_deinit(&env.topology);
+	xp_topology_deinit(&host.topology);
 	return NULL;
 }
 

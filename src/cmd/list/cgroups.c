@@ -40,7 +40,7 @@ static char *draw_branch(const struct xp_cgroups *cgroups, const bool *followed,
 	return xp_buf_take(&branch);
 }
 
-struct xp_error *xp_list_cgroups(struct xp_listing *listing)
+struct xp_error *xp_list_cgroups(struct xp_list_context *listing)
 {
 	XP_AUTO(xp_cgroups_deinit) struct xp_cgroups cgroups = { 0 };
 

@@ -27,14 +27,14 @@ static void add_operand(struct request *request, const char *operand)
 	xp_vec_push(&request->patterns, xp_strdup(operand));
 }
 
-static struct xp_error *list_kind(struct xp_listing *listing, const struct xp_list_kind *kind)
+static struct xp_error *list_kind(struct xp_list_context *listing, const struct xp_list_kind *kind)
 {
 	listing->kind = kind;
 	listing->titled = false;
 	return xp_error_context(kind->list(listing), "cannot list '%s'", kind->name);
 }
 
-static struct xp_error *list_kinds(struct xp_listing *listing, const struct request *request)
+static struct xp_error *list_kinds(struct xp_list_context *listing, const struct request *request)
 {
 	if (request->kinds.count) {
 		XP_VEC_FOREACH(kind, &request->kinds)
@@ -52,9 +52,9 @@ static struct xp_error *run(struct xp_invocation *invocation)
 	XP_AUTO(request_deinit) struct request request = { 0 };
 	XP_AUTO_EVLIST struct xp_evlist events = { 0 };
 	XP_AUTO(xp_metric_options_deinit) struct xp_metric_options metrics = { 0 };
-	struct xp_listing listing = { .events = &events,
-				      .metric_files = &metrics.paths,
-				      .notices = &invocation->notices };
+	struct xp_list_context listing = { .events = &events,
+					   .metric_files = &metrics.paths,
+					   .notices = &invocation->notices };
 	struct xp_json json = { .stream = stdout };
 	bool as_json = false;
 	const struct xp_option options[] = {

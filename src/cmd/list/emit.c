@@ -17,7 +17,7 @@ static bool text_matches(const char *text, const char *pattern)
 				       : !!strcasestr(text, pattern);
 }
 
-static bool is_wanted(const struct xp_listing *listing, const struct xp_list_entry *entry)
+static bool is_wanted(const struct xp_list_context *listing, const struct xp_list_entry *entry)
 {
 	if (!listing->patterns)
 		return true;
@@ -29,7 +29,7 @@ static bool is_wanted(const struct xp_listing *listing, const struct xp_list_ent
 	return false;
 }
 
-static bool is_named(const struct xp_listing *listing, const struct xp_list_entry *entry)
+static bool is_named(const struct xp_list_context *listing, const struct xp_list_entry *entry)
 {
 	if (listing->patterns)
 		XP_VEC_FOREACH(pattern, listing->patterns)
@@ -57,7 +57,7 @@ static void put_terms(struct xp_json *json, const struct xp_pmu_terms *terms)
 	xp_json_end_array(json);
 }
 
-static void emit_json(const struct xp_listing *listing, const struct xp_list_entry *entry)
+static void emit_json(const struct xp_list_context *listing, const struct xp_list_entry *entry)
 {
 	struct xp_json *json = listing->json;
 
@@ -129,7 +129,7 @@ static void print_detail(const char *key, const char *value)
 	print_wrapped(line, 0, DETAIL_INDENT);
 }
 
-static void emit_text(struct xp_listing *listing, const struct xp_list_entry *entry)
+static void emit_text(struct xp_list_context *listing, const struct xp_list_entry *entry)
 {
 	const bool verbose = listing->verbose || is_named(listing, entry);
 
@@ -164,7 +164,7 @@ static void keep_names(struct xp_strings *names, const struct xp_list_entry *ent
 		xp_vec_push(names, xp_strdup(entry->alias));
 }
 
-void xp_list_emit(struct xp_listing *listing, const struct xp_list_entry *entry)
+void xp_list_emit(struct xp_list_context *listing, const struct xp_list_entry *entry)
 {
 	if (!is_wanted(listing, entry))
 		return;

@@ -22,7 +22,7 @@ static bool has_hardware_event(struct xp_evlist *events, const char *name)
 	return found;
 }
 
-static struct xp_error *list_generic(struct xp_listing *listing, uint32_t type)
+static struct xp_error *list_generic(struct xp_list_context *listing, uint32_t type)
 {
 	const bool hardware = type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE;
 	XP_AUTO_STRINGS struct xp_strings names = { 0 };
@@ -46,27 +46,27 @@ static struct xp_error *list_generic(struct xp_listing *listing, uint32_t type)
 	return NULL;
 }
 
-struct xp_error *xp_list_hardware(struct xp_listing *listing)
+struct xp_error *xp_list_hardware(struct xp_list_context *listing)
 {
 	return list_generic(listing, PERF_TYPE_HARDWARE);
 }
 
-struct xp_error *xp_list_cache(struct xp_listing *listing)
+struct xp_error *xp_list_cache(struct xp_list_context *listing)
 {
 	return list_generic(listing, PERF_TYPE_HW_CACHE);
 }
 
-struct xp_error *xp_list_software(struct xp_listing *listing)
+struct xp_error *xp_list_software(struct xp_list_context *listing)
 {
 	return list_generic(listing, PERF_TYPE_SOFTWARE);
 }
 
-struct xp_error *xp_list_tool(struct xp_listing *listing)
+struct xp_error *xp_list_tool(struct xp_list_context *listing)
 {
 	return list_generic(listing, XP_TYPE_TOOL);
 }
 
-static struct xp_error *list_pmu_event(struct xp_listing *listing, const struct xp_pmu *pmu,
+static struct xp_error *list_pmu_event(struct xp_list_context *listing, const struct xp_pmu *pmu,
 				       const char *name)
 {
 	XP_AUTO(xp_pmu_event_deinit) struct xp_pmu_event event = { 0 };
@@ -89,7 +89,7 @@ static struct xp_error *list_pmu_event(struct xp_listing *listing, const struct 
 	return NULL;
 }
 
-static void list_pmu_terms(struct xp_listing *listing, struct xp_pmu *pmu)
+static void list_pmu_terms(struct xp_list_context *listing, struct xp_pmu *pmu)
 {
 	XP_AUTO_FREE char *typed = xp_format("%s//", pmu->name);
 	XP_AUTO_FREE char *label = xp_format("%s/TERM=VALUE,.../", pmu->name);
@@ -104,7 +104,7 @@ static void list_pmu_terms(struct xp_listing *listing, struct xp_pmu *pmu)
 						       .detail_count = 1 });
 }
 
-struct xp_error *xp_list_pmus(struct xp_listing *listing)
+struct xp_error *xp_list_pmus(struct xp_list_context *listing)
 {
 	XP_VEC_FOREACH(pmu, xp_pmus_all(&listing->events->pmus)) {
 		if (xp_pmu_terms(*pmu)->count)
@@ -123,7 +123,7 @@ static bool has_pmu_for(struct xp_pmus *pmus, const struct xp_vendor_event *even
 	return false;
 }
 
-struct xp_error *xp_list_vendor(struct xp_listing *listing)
+struct xp_error *xp_list_vendor(struct xp_list_context *listing)
 {
 	XP_AUTO_VEC struct xp_vendor_events events = { 0 };
 
@@ -150,7 +150,7 @@ struct xp_error *xp_list_vendor(struct xp_listing *listing)
 	return NULL;
 }
 
-struct xp_error *xp_list_forms(struct xp_listing *listing)
+struct xp_error *xp_list_forms(struct xp_list_context *listing)
 {
 	static const struct xp_list_entry forms[] = {
 		{ .name = "rNNNN", .description = "A core event by its hexadecimal code" },
@@ -173,7 +173,7 @@ struct xp_error *xp_list_forms(struct xp_listing *listing)
 	return NULL;
 }
 
-struct xp_error *xp_list_tracepoints(struct xp_listing *listing)
+struct xp_error *xp_list_tracepoints(struct xp_list_context *listing)
 {
 	XP_AUTO(xp_tracepoints_deinit) struct xp_tracepoints tracepoints = { 0 };
 	XP_AUTO_FREE char *tracefs = NULL;

@@ -74,7 +74,7 @@ static char *describe(const struct watchable *watchable, const char *path)
 			 sensor ? ", " : "", sensor ? sensor : "");
 }
 
-static void emit(struct xp_listing *listing, const struct watchable *watchable,
+static void emit(struct xp_list_context *listing, const struct watchable *watchable,
 		 const struct xp_file_event *event, bool readable)
 {
 	const char *option = event->kind == XP_FILE_LEVEL ? "-f" : "-F";
@@ -94,7 +94,7 @@ static void emit(struct xp_listing *listing, const struct watchable *watchable,
 						       .detail_count = XP_ARRAY_SIZE(details) });
 }
 
-static void list_watchable(struct xp_listing *listing, const struct watchable *watchable,
+static void list_watchable(struct xp_list_context *listing, const struct watchable *watchable,
 			   const struct xp_file_scope scopes[2])
 {
 	XP_AUTO_FREE char *spec = strchr("/{", *watchable->spec)
@@ -127,7 +127,7 @@ static char *first_child(const char *mount)
 	return NULL;
 }
 
-struct xp_error *xp_list_files(struct xp_listing *listing)
+struct xp_error *xp_list_files(struct xp_list_context *listing)
 {
 	XP_AUTO(xp_cgroups_deinit) struct xp_cgroups cgroups = { 0 };
 	const char *mount = xp_succeeded(xp_cgroups_init(&cgroups)) ? cgroups.mount : NULL;

@@ -1,5 +1,5 @@
 /*
- * `xperf list` shows kinds of things. A kind is a row in src/list/kinds.c and a function that hands
+ * `xperf list` shows kinds of things. A kind is a row in kinds.c and a function that hands
  * each of its entries to xp_list_emit(), which filters them and draws them as text or JSON.
  */
 #pragma once
@@ -29,7 +29,7 @@ struct xp_list_entry {
 	size_t detail_count;
 };
 
-struct xp_listing {
+struct xp_list_context {
 	struct xp_evlist *events; /* for its PMUs and vendor tables, and to try names on */
 	struct xp_notices *notices;
 	const struct xp_strings *metric_files;
@@ -45,7 +45,7 @@ struct xp_listing {
 	size_t shown;
 };
 
-typedef struct xp_error *xp_lister(struct xp_listing *listing);
+typedef struct xp_error *xp_lister(struct xp_list_context *listing);
 
 struct xp_list_kind {
 	const char *name;  /* `xperf list NAME`, and "kind" in JSON */
@@ -58,7 +58,7 @@ struct xp_list_kind {
 /* Ends with a row without a name. */
 extern const struct xp_list_kind xp_list_kinds[];
 
-void xp_list_emit(struct xp_listing *listing, const struct xp_list_entry *entry);
+void xp_list_emit(struct xp_list_context *listing, const struct xp_list_entry *entry);
 
 xp_lister xp_list_hardware, xp_list_software, xp_list_cache, xp_list_tool, xp_list_pmus,
 	xp_list_vendor, xp_list_tracepoints, xp_list_forms, xp_list_files, xp_list_cgroups,

@@ -35,7 +35,7 @@ static void list_metric(void *listing, const struct xp_metric_facts *facts)
 						       .detail_count = XP_ARRAY_SIZE(details) });
 }
 
-struct xp_error *xp_list_metrics(struct xp_listing *listing)
+struct xp_error *xp_list_metrics(struct xp_list_context *listing)
 {
 	return xp_metrics_survey(listing->metric_files, listing->events, listing->notices,
 				 list_metric, listing);
@@ -52,7 +52,7 @@ static void add_groups(void *context, const struct xp_metric_facts *facts)
 			xp_vec_push(groups, xp_strdup(*group));
 }
 
-struct xp_error *xp_list_metric_groups(struct xp_listing *listing)
+struct xp_error *xp_list_metric_groups(struct xp_list_context *listing)
 {
 	XP_AUTO_STRINGS struct xp_strings groups = { 0 };
 

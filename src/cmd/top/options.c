@@ -152,8 +152,7 @@ static struct xp_error *complete(struct xp_top_options *options)
 		    "only these objects"), \
 	XP_OPT_CALL(0, "symbols", xp_filter_parse_names, &(report)->filters.symbols, "LIST", \
 		    "only these symbols"), \
-	XP_OPT_CALL(0, "percentage", xp_filter_parse_percentage, &(report)->filters.relative, \
-		    "BASE", "absolute (default): shares of all samples; relative: of those chosen"), \
+	XP_OPT_PERCENTAGE(&(report)->filters), \
 	XP_OPT_DOUBLE(0, "percent-limit", &(report)->percent_limit, 0, 100, "PERCENT", \
 		      "leave out rows below this share"), \
 	XP_OPT_U64(0, "count-filter", &(report)->least_samples, 0, INT64_MAX, "N", \

@@ -1,8 +1,8 @@
 /* One self-contained page: a flame graph, a timeline and a table for each of its views. */
 #pragma once
 
-#include "export/html/flame.h"
 #include "output/table.h"
+#include "xperf/analysis/flame.h"
 
 /* What the reader chooses between: an event, or one event of two recordings. */
 struct xp_html_view {
@@ -21,7 +21,8 @@ struct xp_html_colouring {
 	const void *context;
 };
 
-/* Starts zeroed, and is filled in by whoever has the profiles. It borrows all but the flame. */
+/* Filled in by whoever has the profiles. It owns the flame and the two lists, and borrows the rest.
+ */
 struct xp_html {
 	const char *title;
 	struct xp_flame flame;

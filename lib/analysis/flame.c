@@ -1,4 +1,4 @@
-#include "export/html/flame.h"
+#include "xperf/analysis/flame.h"
 
 #include "xperf/analysis/diff.h"
 

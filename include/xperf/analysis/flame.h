@@ -1,5 +1,4 @@
-/* The call trees of several events or recordings laid over each other, with frames matched by name.
- */
+/* A flame graph: the call trees of several events or recordings, merged by the frames' names. */
 #pragma once
 
 #include "xperf/hist/hist.h"
@@ -33,7 +32,7 @@ struct xp_flame_layer {
 	XP_VEC(struct xp_flame_weight) weights;
 };
 
-/* Starts zeroed. */
+/* A zeroed one is empty. */
 struct xp_flame {
 	bool across_builds; /* match by a function's stable name alone, in any command or object */
 	XP_VEC(struct xp_flame_layer) layers;
