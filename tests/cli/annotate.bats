@@ -200,7 +200,7 @@ require_x86() {
 	sed -i 's/2222/4444/' app.c
 	build
 	run -1 --separate-stderr xperf annotate work
-	assert_equal "$output" ""
+	assert_empty "$output"
 	assert_matches "$stderr" "$PWD/app.*no function 'work' has samples"
 }
 

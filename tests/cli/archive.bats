@@ -8,11 +8,11 @@ load symbols
 	build_spinner program busy
 	echo 'int idle(void) { return 0; }' | gcc -shared -nostdlib -x c - -Wl,--build-id -o libidle.so
 	record env LD_PRELOAD="$PWD/libidle.so" ./program 30
-	run xperf buildid-list
+	run -0 xperf buildid-list
 	assert_contains "$output" "$(build_id program) $PWD/program"
 	assert_contains "$output" "$(build_id libidle.so) $PWD/libidle.so"
-	assert_equal "$(sort <<<"$output" | uniq -d)" ""
-	run xperf buildid-list -H
+	assert_empty "$(sort <<<"$output" | uniq -d)"
+	run -0 xperf buildid-list -H
 	assert_contains "$output" "$PWD/program"
 	assert_lacks "$output" libidle
 	assert_equal "$(xperf buildid-list -i program)" "$(build_id program)"

@@ -116,7 +116,7 @@ teardown() {
 	assert_matches "$(coloured_screen)" $'\e''\[31m'
 	press q
 	expect "Self +Samples"
-	assert_equal "$(coloured_screen | grep -cE $'\e''\[[34][0-7]m')" 0
+	assert_equal "$(coloured_screen | matching -cE $'\e''\[[34][0-7]m')" 0
 }
 
 @test "a recording can come through a pipe" {

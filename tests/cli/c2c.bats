@@ -47,7 +47,9 @@ lines_of() {
 
 @test "a pipe, which is read once, gives the same as a file" {
 	sharing --pipe
-	assert_equal "$(xperf c2c report --json -i - <perf.data)" "$(xperf c2c report --json)"
+	xperf c2c report --json -i - <perf.data >piped
+	assert_equal "$(jq '.lines | length' piped)" 3
+	assert_equal "$(<piped)" "$(xperf c2c report --json)"
 }
 
 @test "a locked load is a write, and a line can be shared in both ways" {

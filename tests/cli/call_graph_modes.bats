@@ -68,7 +68,7 @@ NESTED=';main;descend;descend;descend;.*qsort.*;compare;outer;inner '
 	require_perf_call_graphs
 	xperf record -q -F 997 -e cpu-clock:u --call-graph unwind "$WORKLOADS/nested" 200
 	perf script -F ip,sym --no-inline 2>errors | awk 'NF { printf "%s;", $2; n++; next } n { print " 1"; n = 0 }' >stacks
-	assert_equal "$(<errors)" ''
+	assert_empty "$(<errors)"
 	assert_between "$(share '^compare;.*descend;descend;descend;main;.*_start; ')" 90 100
 
 	perf record -q --no-bpf-event -F 997 -e cpu-clock:u --call-graph dwarf "$WORKLOADS/nested" 200

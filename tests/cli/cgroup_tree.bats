@@ -45,6 +45,6 @@ teardown() {
 	done >listings 2>errors
 	touch enough
 	wait "$churn"
-	assert_equal "$(<errors)" ""
+	assert_empty "$(<errors)"
 	assert_equal "$(grep -c "$CGROUP/steady\b.*$(cgroup_id steady)" listings)" 20
 }

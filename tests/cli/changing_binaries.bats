@@ -62,13 +62,13 @@ read_across() {
 	# With no binaries at hand, a report has the name only once the recorder has read the library.
 	mkdir empty
 	# shellcheck disable=SC2016
-	run xperf record -e cpu-clock:u -F 999 --call-graph unwind,1024 sh -c '
+	run -0 xperf record -e cpu-clock:u -F 999 --call-graph unwind,1024 sh -c '
 		./app "until \"\$XPERF\" report --folded --symfs empty -i perf.data 2>/dev/null | grep -q \"^app;.*;first \"
 			do sleep 0.1; done
 			kill -STOP $PPID"
 		: >library.so
 		kill -CONT $PPID'
-	assert_equal "$status $(reported .complete)" '0 true'
+	assert_equal "$(reported .complete)" true
 	assert_contains "$(xperf report --folded)" ';main;run;'
 	assert_matches "$(xperf report --folded)" ';main;run;[a-z_;]*second '
 }

@@ -16,6 +16,31 @@ common_setup() {
 	# Neither xperf nor perf may see or change the user's tables and caches.
 	export HOME=$BATS_TEST_TMPDIR
 	unset XDG_DATA_HOME XDG_CACHE_HOME XPERF_EVENTS_PATH SYSFS_PATH PERF_CPUID DEBUGINFOD_URLS
+	watch_subshells
+}
+
+# The shell overlooks a failure in "$(...)", in <(...) and at the start of a pipeline, so that an
+# assertion could pass on the empty output of a command that crashed. Here any such failure fails
+# the test in its teardown, unless the status is used, as by `if`, `&&`, `||` or `run`.
+watch_subshells() {
+	local words
+	set -o pipefail
+	SUBSHELL_FAILURES=$BATS_TEST_TMPDIR.failures
+	: >"$SUBSHELL_FAILURES"
+	eval "words=($(trap -p ERR)); own_$(declare -f teardown)"
+	# shellcheck disable=SC2064  # the test's own shell keeps the runner's trap
+	trap "case \$BASH_SUBSHELL in 0) ${words[2]} ;; *) note_failure \"\${PIPESTATUS[@]}\" ;; esac" ERR
+	# shellcheck disable=SC2317  # the runner calls it
+	teardown() {
+		own_teardown && { [[ ! -s $SUBSHELL_FAILURES ]] || fail "$(<"$SUBSHELL_FAILURES")"; }
+	}
+}
+
+# note_failure STATUS...: of a pipeline. SIGPIPE means only that a reader has had enough.
+note_failure() {
+	[[ $* =~ ^((0|141)( |$))+$ ]] ||
+		echo "status $* in a subshell of ${FUNCNAME[1]}, line ${BASH_LINENO[0]}: $BASH_COMMAND" \
+			>>"$SUBSHELL_FAILURES"
 }
 
 setup() {
@@ -31,11 +56,18 @@ fail() {
 	return 1
 }
 
+# Two commands that both print nothing do not agree.
 assert_equal() {
+	[[ $2 ]] || fail "the expected text is empty; if that is meant, use assert_empty" || return
 	[[ $1 == "$2" ]] || fail "expected '$2', got '$1'"
 }
 
+assert_empty() {
+	[[ -z $1 ]] || fail "expected nothing, got '$1'"
+}
+
 assert_contains() {
+	[[ $2 ]] || fail "the expected text is empty" || return
 	[[ $1 == *"$2"* ]] || fail "expected '$2' in: $1"
 }
 
@@ -59,6 +91,11 @@ assert_between() {
 assert_name_is_escaped() {
 	grep -q 2J shown || fail "$1 did not show the name: $(cat -v shown)" || return
 	! grep -qaP '[\x00-\x08\x0b-\x1f]' shown || fail "$1: $(cat -v shown)"
+}
+
+# matching GREP_ARGUMENT...: grep, where finding nothing is no failure.
+matching() {
+	grep "$@" || (($? == 1))
 }
 
 # wait_until COMMAND...: retries for up to a minute.

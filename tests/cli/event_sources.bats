@@ -58,7 +58,8 @@ counts() {
 	require_pmu_named uprobe
 	assert_equal "$(counts -e "uprobe:$PROBED:probed_function,uretprobe:$PROBED:probed_function" \
 		-- "$PROBED" 555)" "555 555"
-	assert_lacks "$(cat /sys/kernel/tracing/uprobe_events 2>/dev/null)" "$PROBED"
+	[[ ! -e /sys/kernel/tracing/uprobe_events ]] ||
+		assert_lacks "$(</sys/kernel/tracing/uprobe_events)" "$PROBED"
 }
 
 @test "a uprobe lets the workload fork, says that it does not follow, and -a counts the child" {

@@ -32,7 +32,7 @@ assert_caret_at() {
 
 # The distinct encodings that perf hands to the kernel, which need not have the PMU.
 perf_encodings() {
-	perf stat -vv -e "$1" true 2>&1 | awk '
+	{ perf stat -vv -e "$1" true 2>&1 || true; } | awk '
 		/^Control descriptor/ { counting = 1 }
 		/^perf_event_attr:/ { type = 0; config = config1 = config2 = "0x0"; inherit = 0; inside = 1; next }
 		/^  type / { type = $2 }

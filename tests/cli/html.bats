@@ -24,7 +24,7 @@ two_stacks() {
 	two_stacks
 	xperf report --comms app --html - >page.html
 	assert_equal "$(part graph .names)" '["all","app","main","</script>\\xff"]'
-	assert_equal "$(grep -c '</script>.' page.html)" 0
+	assert_equal "$(matching -c '</script>.' page.html)" 0
 }
 
 @test "the steps of the timeline follow the time shown, from a pipe too" {

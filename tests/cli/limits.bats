@@ -11,6 +11,11 @@ bounded() {
 	(ulimit -t 20 && exec timeout 150 "$XPERF" "$@")
 }
 
+# copies COUNT LINE
+copies() {
+	head -n "$1" <(yes "$2")
+}
+
 # pipe_recording PYTHON_EXPRESSION: perf.data in the pipe format, with one event and then those bytes.
 pipe_recording() {
 	python3 - "$1" >perf.data <<-'END'
@@ -29,7 +34,7 @@ pipe_recording() {
 	pipe_recording 'b"".join(event(2 + i) for i in range(16384))'
 	run -0 bounded report --stats
 	assert_contains "$output" 'it has more than 16384 events'
-	yes 'event name=e' | head -n 16385 | recording
+	copies 16385 'event name=e' | recording
 	run -1 bounded evlist
 	assert_contains "$output" 'perf.data has more than 16384 events'
 }
@@ -57,7 +62,7 @@ pipe_recording() {
 		echo 'event name=e'
 		seq 20000 | awk '{ print "mmap path=/small size=8 start=" 4096 + 16 * $1 }'
 		echo 'sample ip=4112'
-		yes 'mmap path=//anon start=4096 size=0x100000' | head -n 20000
+		copies 20000 'mmap path=//anon start=4096 size=0x100000'
 		echo 'sample ip=4112 repeat=2'
 		echo "sample ip=$((4096 + 59999)) repeat=3"
 	} | recording
@@ -118,10 +123,10 @@ pipe_recording() {
 }
 
 @test "a watched file of many numbers or parentheses" {
-	yes 1 | head -n 1000001 >numbers
+	copies 1000001 1 >numbers
 	run -125 bounded stat -f numbers,field=1 true
 	assert_contains "$output" 'more than 1000000 numbers'
-	{ yes '(' | head -n 3000000 && yes 1/ | head -n 1000000 && echo ' x'; } | tr -d '\n' >line
+	{ copies 3000000 '(' && copies 1000000 1/ && echo ' x'; } | tr -d '\n' >line
 	run -125 bounded stat -f line true
 	assert_contains "$output" 'is not a number'
 	truncate -s 17M large
@@ -139,7 +144,7 @@ pipe_recording() {
 	mkdir -p tables/model
 	printf '%s,v1,model,core\n' 'G{999}{999}{999}-6-5E' 'G++++++++++++++++++++++++++++++-6-5E' \
 		GenuineIntel-6-5E >tables/mapfile.csv
-	{ echo '[' && yes '{"EventName": "same"},' | head -n 200000 && echo '{}]'; } >tables/model/same.json
+	{ echo '[' && copies 200000 '{"EventName": "same"},' && echo '{}]'; } >tables/model/same.json
 	printf %s '[{"EventName": "a.b", "EventCode": "1"}, {"EventName": "a.b", "Compat": "(a*)\\1"}]' >tables/model/a.json
 	printf '[%.0s' {1..65} >tables/model/deep.json && printf ']%.0s' {1..65} >>tables/model/deep.json
 	run -0 bounded stat --dry-run -e a.b

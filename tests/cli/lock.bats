@@ -56,13 +56,13 @@ contended() {
 	# Where the kernel has lockdep, 'perf lock record' takes other events.
 	perf record -q --no-bpf-event -N -m 1024 --call-graph fp,8 -e lock:contention_begin,lock:contention_end \
 		-- sh -c "perf bench sched messaging -g 3 -l 100 && $WORKLOADS/contend 20" >/dev/null
-	assert_equal "$(differences_from_perf)" ""
+	assert_empty "$(differences_from_perf)"
 }
 
 @test "perf reads what lock record wrote, and agrees" {
 	require_perf_lock
 	xperf lock record -q -- "$WORKLOADS/contend" 100
-	assert_equal "$(differences_from_perf)" ""
+	assert_empty "$(differences_from_perf)"
 	assert_matches "$(perf lock contention 2>&1)" 'rwsem:[RW] +[a-z_]+'
 }
 

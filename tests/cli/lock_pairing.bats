@@ -145,7 +145,7 @@ build_mixture() {
 	assert_equal "$(total -p 10)" 400
 	assert_equal "$(total --tid 20)" 2500000
 	assert_equal "$(total --time 0.0000015,0.0000025)" 300
-	assert_equal "$(rows -G wbe)" ""
+	assert_empty "$(rows -G wbe)"
 	assert_contains "$(<notices)" "no cgroup 'wbe'"
 }
 
@@ -293,7 +293,7 @@ build_mixture() {
 	refuses --lock-cgroup "--all-cgroups" "event name=lock:contention_"{begin,end}" fields=+raw"
 
 	echo "sample raw=00000000" | build
-	assert_equal "$(rows)" ""
+	assert_empty "$(rows)"
 	assert_matches "$(<notices)" "damaged|too short"
 }
 

@@ -5,7 +5,11 @@ load common
 load sysfs
 
 plan() {
-	run "$TOOLS/metric_plan" "$@"
+	run -0 "$TOOLS/metric_plan" "$@"
+}
+
+plan_fails() {
+	run -1 "$TOOLS/metric_plan" "$@"
 }
 
 use_corpus_tables() {
@@ -61,18 +65,18 @@ use_corpus_tables() {
 @test "sampling adds a leader, and refuses what is not caused by code" {
 	plan sample 'x=minor-faults/page-faults'
 	assert_equal "${lines[0]}" "cpu-clock minor-faults page-faults"
-	plan sample cpus_used
+	plan_fails sample cpus_used
 	assert_contains "$output" "error: metric cpus_used: it cannot be attributed to code"
 }
 
 @test "faults name the file, the metric and the position" {
 	echo '[{"MetricName": "m", "MetricExpr": "1 +* 2"}]' >bad.json
-	plan count m bad.json
+	plan_fails count m bad.json
 	assert_contains "$output" "bad.json: metric m: MetricExpr: column 4"
 	echo '[{"MetricName" 1' >bad.json
-	plan count m bad.json
+	plan_fails count m bad.json
 	assert_contains "$output" "bad.json:1:16"
-	plan count 'a=b+1,b=a+1'
+	plan_fails count 'a=b+1,b=a+1'
 	assert_contains "$output" "a -> b -> a"
 }
 
@@ -82,7 +86,7 @@ use_corpus_tables() {
 	echo '[{"MetricName": "m", "MetricExpr": "n", "LevelFiles": ["n?,name=n"]}]' >m.json
 	plan count m m.json
 	assert_contains "$output" "metric m: 2"
-	run xperf list metrics --metrics-file m.json m
+	run -0 xperf list metrics --metrics-file m.json m
 	assert_contains "$output" "n is a file"
 }
 
@@ -135,11 +139,11 @@ add_system_pmus() {
 			"\(.MetricName // .ArchStdEvent)\(if .MetricThreshold then " threshold" else "" end)"' |
 			sort -u >defined
 		assert_between "$(wc -l <defined)" 20 1000
-		"$TOOLS/metric_plan" count "$(cut -d ' ' -f 1 defined | paste -sd ,)" >planned || cat planned
+		"$TOOLS/metric_plan" count "$(cut -d ' ' -f 1 defined | paste -sd ,)" >planned || fail "$(<planned)"
 		sed -nE 's/^metric ([^ :]+)[^:]*:[ 0-9]*[0-9]?( threshold)?$/\1\2/p' planned | sort -u >resolved
-		assert_equal "$cpuid $(grep -E '^(notice|error)' planned)" "$cpuid "
+		assert_equal "$cpuid $(matching -E '^(notice|error)' planned)" "$cpuid "
 		assert_equal "$cpuid $(comm -23 defined resolved)" "$cpuid "
-		assert_equal "$cpuid $(grep -E '^metric.*:.* 0' planned)" "$cpuid "
+		assert_equal "$cpuid $(matching -E '^metric.*:.* 0' planned)" "$cpuid "
 	done <<-EOF
 		skylake GenuineIntel-6-55-4 linux/arch x86/skylakex
 		sapphirerapids GenuineIntel-6-8F-8 linux/arch x86/sapphirerapids
@@ -186,13 +190,13 @@ own_tables() {
 	echo '[{"ArchStdEvent": "base"}, {"MetricName": "mesh", "MetricExpr": "1", "Compat": "43[46].*"}]' >m.json
 	plan count base m.json
 	assert_equal "${lines[0]}" "op_spec cpu_cycles"
-	plan count mesh m.json
+	plan_fails count mesh m.json
 	assert_equal "$output" "error: mesh is not defined for this CPU"
 	sysfs_pmu arm_cmn_0 60 cpumask:0 identifier:43602
 	plan count mesh m.json
 	assert_contains "$output" "metric mesh:"
 	echo '[{"ArchStdEvent": "other"}]' >m.json
-	plan count other m.json
+	plan_fails count other m.json
 	assert_contains "$output" "m.json: ArchStdEvent other is in no table"
 }
 
@@ -238,7 +242,7 @@ own_tables() {
 	for machine in sapphirerapids alderlake zen4; do
 		use_sysfs $machine
 		run -0 --separate-stderr xperf stat --topdown --td-level 2 --dry-run
-		assert_equal "$stderr" ""
+		assert_empty "$stderr"
 		assert_between "${#lines[@]}" 8 100
 	done
 }

@@ -28,7 +28,7 @@ assert_ambiguous() {
 	truncate -s -30 jit-*.dump
 	assert_between "$(share_of second)" 42 58
 	rm jit-*.dump
-	run xperf report
+	run -0 xperf report
 	assert_contains "$output" "cannot open $PWD/jit-"
 }
 

@@ -11,7 +11,7 @@ load names
 	assert_between "$(share_of before --no-children)" 85 100
 	assert_matches "$(xperf report --folded)" "main;before [0-9]"
 	assert_lacks "$(opened_by "$XPERF" report --no-children -g none)" /proc/kallsyms
-	assert_equal "$(find "$HOME" -mindepth 1 -name '.*')" ""
+	assert_empty "$(find "$HOME" -mindepth 1 -name '.*')"
 }
 
 @test "with --no-symbols or -B a rebuilt binary gives no names, and the report says why" {
@@ -20,7 +20,7 @@ load names
 		record "$flag" ./program 50
 		assert_between "$(share_of before)" 75 100
 		build_spinner program after
-		run xperf report
+		run -0 xperf report
 		assert_contains "$output" "is not what was recorded"
 		assert_lacks "$output" after
 	done
@@ -34,9 +34,9 @@ load names
 	assert_between "$(share_of before)" 75 100
 	assert_between "$(share_of before -i - <piped)" 75 100
 	require_perf
-	run bash -c "perf report --stdio -s comm 2>complaints"
+	run -0 bash -c "perf report --stdio -s comm 2>complaints"
 	assert_contains "$output" program
-	assert_equal "$(<complaints)" ""
+	assert_empty "$(<complaints)"
 }
 
 @test "kernel names are stored, unless --kallsyms says otherwise" {
@@ -136,7 +136,7 @@ load names
 	compiler=$(realpath "$(gcc -print-prog-name=cc1)")
 	assert_equal "$(grep -cx "$compiler" opened)" 1
 	# The dynamic loader opens xperf's own libraries by other paths, or once more.
-	assert_equal "$(grep -E '^/usr/(bin|lib|libexec)/' opened | sort | uniq -c | awk '$1 > 2')" ""
+	assert_empty "$(grep -E '^/usr/(bin|lib|libexec)/' opened | sort | uniq -c | awk '$1 > 2')"
 }
 
 @test "callers that were unwound while recording are stored" {

@@ -60,7 +60,7 @@ waits() {
 		assert_equal "$(waits)" 3
 		perf --version &>/dev/null || continue
 		perf script -F event,period,ip,sym >listing 2>errors
-		assert_equal "$(<errors)" ""
+		assert_empty "$(<errors)"
 		assert_equal "$(awk '/offcpu-time/ { sum += $1 } END { printf "%.0f", sum }' listing)" \
 			"$(reported '.events[0].period' --event offcpu-time)"
 		assert_contains "$(<listing)" " rest"

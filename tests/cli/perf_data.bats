@@ -106,13 +106,13 @@ many() {
 		# shellcheck disable=SC2086
 		build $form p.data
 		run -0 --separate-stderr perf script -i p.data -F comm,period,event,ip,dso
-		assert_equal "${stderr-}" ''
+		assert_empty "${stderr-}"
 		assert_equal "$(grep -c 'app  *10  *cpu-clock: .*1010 (/app)' <<<"$output")" 3
 		assert_equal "$(grep -c 'app  *5  *page-faults:u: ' <<<"$output")" 2
 	done
 	build p.data
 	run -0 --separate-stderr perf report -i p.data --header-only -I
-	assert_equal "${stderr-}" ''
+	assert_empty "${stderr-}"
 	assert_contains "$output" "# os release : $(uname -r)"
 	assert_contains "$output" '# group: {cpu-clock,page-faults:u}'
 	assert_contains "$(perf buildid-list -i p.data)" '00112233445566778899aabbccddeeff00112233 /app'

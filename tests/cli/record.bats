@@ -12,7 +12,7 @@ load record
 	assert_equal "$(stat -c %a perf.data)" 600
 	require_perf
 	assert_split perf 2>complaints
-	assert_equal "$(<complaints)" ""
+	assert_empty "$(<complaints)"
 }
 
 @test "a compressed recording is smaller, and reads the same" {
@@ -44,7 +44,7 @@ load record
 		run -125 xperf record -e instructions true
 	fi
 	run -0 xperf record -q true
-	assert_equal "$output" ""
+	assert_empty "$output"
 }
 
 @test "the term time=0 is said to be ignored" {

@@ -100,8 +100,9 @@ with_limit() (
 	run -125 sh -c '"$@" >/dev/full' - "$XPERF" record -q -o - touch ran
 	assert_contains "$output" "No space left"
 	[[ ! -e ran ]]
-	xperf record -q -e cpu-clock -o - "$WORKLOADS/split" 600000 2>errors | head -c 20000 >start
-	assert_equal "${PIPESTATUS[0]}" 125
+	status=0
+	xperf record -q -e cpu-clock -o - "$WORKLOADS/split" 600000 2>errors | head -c 20000 >start || status=$?
+	assert_equal "$status" 125
 	assert_contains "$(<errors)" "Broken pipe"
 }
 

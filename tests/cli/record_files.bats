@@ -30,7 +30,7 @@ has_polled() {
 	assert_contains "$output" '# File tx: total 615  '
 	require_perf
 	run -0 --separate-stderr perf script
-	assert_equal "${stderr-}" ''
+	assert_empty "${stderr-}"
 }
 
 @test "polls survive a kill, compression and a pipe" {

@@ -6,7 +6,7 @@ load record
 
 # dated: sets FILES to those with a dated name, oldest first.
 dated() {
-	mapfile -t FILES < <(compgen -G 'perf.data.[0-9]*' | sort)
+	mapfile -t FILES < <(compgen -G 'perf.data.[0-9]*' | sort || true)
 }
 
 has_files() {
@@ -96,7 +96,7 @@ end_steps() {
 		perf --version &>/dev/null || continue
 		run -0 --separate-stderr perf report --stdio -q --no-children -g none -i "$file"
 		assert_matches "${lines[0]}" 'program +program +\[\.\] (sixty|thirty|ten)'
-		assert_equal "${stderr-}" ''
+		assert_empty "${stderr-}"
 	done
 	assert_between "$checked" 1 1000
 }

@@ -71,7 +71,7 @@ graph_of() {
 	assert_equal "$(graph_of copy -g folded,0,1,period)" "4 copy;parse;parse;main"
 	assert_equal "$(graph_of copy -g folded,35,address)" "40.00% copy+0x10;parse+0xf;parse+0xf;main+0xf"
 	assert_lacks "$(graph_of copy -g graph,35)" emit
-	assert_equal "$(graph_of copy -g none)" ""
+	assert_empty "$(graph_of copy -g none)"
 }
 
 @test "JSON has the graph when it is asked for" {

@@ -106,7 +106,7 @@ four_samples() {
 		--switch-off faults --show-on-off-events>1|2
 		--comms one -S alpha>1
 	EOF
-	run xperf script --comms three
+	run -0 xperf script --comms three
 	assert_contains "$output" 'no sample passes the filters'
 }
 
@@ -192,7 +192,7 @@ four_samples() {
 	assert_contains "$(<out)" 'a\x1b[2J\x0a"\xff+0x10'
 	assert_contains "$(<out)" '3 records were lost'
 	xperf script --show-all-events --json >json 2>>out
-	assert_equal "$(cat out json | LC_ALL=C tr -d '\t\n -~')" ''
+	assert_empty "$(cat out json | LC_ALL=C tr -d '\t\n -~')"
 	assert_equal "$(jq -R -r 'fromjson.type' json | xargs)" 'comm cgroup mmap ksymbol fork switch lost throttle sample exit'
 	assert_equal "$(jq -c 'select(.type == "sample").comm' json)" '"a\u001b[2J\n\"\\xff"'
 }
@@ -207,10 +207,9 @@ four_samples() {
 
 @test "a closed pipe ends it quietly, and a full disk does not" {
 	printf '%s\n' 'event name=cycles' 'sample ip=1 repeat=20000' | recording
-	xperf script 2>notes | head -1 >out
+	head -1 <(xperf script 2>notes) >out
 	(
 		trap '' PIPE
-		set -o pipefail
 		xperf script 2>>notes | head -1 >>out
 	)
 	assert_equal "$(wc -l <out) $(<notes)" '2 '

@@ -15,8 +15,7 @@ same_as_perf() {
 	perf script "$@" >theirs 2>/dev/null
 	xperf script "$@" >ours 2>/dev/null
 	[[ -s theirs ]] || fail "perf lists nothing for: $*"
-	diff theirs ours | head -20
-	cmp -s theirs ours
+	cmp -s theirs ours || fail "$(diff theirs ours | head -20 || true)"
 }
 
 @test "the default text and the fields are perf's, byte for byte" {
@@ -36,7 +35,7 @@ same_as_perf() {
 @test "the frames of a program are perf's, by frame pointers and unwound with inlined ones" {
 	require_perf_call_graphs
 	own_frames() {
-		"$@" script 2>/dev/null | grep -E "$pattern"
+		"$@" script 2>/dev/null | matching -E "$pattern"
 	}
 	local pattern='^\s.* (sixty|thirty|ten)\+'
 	perf_record -e cpu-clock:u -g "$WORKLOADS/split" 50

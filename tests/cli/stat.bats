@@ -26,8 +26,8 @@ hold_threads() {
 }
 
 @test "the default table has perf's events, comments and times" {
-	run --separate-stderr xperf stat echo hello
-	assert_equal "$status $output" "0 hello"
+	run -0 --separate-stderr xperf stat echo hello
+	assert_equal "$output" hello
 	assert_contains "$stderr" "Performance counter stats for 'echo hello':"
 	assert_matches "$stderr" '[0-9]\.[0-9]{2} msec task-clock(:u)? +# +[0-9.]+ CPUs utilized'
 	assert_matches "$stderr" '[0-9] +page-faults(:u)? +# +[0-9.]+ [KM]?/sec'
@@ -225,11 +225,11 @@ while True:
 	xperf stat -n -o log true
 	xperf stat -n -o log --append true
 	assert_equal "$(grep -c '^# started on' log) $(grep -c 'time elapsed' log)" "2 2"
-	run --separate-stderr xperf stat -n --log-fd 1 true
+	run -0 --separate-stderr xperf stat -n --log-fd 1 true
 	assert_contains "$output" "time elapsed"
-	assert_equal "$stderr" ""
+	assert_empty "$stderr"
 	run -0 xperf stat -q true
-	assert_equal "$output" ""
+	assert_empty "$output"
 	run -125 xperf stat -n -o /dev/full true
 	assert_contains "$output" "No space left"
 }

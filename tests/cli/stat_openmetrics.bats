@@ -30,7 +30,7 @@ check_with_promtool() {
 	require_command promtool
 	promtool check metrics <out.prom
 	# A collector minds these, though promtool does not.
-	assert_equal "$(sed '/^#/d; s/ [^ ]*$//' out.prom | sort | uniq -d)" ""
+	assert_empty "$(sed '/^#/d; s/ [^ ]*$//' out.prom | sort | uniq -d)"
 }
 
 @test "counters are totals, levels and metrics the latest, and promtool accepts them" {
@@ -92,7 +92,7 @@ check_with_promtool() {
 	run -0 xperf stat -q -I 1 -e task-clock:u --openmetrics collected/x.prom -- bash -c '
 		until [[ $(<collected/x.prom) != old ]]; do :; done
 		for ((i = 0; i < 2000; i++)); do [[ $(<collected/x.prom) == "# HELP"*"# EOF" ]] || exit 9; done'
-	assert_equal "$output" ""
+	assert_empty "$output"
 	assert_equal "$(cat <&7)" old
 	assert_equal "$(ls -A collected) $(stat -c %a collected/x.prom)" "x.prom 640"
 }

@@ -33,10 +33,10 @@ check_counts_against_strace() {
 check_no_path_is_stale() {
 	xperf trace --json -o out "$@" "$CALLS" reuse 100
 	assert_equal "$(calls out lseek .args.offset | wc -l)" 500
-	assert_equal "$(calls out lseek '"\(.args.offset) \(.paths.fd.text // empty)"' |
-		grep -vE '^(1 (.*/)?a|2 (.*/)?b|3 pipe:.*)$')" ""
-	assert_equal "$(calls out openat '"\(.args.mode) \(.paths[].text)"' | grep '^060' |
-		grep -vE '^(0600 (.*/)?a|0601 (.*/)?b|0602 (.*/)?z)$')" ""
+	assert_empty "$(calls out lseek '"\(.args.offset) \(.paths.fd.text // empty)"' |
+		matching -vE '^(1 (.*/)?a|2 (.*/)?b|3 pipe:.*)$')"
+	assert_empty "$(calls out openat '"\(.args.mode) \(.paths[].text)"' | grep '^060' |
+		matching -vE '^(0600 (.*/)?a|0601 (.*/)?b|0602 (.*/)?z)$')"
 }
 
 # The path is longer than what any kernel copies.
@@ -64,5 +64,5 @@ check_unfinished_calls_and_signals() {
 	assert_equal "$(calls out tgkill .args.sig)" SIGUSR1
 	# A thread that is killed may still be seen to leave its call.
 	assert_matches "$(calls out ppoll '.errno // .finished')" '^(ERESTARTNOHAND|false)$'
-	assert_equal "$(jq -r '.name // empty' out | grep -c '^syscall_')" 0
+	assert_equal "$(jq -r '.name // empty' out | matching -c '^syscall_')" 0
 }

@@ -129,7 +129,7 @@ is_asleep() {
 	}
 	assert_equal "$(names -e 'getppid,*chdir')" "chdir fchdir getppid"
 	assert_matches " $(names -e '!getppid,chdir') " ' execve .* fchdir '
-	assert_equal "$(grep -cE '"(getppid|chdir)"' out)" 0
+	assert_equal "$(matching -cE '"(getppid|chdir)"' out)" 0
 	assert_equal "$(names -e sched:sched_process_fork)" sched:sched_process_fork
 	assert_equal "$(jq '.fields.parent_pid == .tid' out | xargs)" "true true"
 	assert_equal "$(names -e fchdir,raw_syscalls:sys_exit --filter 'ret == -9')" \
@@ -170,7 +170,7 @@ is_asleep() {
 	assert_matches "$(<out)" 'read\(fd: 3<[^>]*/fifo>, [^)]*\) += \? \(unfinished\)'
 	assert_contains "$(<out)" "(1 not timed)  (1 more unfinished)"
 
-	run xperf trace -t "${STARTED[0]}" -o out2 -- sh -c \
+	run -0 xperf trace -t "${STARTED[0]}" -o out2 -- sh -c \
 		'echo hello >fifo; until grep -q "read(.* \.\.\.$" out2; do sleep 0.02; done'
 	assert_contains "$(<out2)" "/fifo>?, buf"
 	assert_contains "$output" "marked ? may be stale"
@@ -183,7 +183,7 @@ is_asleep() {
 	./own-xperf trace -a --json -e write,fchdir -- \
 		sh -c 'sleep 0.4; "$0" count 4; sleep 0.2' "$CALLS" 2>notices | ./first-reader | ./second-reader >out
 	assert_contains "$(calls out fchdir .comm)" known_calls
-	assert_equal "$(grep -cE "\"comm\":\"(first-reader|second-reader|own-xperf)\".*\"name\":\"write\"" out)" 0
+	assert_equal "$(matching -cE "\"comm\":\"(first-reader|second-reader|own-xperf)\".*\"name\":\"write\"" out)" 0
 	assert_contains "$(<notices)" "is left out, as it reads this trace"
 }
 
@@ -239,7 +239,7 @@ is_asleep() {
 		'cd /; until grep -q chdir "$0"; do cd /tmp; sleep 0.05; done' "$PWD/out"
 	assert_equal "$(calls out chdir .name | head -n 1)" chdir
 	xperf trace -s -D 600000 -o out "$CALLS" count 4
-	assert_equal "$(in_summary out getppid)" ""
+	assert_empty "$(in_summary out getppid)"
 }
 
 @test "-T shows the clock's time instead of that since the first line" {
@@ -273,11 +273,13 @@ is_asleep() {
 }
 
 @test "a reader that has had enough ends the trace" {
-	assert_equal "$(xperf trace -e getppid -o - "$CALLS" flood 100000000000 2>/dev/null | head -n 2 | wc -l)" 2
+	status=0
+	xperf trace -e getppid -o - "$CALLS" flood 100000000000 2>/dev/null | head -n 2 >out || status=$?
+	assert_equal "$status $(wc -l <out)" "143 2"
 }
 
 @test "lost events are counted and said" {
-	run xperf trace -S --json -m 1 -e getppid -o out sh -c \
+	run -0 xperf trace -S --json -m 1 -e getppid -o out sh -c \
 		'kill -STOP $PPID; "$0" flood 5000; kill -CONT $PPID' "$CALLS"
 	assert_matches "$output" 'lost [0-9]+ events.*raise -m'
 	assert_between "$(summary out '.lost + 2 * ([.syscalls[].calls] | add // 0)')" 9998 10300
@@ -334,7 +336,7 @@ is_asleep() {
 		.globl _start
 		_start: mov $20, %eax; int $0x80; mov $1, %eax; mov $0, %ebx; int $0x80
 	END
-	run xperf trace --json -o out sh -c 'exec ./old'
+	run -0 xperf trace --json -o out sh -c 'exec ./old'
 	assert_equal "$(tail -n 3 out | jq -r .name | xargs)" "execve compat_syscall_20 compat_syscall_1"
 	assert_contains "$output" "32-bit programs"
 }

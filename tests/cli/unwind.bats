@@ -27,7 +27,7 @@ assert_stack() {
 }
 
 assert_all_whole() {
-	assert_equal "$(grep -Ev '^whole _start;.*;main(;|$)' stacks)" ''
+	assert_empty "$(matching -Ev '^whole _start;.*;main(;|$)' stacks)"
 	assert_stack ';main;work;realigned;innermost$'
 	assert_stack ';main;work;.+;compare$'
 	assert_stack ';main;work;qsort@plt$'

@@ -102,7 +102,7 @@ require_intel_libpfm() {
 	while read -r sysfs cpuid directory _; do
 		[[ ${SYSFS_PATH-} == *"$sysfs" ]] || use_sysfs "$sysfs"
 		PERF_CPUID=$cpuid "$TOOLS/vendor_encodings" >encoded 2>faults
-		assert_equal "$(<faults)" ''
+		assert_empty "$(<faults)"
 		diff <(cut -d' ' -f1 encoded | sort -u) <(jq -r 'arrays[] |
 			select((.Unit // "cpu_" | startswith("cpu_")) and (.MetricExpr or .MetricName | not)) |
 			.EventName // .ArchStdEvent // empty | ascii_downcase' "$XPERF_EVENTS_PATH/$directory"/*.json |
@@ -117,7 +117,7 @@ require_intel_libpfm() {
 		XPERF_EVENTS_PATH=$TABLES/$layout "$TOOLS/vendor_encodings" | sort >"${layout%/*}"
 	done
 	assert_between "$(wc -l <linux)" 400 500
-	assert_equal "$(comm -23 linux intel-perfmon)" ''
+	assert_empty "$(comm -23 linux intel-perfmon)"
 }
 
 # explain NAME CONFIG CONFIG1 LIBPFM_CONFIG LIBPFM_CONFIG1: why the two differ, or nothing.

@@ -8,6 +8,7 @@ NOBODY=(setpriv --reuid=65534 --regid=65534 --clear-groups)
 at_level() {
 	echo "$1" >/proc/sys/kernel/perf_event_paranoid
 	run "${NOBODY[@]}" "$XPERF" "${@:2}"
+	assert_matches "$status" '^(0|125)$'
 }
 
 # assert_refused LEVEL: the message names the level, and the capability that lifts it.

@@ -35,7 +35,7 @@ test_the_metric_ipc_is_a_half_within_two_hundredths() {
 
 test_a_metric_of_events_that_took_turns_says_so() {
 	local others=r8,r8,r8,r8,r8,r8,r8,r8,r8
-	run xperf stat -e "$others" --metric-no-group -M ipc "$LOOP" 100000000
+	run -0 xperf stat -e "$others" --metric-no-group -M ipc "$LOOP" 100000000
 	assert_matches "$output" 'ipc +# from different time slices +\([0-9.]+%\)'
 }
 
@@ -58,7 +58,7 @@ test_a_group_too_large_for_the_PMU_never_shows_wrong_counts() {
 	nine=$(printf 'instructions:u,%.0s' {1..9})
 	run xperf stat -j -o counts -e "{${nine%,}}" "$LOOP" 100000000
 	assert_contains "$output" group
-	((status == 125)) || for count in $(reading counts instructions:u | grep -v '^<not'); do
+	((status == 125)) || for count in $(reading counts instructions:u | matching -v '^<not'); do
 		assert_near "$count" 200000000 5
 	done
 }

@@ -118,7 +118,7 @@ start_bash() {
 			echo --help
 		} | sort -u)
 	done
-	assert_equal "$(offered record --kco)" ""
+	assert_empty "$(offered record --kco)"
 	assert_equal "$(offered report --no-chi)" --no-children
 }
 

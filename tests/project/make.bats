@@ -40,7 +40,7 @@ setup() {
 	touch checkout/scripts/xperf-wrapper
 	make -C checkout install DESTDIR="$PWD/with a space" PREFIX=/opt/x
 	mv 'with a space' stage
-	assert_equal "$(find stage -type f ! -path 'stage/opt/x/*')" ""
+	assert_empty "$(find stage -type f ! -path 'stage/opt/x/*')"
 	assert_contains "$(stage/opt/x/bin/xperf)" hello
 	[[ -x stage/opt/x/libexec/xperf/xperf-wrapper ]]
 	page=$(<stage/opt/x/share/man/man1/xperf-x.1)

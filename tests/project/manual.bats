@@ -9,12 +9,12 @@ commands() {
 
 # Reads the output of --help.
 options_in_help() {
-	grep -oE '^ +(-[[:alnum:]]\b(, |$| )?)?(--[[:alnum:]][[:alnum:]_-]*)?' <(grep -E '^( {2}| {6})-') |
+	matching -oE '^ +(-[[:alnum:]]\b(, |$| )?)?(--[[:alnum:]][[:alnum:]_-]*)?' <(matching -E '^( {2}| {6})-') |
 		options_in_text
 }
 
 options_in_text() {
-	grep -oE '(^|[^[:alnum:]_-])(--[[:alnum:]][[:alnum:]_-]*|-[[:alnum:]]\b)' | sed 's/^[^-]//' | sort -u
+	matching -oE '(^|[^[:alnum:]_-])(--[[:alnum:]][[:alnum:]_-]*|-[[:alnum:]]\b)' | sed 's/^[^-]//' | sort -u
 }
 
 # section PAGE TITLE
@@ -26,7 +26,7 @@ section() {
 options_defined_in() {
 	# shellcheck disable=SC2016  # the backquotes are Markdown
 	section "$1" OPTIONS | awk 'previous == "" || /^[-*|] /; { previous = $0 }' |
-		grep -oE '^([-*|] +)?(\**`-[^`]*`\**,? *)+' | options_in_text
+		matching -oE '^([-*|] +)?(\**`-[^`]*`\**,? *)+' | options_in_text
 }
 
 @test "every command has a page with the usual sections" {
@@ -38,7 +38,7 @@ options_defined_in() {
 			[[ -n $(section "$page" "$title") ]] || echo "${page##*/} lacks $title"
 		done
 	done >problems
-	assert_equal "$(<problems)" ""
+	assert_empty "$(<problems)"
 }
 
 @test "every option of --help is under OPTIONS in the command's page" {
@@ -48,19 +48,19 @@ options_defined_in() {
 		comm -23 in-help in-page | sed "s/^/xperf-$command.md lacks /"
 	done >problems
 	[[ -s all ]]
-	assert_equal "$(<problems)" ""
+	assert_empty "$(<problems)"
 }
 
 @test "the command knows every long option that its page defines" {
 	for command in $(commands); do
 		xperf "$command" --help | options_in_help >in-help
 		for option in $(options_defined_in "$ROOT/Documentation/xperf-$command.md" | tee -a all |
-			comm -13 in-help - | grep -e '^--'); do
+			comm -13 in-help - | matching -e '^--'); do
 			# Other spellings and negations are not in --help.
 			run xperf "$command" "$option" --help --help
-			[[ $output != *"unknown option"* ]] || echo "xperf $command lacks $option"
+			[[ $status == @(0|1|125) && $output != *"unknown option"* ]] || echo "xperf $command lacks $option"
 		done
 	done >problems
 	[[ -s all ]]
-	assert_equal "$(<problems)" ""
+	assert_empty "$(<problems)"
 }

@@ -101,7 +101,7 @@ make_empty_root() {
 	done
 	assert_equal "xperf version $(dpkg-deb -f "$DEB" Version)" "$(xperf --version)"
 	assert_matches "$(<deb/usr/share/doc/xperf/copyright)" 'libiberty.*xperf authors.*Permission is hereby'
-	assert_equal "$(dpkg-deb -c "$DEB" | grep -vE '^[-d]rw[-x]r-[-x]r-[-x] root/root')" ""
+	assert_empty "$(dpkg-deb -c "$DEB" | matching -vE '^[-d]rw[-x]r-[-x]r-[-x] root/root')"
 	[[ -f deb/usr/share/zsh/vendor-completions/_xperf && -f deb/usr/share/man/man7/xperf-events.7.gz ]]
 	(cd deb && md5sum --quiet -c DEBIAN/md5sums)
 }
@@ -149,7 +149,7 @@ make_empty_root() {
 	assert_contains "$output" 'only the names in /etc/passwd'
 	mkdir etc
 	printf '%s\n' root:x:0:0::/: someone:x:54321:1::/: >etc/passwd
-	run ../enter record -u someone --timeout 10
+	run -125 ../enter record -u someone --timeout 10
 	assert_matches "$output" 'no process|not running|has no'
 
 	strip -o stripped split
@@ -158,7 +158,7 @@ make_empty_root() {
 	assert_contains "$output" 'a static xperf cannot load it'
 
 	../enter record -- ./split 50
-	run ../enter annotate sixty
+	run -0 ../enter annotate sixty
 	assert_matches "$output" 'cannot run objdump'
 	mkdir dev
 	terminal_setup

@@ -77,7 +77,7 @@ in_state() {
 # documented PHRASE: the flags in the list item that starts with it.
 documented() {
 	awk -v start="- $1:" '!/^  / { on = index($0, start) == 1 } on' "$PAGE" |
-		sed '1s/^[^:]*://' | grep -oE -e '-[[:alnum:]_-]+' | sort
+		sed '1s/^[^:]*://' | matching -oE -e '-[[:alnum:]_-]+' | sort
 }
 
 require_reference_perf() {
@@ -94,12 +94,12 @@ require_reference_perf() {
 		for title in 'In every command' "${command% *}" "${command#* }"; do section "$title"; done >notes
 		perf_help $command | gaps table notes | sed "s/^/$command: /"
 	done >problems
-	assert_equal "$(<problems)" ""
+	assert_empty "$(<problems)"
 }
 
 @test "that check finds each kind of gap" {
 	printf '%s\t%s\t%s\t%s\t\n' a all none implemented b other none implemented '' count none ignored >table
-	run gaps table /dev/null <<-'END'
+	run -0 gaps table /dev/null <<-'END'
 		    -a, --all             fine
 		    -b, --branch          another meaning
 		        --count <n>       a value
@@ -116,6 +116,7 @@ require_reference_perf() {
 	# perf 6.1 has no `check` yet.
 	for word in $(perf --list-cmds) $(perf --list-opts) check; do
 		run xperf "$word" --help
+		((status <= 1)) || echo "$word gives status $status"
 		[[ $output != *"is not an xperf command"* ]] || echo "$word is unknown"
 		[[ $output != *"does not have perf's"* ]] || echo "$word"
 	done | sort >absent
@@ -132,11 +133,11 @@ require_reference_perf() {
 			*' record' | 'mem report') in_state ${state%:*} ${command#* } ;;
 			esac >inherited
 			in_state ${state%:*} $command | comm -23 - inherited | tee -a all |
-				diff - <(documented "\`$command\` ${state#*:}") | sed -n "s/^[<>]/$command ${state#*:} &/p"
+				comm -3 - <(documented "\`$command\` ${state#*:}") | sed "s/^/$command ${state#*:}: /"
 		done
 	done >problems
 	assert_between "$(wc -l <all)" 100 1000
-	assert_equal "$(<problems)" ""
+	assert_empty "$(<problems)"
 }
 
 @test "a refused flag fails with its name and a remedy" {

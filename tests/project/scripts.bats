@@ -18,10 +18,10 @@ cli_test() {
 	done >"checkout/tests/cli/$1.bats"
 }
 
-# Away from the variables and the programs of the bats that runs this file.
+# run_tests -STATUS ARGUMENT...: away from the variables and programs of the bats that runs this file.
 run_tests() {
-	run env -i PATH="${PATH//$BATS_LIBEXEC:/}" HOME="$HOME" \
-		XPERF_TEST_TIMEOUT="${inner_timeout-}" checkout/scripts/test "$@" 3>&-
+	run "$1" env -i PATH="${PATH//$BATS_LIBEXEC:/}" HOME="$HOME" \
+		XPERF_TEST_TIMEOUT="${inner_timeout-}" checkout/scripts/test "${@:2}" 3>&-
 }
 
 @test "run keeps the directory, standard output and the exit status for xperf" {
@@ -72,12 +72,11 @@ run_tests() {
 			return cmocka_run_group_tests(tests, NULL, NULL);
 		}
 	END
-	run_tests --plain
-	assert_equal "$status: ${lines[-1]}" '1: 2 passed, 1 failed, 2 skipped'
-	run_tests --plain good
-	assert_equal "$status: ${lines[-1]}" '0: 2 passed, 0 failed, 2 skipped'
-	run_tests --plain good mistyped
-	assert_equal "$status" 1
+	run_tests -1
+	assert_equal "${lines[-1]}" '2 passed, 1 failed, 2 skipped'
+	run_tests -0 good
+	assert_equal "${lines[-1]}" '2 passed, 0 failed, 2 skipped'
+	run_tests -1 good mistyped
 	assert_contains "$output" "contains 'mistyped'"
 }
 
@@ -90,8 +89,8 @@ run_tests() {
 	unit crashes 'puts("1..1\nok 1"); fflush(stdout); abort()'
 	unit stops 'puts("1..2\nok 1")'
 	unit empty ''
-	inner_timeout=1 run_tests --plain
-	assert_matches "$status: ${lines[-1]}" '^1: [0-2] passed, 4 failed, 0 skipped$'
+	inner_timeout=1 run_tests -1
+	assert_matches "${lines[-1]}" '^[0-2] passed, 4 failed, 0 skipped$'
 	assert_contains "$output" 'unit/hangs: it ran out of time'
 }
 
@@ -101,8 +100,8 @@ run_tests() {
 	cli_test leak 'LEAK=1 "$XPERF_BUILD/xperf" 2>/dev/null || true'
 	sed -i 's/^return status/for (int i = 0; getenv("LEAK") \&\& i < 9; i++) printf("%p", malloc(1));\n&/' \
 		checkout/src/main.c
-	run_tests --asan
-	assert_equal "$status: ${lines[-1]}" '1: 3 passed, 2 failed, 0 skipped'
+	run_tests -1 --asan
+	assert_equal "${lines[-1]}" '3 passed, 2 failed, 0 skipped'
 	assert_contains "$output" 'signed integer overflow'
 	assert_contains "$output" 'detected memory leaks'
 }
