@@ -146,6 +146,13 @@ const struct xp_pmu_list *xp_pmus_cores(struct xp_pmus *pmus)
 	return &pmus->cores;
 }
 
+bool xp_has_core_pmu(void)
+{
+	XP_AUTO(xp_pmus_deinit) struct xp_pmus pmus = { 0 };
+
+	return xp_pmus_cores(&pmus)->count;
+}
+
 void xp_pmus_deinit(struct xp_pmus *pmus)
 {
 	XP_VEC_FOREACH(item, &pmus->known) {

@@ -60,6 +60,18 @@ TEST(map_agrees_with_an_array_through_adding_and_removing)
 	xp_map_deinit(&map);
 }
 
+TEST(map_makes_a_value_only_for_a_new_key)
+{
+	XP_MAP(uint32_t, int) map = { 0 };
+	int made = 0;
+
+	assert_int_equal(*xp_map_get_or_add(&map, 7, ++made), 1);
+	assert_int_equal(*xp_map_get_or_add(&map, 0, ++made), 2);
+	assert_int_equal(*xp_map_get_or_add(&map, 7, ++made), 1);
+	assert_int_equal(made, 2);
+	xp_map_deinit(&map);
+}
+
 TEST(strpool_keeps_one_lasting_copy)
 {
 	XP_AUTO(xp_strpool_deinit) struct xp_strpool pool = { 0 };
@@ -186,6 +198,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(keyset_numbers_keys_in_order_of_arrival),
 		cmocka_unit_test(map_agrees_with_an_array_through_adding_and_removing),
+		cmocka_unit_test(map_makes_a_value_only_for_a_new_key),
 		cmocka_unit_test(strpool_keeps_one_lasting_copy),
 		cmocka_unit_test(buffer_grows_and_stays_terminated),
 		cmocka_unit_test(cursor_never_reads_past_the_end),

@@ -170,6 +170,7 @@ TEST(a_missing_pmu_differs_from_a_missing_event)
 	attr.type = PERF_TYPE_HARDWARE;
 	setenv("SYSFS_PATH", test_path("sys"), 1);
 	assert_outcome(XP_OPEN_UNSUPPORTED, "this machine has no PMU");
+	test_write_file("sys/bus/event_source/devices/armv8_pmuv3/type", "8\n");
 	test_write_file("sys/bus/event_source/devices/armv8_pmuv3/cpus", "0\n");
 	assert_outcome(XP_OPEN_UNSUPPORTED, "EVENT is not supported by this CPU");
 }

@@ -60,6 +60,15 @@
 		&(map)->items[xp_index_];                                                   \
 	})
 
+/* The key's value; if there is none, the last argument is evaluated and added. */
+#define xp_map_get_or_add(map, key, ...)                                            \
+	({                                                                          \
+		const uint32_t xp_index_ = XP_MAP_CALL(xp_keyset_intern, map, key); \
+		if (XP_UNLIKELY(xp_index_ >= (map)->count))                         \
+			xp_vec_push(map, __VA_ARGS__);                              \
+		&(map)->items[xp_index_];                                           \
+	})
+
 /* These two take a pointer to a value in the map. */
 #define xp_map_key(map, item)                                                                 \
 	({                                                                                    \

@@ -1,6 +1,6 @@
 /*
- * The one place that opens perf events, for counting and sampling alike. It tries what can stand in
- * for a refused request, says what it changed, and names the real cause of a refusal.
+ * The one function that opens perf events, for counting and sampling alike. It tries what can stand
+ * in for a refused request, says what it changed, and names the real cause of a refusal.
  */
 #pragma once
 
@@ -8,6 +8,7 @@
 
 #include "xperf/base/error.h"
 #include "xperf/event/attr.h"
+#include "xperf/event/pmu.h"
 
 struct xp_open_request {
 	/*
@@ -66,9 +67,6 @@ XP_MUST_USE struct xp_error *xp_event_open(const struct xp_open_request *request
 
 /* False only if the kernel says that it has no such event. The name is for its message. */
 bool xp_event_is_supported(const struct xp_attr *attr, const char *name);
-
-/* Whether sysfs shows a core PMU. */
-bool xp_has_core_pmu(void);
 
 /* Explains why mapping `rings` ring buffers of `bytes` each failed with this errno. */
 XP_ALLOCATES struct xp_error *xp_ring_refusal(int code, size_t bytes, size_t rings);

@@ -59,6 +59,7 @@ struct xp_pmu *xp_pmus_find(struct xp_pmus *pmus, const char *name);
 const struct xp_pmu_list *xp_pmus_all(struct xp_pmus *pmus);
 /* None on most virtual machines, and several on a hybrid CPU, in the order of their CPUs. */
 const struct xp_pmu_list *xp_pmus_cores(struct xp_pmus *pmus);
+bool xp_has_core_pmu(void);
 
 /* "imc", "uncore_imc" and "imc_*" all match uncore_imc_0; "hisi_sccl,l3c" hisi_sccl1_l3c2. */
 bool xp_pmu_matches(const struct xp_pmu *pmu, const char *pattern);

@@ -1,4 +1,4 @@
-/* Opens each group of events at each of its sites: a CPU, or a thread. */
+/* Opens the counters of an evlist: each group on each of its targets, a CPU or a thread. */
 #include <errno.h>
 #include <inttypes.h>
 #include <sys/ioctl.h>
@@ -25,7 +25,7 @@ struct opener {
 
 struct member {
 	struct xp_evsel *evsel;
-	struct xp_attr attr; /* keeps its fallbacks from site to site */
+	struct xp_attr attr; /* keeps its fallbacks from one target to the next */
 	bool opened, unsupported;
 };
 
@@ -34,10 +34,10 @@ struct group {
 	bool inherit; /* the kernel hands a group on whole, or not at all */
 	bool weak, must_split;
 	bool lacks_pmu; /* why it must split; its hardware events have their own notice */
-	bool may_retry, must_retry; /* at the current site */
+	bool may_retry, must_retry; /* on the current target */
 };
 
-struct site {
+struct target {
 	int cpu;
 	uint32_t task;
 	pid_t pid;
@@ -89,9 +89,9 @@ static struct xp_error *finish_open(struct member *member, const struct xp_open_
 }
 
 /* Takes the error of an open that failed, and gives it back if the run cannot go on. */
-static struct xp_error *survive(const struct opener *opener, struct group *group,
-				struct member *member, enum xp_open_outcome outcome,
-				struct xp_error *error)
+static struct xp_error *handle_failure(const struct opener *opener, struct group *group,
+				       struct member *member, enum xp_open_outcome outcome,
+				       struct xp_error *error)
 {
 	const bool unsupported = outcome == XP_OPEN_UNSUPPORTED;
 
@@ -117,18 +117,18 @@ static struct xp_error *survive(const struct opener *opener, struct group *group
 }
 
 static struct xp_error *open_member(const struct opener *opener, struct group *group,
-				    struct member *member, const struct site *site, int group_fd,
-				    struct xp_counter *counter)
+				    struct member *member, const struct target *target,
+				    int group_fd, struct xp_counter *counter)
 {
 	const struct xp_evsel *evsel = member->evsel;
-	const bool in_task = site->cpu < 0;
+	const bool in_task = target->cpu < 0;
 	const struct xp_open_request request = {
 		.attr = &member->attr,
 		.name = evsel->name,
-		.pid = site->pid,
-		.cpu = site->cpu,
+		.pid = target->pid,
+		.cpu = target->cpu,
 		.group_fd = group_fd,
-		.flags = site->flags,
+		.flags = target->flags,
 		.levels_chosen = evsel->modifiers.privilege,
 		.guest_chosen = evsel->modifiers.host_guest,
 	};
@@ -151,7 +151,7 @@ static struct xp_error *open_member(const struct opener *opener, struct group *g
 		return NULL;
 	}
 	if (error)
-		return survive(opener, group, member, result.outcome, error);
+		return handle_failure(opener, group, member, result.outcome, error);
 	counter->fd = result.fd;
 	return finish_open(member, &result);
 }
@@ -165,24 +165,25 @@ static bool was_handed_on_in_part(const struct xp_counter *leader)
 }
 
 /* The first member that opens leads the others. */
-static struct xp_error *try_site(struct opener *opener, struct group *group,
-				 const struct site *site)
+static struct xp_error *try_target(struct opener *opener, struct group *group,
+				   const struct target *target)
 {
 	struct xp_counters *counters = opener->counters;
 	const size_t first = counters->count;
 	struct xp_counter *leader = NULL;
 
 	XP_VEC_FOREACH(member, &group->members)
-		xp_vec_push(
-			counters,
-			{ .evsel = member->evsel, .cpu = site->cpu, .task = site->task, .fd = -1 });
+		xp_vec_push(counters, { .evsel = member->evsel,
+					.cpu = target->cpu,
+					.task = target->task,
+					.fd = -1 });
 	for (size_t i = 0; i < group->members.count && !group->must_split && !group->must_retry;
 	     i++) {
 		struct member *member = &group->members.items[i];
 		struct xp_counter *counter = &counters->items[first + i];
 
-		if (!member->unsupported && !site->gone)
-			XP_TRY(open_member(opener, group, member, site, leader ? leader->fd : -1,
+		if (!member->unsupported && !target->gone)
+			XP_TRY(open_member(opener, group, member, target, leader ? leader->fd : -1,
 					   counter));
 		counter->unsupported = member->unsupported;
 		if (counter->fd < 0)
@@ -196,16 +197,16 @@ static struct xp_error *try_site(struct opener *opener, struct group *group,
 	return NULL;
 }
 
-static struct xp_error *open_site(struct opener *opener, struct group *group,
-				  const struct site *site)
+static struct xp_error *open_target(struct opener *opener, struct group *group,
+				    const struct target *target)
 {
 	const size_t first = opener->counters->count;
-	const bool running = site->cpu < 0 && !opener->scope->start_on_exec;
+	const bool running = target->cpu < 0 && !opener->scope->start_on_exec;
 
 	for (int tries = 1;; tries++) {
 		group->may_retry = running && tries < TRIES_IN_THREAD;
 		group->must_retry = false;
-		XP_TRY(try_site(opener, group, site));
+		XP_TRY(try_target(opener, group, target));
 		if (!group->must_retry)
 			return NULL;
 		xp_counters_truncate(opener->counters, first);
@@ -255,7 +256,7 @@ static struct xp_error *open_on_cpus(struct opener *opener, struct group *group,
 	const struct xp_cpus *own = xp_evsel_cpus(leader);
 	XP_AUTO_VEC struct xp_cpus cpus = own ? xp_cpus_intersect(own, opener->scope->cpus)
 					      : xp_cpus_copy(opener->scope->cpus);
-	struct site site = { .pid = -1 };
+	struct target target = { .pid = -1 };
 
 	if (!cpus.count && own && !leader->hybrid) {
 		XP_AUTO_FREE char *list = xp_cpus_format(own);
@@ -268,28 +269,28 @@ static struct xp_error *open_on_cpus(struct opener *opener, struct group *group,
 		keep_one_cpu_per_package(opener, &cpus);
 	if (leader->cgroup) {
 		XP_TRY(enter_cgroup(opener, leader->cgroup));
-		site.pid = opener->cgroup_fd;
-		site.flags = PERF_FLAG_PID_CGROUP;
-		site.gone = opener->cgroup_fd < 0;
+		target.pid = opener->cgroup_fd;
+		target.flags = PERF_FLAG_PID_CGROUP;
+		target.gone = opener->cgroup_fd < 0;
 	}
 	for (size_t i = 0; i < cpus.count && !group->must_split; i++) {
-		site.cpu = cpus.items[i];
-		XP_TRY(open_site(opener, group, &site));
+		target.cpu = cpus.items[i];
+		XP_TRY(open_target(opener, group, &target));
 	}
 	return NULL;
 }
 
-static struct xp_error *open_sites(struct opener *opener, struct group *group,
-				   const struct xp_evsel *leader)
+static struct xp_error *open_targets(struct opener *opener, struct group *group,
+				     const struct xp_evsel *leader)
 {
 	const struct xp_tasks *tasks = opener->scope->tasks;
 
 	if (!tasks || leader->cgroup || xp_evsel_is_uncore(leader))
 		return open_on_cpus(opener, group, leader);
 	for (uint32_t i = 0; i < tasks->count && !group->must_split; i++) {
-		const struct site site = { .cpu = -1, .task = i, .pid = tasks->items[i].tid };
+		const struct target target = { .cpu = -1, .task = i, .pid = tasks->items[i].tid };
 
-		XP_TRY(open_site(opener, group, &site));
+		XP_TRY(open_target(opener, group, &target));
 	}
 	return NULL;
 }
@@ -333,7 +334,7 @@ static struct xp_error *open_group(struct opener *opener, struct xp_evlist *evli
 			    { .evsel = evsel, .attr = counting_attr(evsel, size > 1) });
 	}
 	group.inherit = inherits(opener->scope, &group, leader);
-	XP_TRY(open_sites(opener, &group, leader));
+	XP_TRY(open_targets(opener, &group, leader));
 	if (!group.must_split)
 		return NULL;
 	xp_counters_truncate(opener->counters, first);

@@ -1,67 +1,6 @@
-#include <sys/syscall.h>
-#include <unistd.h>
-
-#include "open_attempt.h"
+#include "fallbacks.h"
+#include "refusals.h"
 #include "xperf/base/io.h"
-#include "xperf/base/text.h"
-
-/* PERF_COUNT_SW_CGROUP_SWITCHES, which headers before Linux 5.13 lack. */
-#define SW_CGROUP_SWITCHES 11
-
-/* The system call, with this attribute in place of the request's. */
-static int open_once(const struct xp_open_request *request, struct xp_attr *attr)
-{
-	int fd;
-
-	do {
-		attr->size = xp_attr_size(attr);
-		fd = (int)syscall(SYS_perf_event_open, attr, request->pid, request->cpu,
-				  request->group_fd, request->flags | PERF_FLAG_FD_CLOEXEC);
-	} while (fd < 0 && (errno == EINTR || (errno == EMFILE && xp_raise_descriptor_limit())));
-	return fd;
-}
-
-bool xp_open_works(const struct xp_open_request *request, struct xp_attr attr)
-{
-	XP_AUTO_CLOSE int fd = open_once(request, &attr);
-
-	return fd >= 0;
-}
-
-struct xp_attr xp_open_plainest_attr(void)
-{
-	return (struct xp_attr){ .type = PERF_TYPE_SOFTWARE,
-				 .config = PERF_COUNT_SW_DUMMY,
-				 .disabled = 1,
-				 .exclude_kernel = 1,
-				 .exclude_hv = 1,
-				 .exclude_callchain_kernel = 1 };
-}
-
-bool xp_open_is_intercepted(void)
-{
-	const struct xp_open_request unknown_flags = { .cpu = -1, .group_fd = -1, .flags = ~0UL };
-
-	/* The kernel checks the flags before any permission. */
-	return !xp_open_works(&unknown_flags, xp_open_plainest_attr()) && errno != EINVAL;
-}
-
-bool xp_open_is_kernel_only(const struct xp_open_request *request)
-{
-	/* These tracepoints fire with the registers of user space. */
-	static const char *const user_systems[] = { "syscalls:", "uprobes:", "user_events:",
-						    "probe_", "sdt_" };
-	const struct xp_attr *attr = request->attr;
-
-	if (attr->type != PERF_TYPE_TRACEPOINT)
-		return xp_attr_is(attr, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
-		       xp_attr_is(attr, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_MIGRATIONS) ||
-		       xp_attr_is(attr, PERF_TYPE_SOFTWARE, SW_CGROUP_SWITCHES);
-	for (size_t i = 0; i < XP_ARRAY_SIZE(user_systems); i++)
-		if (xp_skip_prefix(request->name, user_systems[i]))
-			return false;
-	return true;
-}
 
 /* In each fork the kernel would look for the probe's path in the workload's memory, and fail. */
 static bool is_inherited_probe(const struct xp_attr *attr)
@@ -91,7 +30,7 @@ struct xp_error *xp_event_open(const struct xp_open_request *request, struct xp_
 	if (loses_children)
 		attempt.attr.inherit = 0;
 	*result = (struct xp_open_result){ .outcome = XP_OPEN_OK };
-	while ((result->fd = open_once(request, &attempt.attr)) < 0) {
+	while ((result->fd = xp_open_once(request, &attempt.attr)) < 0) {
 		const bool first = !attempt.code;
 
 		attempt.code = errno;

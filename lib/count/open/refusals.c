@@ -2,40 +2,16 @@
  * One errno of perf_event_open has many causes. Each function here recognises one, from /proc or by
  * trying a simpler event, and returns NULL if it is not the one.
  */
+#include "refusals.h"
+
 #include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "open_attempt.h"
 #include "xperf/base/io.h"
-#include "xperf/system/cpus.h"
+#include "xperf/event/pmu.h"
 #include "xperf/system/sysfs.h"
 #include "xperf/system/target.h"
-
-#define PMU_DIRECTORY "%s/bus/event_source/devices"
-
-bool xp_has_core_pmu(void)
-{
-	XP_AUTO_FREE char *directory = xp_format(PMU_DIRECTORY, xp_sysfs_root());
-	XP_AUTO_STRINGS struct xp_strings names = { 0 };
-
-	xp_error_destroy(xp_list_directory(directory, &names));
-	XP_VEC_FOREACH(name, &names) {
-		XP_AUTO_FREE char *cpus = xp_read_attribute("%s/%s/cpus", directory, *name);
-
-		if (cpus || !strcmp(*name, "cpu"))
-			return true;
-	}
-	return false;
-}
-
-bool xp_open_is_of_pmu(const struct xp_attr *attr, const char *pmu)
-{
-	int64_t type;
-
-	return xp_read_attribute_i64(&type, PMU_DIRECTORY "/%s/type", xp_sysfs_root(), pmu) &&
-	       type == attr->type;
-}
 
 static bool is_cgroup(const struct xp_open_attempt *attempt)
 {
@@ -66,7 +42,10 @@ static struct xp_error *target_ended(const struct xp_open_attempt *attempt)
 
 static struct xp_error *call_blocked(const struct xp_open_attempt *attempt)
 {
-	if (!xp_open_is_intercepted())
+	const struct xp_open_request unknown_flags = { .cpu = -1, .group_fd = -1, .flags = ~0UL };
+
+	/* The kernel checks the flags before any permission, so only a filter comes earlier. */
+	if (xp_open_works(&unknown_flags, xp_open_plainest_attr()) || errno == EINVAL)
 		return NULL;
 	if (attempt->privileges.seccomp && attempt->privileges.has_perf_events)
 		return xp_error_remedy(

@@ -1,7 +1,6 @@
-/* What may stand in for a request that the kernel refuses, in the order in which it is tried. */
-#include <inttypes.h>
+#include "fallbacks.h"
 
-#include "open_attempt.h"
+#include <inttypes.h>
 
 /* Later than the oldest headers that xperf builds with. */
 #define FORMAT_LOST (UINT64_C(1) << 4)
@@ -216,6 +215,7 @@ static void report_precision(const struct xp_open_attempt *attempt, struct xp_no
 			  attempt->request->name);
 }
 
+/* In the order in which they are tried. */
 static const struct fallback fallbacks[] = {
 	{ XP_FALLBACK_USER_ONLY, exclude_kernel, report_user_only },
 	{ XP_FALLBACK_USER_CALLCHAIN, exclude_kernel_callchain, NULL },
