@@ -29,16 +29,19 @@ bool xp_sampling_fall_back_to_clock(struct xp_evlist *list, struct xp_notices *n
 		    !xp_attr_is(&(*evsel)->attr, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES))
 			return false;
 	}
-	/* A period in cycles, or a cgroup, would silently mean something else or nothing. */
-	if (first->sampling.period || first->sampling.frequency || first->sampling.call_graph ||
-	    first->cgroup)
+	/* A period in cycles would silently mean something else. */
+	if (first->sampling.period || first->sampling.frequency || first->sampling.call_graph)
 		return false;
 
 	const char *name = first->attr.exclude_kernel ? "cpu-clock:u"
 			   : first->attr.exclude_user ? "cpu-clock:k"
 						      : "cpu-clock";
+	XP_AUTO_FREE char *cgroup = XP_TAKE(list->items[0]->cgroup);
 
 	xp_evlist_truncate(list, 0);
 	say_clock_stands_in(notices);
-	return xp_succeeded(xp_evlist_parse(list, name, notices));
+	if (!xp_succeeded(xp_evlist_parse(list, name, notices)))
+		return false;
+	list->items[0]->cgroup = XP_TAKE(cgroup);
+	return true;
 }

@@ -21,7 +21,7 @@ static struct xp_error *check_privileges(void)
 }
 
 /* A thread that runs on where it is not watched would seem to be waiting. */
-static struct xp_error *check_coverage(const struct xp_evlist *list, const struct xp_target *target)
+static struct xp_error *check_coverage(const struct xp_target *target)
 {
 	XP_AUTO_VEC struct xp_cpus online = xp_cpus_online();
 
@@ -29,12 +29,6 @@ static struct xp_error *check_coverage(const struct xp_evlist *list, const struc
 		return xp_error_remedy(
 			xp_error_new("--off-cpu has to see every CPU that a thread may wake up on"),
 			"leave out -C; 'xperf report -C' chooses CPUs afterwards");
-	XP_VEC_FOREACH(evsel, list) {
-		if ((*evsel)->cgroup)
-			return xp_error_remedy(
-				xp_error_new("--off-cpu cannot be limited to a cgroup"),
-				"record with -a --all-cgroups, and report with -s cgroup");
-	}
 	return NULL;
 }
 
@@ -78,7 +72,7 @@ struct xp_error *xp_sampling_add_off_cpu(struct xp_sampling *sampling, struct xp
 			xp_error_new("--off-cpu samples a clock, which has no branches"),
 			"record -b or -j by itself");
 	XP_TRY(check_privileges());
-	XP_TRY(check_coverage(list, target));
+	XP_TRY(check_coverage(target));
 	XP_TRY(add_clock(sampling, list, notices));
 	if (sampling->call_graph.mode == XP_CALL_GRAPH_NONE)
 		sampling->call_graph.mode = XP_CALL_GRAPH_FP;

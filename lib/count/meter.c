@@ -2,7 +2,6 @@
 
 #include "aggregate.h"
 #include "stopwatch.h"
-#include "watches.h"
 
 #define ATTACH_TRIES 5
 
@@ -19,7 +18,7 @@ struct xp_meter {
 
 	/* Of the current run. */
 	struct xp_counters counters;
-	struct xp_watches watches;
+	struct xp_file_poller poller;
 	struct xp_stopwatch stopwatch;
 	bool before_exec;
 	bool has_usage;
@@ -135,32 +134,6 @@ void xp_meter_release(struct xp_meter **meter)
 	xp_meter_destroy(*meter);
 }
 
-/* {pid} is what -p or -t names, else the workload. */
-static struct xp_error *open_watches(struct xp_meter *meter, pid_t workload)
-{
-	const enum xp_target_kind kind = meter->target->kind;
-	XP_AUTO_VEC XP_VEC(pid_t) pids = { 0 };
-
-	XP_VEC_FOREACH(task, &meter->target->tasks) {
-		if (!pids.count || xp_vec_last(&pids) != task->pid)
-			xp_vec_push(&pids, task->pid);
-	}
-	if (!pids.count && workload)
-		xp_vec_push(&pids, workload);
-
-	const struct xp_watch_scope scope = {
-		.processes = { .pids = pids.items,
-			       .pid_count = pids.count,
-			       .before_exec = meter->before_exec && (kind == XP_TARGET_WORKLOAD ||
-								     kind == XP_TARGET_CPUS) },
-		.hierarchy = &meter->options->hierarchy,
-		.cgroups = &meter->cgroups,
-		.notices = meter->notices,
-	};
-
-	return xp_watches_open(meter->evlist, &scope, &meter->watches);
-}
-
 /*
  * A thread born during the opening has the counters only if its parent had them by then. Nothing
  * tells which, so the opening starts over.
@@ -197,25 +170,32 @@ struct xp_error *xp_meter_open(struct xp_meter *meter, pid_t workload, bool at_o
 		.notices = meter->notices,
 		.attempts = options->verbose ? meter->notices : NULL,
 	};
+	const struct xp_file_poller_options polling = {
+		.target = meter->target,
+		.workload = workload,
+		.starts_at_once = at_once,
+		.cgroup_directories = &options->cgroup_directories,
+		.interval_ns = options->poll_interval_ns,
+	};
 
 	meter->before_exec = workload && at_once;
 	meter->has_usage = false;
 	meter->stopwatch =
 		(struct xp_stopwatch){ .target = meter->wants_cpu_times ? meter->target : NULL };
-	XP_TRY(open_watches(meter, workload));
+	XP_TRY(xp_file_poller_open(&meter->poller, meter->evlist, &polling, meter->notices));
 	return open_counters(meter, &scope);
 }
 
 void xp_meter_close(struct xp_meter *meter)
 {
 	xp_counters_close(&meter->counters);
-	xp_watches_close(&meter->watches);
+	xp_file_poller_close(&meter->poller);
 }
 
 /* Files are read outside the span of the counters, so that reading them is not counted. */
 struct xp_error *xp_meter_resume(struct xp_meter *meter)
 {
-	xp_watches_each(&meter->watches, xp_file_watch_resume);
+	xp_file_poller_enable(&meter->poller, true);
 	xp_stopwatch_resume(&meter->stopwatch,
 			    meter->before_exec && meter->target->kind == XP_TARGET_WORKLOAD);
 	meter->before_exec = false;
@@ -227,25 +207,20 @@ struct xp_error *xp_meter_pause(struct xp_meter *meter)
 	XP_TRY(xp_counters_disable(&meter->counters));
 	xp_stopwatch_sample(&meter->stopwatch);
 	meter->stopwatch.running = false;
-	xp_watches_each(&meter->watches, xp_file_watch_pause);
+	xp_file_poller_enable(&meter->poller, false);
 	return NULL;
 }
 
-bool xp_meter_has_files(const struct xp_meter *meter)
+struct xp_file_poller *xp_meter_poller(struct xp_meter *meter)
 {
-	return meter->watches.count > 0;
-}
-
-void xp_meter_poll(struct xp_meter *meter)
-{
-	xp_watches_each(&meter->watches, xp_file_watch_poll);
+	return &meter->poller;
 }
 
 struct xp_error *xp_meter_sample(struct xp_meter *meter)
 {
 	XP_TRY(xp_counters_read(&meter->counters));
 	xp_stopwatch_sample(&meter->stopwatch);
-	xp_meter_poll(meter);
+	xp_file_poller_poll(&meter->poller);
 	return NULL;
 }
 
@@ -282,6 +257,35 @@ static struct xp_reading tool_reading(const struct xp_meter *meter, const struct
 		reading.value.digits = times->ns[evsel->tool];
 		reading.count = (double)times->ns[evsel->tool];
 		reading.enabled_ns = reading.running_ns = elapsed_ns;
+	}
+	return reading;
+}
+
+static struct xp_reading file_reading(struct xp_meter *meter, const struct xp_polled_file *file,
+				      bool interval, uint64_t elapsed_ns)
+{
+	const struct xp_file_reading polled =
+		interval ? xp_file_watch_interval(file->watch) : xp_file_watch_total(file->watch);
+	struct xp_reading reading = {
+		.evsel = file->evsel,
+		.name = file->evsel->name,
+		.scope = xp_scope_of(file->cgroup, XP_NO_PLACE),
+		.sources = 1,
+		.has_range = polled.polls > 0,
+		.min = polled.min,
+		.mean = polled.mean,
+		.max = polled.max,
+	};
+
+	if (file->cgroup != XP_NOT_FOUND)
+		reading.cgroup = xp_strpool_text(&meter->cgroups, file->cgroup);
+	if (polled.counted) {
+		reading.value = polled.value;
+		reading.count = xp_decimal_to_double(polled.value);
+		reading.enabled_ns = reading.running_ns = elapsed_ns;
+	} else {
+		reading.status = XP_NOT_COUNTED;
+		reading.reason = xp_strpool_copy(&meter->reasons, polled.reason);
 	}
 	return reading;
 }
@@ -329,7 +333,8 @@ static void collect(struct xp_meter *meter, bool interval, struct xp_readings *o
 		explain_starved_counters(out, meter->notices);
 	if (counts_all_threads(meter))
 		drop_idle_threads(out);
-	xp_watches_read(&meter->watches, interval, &meter->reasons, out);
+	XP_VEC_FOREACH(file, &meter->poller.files)
+		xp_vec_push(out, file_reading(meter, file, interval, out->elapsed_ns));
 	XP_VEC_FOREACH(evsel, meter->evlist) {
 		if ((*evsel)->kind == XP_EVSEL_TOOL)
 			xp_vec_push(out, tool_reading(meter, *evsel, &times));

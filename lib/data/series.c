@@ -3,27 +3,6 @@
 #define LAYOUT_VERSION 1
 #define POLL_RESUMES 1U
 
-void xp_file_log_deinit(struct xp_file_log *log)
-{
-	XP_VEC_FOREACH(series, &log->series) {
-		free(series->name);
-		free(series->formula_name);
-		free(series->unit);
-		xp_vec_deinit(&series->values);
-	}
-	xp_vec_deinit(&log->series);
-	xp_vec_deinit(&log->polls);
-}
-
-void xp_file_log_declare(struct xp_file_log *log, enum xp_file_kind kind, const char *name,
-			 const char *formula_name, const char *unit)
-{
-	xp_vec_push(&log->series, { .kind = kind,
-				    .name = xp_strdup(name),
-				    .formula_name = xp_strdup(formula_name),
-				    .unit = xp_strdup(unit) });
-}
-
 static void put_string(struct xp_buf *out, const char *text)
 {
 	xp_buf_append(out, text, strlen(text) + 1);
@@ -43,18 +22,24 @@ void xp_file_log_encode_series(const struct xp_file_log *log, struct xp_buf *out
 	}
 }
 
-void xp_poll_encode(const struct xp_poll *poll, const struct xp_polled_value *values, size_t count,
-		    struct xp_buf *out)
+void xp_file_log_encode_polls(const struct xp_file_log *log, struct xp_buf *out)
 {
-	XP_AUTO_BUF struct xp_buf body = { 0 };
+	for (size_t i = 0; i < log->polls.count; i++) {
+		const struct xp_poll *poll = &log->polls.items[i];
+		XP_AUTO_BUF struct xp_buf body = { 0 };
 
-	xp_buf_u64(&body, poll->began);
-	xp_buf_u64(&body, poll->ended);
-	xp_buf_u32(&body, poll->resumes ? POLL_RESUMES : 0);
-	for (size_t i = 0; i < count; i++)
-		put_string(&body, values[i].known ? xp_decimal_format(values[i].number).text : "");
-	xp_message_encode(
-		out, &(struct xp_message){ XP_MESSAGE_POLL, LAYOUT_VERSION, body.data, body.size });
+		xp_buf_u64(&body, poll->began);
+		xp_buf_u64(&body, poll->ended);
+		xp_buf_u32(&body, poll->resumes ? POLL_RESUMES : 0);
+		XP_VEC_FOREACH(series, &log->series) {
+			const struct xp_polled_value *value = &series->values.items[i];
+
+			put_string(&body,
+				   value->known ? xp_decimal_format(value->number).text : "");
+		}
+		xp_message_encode(out, &(struct xp_message){ XP_MESSAGE_POLL, LAYOUT_VERSION,
+							     body.data, body.size });
+	}
 }
 
 static bool absorb_series(struct xp_file_log *log, struct xp_cursor body)

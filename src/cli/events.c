@@ -2,8 +2,14 @@
 
 #include "output/json.h"
 
+void xp_event_options_init(struct xp_event_options *options, struct xp_notices *notices)
+{
+	*options = (struct xp_event_options){ .notices = notices };
+}
+
 void xp_event_options_deinit(struct xp_event_options *options)
 {
+	xp_strings_deinit(&options->cgroups);
 	xp_evlist_deinit(&options->list);
 }
 
@@ -57,17 +63,35 @@ static void set_cgroup(struct xp_evlist *list, const struct xp_evsel *first, con
 	}
 }
 
+static void cover_all(struct xp_event_options *options, const char *name)
+{
+	if (*name && !xp_strings_contain(&options->cgroups, name))
+		xp_vec_push(&options->cgroups, xp_strdup(name));
+}
+
+struct xp_error *xp_option_parse_one_cgroup(const struct xp_option *option, const char *value)
+{
+	struct xp_event_options *options = option->target;
+
+	xp_strings_deinit(&options->cgroups);
+	cover_all(options, value);
+	return NULL;
+}
+
 struct xp_error *xp_option_parse_cgroups(const struct xp_option *option, const char *value)
 {
 	struct xp_event_options *options = option->target;
 	XP_AUTO_STRINGS struct xp_strings names = { 0 };
 	size_t used = 0;
 
-	if (options->early_cgroups && !options->last_end) {
-		xp_strings_split(options->early_cgroups, value, ',');
+	xp_strings_split(&names, value, ',');
+	if (!options->last_end) {
+		XP_VEC_FOREACH(name, &names)
+			cover_all(options, *name);
 		return NULL;
 	}
-	xp_strings_split(&names, value, ',');
+	if (options->cgroups.count)
+		return xp_error_new("a -G before any -e covers all events, so no other may follow");
 	/* With no -e since the last -G, this one carries on where that one's names ended. */
 	const bool fresh = options->last_end > options->cgroups_end;
 	const bool covers_all = fresh && names.count == 1;
@@ -93,6 +117,38 @@ struct xp_error *xp_option_parse_cgroups(const struct xp_option *option, const c
 		xp_error_new("no event is left for the cgroup '%s'", names.items[used]),
 		"put -G after -e, with one name for each event or one for them all; "
 		"'xperf stat --for-each-cgroup' counts every event in every cgroup");
+}
+
+bool xp_events_have_cgroups(const struct xp_event_options *options)
+{
+	XP_VEC_FOREACH(evsel, &options->list)
+		if ((*evsel)->cgroup)
+			return true;
+	return options->cgroups.count;
+}
+
+bool xp_events_share_cgroup(struct xp_event_options *options)
+{
+	const char *shared = NULL;
+
+	XP_VEC_FOREACH(evsel, &options->list)
+		shared = shared ?: (*evsel)->cgroup;
+	if (!shared)
+		return true;
+	XP_VEC_FOREACH(evsel, &options->list)
+		if ((*evsel)->kind == XP_EVSEL_COUNTER &&
+		    strcmp((*evsel)->cgroup ?: "", shared) != 0)
+			return false;
+	cover_all(options, shared);
+	XP_VEC_FOREACH(evsel, &options->list)
+		free(XP_TAKE((*evsel)->cgroup));
+	return true;
+}
+
+void xp_events_apply_cgroups(struct xp_event_options *options)
+{
+	if (options->cgroups.count)
+		xp_evlist_for_each_cgroup(&options->list, &options->cgroups);
 }
 
 static char *cpus_of(const struct xp_evsel *evsel, const struct xp_cpus *target)

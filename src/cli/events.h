@@ -4,21 +4,39 @@
 #include "cli/options.h"
 #include "xperf/event/evlist.h"
 
-/* Set `notices` and zero the rest. Each -e is parsed as it comes, so -f keeps its place. */
+/* Each -e is parsed as it comes, since --filter and -G apply to the events before them. */
 struct xp_event_options {
 	struct xp_evlist list;
-	struct xp_notices *notices;
+	/* Of a -G that covers all events, such as one before any -e. See xp_events_apply_cgroups().
+	 */
+	struct xp_strings cgroups;
 	bool dry_run;
+
+	struct xp_notices *notices;
 	size_t last_start, last_end; /* the events of the latest -e, for --filter */
 	size_t cgroups_end;	     /* the events before this index have had their -G */
 	size_t cgroups_next;	     /* the first of them that got no name of its own */
-	/* Where set, it takes the names of a -G that comes before any -e, else an error. */
-	struct xp_strings *early_cgroups;
 };
 
+void xp_event_options_init(struct xp_event_options *options, struct xp_notices *notices);
 void xp_event_options_deinit(struct xp_event_options *options);
 
+/* Whether -G has named a cgroup, for some events or for all. */
+bool xp_events_have_cgroups(const struct xp_event_options *options);
+/*
+ * If the counters so far are all in one cgroup, makes that cover those to come too, such as a
+ * metric's. False if they are in different ones, or only some are in one.
+ */
+bool xp_events_share_cgroup(struct xp_event_options *options);
+/*
+ * Once the default events and all others have been added: puts the counters into the cgroup that
+ * covers all, or a copy of them into each.
+ */
+void xp_events_apply_cgroups(struct xp_event_options *options);
+
 xp_option_parser xp_option_parse_events, xp_option_parse_filter, xp_option_parse_cgroups;
+/* A single name that covers all events, wherever it stands. */
+xp_option_parser xp_option_parse_one_cgroup;
 
 /* clang-format off */
 #define XP_OPT_DRY_RUN(options) \
@@ -29,7 +47,7 @@ xp_option_parser xp_option_parse_events, xp_option_parse_filter, xp_option_parse
 	XP_OPT_CALL(0, "filter", xp_option_parse_filter, options, "FILTER", \
 		    "filter for the tracepoints of the preceding -e"), \
 	XP_OPT_CALL('G', "cgroup", xp_option_parse_cgroups, options, "NAMES", \
-		    "count the preceding events in these cgroups only"), \
+		    "measure the preceding events, or else all, in these cgroups only"), \
 	XP_OPT_DRY_RUN(options)
 /* clang-format on */
 

@@ -1,20 +1,23 @@
 #include "live/options.h"
 
 #include <ctype.h>
-#include <errno.h>
-#include <sched.h>
 #include <unistd.h>
 
 #include "xperf/base/text.h"
 
 #define RING_BYTES_MAX (UINT64_C(1) << 30)
 
-void xp_record_options_deinit(struct xp_record_options *options)
+void xp_live_options_init(struct xp_live_options *options, struct xp_notices *notices)
+{
+	*options = (struct xp_live_options){ 0 };
+	xp_event_options_init(&options->events, notices);
+}
+
+void xp_live_options_deinit(struct xp_live_options *options)
 {
 	xp_event_options_deinit(&options->events);
 	xp_file_options_deinit(&options->files);
 	xp_metric_options_deinit(&options->metrics);
-	xp_strings_deinit(&options->early_cgroups);
 	xp_target_spec_deinit(&options->target);
 }
 
@@ -48,7 +51,7 @@ struct xp_error *xp_option_parse_frequency(const struct xp_option *option, const
 struct xp_error *xp_option_parse_frequency_or_file(const struct xp_option *option,
 						   const char *value)
 {
-	struct xp_record_options *options = option->target;
+	struct xp_live_options *options = option->target;
 	const bool is_number = !*value || strspn(value, "+-.0123456789") == strlen(value);
 	const bool is_mistyped =
 		isdigit((uint8_t)*value) && !strpbrk(value, "/,*?[") && access(value, F_OK);
@@ -81,11 +84,6 @@ struct xp_error *xp_option_parse_ring_size(const struct xp_option *option, const
 	return NULL;
 }
 
-struct xp_error *xp_option_parse_compression(const struct xp_option *option, const char *value)
-{
-	return xp_option_parse_int(option, value ?: "1");
-}
-
 struct xp_error *xp_option_parse_clock(const struct xp_option *option, const char *value)
 {
 	struct xp_sampling *sampling = option->target;
@@ -114,44 +112,7 @@ struct xp_error *xp_option_parse_branch_filter(const struct xp_option *option, c
 	return xp_branch_filter_parse(value, option->target);
 }
 
-struct xp_error *xp_option_parse_synthesis(const struct xp_option *option, const char *value)
-{
-	struct xp_capture_settings *settings = option->target;
-	XP_AUTO_STRINGS struct xp_strings kinds = { 0 };
-
-	settings->skip_tasks = settings->skip_mappings = settings->skip_cgroups = true;
-	xp_strings_split(&kinds, value, ',');
-	XP_VEC_FOREACH(kind, &kinds) {
-		const bool all = strcmp(*kind, "all") == 0;
-		const bool mappings = all || strcmp(*kind, "mmap") == 0;
-		const bool tasks = mappings || strcmp(*kind, "task") == 0;
-		const bool cgroups = all || strcmp(*kind, "cgroup") == 0;
-
-		if (!tasks && !cgroups && strcmp(*kind, "no") != 0)
-			return xp_error_remedy(xp_error_new("unknown kind '%s'", *kind),
-					       "choose from all, no, task, mmap, cgroup");
-		settings->skip_mappings &= !mappings;
-		settings->skip_tasks &= !tasks;
-		settings->skip_cgroups &= !cgroups;
-	}
-	return NULL;
-}
-
-struct xp_error *xp_option_parse_off_cpu_threshold(const struct xp_option *option,
-						   const char *value)
-{
-	struct xp_record_options *options = option->target;
-	double milliseconds;
-
-	if (!xp_parse_double(value, &milliseconds) || milliseconds < 0 || milliseconds > UINT32_MAX)
-		return xp_error_remedy(xp_error_new("'%s' is not a number of milliseconds", value),
-				       "give one such as 10, or 0.05 for 50 microseconds");
-	options->off_cpu = true;
-	options->off_cpu_threshold_ns = (uint64_t)(milliseconds * XP_NS_PER_MS + 0.5);
-	return NULL;
-}
-
-struct xp_error *xp_record_options_check(const struct xp_record_options *options)
+struct xp_error *xp_live_options_check(const struct xp_live_options *options)
 {
 	const struct xp_sampling *sampling = &options->capture.sampling;
 
@@ -163,29 +124,13 @@ struct xp_error *xp_record_options_check(const struct xp_record_options *options
 		return xp_error_new("--all-user and --all-kernel exclude each other");
 	if (sampling->only_user_chains && sampling->only_kernel_chains)
 		return xp_error_new("--user-callchains and --kernel-callchains exclude each other");
+	if (options->off_cpu && xp_events_have_cgroups(&options->events))
+		return xp_error_remedy(xp_error_new("--off-cpu cannot be limited to a cgroup"),
+				       "record with -a --all-cgroups, and report with -s cgroup");
+	if (options->events.cgroups.count > 1)
+		return xp_error_remedy(xp_error_new("no event is left for the cgroup '%s'",
+						    xp_vec_last(&options->events.cgroups)),
+				       "put -G after -e, with one name for each event; a -G that "
+				       "covers all events takes one");
 	return NULL;
-}
-
-void xp_record_options_follow_session(struct xp_record_options *options)
-{
-	options->capture.starts_disabled = options->session.delay_ms != 0;
-	options->capture.may_pause = options->session.delay_ms || options->session.control;
-}
-
-struct xp_error *xp_record_dry_run(struct xp_record_options *options,
-				   const struct xp_target *target)
-{
-	XP_TRY(xp_file_options_append(&options->files, NULL, &options->events.list));
-	xp_print_dry_run(&options->events.list, &target->cpus);
-	return NULL;
-}
-
-struct xp_error *xp_raise_priority(int priority)
-{
-	const struct sched_param parameter = { .sched_priority = priority };
-
-	if (!priority || sched_setscheduler(0, SCHED_FIFO, &parameter) == 0)
-		return NULL;
-	return xp_error_remedy(xp_error_os(errno, "taking real-time priority %d", priority),
-			       "that needs CAP_SYS_NICE, or a higher 'ulimit -r'");
 }

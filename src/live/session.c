@@ -6,7 +6,6 @@
 
 #include "live/control.h"
 #include "output/message.h"
-#include "xperf/base/io.h"
 #include "xperf/system/privileges.h"
 #include "xperf/system/program.h"
 
@@ -307,8 +306,7 @@ static void poll_until(struct pollfd *fds, size_t count, uint64_t deadline_ns)
 	ppoll(fds, count, deadline_ns == XP_NO_DEADLINE ? NULL : &timeout, NULL);
 }
 
-/* Sleeps once and attends to the session's own descriptors. True if one of the caller's is ready.
- */
+/* Sleeps once and serves the session's own descriptors. True if one of the caller's is ready. */
 static bool sleep_once(struct xp_session *session, uint64_t deadline_ns, struct pollfd *fds,
 		       size_t fd_count)
 {
@@ -378,14 +376,6 @@ bool xp_session_take_sigusr2(struct xp_session *session)
 
 	session->got_sigusr2 = false;
 	return got;
-}
-
-uint64_t xp_next_tick(uint64_t origin_ns, uint64_t period_ns)
-{
-	const uint64_t now = xp_now_ns();
-	const uint64_t past = now > origin_ns ? (now - origin_ns) / period_ns : 0;
-
-	return origin_ns + (past + 1) * period_ns;
 }
 
 void xp_session_finish(struct xp_session *session, struct xp_workload_result *result)

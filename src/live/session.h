@@ -17,6 +17,7 @@
 #include <poll.h>
 
 #include "cli/options.h"
+#include "xperf/base/timer.h"
 #include "xperf/system/target.h"
 #include "xperf/system/workload.h"
 
@@ -38,8 +39,6 @@ struct xp_session_options {
 	XP_OPT_INT(0, "timeout", &(options)->timeout_ms, 1, INT32_MAX, "MS", \
 		   "stop after MS milliseconds, and end the workload")
 /* clang-format on */
-
-#define XP_NO_DEADLINE UINT64_MAX
 
 enum xp_wake {
 	XP_WAKE_DEADLINE,
@@ -78,8 +77,6 @@ enum xp_wake xp_session_wait(struct xp_session *session, uint64_t deadline_ns, s
 			     size_t fd_count);
 /* Whether that signal has come since the last call. It ends a wait with XP_WAKE_READY. */
 bool xp_session_take_sigusr2(struct xp_session *session);
-/* The first of origin + period, origin + 2 * period... that is still to come: it does not drift. */
-uint64_t xp_next_tick(uint64_t origin_ns, uint64_t period_ns);
 
 /*
  * May also be called before XP_WAKE_END. A workload that still runs gets SIGTERM, which counts as

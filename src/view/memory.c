@@ -12,25 +12,6 @@
 	(XP_FACET(DATA_SOURCE) | XP_FACET(LATENCIES) | XP_FACET(WEIGHT) | \
 	 XP_FACET(INSTRUCTION_LATENCY) | XP_FACET(RETIRE_LATENCY))
 
-struct xp_error *xp_memory_parse_types(const struct xp_option *option, const char *value)
-{
-	XP_AUTO_STRINGS struct xp_strings words = { 0 };
-	int *types = option->target;
-
-	*types = 0;
-	xp_strings_split(&words, value, ',');
-	XP_VEC_FOREACH(word, &words) {
-		if (!strcmp(*word, "load") || !strcmp(*word, "loads"))
-			*types |= XP_MEMORY_LOADS;
-		else if (!strcmp(*word, "store") || !strcmp(*word, "stores"))
-			*types |= XP_MEMORY_STORES;
-		else
-			return xp_error_remedy(xp_error_new("'%s' is not a type of access", *word),
-					       "write load, store or load,store");
-	}
-	return NULL;
-}
-
 static const char *keep(struct xp_report_layout *layout, char *list)
 {
 	xp_vec_push(&layout->lists, list);

@@ -12,9 +12,6 @@ struct xp_memory_options {
 	bool physical, page_sizes;
 };
 
-/* A list of load and store, into an int. */
-xp_option_parser xp_memory_parse_types;
-
 /* Checks the recording, and fits the layout and the query's filters to what it holds. */
 XP_MUST_USE struct xp_error *xp_memory_choose_layout(struct xp_report *report,
 						     struct xp_notices *notices);

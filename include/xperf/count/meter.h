@@ -5,7 +5,7 @@
  *	for each run:
  *		xp_meter_open()		with the workload forked and held
  *		xp_meter_resume()	counting starts; xp_meter_pause() suspends it
- *		xp_meter_poll()		now and then, for the files
+ *		xp_meter_poller()	to be ticked meanwhile
  *		xp_meter_sample()	reads everything once; at the end, before reaping
  *		xp_meter_interval(), xp_meter_total()	as of that sample
  *		xp_meter_close()
@@ -15,9 +15,8 @@
 #include <sys/resource.h>
 
 #include "xperf/count/readings.h"
-#include "xperf/event/evlist.h"
+#include "xperf/event/file_poller.h"
 #include "xperf/system/cgroups.h"
-#include "xperf/system/target.h"
 
 struct xp_meter_options {
 	enum xp_grouping grouping;
@@ -28,8 +27,9 @@ struct xp_meter_options {
 	/* The user did not choose the events: a missing one needs no notice. */
 	bool quiet_unsupported;
 	bool verbose; /* a notice for each open */
+	uint64_t poll_interval_ns;
 	/* The counted cgroups: those of the events, and those that {cgroup} stands for. */
-	struct xp_strings cgroups;
+	struct xp_strings cgroups, cgroup_directories;
 	struct xp_cgroups hierarchy; /* initialised if there are any */
 };
 
@@ -53,8 +53,9 @@ void xp_meter_close(struct xp_meter *meter);
 
 XP_MUST_USE struct xp_error *xp_meter_resume(struct xp_meter *meter);
 XP_MUST_USE struct xp_error *xp_meter_pause(struct xp_meter *meter);
-bool xp_meter_has_files(const struct xp_meter *meter);
-void xp_meter_poll(struct xp_meter *meter);
+/* Of the current run. The meter enables it, and polls for each sample; the caller keeps its time.
+ */
+struct xp_file_poller *xp_meter_poller(struct xp_meter *meter);
 XP_MUST_USE struct xp_error *xp_meter_sample(struct xp_meter *meter);
 /* After the last sample: what the reaped workload used. */
 void xp_meter_set_usage(struct xp_meter *meter, const struct rusage *usage);

@@ -1,40 +1,11 @@
-/* The files that a recording polled beside its samples. A zeroed log is empty. */
+/* A log of file polls as messages in a recording. */
 #pragma once
 
 #include "xperf/data/message.h"
-#include "xperf/event/file.h"
+#include "xperf/event/file_log.h"
 
-/* One reading of all the files. */
-struct xp_poll {
-	uint64_t began, ended; /* on the samples' clock */
-	bool resumes;	       /* nothing was measured since the poll before */
-};
-
-/* A level, or a total's change since its last known value; scaled. */
-struct xp_polled_value {
-	struct xp_decimal number;
-	bool known;
-};
-
-struct xp_series {
-	enum xp_file_kind kind;
-	char *name, *formula_name, *unit;
-	XP_VEC(struct xp_polled_value) values; /* one for each poll */
-};
-
-struct xp_file_log {
-	XP_VEC(struct xp_series) series;
-	XP_VEC(struct xp_poll) polls; /* rising in time */
-};
-
-void xp_file_log_deinit(struct xp_file_log *log);
-/* Copies the strings. For before the first poll. */
-void xp_file_log_declare(struct xp_file_log *log, enum xp_file_kind kind, const char *name,
-			 const char *formula_name, const char *unit);
-
-/* These append records: one message for each series, and one for a poll with a value for each. */
+/* These append records: a message for each series, and one for each poll. */
 void xp_file_log_encode_series(const struct xp_file_log *log, struct xp_buf *out);
-void xp_poll_encode(const struct xp_poll *poll, const struct xp_polled_value *values, size_t count,
-		    struct xp_buf *out);
+void xp_file_log_encode_polls(const struct xp_file_log *log, struct xp_buf *out);
 /* Takes any message. False for one of its own that is damaged. */
 bool xp_file_log_absorb(struct xp_file_log *log, const struct xp_message *message);

@@ -1,15 +1,13 @@
 #include "cli/verbs.h"
 #include "cmd/c2c/report.h"
-#include "cmd/mem/record.h"
+#include "live/memory.h"
 #include "xperf/system/privileges.h"
 
 static struct xp_error *record(struct xp_invocation *invocation)
 {
 	XP_AUTO(xp_mem_record_options_deinit)
-	struct xp_mem_record_options options = { .record = { .events.notices = &invocation->notices,
-							     .capture.sampling.fields =
-								     PERF_SAMPLE_CPU } };
-	struct xp_sampling *sampling = &options.record.capture.sampling;
+	struct xp_mem_record_options options = { 0 };
+	struct xp_sampling *sampling = &options.record.live.capture.sampling;
 	const struct xp_option table[] = {
 		XP_OPT_HEADING("Events"),
 		XP_OPT_FLAG('u', NULL, &sampling->only_user, "as --all-user"),
@@ -19,6 +17,8 @@ static struct xp_error *record(struct xp_invocation *invocation)
 	};
 	struct xp_privileges privileges;
 
+	xp_mem_record_options_init(&options, &invocation->notices);
+	sampling->fields = PERF_SAMPLE_CPU;
 	/* xperf does without them, but perf's report finds the memory's node by them. */
 	xp_privileges_read(&privileges);
 	if (xp_privileges_allow(&privileges, XP_ACCESS_KERNEL))

@@ -1,6 +1,5 @@
 #include "cmd/lock/contention.h"
 
-#include "live/options.h"
 #include "output/message.h"
 #include "output/pager.h"
 #include "output/progress.h"
@@ -15,11 +14,11 @@ static void contention_deinit(struct xp_contention *contention)
 	xp_lock_rows_deinit(&contention->rows);
 	xp_lock_waits_deinit(&contention->waits);
 	xp_input_close(&contention->input);
-	xp_lock_live_destroy(contention->measuring);
+	xp_loop_deinit(&contention->loop);
 	xp_vec_deinit(&contention->cpus);
 	xp_vec_deinit(&contention->fields);
 	xp_lock_query_deinit(&contention->query);
-	xp_target_spec_deinit(&contention->target);
+	xp_live_options_deinit(&contention->live_options);
 }
 
 static struct xp_error *parse_grouping(const struct xp_option *option, const char *value)
@@ -71,7 +70,7 @@ static struct xp_error *set_fields(struct xp_contention *contention, const char 
 static struct xp_error *parse_options(struct xp_contention *contention)
 {
 	struct xp_lock_query *query = &contention->query;
-	struct xp_target_spec *target = &contention->target;
+	struct xp_target_spec *target = &contention->live_options.target;
 	struct xp_symbolizer_options *symbols = &contention->input_options.symbols;
 	const char *fields = DEFAULT_FIELDS;
 	const struct xp_option table[] = {
@@ -84,11 +83,10 @@ static struct xp_error *parse_options(struct xp_contention *contention)
 		XP_OPT_LIST(0, "tid", &target->tids, "TID,...", "these threads; also with -i"),
 		XP_OPT_STRING('C', "cpu", &target->cpus, "LIST",
 			      "waits that begin on these CPUs; also with -i"),
-		XP_OPT_INT(0, "delay", &contention->session_options.delay_ms, 0, INT32_MAX, "MS",
-			   "start measuring after MS milliseconds"),
-		XP_OPT_TIMEOUT(&contention->session_options),
-		XP_OPT_CALL('m', "mmap-pages", xp_option_parse_ring_size, &contention->ring_pages,
-			    "SIZE", "each CPU's ring buffer, in pages or with B, K, M or G"),
+		XP_OPT_INT(0, "delay", &contention->live_options.session.delay_ms, 0, INT32_MAX,
+			   "MS", "start measuring after MS milliseconds"),
+		XP_OPT_TIMEOUT(&contention->live_options.session),
+		XP_OPT_RING_SIZE(&contention->live_options),
 		XP_OPT_HEADING("Rows (default: by caller and type)"),
 		GROUPING('t', "threads", XP_LOCKS_BY_THREAD, "by thread"),
 		GROUPING('l', "lock-addr", XP_LOCKS_BY_LOCK, "by lock"),
@@ -139,8 +137,8 @@ static struct xp_error *parse_options(struct xp_contention *contention)
 
 static struct xp_error *settle_mode(struct xp_contention *contention)
 {
-	const struct xp_target_spec *target = &contention->target;
-	const struct xp_session_options *session = &contention->session_options;
+	const struct xp_target_spec *target = &contention->live_options.target;
+	const struct xp_session_options *session = &contention->live_options.session;
 	const bool names_file = contention->input_options.path;
 
 	contention->live |=
@@ -153,8 +151,8 @@ static struct xp_error *settle_mode(struct xp_contention *contention)
 	if (contention->live && (contention->times.ranges || contention->times.when))
 		return xp_error_remedy(xp_error_new("--time and --when choose from a recording"),
 				       "use --delay and --timeout, or 'xperf lock record' first");
-	if (!contention->live &&
-	    (session->delay_ms || session->timeout_ms || contention->ring_pages))
+	if (!contention->live && (session->delay_ms || session->timeout_ms ||
+				  contention->live_options.capture.ring_pages))
 		return xp_error_remedy(xp_error_new("--delay, --timeout and -m are for a live run"),
 				       "add a command, -a or -p");
 	if (contention->separator && contention->as_json)
@@ -178,7 +176,7 @@ static struct xp_error *parse_ids(const struct xp_strings *texts, struct xp_lock
 
 static struct xp_error *plan_waits(struct xp_contention *contention)
 {
-	const struct xp_target_spec *target = &contention->target;
+	const struct xp_target_spec *target = &contention->live_options.target;
 
 	if (!contention->live) {
 		XP_TRY(parse_ids(&target->pids, &contention->query.pids));
@@ -231,6 +229,7 @@ static struct xp_error *show(struct xp_contention *contention)
 
 static struct xp_error *run(struct xp_contention *contention)
 {
+	xp_live_options_init(&contention->live_options, &contention->invocation->notices);
 	XP_TRY(parse_options(contention));
 	XP_TRY(settle_mode(contention));
 	XP_TRY(plan_waits(contention));

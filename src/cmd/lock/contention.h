@@ -1,20 +1,17 @@
-/* `xperf lock contention`: its settings, and what it works out. */
+/* `xperf lock contention`: its options, and what it works out. */
 #pragma once
 
 #include "cli/input.h"
-#include "live/session.h"
+#include "live/loop.h"
 #include "output/file.h"
 #include "xperf/analysis/lock_rows.h"
-#include "xperf/capture/capture.h"
 
 struct xp_contention {
 	struct xp_invocation *invocation;
 
 	struct xp_input_options input_options;
 	struct xp_time_options times;
-	struct xp_target_spec target;
-	struct xp_session_options session_options;
-	uint32_t ring_pages;
+	struct xp_live_options live_options; /* its target also filters a recording */
 	bool live;
 	int max_stack; /* 0 for the default */
 
@@ -26,7 +23,7 @@ struct xp_contention {
 
 	struct xp_input input;
 	struct xp_cpus cpus;
-	struct xp_lock_live *measuring;
+	struct xp_loop loop;
 	struct xp_lock_waits waits;
 	struct xp_lock_rows rows;
 	struct xp_output_file output;
@@ -36,8 +33,6 @@ XP_MUST_USE struct xp_error *xp_lock_contention(struct xp_invocation *invocation
 
 /* Starts the waits, and feeds them from the rings until the run ends. */
 XP_MUST_USE struct xp_error *xp_lock_measure_live(struct xp_contention *contention);
-/* After the waits have been released. */
-void xp_lock_live_destroy(struct xp_lock_live *live);
 
 void xp_lock_print_table(const struct xp_contention *contention, FILE *stream);
 void xp_lock_print_json(const struct xp_contention *contention, FILE *stream);

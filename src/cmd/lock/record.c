@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "live/run.h"
+#include "live/record.h"
 #include "xperf/analysis/lock_waits.h"
 #include "xperf/base/text.h"
 
@@ -17,34 +17,24 @@ struct xp_error *xp_lock_events_add(struct xp_evlist *list, struct xp_notices *n
 }
 
 /* Terms of their own keep a -c or -F, given for further events, from thinning them out. */
-static struct xp_error *add_events(struct xp_record_options *options)
+static struct xp_error *add_events(struct xp_event_options *events)
 {
-	struct xp_event_options *events = &options->events;
 	const size_t first = events->list.count;
 
-	if (options->early_cgroups.count > 1 || (options->early_cgroups.count && first))
+	if (events->cgroups.count > 1)
 		return xp_error_remedy(
 			xp_error_new("lock waits are recorded in one cgroup or all"),
 			"record with -a, and choose with 'xperf lock contention -G'");
 	XP_TRY(xp_lock_events_add(&events->list, events->notices));
-	for (size_t i = first; i < events->list.count; i++) {
-		struct xp_evsel *evsel = events->list.items[i];
-
-		evsel->sampling.period = 1;
-		if (options->early_cgroups.count && *options->early_cgroups.items[0])
-			evsel->cgroup = xp_strdup(options->early_cgroups.items[0]);
-	}
-	xp_strings_deinit(&options->early_cgroups);
+	for (size_t i = first; i < events->list.count; i++)
+		events->list.items[i]->sampling.period = 1;
 	return NULL;
 }
 
 struct xp_error *xp_lock_record(struct xp_invocation *invocation)
 {
-	XP_AUTO_RECORD_OPTIONS struct xp_record_options options = {
-		.events.notices = &invocation->notices,
-		.capture.sampling = { .cgroups = true, .call_graph.mode = XP_CALL_GRAPH_FP },
-	};
-	struct xp_call_graph *graph = &options.capture.sampling.call_graph;
+	XP_AUTO_RECORD_OPTIONS struct xp_record_options options = { 0 };
+	struct xp_call_graph *graph = &options.live.capture.sampling.call_graph;
 	int depth = 0;
 	const struct xp_option table[] = {
 		XP_OPT_INT(0, "max-stack", &depth, 1, UINT16_MAX, "N",
@@ -53,7 +43,7 @@ struct xp_error *xp_lock_record(struct xp_invocation *invocation)
 			       "a pause would join one wait's begin to another's end; use -D, "
 			       "--timeout, or 'xperf lock contention --time'"),
 		XP_OPT_HEADING("Further events"),
-		XP_OPT_EVENTS(&options.events),
+		XP_OPT_EVENTS(&options.live.events),
 		XP_OPT_RECORD(&options),
 		/* perf takes the options of its readers here too. */
 		XP_OPT_IGNORED(0, "kallsyms", XP_VALUE_REQUIRED),
@@ -62,9 +52,11 @@ struct xp_error *xp_lock_record(struct xp_invocation *invocation)
 		XP_OPT_END,
 	};
 
-	options.events.early_cgroups = &options.early_cgroups;
+	xp_record_options_init(&options, &invocation->notices);
+	options.live.capture.sampling.cgroups = true;
+	graph->mode = XP_CALL_GRAPH_FP;
 	XP_TRY(xp_options_parse(table, XP_OPERANDS_COMMAND, invocation));
 	graph->max_stack = (uint16_t)depth ?: graph->max_stack ?: XP_LOCK_STACK_DEPTH;
-	XP_TRY(add_events(&options));
+	XP_TRY(add_events(&options.live.events));
 	return xp_record_run(&options, invocation);
 }

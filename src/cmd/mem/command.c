@@ -1,6 +1,7 @@
+#include "cli/memory.h"
 #include "cli/verbs.h"
 #include "cmd/mem/dump.h"
-#include "cmd/mem/record_verb.h"
+#include "cmd/mem/record.h"
 #include "tui/report.h"
 
 static struct xp_error *report(struct xp_invocation *invocation)
@@ -32,7 +33,7 @@ static struct xp_error *run(struct xp_invocation *invocation)
 {
 	static const struct xp_command verbs[] = {
 		{ "mem record", "Sample loads and stores, or else page faults, into perf.data",
-		  "[OPTION...] [--] [COMMAND [ARG...]]", XP_EXIT_OWN_FAILURE, xp_mem_record_verb },
+		  "[OPTION...] [--] [COMMAND [ARG...]]", XP_EXIT_OWN_FAILURE, xp_mem_record },
 		{ "mem report", "Show where the accesses of a recording were served", "[OPTION...]",
 		  XP_EXIT_FAILURE, report },
 		{ 0 },

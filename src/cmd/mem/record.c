@@ -1,131 +1,67 @@
 #include "cmd/mem/record.h"
 
-#include <stdio.h>
+#include <ctype.h>
 
-#include "live/run.h"
+#include "cli/memory.h"
+#include "live/memory.h"
 
-static const struct {
-	const char *name;
-	int types;
-} tags[] = {
-	{ "ldlat-loads", XP_MEMORY_LOADS },
-	{ "ldlat-stores", XP_MEMORY_STORES },
-	{ "mem-ldst", XP_MEMORY_LOADS | XP_MEMORY_STORES },
-};
-
-void xp_mem_record_options_deinit(struct xp_mem_record_options *options)
+/* Gives the value to the row of `record` that has the letter. */
+static struct xp_error *parse_as_target(char letter, struct xp_target_spec *target,
+					const char *value)
 {
-	xp_record_options_deinit(&options->record);
+	const struct xp_option rows[] = { XP_OPT_TARGET(target) };
+	const struct xp_option *row = rows;
+
+	while (row->letter != letter)
+		row++;
+	return row->parse(row, value);
 }
 
-/* As in perf, a word stands for every tag that contains it. 0 unless all words do. */
-static int tagged_types(const char *list)
-{
-	XP_AUTO_STRINGS struct xp_strings words = { 0 };
-	int all = 0;
-
-	xp_strings_split(&words, list, ',');
-	XP_VEC_FOREACH(word, &words) {
-		int types = 0;
-
-		for (size_t i = 0; **word && i < XP_ARRAY_SIZE(tags); i++)
-			types |= strstr(tags[i].name, *word) ? tags[i].types : 0;
-		if (!types)
-			return 0;
-		all |= types;
-	}
-	return all;
-}
-
-struct xp_error *xp_mem_parse_events(const struct xp_option *option, const char *value)
+static struct xp_error *parse_type_or_tid(const struct xp_option *option, const char *value)
 {
 	struct xp_mem_record_options *options = option->target;
-	const int types = tagged_types(value);
 
-	if (!strcmp(value, "list"))
-		options->lists_events = true;
-	else if (types)
-		options->tagged_types |= types;
-	else
-		return xp_option_parse_events(
-			&(struct xp_option){ .target = &options->record.events }, value);
+	if (isdigit((uint8_t)*value))
+		return parse_as_target('t', &options->record.live.target, value);
+	return xp_memory_parse_types(&(struct xp_option){ .target = &options->request.types },
+				     value);
+}
+
+static struct xp_error *parse_physical_or_pid(const struct xp_option *option, const char *value)
+{
+	struct xp_live_options *options = option->target;
+
+	if (value)
+		return parse_as_target('p', &options->target, value);
+	options->capture.sampling.fields |= PERF_SAMPLE_PHYS_ADDR;
 	return NULL;
 }
 
-static void list_events(struct xp_pmus *pmus, struct xp_notices *notices)
+struct xp_error *xp_mem_record(struct xp_invocation *invocation)
 {
-	const char *obstacle = xp_memory_sampling_obstacle(pmus);
+	XP_AUTO(xp_mem_record_options_deinit)
+	struct xp_mem_record_options options = { 0 };
+	struct xp_sampling *sampling = &options.record.live.capture.sampling;
+	const struct xp_option table[] = {
+		XP_OPT_HEADING("Events"),
+		XP_OPT_CALL('t', "type", parse_type_or_tid, &options, "TYPES",
+			    "load, store or both (default); numbers are threads, as for --tid"),
+		XP_OPT('p', NULL, XP_VALUE_NUMBERS, "PIDS",
+		       "alone, as --phys-data; with numbers, as --pid", parse_physical_or_pid,
+		       &options.record.live),
+		XP_OPT_FLAG('U', NULL, &sampling->only_user, "as --all-user"),
+		XP_OPT_FLAG('K', NULL, &sampling->only_kernel, "as --all-kernel"),
+		XP_OPT_MEM_RECORD(&options),
+		/* perf takes the options of its report here too. */
+		XP_OPT_IGNORED(0, "dump-raw-samples", XP_VALUE_NONE),
+		XP_OPT_IGNORED(0, "hide-unresolved", XP_VALUE_NONE),
+		XP_OPT_IGNORED('x', "field-separator", XP_VALUE_REQUIRED),
+		XP_OPT_REFUSED(0, "input", "-o names the file to write"),
+		XP_OPT_END,
+	};
 
-	for (size_t i = 0; i < XP_ARRAY_SIZE(tags); i++) {
-		const char *own = xp_memory_event_tag(
-			pmus, tags[i].types & XP_MEMORY_LOADS ? XP_MEMORY_LOADS : XP_MEMORY_STORES);
-
-		printf("%-13s: %s\n", tags[i].name,
-		       own && !strcmp(own, tags[i].name) ? "available" : "not on this machine");
-	}
-	if (obstacle)
-		xp_notice(notices, "%s", obstacle);
-}
-
-/* The event page-faults fires before a fault is handled, when its page has no size yet. */
-static struct xp_error *add_faults(struct xp_record_options *record, const char *obstacle)
-{
-	struct xp_sampling *sampling = &record->capture.sampling;
-
-	xp_notice(record->events.notices,
-		  "%s, so page faults are recorded instead: they show which code first touched "
-		  "which data, and no cache level",
-		  obstacle);
-	sampling->fields |= PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_PAGE_SIZE;
-	if (!sampling->frequency && !sampling->period)
-		sampling->period = 1;
-	return xp_evlist_parse(&record->events.list,
-			       "minor-faults/name=minor-page-faults/,"
-			       "major-faults/name=major-page-faults/",
-			       record->events.notices);
-}
-
-static bool has_counters(const struct xp_evlist *list)
-{
-	XP_VEC_FOREACH(evsel, list)
-		if ((*evsel)->kind == XP_EVSEL_COUNTER)
-			return true;
-	return false;
-}
-
-static struct xp_error *add_events(struct xp_mem_record_options *options)
-{
-	struct xp_sampling *sampling = &options->record.capture.sampling;
-	struct xp_event_options *events = &options->record.events;
-	struct xp_memory_request request = options->request;
-	const bool chooses = options->tagged_types || !has_counters(&events->list);
-	const char *obstacle = chooses ? xp_memory_sampling_obstacle(&events->list.pmus) : NULL;
-
-	if (obstacle && options->may_record_faults)
-		return add_faults(&options->record, obstacle);
-	if (obstacle)
-		return xp_error_remedy(xp_error_new("%s", obstacle),
-				       "record on a machine with Intel PEBS or AMD IBS; the file "
-				       "can be read anywhere");
-	request.types = options->tagged_types ?: request.types;
-	request.one_level = sampling->only_user || sampling->only_kernel;
-	sampling->fields |= PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_WEIGHT_STRUCT;
-	return chooses ? xp_memory_events_add(&events->list, &request, events->notices) : NULL;
-}
-
-struct xp_error *xp_mem_record_run(struct xp_mem_record_options *options,
-				   struct xp_invocation *invocation)
-{
-	struct xp_event_options *events = &options->record.events;
-
-	if (options->lists_events) {
-		list_events(&events->list.pmus, &invocation->notices);
-		return NULL;
-	}
-	XP_TRY(add_events(options));
-	events->last_end = events->list.count;
-	if (options->cgroup)
-		XP_TRY(xp_option_parse_cgroups(&(struct xp_option){ .target = events },
-					       options->cgroup));
-	return xp_record_run(&options->record, invocation);
+	xp_mem_record_options_init(&options, &invocation->notices);
+	options.may_record_faults = true;
+	XP_TRY(xp_options_parse(table, XP_OPERANDS_COMMAND, invocation));
+	return xp_mem_record_run(&options, invocation);
 }

@@ -139,7 +139,7 @@ static struct xp_error *check_options(const struct xp_stat_options *options,
 		{ options->null_run &&
 			  (has_events || options->detail || xp_stat_wants_metrics(options)),
 		  "-n counts nothing, so it cannot be used with -e, -f, -F, -d or metrics" },
-		{ options->for_each_cgroup && xp_stat_has_event_cgroups(options),
+		{ options->for_each_cgroup && xp_events_have_cgroups(&options->events),
 		  "-G and --for-each-cgroup cannot be used together" },
 		{ options->interval_count && !options->interval_ms, "--interval-count needs -I" },
 		{ options->table && options->runs < 2, "--table needs -r with at least 2 runs" },
@@ -171,24 +171,19 @@ static void options_deinit(struct xp_stat_options *options)
 	xp_file_options_deinit(&options->files);
 	xp_metric_options_deinit(&options->metric_choice);
 	xp_metrics_deinit(&options->metrics);
-	xp_strings_deinit(&options->early_cgroups);
 	xp_target_spec_deinit(&options->target);
 	xp_strings_deinit(&options->meter.cgroups);
+	xp_strings_deinit(&options->meter.cgroup_directories);
 	xp_cgroups_deinit(&options->meter.hierarchy);
 }
 
 static struct xp_error *run(struct xp_invocation *invocation)
 {
 	XP_AUTO(options_deinit)
-	struct xp_stat_options options = {
-		.events.notices = &invocation->notices,
-		.events.early_cgroups = &options.early_cgroups,
-		.topdown_level = -1,
-		.runs = 1,
-		.log_fd = -1,
-	};
+	struct xp_stat_options options = { .topdown_level = -1, .runs = 1, .log_fd = -1 };
 	XP_AUTO(xp_target_deinit) struct xp_target target = { 0 };
 
+	xp_event_options_init(&options.events, &invocation->notices);
 	XP_TRY(refuse_subcommand(invocation));
 	XP_TRY(parse_options(&options, invocation));
 	XP_TRY(check_options(&options, invocation));

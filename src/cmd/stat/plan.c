@@ -66,15 +66,6 @@ static struct xp_error *join_into_one_group(struct xp_evlist *list)
 	return NULL;
 }
 
-bool xp_stat_has_event_cgroups(const struct xp_stat_options *options)
-{
-	XP_VEC_FOREACH(evsel, &options->events.list) {
-		if ((*evsel)->cgroup)
-			return true;
-	}
-	return options->early_cgroups.count > 0;
-}
-
 static struct xp_error *add_cgroup(struct xp_meter_options *meter, const char *name)
 {
 	XP_AUTO_CLOSE int fd = -1;
@@ -89,41 +80,29 @@ static struct xp_error *add_cgroup(struct xp_meter_options *meter, const char *n
 static struct xp_error *select_cgroups(struct xp_stat_options *options)
 {
 	struct xp_meter_options *meter = &options->meter;
+	struct xp_event_options *events = &options->events;
 
-	if (!options->for_each_cgroup && !xp_stat_has_event_cgroups(options))
+	if (!options->for_each_cgroup && !xp_events_have_cgroups(events))
 		return NULL;
 	XP_TRY(xp_cgroups_init(&meter->hierarchy));
-	if (options->for_each_cgroup)
-		return xp_cgroups_select(&meter->hierarchy, options->for_each_cgroup,
-					 options->events.notices, &meter->cgroups);
-	XP_VEC_FOREACH(name, &options->early_cgroups)
-		XP_TRY(add_cgroup(meter, **name ? *name : NULL));
-	XP_VEC_FOREACH(evsel, &options->events.list) {
-		if ((*evsel)->cgroup && options->early_cgroups.count)
-			return xp_error_new(
-				"a -G before any -e covers all events, so no other may follow");
+	XP_VEC_FOREACH(name, &events->cgroups)
+		XP_TRY(add_cgroup(meter, *name));
+	XP_VEC_FOREACH(evsel, &events->list)
 		XP_TRY(add_cgroup(meter, (*evsel)->cgroup));
+	if (options->for_each_cgroup) {
+		XP_TRY(xp_cgroups_select(&meter->hierarchy, options->for_each_cgroup,
+					 events->notices, &events->cgroups));
+		XP_VEC_FOREACH(name, &events->cgroups)
+			xp_vec_push(&meter->cgroups, xp_strdup(*name));
 	}
-	return NULL;
-}
-
-/* A metric's events have no place on the command line for -G to pair a name with. */
-static struct xp_error *share_cgroup_with_metrics(struct xp_stat_options *options)
-{
-	XP_VEC_FOREACH(item, &options->events.list) {
-		struct xp_evsel *evsel = *item;
-
-		if (evsel->kind != XP_EVSEL_COUNTER)
-			continue;
-		if (!evsel->cgroup || options->meter.cgroups.count > 1)
-			return xp_error_remedy(
-				xp_error_new(
-					"-G puts the events in different cgroups, so it is not "
-					"clear which one the metrics are for"),
-				"use --for-each-cgroup to count everything in each");
-		free(XP_TAKE(evsel->cgroup));
-	}
-	return NULL;
+	XP_VEC_FOREACH(name, &meter->cgroups)
+		xp_vec_push(&meter->cgroup_directories,
+			    xp_cgroups_directory(&meter->hierarchy, *name));
+	if (!xp_stat_wants_metrics(options) || xp_events_share_cgroup(events))
+		return NULL;
+	return xp_error_remedy(xp_error_new("-G puts the events in different cgroups, so it is not "
+					    "clear which one the metrics are for"),
+			       "use --for-each-cgroup to count everything in each");
 }
 
 static struct xp_error *add_metrics(struct xp_stat_options *options, const struct xp_target *target,
@@ -146,17 +125,10 @@ static struct xp_error *add_metrics(struct xp_stat_options *options, const struc
 static struct xp_error *add_files_and_metrics(struct xp_stat_options *options,
 					      const struct xp_target *target)
 {
-	const struct xp_meter_options *meter = &options->meter;
-	XP_AUTO_FREE char *directory =
-		meter->cgroups.count
-			? xp_cgroups_directory(&meter->hierarchy, meter->cgroups.items[0])
-			: NULL;
-	const struct xp_file_scope example = {
-		.pids = target->tasks.count ? &target->tasks.items[0].pid : NULL,
-		.pid_count = target->tasks.count > 0,
-		.cgroup = directory,
-	};
+	const struct xp_file_scope example =
+		xp_file_scope_example(target, &options->meter.cgroup_directories);
 
+	options->meter.poll_interval_ns = xp_file_options_interval_ns(&options->files);
 	XP_TRY(xp_file_options_append(&options->files, &example, &options->events.list));
 	return add_metrics(options, target, &example);
 }
@@ -166,7 +138,8 @@ static struct xp_error *resolve_target(struct xp_stat_options *options,
 {
 	struct xp_target_spec *spec = &options->target;
 	const enum xp_grouping grouping = options->meter.grouping;
-	const bool has_cgroups = options->for_each_cgroup || xp_stat_has_event_cgroups(options);
+	const bool has_cgroups =
+		options->for_each_cgroup || xp_events_have_cgroups(&options->events);
 
 	if (has_cgroups && (spec->pids.count || spec->tids.count || grouping == XP_GROUP_THREAD))
 		return xp_error_new("cgroups are counted by CPU, so -G and --for-each-cgroup "
@@ -199,22 +172,17 @@ struct xp_error *xp_stat_plan(struct xp_stat_options *options, struct xp_invocat
 			      struct xp_target *target)
 {
 	struct xp_evlist *list = &options->events.list;
-	const struct xp_strings *cgroups = &options->meter.cgroups;
-	const bool paired = !options->for_each_cgroup && !options->early_cgroups.count;
 
 	XP_TRY(resolve_target(options, invocation, target));
 	XP_TRY(add_default_events(options, target));
 	if (options->one_group)
 		XP_TRY(join_into_one_group(list));
 	XP_TRY(select_cgroups(options));
-	if (cgroups->count && paired && xp_stat_wants_metrics(options))
-		XP_TRY(share_cgroup_with_metrics(options));
 	XP_TRY(add_files_and_metrics(options, target));
 	if (options->all_user || options->all_kernel)
 		restrict_levels(list, options->all_user);
-	if (target->kind != XP_TARGET_CPUS || cgroups->count)
+	if (target->kind != XP_TARGET_CPUS || options->meter.cgroups.count)
 		note_uncore_events(list, &invocation->notices);
-	if (cgroups->count && (!paired || xp_stat_wants_metrics(options)))
-		xp_evlist_for_each_cgroup(list, cgroups);
+	xp_events_apply_cgroups(&options->events);
 	return NULL;
 }

@@ -2,7 +2,6 @@
 #include <unistd.h>
 
 #include "cmd/stat/stat.h"
-#include "xperf/base/io.h"
 #include "xperf/count/repeats.h"
 
 struct runner {
@@ -37,26 +36,19 @@ static struct xp_error *print_interval(struct runner *runner)
 	return xp_stat_output_write(&runner->output, XP_SPAN_INTERVAL, &runner->readings);
 }
 
-static uint64_t next_tick(const struct runner *runner, uint64_t period_ns)
-{
-	return period_ns ? xp_next_tick(xp_session_start_ns(runner->session), period_ns)
-			 : XP_NO_DEADLINE;
-}
-
 /* Returns when the run is over. Its last interval is left to the caller. */
 static struct xp_error *wait_for_end(struct runner *runner)
 {
 	const struct xp_stat_options *options = runner->options;
 	const uint64_t interval_ns = (uint64_t)options->interval_ms * XP_NS_PER_MS;
-	const uint64_t poll_ns = xp_meter_has_files(runner->meter)
-					 ? xp_file_options_interval_ns(&options->files)
-					 : 0;
-	uint64_t interval_end = next_tick(runner, interval_ns);
+	const uint64_t start_ns = xp_session_start_ns(runner->session);
+	struct xp_file_poller *poller = xp_meter_poller(runner->meter);
+	uint64_t interval_end = xp_next_tick(start_ns, interval_ns);
 
+	xp_file_poller_start_timer(poller, start_ns);
 	for (int64_t intervals = 0;;) {
-		const uint64_t poll_time = next_tick(runner, poll_ns);
-		const enum xp_wake wake =
-			xp_session_wait(runner->session, XP_MIN(interval_end, poll_time), NULL, 0);
+		const uint64_t deadline = XP_MIN(interval_end, poller->due_ns);
+		const enum xp_wake wake = xp_session_wait(runner->session, deadline, NULL, 0);
 
 		if (wake == XP_WAKE_END)
 			return NULL;
@@ -65,13 +57,13 @@ static struct xp_error *wait_for_end(struct runner *runner)
 		} else if (wake == XP_WAKE_DISABLE) {
 			XP_TRY(xp_meter_pause(runner->meter));
 		} else if (xp_now_ns() < interval_end) {
-			xp_meter_poll(runner->meter);
+			xp_file_poller_tick(poller);
 		} else {
 			if (++intervals == options->interval_count)
 				return NULL;
 			XP_TRY(sample(runner));
 			XP_TRY(print_interval(runner));
-			interval_end = next_tick(runner, interval_ns);
+			interval_end = xp_next_tick(start_ns, interval_ns);
 		}
 	}
 }

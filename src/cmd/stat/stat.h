@@ -26,7 +26,6 @@ struct xp_stat_options {
 	int detail;
 	bool null_run, one_group, all_user, all_kernel;
 	const char *for_each_cgroup;
-	struct xp_strings early_cgroups; /* of a -G that follows no event, and so covers all */
 
 	bool topdown, no_metric_groups, no_thresholds;
 	int topdown_level;	   /* -1 if not given; 0 for all */
@@ -50,8 +49,6 @@ static inline bool xp_stat_wants_metrics(const struct xp_stat_options *options)
 	return options->metric_choice.specs.count || options->topdown;
 }
 
-/* Whether -G has named a cgroup. */
-bool xp_stat_has_event_cgroups(const struct xp_stat_options *options);
 /* Completes the evlist, the metrics and the cgroups, and resolves the target. */
 XP_MUST_USE struct xp_error *xp_stat_plan(struct xp_stat_options *options,
 					  struct xp_invocation *invocation,

@@ -85,17 +85,12 @@ static void advance(struct xp_gauge *gauge, const struct xp_file_log *log,
 	xp_vec_drop_front(&gauge->history, gauge->history.count > FRAMES_SHOWN);
 }
 
-void xp_gauges_advance(struct xp_gauges *gauges, struct xp_file_poller *poller)
+void xp_gauges_advance(struct xp_gauges *gauges, struct xp_file_log *log)
 {
-	struct xp_file_log *log = &poller->log;
-
-	xp_file_poller_absorb(poller);
 	xp_vec_resize(gauges, log->series.count);
-	for (size_t i = 0; i < gauges->count; i++) {
+	for (size_t i = 0; i < gauges->count; i++)
 		advance(&gauges->items[i], log, &log->series.items[i]);
-		log->series.items[i].values.count = 0;
-	}
-	log->polls.count = 0;
+	xp_file_log_clear(log);
 }
 
 void xp_gauges_text(const struct xp_gauges *gauges, struct xp_buf *out)

@@ -3,41 +3,30 @@
 
 #include "cmd/top/gauges.h"
 #include "cmd/top/options.h"
-#include "live/files.h"
+#include "live/loop.h"
 #include "view/report.h"
 
-/* Set the options and the invocation, and zero the rest. It stays where it is. */
 struct xp_top {
-	struct xp_top_options *options;
-	struct xp_invocation *invocation;
+	struct xp_loop loop;
+	const struct xp_top_options *options;
 	struct xp_report report;
 	struct xp_notices notices; /* the invocation's, and those about the latest frame */
 	bool paused;
+	bool zeroes;		  /* a frame shows only the samples since the last */
 	bool ended;		  /* by a signal, a failure, or the end of the target */
 	struct xp_error *failure; /* for the caller to take */
-
-	struct xp_target target;
-	char own_user[16];
-	struct xp_strings metrics; /* their definitions */
-	struct xp_session *session;
-	struct xp_capture *capture;
-	struct xp_record_files files;
-	struct xp_gauges gauges;
-	XP_VEC(struct pollfd) polls;
-	uint64_t start_ns, next_frame_ns;
 	uint64_t frames;
-	bool frame_was_announced;
+
+	struct xp_gauges gauges;
+	uint64_t next_frame_ns;
 	struct xp_buf lines;
 };
 
+/* Starts sampling as the loop has planned; the rest is zeroed. The report then has empty rows. */
+XP_MUST_USE struct xp_error *xp_top_start(struct xp_top *top, const struct xp_top_options *options);
 void xp_top_deinit(struct xp_top *top);
 
-/* Settles the events and the target, and opens nothing. */
-XP_MUST_USE struct xp_error *xp_top_plan(struct xp_top *top);
-/* Starts sampling. The report then has rows, if only none. */
-XP_MUST_USE struct xp_error *xp_top_start(struct xp_top *top);
-
-/* Sleeps a moment at most, and sums what has come. Returns the revents of `fd`, which may be -1. */
+/* Sleeps briefly, and sums what has come. Returns the revents of `fd`, which may be -1. */
 short xp_top_wait(struct xp_top *top, int fd);
 bool xp_top_frame_is_due(const struct xp_top *top);
 /* Replaces the report's rows. */

@@ -5,6 +5,7 @@
 #include "export/formats.h"
 #include "tui/browser.h"
 #include "xperf/base/text.h"
+#include "xperf/system/privileges.h"
 
 #define DEFAULT_DELAY_SECONDS 2
 #define DEFAULT_SORT "dso,sym"
@@ -12,7 +13,7 @@
 void xp_top_options_deinit(struct xp_top_options *options)
 {
 	xp_report_options_deinit(&options->report);
-	xp_record_options_deinit(&options->record);
+	xp_live_options_deinit(&options->live);
 }
 
 /* A file called 5 is ./5. */
@@ -21,7 +22,7 @@ static struct xp_error *parse_count_or_file(const struct xp_option *option, cons
 	struct xp_top_options *options = option->target;
 
 	if (!xp_parse_u64(value, &options->report.least_samples))
-		xp_file_options_add(&options->record.files, XP_FILE_LEVEL, value);
+		xp_file_options_add(&options->live.files, XP_FILE_LEVEL, value);
 	return NULL;
 }
 
@@ -31,15 +32,15 @@ static struct xp_error *parse_style_or_metrics(const struct xp_option *option, c
 
 	if (xp_annotate_take_style(&options->report.annotation, value))
 		return NULL;
-	return xp_option_parse_whole(
-		&(struct xp_option){ .target = &options->record.metrics.specs }, value);
+	return xp_option_parse_whole(&(struct xp_option){ .target = &options->live.metrics.specs },
+				     value);
 }
 
 /* How to record comes first, if at all, and then how to show. */
 static struct xp_error *parse_call_graph(const struct xp_option *option, const char *value)
 {
 	struct xp_top_options *options = option->target;
-	struct xp_call_graph *graph = &options->record.capture.sampling.call_graph;
+	struct xp_call_graph *graph = &options->live.capture.sampling.call_graph;
 	size_t length = strcspn(value, ",");
 	XP_AUTO_FREE char *word = xp_strndup(value, length);
 
@@ -74,10 +75,30 @@ static bool names_cgroups(const char *list)
 	return false;
 }
 
+/* What -C and -G ask for has no such substitute, and fails with its remedy. */
+static void fall_back_to_own_processes(struct xp_top_options *options)
+{
+	struct xp_target_spec *spec = &options->live.target;
+	struct xp_privileges privileges;
+
+	xp_privileges_read(&privileges);
+	if (spec->pids.count || spec->tids.count || spec->user || spec->cpus ||
+	    xp_events_have_cgroups(&options->live.events) ||
+	    xp_privileges_allow(&privileges, XP_ACCESS_CPUS))
+		return;
+	XP_AUTO_FREE char *remedy = xp_privileges_remedy(&privileges, XP_ACCESS_CPUS);
+
+	snprintf(options->own_user, sizeof(options->own_user), "%u", getuid());
+	spec->user = options->own_user;
+	spec->all_cpus = false;
+	xp_notice(options->live.events.notices,
+		  "showing only your own processes and those they start; for all, %s", remedy);
+}
+
 static struct xp_error *complete(struct xp_top_options *options)
 {
 	struct xp_report_options *report = &options->report;
-	struct xp_capture_settings *capture = &options->record.capture;
+	struct xp_capture_settings *capture = &options->live.capture;
 
 	if (!report->format)
 		report->format = isatty(STDOUT_FILENO) && !options->iterations ? &xp_browser_format
@@ -90,25 +111,26 @@ static struct xp_error *complete(struct xp_top_options *options)
 	report->branches = capture->sampling.branch_filter;
 	capture->sampling.fields |= PERF_SAMPLE_CPU;
 	capture->sampling.cgroups |= names_cgroups(report->sort) || names_cgroups(report->fields);
-	capture->marks_empty_rounds = true;
 	capture->may_pause = report->format == &xp_browser_format;
-	return xp_record_options_check(&options->record);
+	if (!options->live.events.dry_run)
+		fall_back_to_own_processes(options);
+	return NULL;
 }
 
 /* clang-format off */
-#define SAMPLE_OPTIONS(options, record, sampling) \
+#define SAMPLE_OPTIONS(options, live, sampling) \
 	XP_OPT_HEADING("Events"), \
-	XP_OPT_EVENTS(&(record)->events), \
-	XP_OPT_SAMPLE_RATE(record, sampling), \
+	XP_OPT_EVENTS(&(live)->events), \
+	XP_OPT_SAMPLE_RATE(live, sampling), \
 	XP_OPT_CALL('f', NULL, parse_count_or_file, options, "N|SPEC", \
 		    "--count-filter for a number, and else --file"), \
-	XP_OPT_FILES_AS(0, 0, &(record)->files), \
+	XP_OPT_FILES_AS(0, 0, &(live)->files), \
 	XP_OPT_CALL('M', "metrics", parse_style_or_metrics, options, "METRICS", \
 		    "add columns: metrics, groups or NAME=FORMULA"), \
-	XP_OPT_METRICS_FILE(&(record)->metrics), \
+	XP_OPT_METRICS_FILE(&(live)->metrics), \
 	XP_OPT_HEADING("Target"), \
-	XP_OPT_TARGET(&(record)->target), \
-	XP_OPT_TARGET_USER(&(record)->target), \
+	XP_OPT_TARGET(&(live)->target), \
+	XP_OPT_TARGET_USER(&(live)->target), \
 	XP_OPT_FLAG('i', "no-inherit", &(sampling)->no_inherit, \
 		    "do not follow new threads and children"), \
 	XP_OPT_HEADING("Samples"), \
@@ -124,11 +146,10 @@ static struct xp_error *complete(struct xp_top_options *options)
 	XP_OPT_FLAG('U', "hide_user_symbols", &(sampling)->only_kernel, "as --all-kernel"), \
 	XP_OPT_FLAG(0, "all-cgroups", &(sampling)->cgroups, \
 		    "sample the cgroup, for zooming; the key 'cgroup' implies it"), \
-	XP_OPT_CALL('m', "mmap-pages", xp_option_parse_ring_size, &(record)->capture.ring_pages, \
-		    "SIZE", "each CPU's ring buffer, in pages or with B, K, M or G"), \
-	XP_OPT_INT('r', "realtime", &(record)->realtime_priority, 1, 99, "PRIORITY", \
+	XP_OPT_RING_SIZE(live), \
+	XP_OPT_INT('r', "realtime", &(live)->realtime_priority, 1, 99, "PRIORITY", \
 		   "run at this SCHED_FIFO priority"), \
-	XP_OPT_COUNT('v', "verbose", &(record)->verbosity, "say how each event was opened")
+	XP_OPT_COUNT('v', "verbose", &(live)->verbosity, "say how each event was opened")
 
 #define ROW_OPTIONS(report) \
 	XP_OPT_HEADING("Rows and columns"), \
@@ -194,9 +215,9 @@ static struct xp_error *complete(struct xp_top_options *options)
 struct xp_error *xp_top_options_parse(struct xp_top_options *options,
 				      struct xp_invocation *invocation)
 {
-	struct xp_record_options *record = &options->record;
+	struct xp_live_options *live = &options->live;
 	const struct xp_option table[] = {
-		SAMPLE_OPTIONS(options, record, &record->capture.sampling),
+		SAMPLE_OPTIONS(options, live, &live->capture.sampling),
 		ROW_OPTIONS(&options->report),
 		DISPLAY_OPTIONS(options, &options->report),
 		XP_OPT_SYMBOLS(&options->report.input),
@@ -205,8 +226,7 @@ struct xp_error *xp_top_options_parse(struct xp_top_options *options,
 		XP_OPT_END,
 	};
 
-	record->events.notices = &invocation->notices;
-	record->events.early_cgroups = &record->early_cgroups;
+	xp_live_options_init(live, &invocation->notices);
 	options->delay_seconds = DEFAULT_DELAY_SECONDS;
 	XP_TRY(xp_options_parse(table, XP_OPERANDS_NONE, invocation));
 	return complete(options);

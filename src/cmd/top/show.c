@@ -8,7 +8,7 @@
 #include "output/message.h"
 #include "tui/browser.h"
 
-/* Of a frame of text, about so many lines are no rows. */
+/* About how many lines a frame of text has besides its rows. */
 #define LINES_AROUND_ROWS 14
 #define FEWEST_ROWS 5
 
@@ -17,7 +17,7 @@ static bool wait_for_key(void *context, int fd)
 	struct xp_top *top = context;
 
 	return !(xp_top_wait(top, fd) & (POLLHUP | POLLERR | POLLNVAL)) && !top->failure &&
-	       !xp_session_interrupted(top->session);
+	       !xp_session_interrupted(top->loop.session);
 }
 
 static bool is_due(const void *top)
@@ -41,7 +41,7 @@ static void toggle_zeroing(void *context)
 {
 	struct xp_top *top = context;
 
-	xp_top_set_zeroing(top, !top->options->zeroes);
+	xp_top_set_zeroing(top, !top->zeroes);
 }
 
 static void reset(void *top)
@@ -63,14 +63,14 @@ static bool browse(struct xp_top *top)
 	struct xp_error *error = xp_browse(&top->report, &top->notices, &live);
 	const bool shown = !error;
 
-	xp_notice_error(&top->invocation->notices, error);
+	xp_notice_error(&top->loop.invocation->notices, error);
 	return shown;
 }
 
 static void fit_to_terminal(struct xp_top *top)
 {
 	struct xp_report_layout *layout = &top->report.layout;
-	const size_t taken = LINES_AROUND_ROWS + top->files.poller.watches.count;
+	const size_t taken = LINES_AROUND_ROWS + top->loop.poller.files.count;
 	struct winsize size;
 
 	if (!layout->most_rows && !ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_row)
@@ -83,7 +83,7 @@ static struct xp_error *print_frames(struct xp_top *top)
 
 	fit_to_terminal(top);
 	while (!top->ended && (!wanted || top->frames < wanted)) {
-		xp_print_notices(&top->invocation->notices);
+		xp_print_notices(&top->loop.invocation->notices);
 		xp_top_wait(top, -1);
 		if (!xp_top_frame_is_due(top))
 			continue;
@@ -105,6 +105,6 @@ struct xp_error *xp_top_show(struct xp_top *top)
 	if (!top->report.format->interactive || !browse(top))
 		XP_TRY(print_frames(top));
 	XP_VEC_FOREACH(text, &top->notices.texts)
-		xp_notice(&top->invocation->notices, "%s", *text);
+		xp_notice(&top->loop.invocation->notices, "%s", *text);
 	return XP_TAKE(top->failure);
 }

@@ -1,30 +1,28 @@
 #include "cmd/trace/events.h"
 #include "cmd/trace/run.h"
-#include "live/run.h"
+#include "live/record.h"
 
 static struct xp_error *record(struct xp_invocation *invocation)
 {
 	XP_AUTO_RECORD_OPTIONS struct xp_record_options options = { 0 };
-	const char *cgroup = NULL;
+	struct xp_event_options *events = &options.live.events;
 	const struct xp_option table[] = {
 		XP_OPT_HEADING("Events"),
-		XP_OPT_CALL('e', "event", xp_option_parse_events, &options.events, "EVENTS",
+		XP_OPT_CALL('e', "event", xp_option_parse_events, events, "EVENTS",
 			    "events to record beside the calls"),
-		XP_OPT_CALL(0, "filter", xp_option_parse_filter, &options.events, "FILTER",
+		XP_OPT_CALL(0, "filter", xp_option_parse_filter, events, "FILTER",
 			    "filter for the tracepoints of the preceding -e"),
-		XP_OPT_STRING('G', "cgroup", &cgroup, "NAME",
-			      "record all that runs in this cgroup"),
-		XP_OPT_DRY_RUN(&options.events),
+		XP_OPT_CALL('G', "cgroup", xp_option_parse_one_cgroup, events, "NAME",
+			    "record all that runs in this cgroup"),
+		XP_OPT_DRY_RUN(events),
 		XP_OPT_RECORD(&options),
 		XP_OPT_END,
 	};
 
-	options.events.notices = &invocation->notices;
-	options.capture.exclude_self = true;
+	xp_record_options_init(&options, &invocation->notices);
+	options.live.capture.exclude_self = true;
 	XP_TRY(xp_options_parse(table, XP_OPERANDS_COMMAND, invocation));
-	XP_TRY(xp_trace_add_call_events(&options.events, &(struct xp_call_selection){ 0 }, true));
-	XP_VEC_FOREACH(evsel, &options.events.list)
-		(*evsel)->cgroup = cgroup ? xp_strdup(cgroup) : NULL;
+	XP_TRY(xp_trace_add_call_events(events, &(struct xp_call_selection){ 0 }, true));
 	return xp_record_run(&options, invocation);
 }
 
@@ -38,7 +36,7 @@ static const struct xp_command record_verb = {
 
 static struct xp_error *run(struct xp_invocation *invocation)
 {
-	XP_AUTO(xp_trace_settings_deinit) struct xp_trace_settings settings = { 0 };
+	XP_AUTO(xp_trace_options_deinit) struct xp_trace_command_options options = { 0 };
 
 	if (invocation->argc && !strcmp(invocation->argv[0], "record")) {
 		invocation->argc--;
@@ -46,10 +44,10 @@ static struct xp_error *run(struct xp_invocation *invocation)
 		invocation->command = &record_verb;
 		return record(invocation);
 	}
-	XP_TRY(xp_trace_settings_parse(&settings, invocation));
-	if (!settings.input.path)
-		return xp_trace_live(&settings, invocation);
-	struct xp_error *error = xp_trace_recording(&settings, invocation);
+	XP_TRY(xp_trace_options_parse(&options, invocation));
+	if (!options.input.path)
+		return xp_trace_live(&options, invocation);
+	struct xp_error *error = xp_trace_recording(&options, invocation);
 
 	if (error)
 		invocation->status = XP_EXIT_FAILURE;

@@ -35,7 +35,7 @@ static char *number_filter(const struct xp_call_selection *selection, bool with_
 	return xp_buf_take(&filter);
 }
 
-/* Of a group, only the last member goes without. */
+/* In a group, this turns off only the last member's stacks. */
 static struct xp_error *add_without_stacks(struct xp_event_options *events, const char *name)
 {
 	XP_TRY(xp_evlist_parse(&events->list, name, events->notices));
@@ -95,33 +95,30 @@ struct xp_error *xp_trace_add_call_events(struct xp_event_options *events,
 	return with_paths ? add_text_events(events, selection) : NULL;
 }
 
-static struct xp_error *add_faults(struct xp_record_options *record, const char *name)
+static struct xp_error *add_faults(struct xp_live_options *live, const char *name)
 {
-	XP_TRY(xp_evlist_parse(&record->events.list, name, record->events.notices));
-	xp_vec_last(&record->events.list)->sampling.period = 1;
-	record->capture.sampling.fields |= PERF_SAMPLE_ADDR;
+	XP_TRY(xp_evlist_parse(&live->events.list, name, live->events.notices));
+	xp_vec_last(&live->events.list)->sampling.period = 1;
+	live->capture.sampling.fields |= PERF_SAMPLE_ADDR;
 	return NULL;
 }
 
-struct xp_error *xp_trace_plan_events(struct xp_trace_settings *settings)
+struct xp_error *xp_trace_plan_events(struct xp_trace_command_options *options)
 {
-	struct xp_record_options *record = &settings->record;
+	struct xp_live_options *live = &options->live;
 
-	if (settings->major_faults)
-		XP_TRY(add_faults(record, "major-faults"));
-	if (settings->minor_faults)
-		XP_TRY(add_faults(record, "minor-faults"));
-	settings->trace.first_own_event = record->events.list.count;
-	if (settings->traces_calls)
-		XP_TRY(xp_trace_add_call_events(&record->events, &settings->trace.selection,
-						!settings->only_summary));
-	XP_VEC_FOREACH(evsel, &record->events.list) {
+	if (options->major_faults)
+		XP_TRY(add_faults(live, "major-faults"));
+	if (options->minor_faults)
+		XP_TRY(add_faults(live, "minor-faults"));
+	options->trace.first_own_event = live->events.list.count;
+	if (options->traces_calls)
+		XP_TRY(xp_trace_add_call_events(&live->events, &options->trace.selection,
+						!options->only_summary));
+	XP_VEC_FOREACH(evsel, &live->events.list) {
 		struct xp_sampling_terms *terms = &(*evsel)->sampling;
 
-		if (settings->cgroup)
-			(*evsel)->cgroup = xp_strdup(settings->cgroup);
-		/* A trace shows each fault or switch, where a profile samples them. The clocks
-		 * tick. */
+		/* A trace shows every fault or switch; only the clocks are sampled. */
 		if ((*evsel)->attr.type == PERF_TYPE_SOFTWARE &&
 		    (*evsel)->attr.config > PERF_COUNT_SW_TASK_CLOCK)
 			terms->default_period = 1;

@@ -8,4 +8,4 @@ XP_MUST_USE struct xp_error *xp_trace_add_call_events(struct xp_event_options *e
 						      const struct xp_call_selection *selection,
 						      bool with_paths);
 /* Completes the list, and notes where the trace's own events begin. */
-XP_MUST_USE struct xp_error *xp_trace_plan_events(struct xp_trace_settings *settings);
+XP_MUST_USE struct xp_error *xp_trace_plan_events(struct xp_trace_command_options *options);

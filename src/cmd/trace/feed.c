@@ -17,32 +17,38 @@ static bool find_signatures(struct xp_trace_feed *feed)
 	return !faccessat(AT_FDCWD, directory, X_OK, AT_EACCESS);
 }
 
-struct xp_error *xp_trace_feed_open(struct xp_trace_feed *feed, struct xp_stream *stream,
-				    const struct xp_file_log *files, bool live)
+void xp_trace_feed_init(struct xp_trace_feed *feed, const struct xp_trace_command_options *options,
+			struct xp_notices *notices)
 {
-	struct xp_trace_settings *settings = feed->settings;
-	struct xp_trace_options *options = &settings->trace;
+	*feed = (struct xp_trace_feed){ .options = options,
+					.notices = notices,
+					.trace_options = options->trace };
+}
 
-	if (!find_signatures(feed) && !live && !settings->only_summary)
-		xp_notice(&feed->invocation->notices, "arguments are shown raw, as tracefs, which "
-						      "describes them, cannot be read");
-	options->tracefs = feed->tracefs;
-	options->show = settings->only_summary ? NULL : xp_trace_printer_show;
-	options->context = &feed->printer;
+struct xp_error *xp_trace_feed_open(struct xp_trace_feed *feed, const struct xp_file_log *files,
+				    bool live)
+{
+	const struct xp_trace_command_options *options = feed->options;
+	struct xp_stream *stream = feed->input.stream;
+
+	if (!find_signatures(feed) && !live && !options->only_summary)
+		xp_notice(feed->notices, "arguments are shown raw, as tracefs, which "
+					 "describes them, cannot be read");
+	feed->trace_options.tracefs = feed->tracefs;
+	feed->trace_options.show = options->only_summary ? NULL : xp_trace_printer_show;
+	feed->trace_options.context = &feed->printer;
 	feed->sequence.order = (struct xp_order){ .stream = stream, .live = live };
 	feed->sequence.machine = xp_machine_create(stream->recording, feed->input.symbolizer);
-	XP_TRY(xp_trace_create(options, stream->recording, feed->sequence.machine, &feed->trace));
-	XP_VEC_FOREACH(id, &settings->ignored_ids) {
+	XP_TRY(xp_trace_create(&feed->trace_options, stream->recording, feed->sequence.machine,
+			       &feed->trace));
+	XP_VEC_FOREACH(id, &options->ignored_ids) {
 		uint64_t number;
 
 		if (xp_parse_u64(*id, &number))
 			xp_trace_ignore(feed->trace, (uint32_t)number);
 	}
-	feed->printer = (struct xp_trace_printer){ .settings = settings,
-						   .machine = feed->sequence.machine,
-						   .files = files,
-						   .trace = feed->trace };
-	return xp_trace_printer_open(&feed->printer);
+	return xp_trace_printer_open(&feed->printer, options, feed->sequence.machine, files,
+				     feed->trace);
 }
 
 void xp_trace_feed_deinit(struct xp_trace_feed *feed)
@@ -55,7 +61,7 @@ void xp_trace_feed_deinit(struct xp_trace_feed *feed)
 	free(feed->tracefs);
 }
 
-void xp_trace_feed_take_ripe(struct xp_trace_feed *feed)
+void xp_trace_feed_take_ready(struct xp_trace_feed *feed)
 {
 	struct xp_moment moment = { 0 };
 
@@ -79,9 +85,9 @@ struct xp_error *xp_trace_feed_conclude(struct xp_trace_feed *feed, uint64_t los
 
 	xp_trace_finish(feed->trace);
 	XP_TRY(xp_trace_feed_flush(feed, UINT64_MAX, &goes_on));
-	if (feed->settings->with_summary)
+	if (feed->options->with_summary)
 		xp_trace_print_summary(&feed->printer, lost,
 				       !feed->sequence.order.stream->recording->incomplete);
-	xp_trace_notices(feed->trace, &feed->invocation->notices);
+	xp_trace_notices(feed->trace, feed->notices);
 	return xp_trace_feed_flush(feed, UINT64_MAX, &goes_on);
 }

@@ -6,10 +6,8 @@
 #include "cmd/trace/events.h"
 #include "cmd/trace/feed.h"
 #include "cmd/trace/run.h"
-#include "live/files.h"
-#include "live/summary.h"
+#include "live/loop.h"
 #include "output/message.h"
-#include "xperf/base/io.h"
 #include "xperf/system/readers.h"
 
 /* The sooner a call is seen, the more /proc can still tell about it. */
@@ -19,50 +17,18 @@
 #define SECOND_LOOK_NS (300 * XP_NS_PER_MS)
 
 struct run {
-	struct xp_trace_settings *settings;
-	struct xp_invocation *invocation;
+	const struct xp_trace_command_options *options;
+	struct xp_notices *notices;
+	struct xp_loop loop;
+	struct xp_consumer consumer;
 	struct xp_trace_feed feed;
-	struct xp_target target;
-	struct xp_session *session;
-	struct xp_capture *capture;
-	struct xp_record_files files;
 	uint64_t second_look_ns;
 };
 
 static void run_deinit(struct run *run)
 {
 	xp_trace_feed_deinit(&run->feed);
-	xp_record_files_deinit(&run->files);
-	xp_capture_destroy(run->capture);
-	xp_session_destroy(run->session);
-	xp_target_deinit(&run->target);
-}
-
-static struct xp_error *read_rings(struct run *run)
-{
-	xp_file_poller_absorb(&run->files.poller);
-	for (bool more = true; more;)
-		XP_TRY(xp_order_read(&run->feed.sequence.order, &more));
-	return NULL;
-}
-
-/* A round is ripe once the next has been read. Reading that at once holds nothing back. */
-static struct xp_error *catch_up(struct run *run)
-{
-	xp_capture_collect(run->capture);
-	xp_capture_collect(run->capture);
-	XP_TRY(read_rings(run));
-	xp_trace_feed_take_ripe(&run->feed);
-	return NULL;
-}
-
-static struct xp_error *drain(struct run *run)
-{
-	const uint64_t now = xp_now_ns();
-
-	XP_TRY(catch_up(run));
-	xp_trace_advance(run->feed.trace, now);
-	return NULL;
+	xp_loop_deinit(&run->loop);
 }
 
 /* Each line would make its reader call the kernel, and each of those calls would make a line. */
@@ -70,17 +36,17 @@ static void ignore_readers(struct run *run)
 {
 	XP_AUTO_VEC struct xp_tasks readers = { 0 };
 
-	if (run->settings->only_summary || run->target.kind == XP_TARGET_WORKLOAD)
+	if (run->options->only_summary || run->loop.target.kind == XP_TARGET_WORKLOAD)
 		return;
 	xp_readers_of(fileno(run->feed.printer.stream), &readers);
 	XP_VEC_FOREACH(reader, &readers) {
-		bool is_traced = run->target.kind == XP_TARGET_CPUS;
+		bool is_traced = run->loop.target.kind == XP_TARGET_CPUS;
 
-		XP_VEC_FOREACH(task, &run->target.tasks)
+		XP_VEC_FOREACH(task, &run->loop.target.tasks)
 			is_traced |= task->pid == reader->pid;
 		xp_trace_ignore(run->feed.trace, (uint32_t)reader->pid);
 		if (is_traced)
-			xp_notice(&run->invocation->notices,
+			xp_notice(run->notices,
 				  "process %d is left out, as it reads this trace; -o FILE avoids "
 				  "that",
 				  reader->pid);
@@ -92,9 +58,9 @@ static void note_discarded_output(struct run *run)
 {
 	struct stat output, null;
 
-	if (!run->settings->output && !fstat(STDOUT_FILENO, &output) && !stat("/dev/null", &null) &&
+	if (!run->options->output && !fstat(STDOUT_FILENO, &output) && !stat("/dev/null", &null) &&
 	    S_ISCHR(output.st_mode) && output.st_rdev == null.st_rdev)
-		xp_notice(&run->invocation->notices,
+		xp_notice(run->notices,
 			  "the trace goes to standard output, which is /dev/null; name a file with "
 			  "-o, or /dev/stderr");
 }
@@ -108,160 +74,140 @@ static bool proc_has_our_ids(void)
 	return readlink("/proc/self", self, sizeof(self) - 1) > 0 && !strcmp(self, own);
 }
 
-static struct xp_error *plan(struct run *run)
+static struct xp_error *take_records(struct run *run)
 {
-	struct xp_trace_settings *settings = run->settings;
-	struct xp_record_options *record = &settings->record;
-	const struct xp_target_spec *spec = &record->target;
-	struct xp_notices *notices = &run->invocation->notices;
-
-	XP_TRY(xp_trace_plan_events(settings));
-	XP_TRY(xp_target_resolve(spec, run->invocation->argc && !settings->cgroup, notices,
-				 &run->target));
-	XP_AUTO_VEC struct xp_cpus online = xp_cpus_online();
-	const bool some_cpus = run->target.cpus.count < online.count;
-
-	if (some_cpus && settings->traces_calls)
-		xp_notice(notices,
-			  "a call that moves to or from another CPU is seen in part, and may "
-			  "be paired with the end of a later one");
-	settings->trace.live = proc_has_our_ids();
-	settings->trace.misses_threads =
-		some_cpus || run->target.kind == XP_TARGET_THREADS ||
-		(record->capture.sampling.no_inherit && run->target.kind != XP_TARGET_CPUS);
-	record->session.stdout_to_stderr =
-		settings->json && (!settings->output || !strcmp(settings->output, "-"));
-	xp_record_options_follow_session(record);
-	record->capture.marks_empty_rounds = true;
-	record->capture.exclude_self = run->target.kind != XP_TARGET_WORKLOAD;
-	return xp_record_files_plan(&run->files, record, &run->target);
-}
-
-static struct xp_error *prepare(struct run *run)
-{
-	struct xp_trace_settings *settings = run->settings;
-	struct xp_record_options *record = &settings->record;
-
-	XP_TRY(xp_session_create(&record->session, run->invocation, &run->session));
-	XP_TRY(xp_session_prepare(run->session, &run->target));
-	XP_TRY(xp_record_files_open(&run->files, record, &run->target,
-				    xp_session_pid(run->session)));
-	XP_TRY(xp_capture_create(&record->capture, &record->events.list, &run->target,
-				 &run->invocation->notices, &run->capture));
-
-	struct xp_stream *stream = xp_capture_stream(run->capture);
-
-	if (record->verbosity)
-		xp_print_opened_events(stream->recording);
-	XP_TRY(xp_input_attach(&run->feed.input, &settings->input, stream));
-	if (!settings->only_summary) {
-		xp_env_describe_host(&stream->recording->env, run->invocation->command_line);
-		xp_env_set_clock(&stream->recording->env, CLOCK_MONOTONIC);
-	}
-	XP_TRY(xp_trace_feed_open(&run->feed, stream, &run->files.poller.log, true));
-	xp_trace_ignore(run->feed.trace, (uint32_t)getpid());
-	ignore_readers(run);
-	run->second_look_ns = xp_now_ns() + SECOND_LOOK_NS;
-	XP_TRY(xp_capture_track(run->capture));
-	XP_TRY(drain(run));
-	if (run->target.kind == XP_TARGET_WORKLOAD && settings->trace.live &&
-	    settings->trace.show && !record->capture.starts_disabled)
-		xp_trace_adopt(run->feed.trace, (uint32_t)xp_session_pid(run->session),
-			       record->session.stdout_to_stderr);
+	for (bool more = true; more;)
+		XP_TRY(xp_order_read(&run->feed.sequence.order, &more));
+	xp_trace_feed_take_ready(&run->feed);
 	return NULL;
 }
 
-static struct xp_error *enable(struct run *run, bool enabled)
+static struct xp_error *begin(void *context)
 {
-	XP_TRY(xp_capture_enable(run->capture, enabled));
-	xp_file_poller_enable(&run->files.poller, enabled);
+	struct run *run = context;
+	const struct xp_loop *loop = &run->loop;
+
+	XP_TRY(take_records(run));
+	xp_trace_advance(run->feed.trace, loop->collected_ns);
+	if (loop->target.kind == XP_TARGET_WORKLOAD && run->feed.trace_options.live &&
+	    !run->options->only_summary && !xp_session_starts_disabled(loop->session))
+		xp_trace_adopt(run->feed.trace, (uint32_t)xp_session_pid(loop->session),
+			       loop->options->session.stdout_to_stderr);
+	note_discarded_output(run);
+	xp_print_notices(run->notices);
+	return NULL;
+}
+
+static struct xp_error *drain(void *context)
+{
+	struct run *run = context;
+	bool goes_on;
+
+	if (run->loop.collected_ns > run->second_look_ns) {
+		run->second_look_ns = XP_NO_DEADLINE;
+		ignore_readers(run);
+	}
+	XP_TRY(take_records(run));
+	xp_trace_advance(run->feed.trace, run->loop.collected_ns);
+	XP_TRY(xp_trace_feed_flush(&run->feed, xp_trace_shown_until(run->feed.trace), &goes_on));
+	run->loop.must_end |= !goes_on;
+	return NULL;
+}
+
+static struct xp_error *enable(void *context, bool enabled)
+{
+	struct run *run = context;
+
 	if (enabled)
 		return NULL;
-	/* What /proc says now is later than the last call that is seen. */
-	const bool live = run->settings->trace.live;
-
-	run->settings->trace.live = false;
-	XP_TRY(catch_up(run));
+	/* Calls that were not seen may have changed what /proc says. */
+	run->feed.trace_options.live = false;
+	XP_TRY(take_records(run));
 	xp_trace_interrupt(run->feed.trace);
-	run->settings->trace.live = live;
+	run->feed.trace_options.live = run->options->trace.live;
 	return NULL;
 }
 
-static struct xp_error *trace_until_end(struct run *run)
+static struct xp_error *finish(void *context)
 {
-	const uint64_t interval =
-		run->settings->only_summary ? SUMMARY_INTERVAL_NS : STREAM_INTERVAL_NS;
-	size_t count;
-	struct pollfd *wakeups = xp_capture_wakeups(run->capture, &count);
+	struct run *run = context;
+	const struct xp_capture_totals totals = xp_capture_totals(run->loop.capture);
 
-	for (bool goes_on = true; goes_on;) {
-		const uint64_t deadline = XP_MIN(xp_now_ns() + interval, run->files.next_poll_ns);
-		const enum xp_wake wake = xp_session_wait(run->session, deadline, wakeups, count);
-
-		if (wake == XP_WAKE_END)
-			break;
-		if (wake == XP_WAKE_ENABLE || wake == XP_WAKE_DISABLE)
-			XP_TRY(enable(run, wake == XP_WAKE_ENABLE));
-		if (xp_now_ns() > run->second_look_ns) {
-			run->second_look_ns = XP_NO_DEADLINE;
-			ignore_readers(run);
-		}
-		xp_record_files_tick(&run->files);
-		XP_TRY(drain(run));
-		XP_TRY(xp_trace_feed_flush(&run->feed, xp_trace_shown_until(run->feed.trace),
-					   &goes_on));
-	}
-	return NULL;
-}
-
-static struct xp_error *stop(struct run *run)
-{
-	struct xp_notices *notices = &run->invocation->notices;
-
-	XP_TRY(drain(run));
-	const uint64_t now = xp_now_ns();
-
-	xp_capture_stop(run->capture);
-	xp_file_poller_enable(&run->files.poller, false);
-	run->settings->trace.live = false;
-	XP_TRY(read_rings(run));
+	run->feed.trace_options.live = false;
+	XP_TRY(take_records(run));
 	xp_order_finish(&run->feed.sequence.order);
-	xp_trace_feed_take_ripe(&run->feed);
-	xp_trace_advance(run->feed.trace, now);
-
-	const struct xp_capture_totals totals = xp_capture_totals(run->capture);
-
+	xp_trace_feed_take_ready(&run->feed);
+	xp_trace_advance(run->feed.trace, run->loop.collected_ns);
 	if (totals.lost)
-		xp_notice(notices,
+		xp_notice(run->notices,
 			  "lost %" PRIu64 " events, with ring buffers of %" PRIu64
 			  " KiB; raise -m, or choose fewer calls with -e",
 			  totals.lost, totals.ring_bytes / 1024);
-	if (!run->settings->only_summary)
-		xp_order_notices(&run->feed.sequence.order, notices);
+	if (!run->options->only_summary)
+		xp_order_notices(&run->feed.sequence.order, run->notices);
 	return xp_trace_feed_conclude(&run->feed, totals.lost);
 }
 
-struct xp_error *xp_trace_live(struct xp_trace_settings *settings, struct xp_invocation *invocation)
+static struct xp_error *plan(struct xp_loop *loop, struct xp_trace_command_options *options,
+			     struct xp_invocation *invocation)
+{
+	struct xp_live_options *live = &options->live;
+	const struct xp_target *target = &loop->target;
+
+	XP_TRY(xp_trace_plan_events(options));
+	XP_TRY(xp_loop_plan(loop, live, invocation));
+	XP_AUTO_VEC struct xp_cpus online = xp_cpus_online();
+	const bool some_cpus = target->cpus.count < online.count;
+
+	if (some_cpus && options->traces_calls)
+		xp_notice(&invocation->notices,
+			  "a call that moves to or from another CPU is seen in part, and may "
+			  "be paired with the end of a later one");
+	options->trace.live = proc_has_our_ids();
+	options->trace.misses_threads =
+		some_cpus || target->kind == XP_TARGET_THREADS ||
+		(live->capture.sampling.no_inherit && target->kind != XP_TARGET_CPUS);
+	live->session.stdout_to_stderr =
+		options->json && (!options->output || !strcmp(options->output, "-"));
+	live->capture.exclude_self = target->kind != XP_TARGET_WORKLOAD;
+	return NULL;
+}
+
+static struct xp_error *open_trace(struct run *run)
+{
+	const struct xp_trace_command_options *options = run->options;
+
+	run->consumer = (struct xp_consumer){
+		.drain_interval_ns =
+			options->only_summary ? SUMMARY_INTERVAL_NS : STREAM_INTERVAL_NS,
+		.low_latency = true,
+		.begin = begin,
+		.drain = drain,
+		.enable = enable,
+		.finish = finish,
+	};
+	XP_TRY(xp_loop_open(&run->loop, &run->consumer, run));
+	if (!options->only_summary)
+		xp_loop_describe_host(&run->loop);
+	xp_trace_feed_init(&run->feed, options, run->notices);
+	XP_TRY(xp_input_attach(&run->feed.input, &options->input, run->loop.stream));
+	XP_TRY(xp_trace_feed_open(&run->feed, &run->loop.poller.log, true));
+	xp_trace_ignore(run->feed.trace, (uint32_t)getpid());
+	ignore_readers(run);
+	run->second_look_ns = xp_now_ns() + SECOND_LOOK_NS;
+	return NULL;
+}
+
+struct xp_error *xp_trace_live(struct xp_trace_command_options *options,
+			       struct xp_invocation *invocation)
 {
 	XP_AUTO(run_deinit)
-	struct run run = {
-		.settings = settings,
-		.invocation = invocation,
-		.feed = { .settings = settings, .invocation = invocation },
-	};
-	struct xp_record_options *record = &settings->record;
+	struct run run = { .options = options, .notices = &invocation->notices };
 
-	XP_TRY(plan(&run));
-	if (record->events.dry_run)
-		return xp_record_dry_run(record, &run.target);
-	XP_TRY(prepare(&run));
-	note_discarded_output(&run);
-	xp_print_notices(&invocation->notices);
-	xp_file_poller_enable(&run.files.poller, !record->capture.starts_disabled);
-	XP_TRY(xp_capture_start(run.capture));
-	XP_TRY(xp_session_start(run.session));
-	XP_TRY(trace_until_end(&run));
-	XP_TRY(stop(&run));
-	xp_session_finish(run.session, NULL);
-	return NULL;
+	XP_TRY(plan(&run.loop, options, invocation));
+	if (options->live.events.dry_run)
+		return xp_loop_print_plan(&run.loop);
+	XP_TRY(open_trace(&run));
+	XP_TRY(xp_loop_start(&run.loop));
+	return xp_loop_run(&run.loop);
 }

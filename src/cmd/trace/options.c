@@ -3,11 +3,11 @@
 #include "xperf/arch/syscalls.h"
 #include "xperf/base/text.h"
 
-void xp_trace_settings_deinit(struct xp_trace_settings *settings)
+void xp_trace_options_deinit(struct xp_trace_command_options *options)
 {
-	xp_record_options_deinit(&settings->record);
-	xp_strings_deinit(&settings->trace.selection.patterns);
-	xp_strings_deinit(&settings->ignored_ids);
+	xp_live_options_deinit(&options->live);
+	xp_strings_deinit(&options->trace.selection.patterns);
+	xp_strings_deinit(&options->ignored_ids);
 }
 
 /* Commas also stand between an event's terms, and in a group. */
@@ -37,11 +37,11 @@ static struct xp_error *unknown_name(const char *name)
 				      "'xperf list' shows the events");
 }
 
-static struct xp_error *parse_item(struct xp_trace_settings *settings, const char *item,
+static struct xp_error *parse_item(struct xp_trace_command_options *options, const char *item,
 				   bool inverted)
 {
-	struct xp_call_selection *selection = &settings->trace.selection;
-	struct xp_event_options *events = &settings->record.events;
+	struct xp_call_selection *selection = &options->trace.selection;
+	struct xp_event_options *events = &options->live.events;
 
 	if (!xp_call_pattern_matches_any(item)) {
 		if (inverted)
@@ -57,14 +57,14 @@ static struct xp_error *parse_item(struct xp_trace_settings *settings, const cha
 				       "give one list, with or without a '!' before it");
 	selection->inverted = inverted;
 	xp_vec_push(&selection->patterns, xp_strdup(item));
-	settings->traces_calls = true;
+	options->traces_calls = true;
 	return NULL;
 }
 
 static struct xp_error *parse_calls_and_events(const struct xp_option *option, const char *value)
 {
-	struct xp_trace_settings *settings = option->target;
-	struct xp_event_options *events = &settings->record.events;
+	struct xp_trace_command_options *options = option->target;
+	struct xp_event_options *events = &options->live.events;
 	const bool inverted = *value == '!';
 
 	events->last_start = events->list.count;
@@ -72,20 +72,20 @@ static struct xp_error *parse_calls_and_events(const struct xp_option *option, c
 	do {
 		XP_AUTO_FREE char *item = xp_strndup(value, item_length(value));
 
-		XP_TRY(parse_item(settings, item, inverted));
+		XP_TRY(parse_item(options, item, inverted));
 		value += strlen(item);
 	} while (*value++);
 	events->last_end = events->list.count;
 	return NULL;
 }
 
-static bool choose_faults(struct xp_trace_settings *settings, const char *kind)
+static bool choose_faults(struct xp_trace_command_options *options, const char *kind)
 {
 	const bool all = !strcmp(kind, "all");
 	const bool major = all || !strcmp(kind, "maj"), minor = all || !strcmp(kind, "min");
 
-	settings->major_faults |= major;
-	settings->minor_faults |= minor;
+	options->major_faults |= major;
+	options->minor_faults |= minor;
 	return major || minor;
 }
 
@@ -100,10 +100,10 @@ static struct xp_error *parse_faults(const struct xp_option *option, const char 
 /* A file called maj is ./maj. */
 static struct xp_error *parse_faults_or_file(const struct xp_option *option, const char *value)
 {
-	struct xp_trace_settings *settings = option->target;
+	struct xp_trace_command_options *options = option->target;
 
-	if (!choose_faults(settings, value ?: "maj"))
-		xp_file_options_add(&settings->record.files, XP_FILE_DELTA, value);
+	if (!choose_faults(options, value ?: "maj"))
+		xp_file_options_add(&options->live.files, XP_FILE_DELTA, value);
 	return NULL;
 }
 
@@ -118,113 +118,113 @@ static struct xp_error *parse_summary_mode(const struct xp_option *option, const
 	return NULL;
 }
 
-static struct xp_error *check_input(const struct xp_trace_settings *settings,
+static struct xp_error *check_input(const struct xp_trace_command_options *options,
 				    const struct xp_invocation *invocation)
 {
-	const struct xp_record_options *record = &settings->record;
-	const struct xp_target_spec *target = &record->target;
+	const struct xp_live_options *live = &options->live;
+	const struct xp_target_spec *target = &live->target;
 
 	if (invocation->argc || target->pids.count || target->tids.count || target->all_cpus ||
-	    target->cpus || target->user || settings->cgroup)
+	    target->cpus || target->user || live->events.cgroups.count)
 		return xp_error_new("-i reads a recording, and takes no command or other target");
-	if (record->events.list.count || record->files.specs.count || settings->major_faults ||
-	    settings->minor_faults)
+	if (live->events.list.count || live->files.specs.count || options->major_faults ||
+	    options->minor_faults)
 		return xp_error_remedy(
 			xp_error_new("events and files cannot be added to a recording"),
 			"give them to 'xperf trace record'; with -i, -e chooses calls");
 	return NULL;
 }
 
-static struct xp_error *complete(struct xp_trace_settings *settings,
+static struct xp_error *complete(struct xp_trace_command_options *options,
 				 const struct xp_invocation *invocation)
 {
-	struct xp_record_options *record = &settings->record;
-	struct xp_call_graph *graph = &record->capture.sampling.call_graph;
+	struct xp_live_options *live = &options->live;
+	struct xp_call_graph *graph = &live->capture.sampling.call_graph;
 	uint64_t id;
 
-	XP_VEC_FOREACH(text, &settings->ignored_ids)
+	XP_VEC_FOREACH(text, &options->ignored_ids)
 		if (!xp_parse_u64(*text, &id) || id > INT32_MAX)
 			return xp_error_new("--filter-pids: '%s' is not a process id", *text);
-	settings->traces_calls |=
-		!record->events.list.count && !settings->major_faults && !settings->minor_faults;
-	settings->only_summary |= settings->errno_summary && !settings->with_summary;
-	settings->with_summary |= settings->only_summary;
-	settings->trace.min_stack = (size_t)settings->min_stack;
-	settings->trace.max_stack = (size_t)settings->max_stack;
+	options->traces_calls |=
+		!live->events.list.count && !options->major_faults && !options->minor_faults;
+	options->only_summary |= options->errno_summary && !options->with_summary;
+	options->with_summary |= options->only_summary;
+	options->trace.min_stack = (size_t)options->min_stack;
+	options->trace.max_stack = (size_t)options->max_stack;
 	/* Stacks are unwound as they are shown, so the two modes are one. */
 	if (graph->mode == XP_CALL_GRAPH_UNWIND ||
 	    (!graph->mode &&
-	     (settings->min_stack || settings->max_stack || settings->trace.kernel_stacks)))
+	     (options->min_stack || options->max_stack || options->trace.kernel_stacks)))
 		graph->mode = XP_CALL_GRAPH_DWARF;
-	if (settings->only_summary)
+	if (options->only_summary)
 		graph->mode = XP_CALL_GRAPH_NONE;
-	return settings->input.path ? check_input(settings, invocation) : NULL;
+	return options->input.path ? check_input(options, invocation) : NULL;
 }
 
 /* clang-format off */
-#define WHAT_OPTIONS(settings, record) \
+#define WHAT_OPTIONS(options, live) \
 	XP_OPT_HEADING("What to trace"), \
-	XP_OPT_CALL('e', "event", parse_calls_and_events, settings, "LIST", \
+	XP_OPT_CALL('e', "event", parse_calls_and_events, options, "LIST", \
 		    "system calls, all but these after a '!', and events"), \
-	XP_OPT_CALL(0, "expr", parse_calls_and_events, settings, "LIST", "as -e"), \
-	XP_OPT_CALL(0, "filter", xp_option_parse_filter, &(record)->events, "FILTER", \
+	XP_OPT_CALL(0, "expr", parse_calls_and_events, options, "LIST", "as -e"), \
+	XP_OPT_CALL(0, "filter", xp_option_parse_filter, &(live)->events, "FILTER", \
 		    "filter for the tracepoints of the preceding -e"), \
 	XP_OPT(0, "syscalls", XP_VALUE_NONE, NULL, "trace calls beside the events of -e and -F", \
-	       xp_option_set_true, &(settings)->traces_calls, .negate = xp_option_set_false), \
+	       xp_option_set_true, &(options)->traces_calls, .negate = xp_option_set_false), \
 	XP_OPT('F', NULL, XP_VALUE_OPTIONAL, "KIND|SPEC", \
-	       "--pf for maj, min or all, and else --delta-file", parse_faults_or_file, settings), \
+	       "--pf for maj, min or all, and else --delta-file", parse_faults_or_file, options), \
 	XP_OPT(0, "pf", XP_VALUE_OPTIONAL, "KIND", "page faults: maj (default), min or all", \
-	       parse_faults, settings), \
-	XP_OPT_FILES_AS('f', 0, &(record)->files), \
-	XP_OPT_STRING(0, "switch-on", &(settings)->trace.switch_on, "EVENT", \
+	       parse_faults, options), \
+	XP_OPT_FILES_AS('f', 0, &(live)->files), \
+	XP_OPT_STRING(0, "switch-on", &(options)->trace.switch_on, "EVENT", \
 		      "trace nothing until this event"), \
-	XP_OPT_STRING(0, "switch-off", &(settings)->trace.switch_off, "EVENT", \
+	XP_OPT_STRING(0, "switch-off", &(options)->trace.switch_off, "EVENT", \
 		      "trace nothing after this event"), \
-	XP_OPT_FLAG(0, "show-on-off-events", &(settings)->trace.shows_switches, \
+	XP_OPT_FLAG(0, "show-on-off-events", &(options)->trace.shows_switches, \
 		    "show those two as well"), \
-	XP_OPT_CALL('m', "mmap-pages", xp_option_parse_ring_size, &(record)->capture.ring_pages, \
-		    "SIZE", "each CPU's ring buffer, in pages or with B, K, M or G"), \
-	XP_OPT_DRY_RUN(&(record)->events), \
-	XP_OPT_COUNT('v', "verbose", &(record)->verbosity, "say how each event was opened")
+	XP_OPT_RING_SIZE(live), \
+	XP_OPT_DRY_RUN(&(live)->events), \
+	XP_OPT_COUNT('v', "verbose", &(live)->verbosity, "say how each event was opened")
 
-#define TARGET_OPTIONS(settings, record) \
+#define TARGET_OPTIONS(options, live) \
 	XP_OPT_HEADING("Target"), \
-	XP_OPT_TARGET(&(record)->target), \
-	XP_OPT_TARGET_USER(&(record)->target), \
-	XP_OPT_STRING('G', "cgroup", &(settings)->cgroup, "NAME", "trace all that runs in this cgroup"), \
-	XP_OPT_LIST(0, "filter-pids", &(settings)->ignored_ids, "PID,...", "leave out these processes"), \
-	XP_OPT_FLAG(0, "no-inherit", &(record)->capture.sampling.no_inherit, \
+	XP_OPT_TARGET(&(live)->target), \
+	XP_OPT_TARGET_USER(&(live)->target), \
+	XP_OPT_CALL('G', "cgroup", xp_option_parse_one_cgroup, &(live)->events, "NAME", \
+		    "trace all that runs in this cgroup"), \
+	XP_OPT_LIST(0, "filter-pids", &(options)->ignored_ids, "PID,...", "leave out these processes"), \
+	XP_OPT_FLAG(0, "no-inherit", &(live)->capture.sampling.no_inherit, \
 		    "do not follow new threads and children"), \
-	XP_OPT_SESSION(&(record)->session), \
-	XP_OPT_TIMEOUT(&(record)->session), \
-	XP_OPT_STRING('i', "input", &(settings)->input.path, "FILE", \
+	XP_OPT_SESSION(&(live)->session), \
+	XP_OPT_TIMEOUT(&(live)->session), \
+	XP_OPT_STRING('i', "input", &(options)->input.path, "FILE", \
 		      "read a recording of 'trace record' instead"), \
-	XP_OPT_FLAG(0, "force", &(settings)->input.force, "read a file that another user owns")
+	XP_OPT_FLAG(0, "force", &(options)->input.force, "read a file that another user owns")
 
-#define OUTPUT_OPTIONS(settings) \
+#define OUTPUT_OPTIONS(options) \
 	XP_OPT_HEADING("Output"), \
-	XP_OPT_DOUBLE(0, "duration", &(settings)->least_ms, 0, 1e12, "MS", \
+	XP_OPT_DOUBLE(0, "duration", &(options)->least_ms, 0, 1e12, "MS", \
 		      "show only the calls that took at least this long"), \
-	XP_OPT_FLAG(0, "failure", &(settings)->only_failures, "show only the calls that failed"), \
-	XP_OPT_U64(0, "max-events", &(settings)->most_entries, 1, INT64_MAX, "N", \
+	XP_OPT_FLAG(0, "failure", &(options)->only_failures, "show only the calls that failed"), \
+	XP_OPT_U64(0, "max-events", &(options)->most_entries, 1, INT64_MAX, "N", \
 		   "end after N calls and events have been shown"), \
-	XP_OPT_FLAG('s', "summary", &(settings)->only_summary, "show only a summary"), \
-	XP_OPT_FLAG('S', "with-summary", &(settings)->with_summary, "show a summary at the end"), \
-	XP_OPT_FLAG(0, "errno-summary", &(settings)->errno_summary, "count each error in the summary"), \
-	XP_OPT_CALL(0, "summary-mode", parse_summary_mode, &(settings)->summary_mode, "MODE", \
+	XP_OPT_FLAG('s', "summary", &(options)->only_summary, "show only a summary"), \
+	XP_OPT_FLAG('S', "with-summary", &(options)->with_summary, "show a summary at the end"), \
+	XP_OPT_FLAG(0, "errno-summary", &(options)->errno_summary, "count each error in the summary"), \
+	XP_OPT_CALL(0, "summary-mode", parse_summary_mode, &(options)->summary_mode, "MODE", \
 		    "only the tables per thread, or only the total"), \
-	XP_OPT_FLAG('T', "time", &(settings)->full_times, "show the clock's time, not that since the start"), \
-	XP_OPT_FLAG(0, "comm", &(settings)->shows_comm, "show each thread's name (default)"), \
-	XP_OPT_STRING('o', "output", &(settings)->output, "FILE", "write to FILE instead of stdout"), \
-	XP_OPT_FLAG(0, "json", &(settings)->json, "write one JSON object a line, to stdout"), \
+	XP_OPT_FLAG('T', "time", &(options)->full_times, "show the clock's time, not that since the start"), \
+	XP_OPT_FLAG(0, "comm", &(options)->shows_comm, "show each thread's name (default)"), \
+	XP_OPT_STRING('o', "output", &(options)->output, "FILE", "write to FILE instead of stdout"), \
+	XP_OPT_FLAG(0, "json", &(options)->json, "write one JSON object a line, to stdout"), \
 	XP_OPT_CALL(0, "call-graph", xp_option_parse_call_graph, \
-		    &(settings)->record.capture.sampling.call_graph, "MODE", \
+		    &(options)->live.capture.sampling.call_graph, "MODE", \
 		    "show stacks, by fp, dwarf or lbr"), \
-	XP_OPT_INT(0, "max-stack", &(settings)->max_stack, 1, INT32_MAX, "N", \
+	XP_OPT_INT(0, "max-stack", &(options)->max_stack, 1, INT32_MAX, "N", \
 		   "show the N innermost frames"), \
-	XP_OPT_INT(0, "min-stack", &(settings)->min_stack, 1, INT32_MAX, "N", \
+	XP_OPT_INT(0, "min-stack", &(options)->min_stack, 1, INT32_MAX, "N", \
 		   "leave out what has fewer frames"), \
-	XP_OPT_FLAG(0, "kernel-syscall-graph", &(settings)->trace.kernel_stacks, \
+	XP_OPT_FLAG(0, "kernel-syscall-graph", &(options)->trace.kernel_stacks, \
 		    "show the kernel's frames of calls too")
 
 #define OTHER_OPTIONS_OF_PERF \
@@ -237,18 +237,18 @@ static struct xp_error *complete(struct xp_trace_settings *settings,
 	XP_OPT_REFUSED(0, "tool_stats", "what is lost or doubtful is always said")
 /* clang-format on */
 
-struct xp_error *xp_trace_settings_parse(struct xp_trace_settings *settings,
-					 struct xp_invocation *invocation)
+struct xp_error *xp_trace_options_parse(struct xp_trace_command_options *options,
+					struct xp_invocation *invocation)
 {
-	struct xp_record_options *record = &settings->record;
+	struct xp_live_options *live = &options->live;
 	const struct xp_option table[] = {
-		WHAT_OPTIONS(settings, record), TARGET_OPTIONS(settings, record),
-		OUTPUT_OPTIONS(settings),	XP_OPT_SYMBOLS(&settings->input),
-		OTHER_OPTIONS_OF_PERF,		XP_OPT_END,
+		WHAT_OPTIONS(options, live), TARGET_OPTIONS(options, live),
+		OUTPUT_OPTIONS(options),     XP_OPT_SYMBOLS(&options->input),
+		OTHER_OPTIONS_OF_PERF,	     XP_OPT_END,
 	};
 
-	record->events.notices = &invocation->notices;
-	settings->shows_comm = true;
+	xp_live_options_init(live, &invocation->notices);
+	options->shows_comm = true;
 	XP_TRY(xp_options_parse(table, XP_OPERANDS_COMMAND, invocation));
-	return complete(settings, invocation);
+	return complete(options, invocation);
 }

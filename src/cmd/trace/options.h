@@ -11,13 +11,11 @@ enum xp_summary_mode {
 	XP_SUMMARY_TOTAL,
 };
 
-/* Starts zeroed. */
-struct xp_trace_settings {
-	struct xp_record_options record;
+struct xp_trace_command_options {
+	struct xp_live_options live;
 	struct xp_input_options input;
 	struct xp_trace_options trace;
 	struct xp_strings ignored_ids;
-	const char *cgroup;
 	const char *output;
 	double least_ms;
 	uint64_t most_entries;
@@ -31,6 +29,7 @@ struct xp_trace_settings {
 	bool json;
 };
 
-void xp_trace_settings_deinit(struct xp_trace_settings *settings);
-XP_MUST_USE struct xp_error *xp_trace_settings_parse(struct xp_trace_settings *settings,
-						     struct xp_invocation *invocation);
+void xp_trace_options_deinit(struct xp_trace_command_options *options);
+/* The options start zeroed. */
+XP_MUST_USE struct xp_error *xp_trace_options_parse(struct xp_trace_command_options *options,
+						    struct xp_invocation *invocation);

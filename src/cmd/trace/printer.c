@@ -36,14 +36,17 @@ static struct xp_error *open_output(const char *path, int *fd)
 	return NULL;
 }
 
-struct xp_error *xp_trace_printer_open(struct xp_trace_printer *printer)
+struct xp_error *xp_trace_printer_open(struct xp_trace_printer *printer,
+				       const struct xp_trace_command_options *options,
+				       struct xp_machine *machine, const struct xp_file_log *files,
+				       struct xp_trace *trace)
 {
-	const struct xp_trace_settings *settings = printer->settings;
-	const bool to_file = settings->output && strcmp(settings->output, "-") != 0;
+	const bool to_file = options->output && strcmp(options->output, "-") != 0;
 	XP_AUTO_CLOSE int fd = -1;
 
-	XP_TRY(open_output(settings->output, &fd));
-	printer->name = to_file ? settings->output : "standard output";
+	*printer = (struct xp_trace_printer){ options, machine, files, .trace = trace };
+	XP_TRY(open_output(options->output, &fd));
+	printer->name = to_file ? options->output : "standard output";
 	printer->stream = fd < 0 ? NULL : fdopen(fd, "w");
 	if (!printer->stream && !to_file)
 		return xp_error_os(errno, "cannot write to %s", printer->name);
@@ -66,7 +69,7 @@ void xp_trace_printer_deinit(struct xp_trace_printer *printer)
 
 bool xp_trace_printer_is_full(const struct xp_trace_printer *printer)
 {
-	return printer->settings->most_entries && printer->shown >= printer->settings->most_entries;
+	return printer->options->most_entries && printer->shown >= printer->options->most_entries;
 }
 
 static void show_reading(struct xp_trace_printer *printer, size_t index)
@@ -89,8 +92,7 @@ static void show_reading(struct xp_trace_printer *printer, size_t index)
 	if (!xp_decimal_compare(reading.value, last->number) && (last->known || !is_level))
 		return;
 	*last = (struct xp_polled_value){ reading.value, true };
-	(printer->settings->json ? xp_trace_reading_json : xp_trace_reading_text)(printer,
-										  &reading);
+	(printer->options->json ? xp_trace_reading_json : xp_trace_reading_text)(printer, &reading);
 }
 
 static void show_readings(struct xp_trace_printer *printer, uint64_t time)
@@ -107,17 +109,18 @@ static void show_readings(struct xp_trace_printer *printer, uint64_t time)
 	}
 }
 
-static bool is_wanted(const struct xp_trace_settings *settings, const struct xp_trace_entry *entry)
+static bool is_wanted(const struct xp_trace_command_options *options,
+		      const struct xp_trace_entry *entry)
 {
 	const struct xp_traced_call *call = &entry->call;
 
 	if (entry->kind == XP_TRACE_EVENT || entry->kind == XP_TRACE_LOSS)
 		return true;
-	if (settings->only_failures && !call->error)
+	if (options->only_failures && !call->error)
 		return false;
-	return !settings->least_ms ||
+	return !options->least_ms ||
 	       (entry->kind != XP_TRACE_RUNNING && call->has_start &&
-		(double)(call->end - call->start) >= settings->least_ms * XP_NS_PER_MS);
+		(double)(call->end - call->start) >= options->least_ms * XP_NS_PER_MS);
 }
 
 void xp_trace_printer_show(void *context, const struct xp_trace_entry *entry)
@@ -128,15 +131,15 @@ void xp_trace_printer_show(void *context, const struct xp_trace_entry *entry)
 		return;
 	show_readings(printer, entry->time);
 	printer->origin = printer->origin ?: entry->time;
-	if (!is_wanted(printer->settings, entry))
+	if (!is_wanted(printer->options, entry))
 		return;
 	printer->shown += entry->kind != XP_TRACE_RUNNING && entry->kind != XP_TRACE_LOSS;
-	(printer->settings->json ? xp_trace_entry_json : xp_trace_entry_text)(printer, entry);
+	(printer->options->json ? xp_trace_entry_json : xp_trace_entry_text)(printer, entry);
 }
 
 struct xp_error *xp_trace_printer_flush(struct xp_trace_printer *printer, uint64_t time)
 {
-	if (!printer->settings->only_summary && !xp_trace_printer_is_full(printer))
+	if (!printer->options->only_summary && !xp_trace_printer_is_full(printer))
 		show_readings(printer, time);
 	if (fflush(printer->stream) || ferror(printer->stream))
 		return xp_error_os(errno, "cannot write %s", printer->name);

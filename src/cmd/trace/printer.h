@@ -4,9 +4,8 @@
 #include "cmd/trace/options.h"
 #include "output/json.h"
 
-/* Set the first four members, and zero the rest. */
 struct xp_trace_printer {
-	const struct xp_trace_settings *settings;
+	const struct xp_trace_command_options *options;
 	struct xp_machine *machine;
 	const struct xp_file_log *files;
 	struct xp_trace *trace;
@@ -21,7 +20,11 @@ struct xp_trace_printer {
 	XP_VEC(struct xp_polled_value) readings; /* each file's last level, or its total so far */
 };
 
-XP_MUST_USE struct xp_error *xp_trace_printer_open(struct xp_trace_printer *printer);
+XP_MUST_USE struct xp_error *xp_trace_printer_open(struct xp_trace_printer *printer,
+						   const struct xp_trace_command_options *options,
+						   struct xp_machine *machine,
+						   const struct xp_file_log *files,
+						   struct xp_trace *trace);
 void xp_trace_printer_deinit(struct xp_trace_printer *printer);
 
 /* For xp_trace_options.show, with the printer as its context. */

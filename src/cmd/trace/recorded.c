@@ -16,34 +16,34 @@ static struct xp_error *check_recording(const struct xp_input *input)
 static struct xp_error *check_names(const struct xp_input *input,
 				    const struct xp_call_selection *selection)
 {
-	const char *env = input->stream->recording->env.arch;
+	const char *arch = input->stream->recording->env.arch;
 
 	XP_VEC_FOREACH(pattern, &selection->patterns)
-		if (env && !xp_syscall_names_suit(env) && !xp_skip_prefix(*pattern, "syscall_"))
+		if (arch && !xp_syscall_names_suit(arch) && !xp_skip_prefix(*pattern, "syscall_"))
 			return xp_error_remedy(
 				xp_error_new(
 					"-e %s: %s was recorded on another architecture, whose "
 					"calls have no names here",
 					*pattern, input->path),
-				"choose them as syscall_NUMBER, or use an xperf built for %s", env);
+				"choose them as syscall_NUMBER, or use an xperf built for %s",
+				arch);
 	return NULL;
 }
 
-struct xp_error *xp_trace_recording(struct xp_trace_settings *settings,
+struct xp_error *xp_trace_recording(const struct xp_trace_command_options *options,
 				    struct xp_invocation *invocation)
 {
-	XP_AUTO(xp_trace_feed_deinit)
-	struct xp_trace_feed feed = { .settings = settings, .invocation = invocation };
+	XP_AUTO(xp_trace_feed_deinit) struct xp_trace_feed feed = { 0 };
 	struct xp_input *input = &feed.input;
 
-	XP_TRY(xp_input_open(input, &settings->input));
+	xp_trace_feed_init(&feed, options, &invocation->notices);
+	XP_TRY(xp_input_open(input, &options->input));
 	XP_TRY(check_recording(input));
-	XP_TRY(check_names(input, &settings->trace.selection));
-	XP_TRY(xp_trace_feed_open(&feed, input->stream, &input->stream->recording->file_log,
-				  false));
+	XP_TRY(check_names(input, &options->trace.selection));
+	XP_TRY(xp_trace_feed_open(&feed, &input->stream->recording->file_log, false));
 	for (bool more = true, goes_on = true; more && goes_on;) {
 		XP_TRY(xp_order_read(&feed.sequence.order, &more));
-		xp_trace_feed_take_ripe(&feed);
+		xp_trace_feed_take_ready(&feed);
 		XP_TRY(xp_trace_feed_flush(&feed, xp_trace_shown_until(feed.trace), &goes_on));
 	}
 	xp_sequence_notices(&feed.sequence, &invocation->notices);

@@ -57,7 +57,7 @@ static void put_row(struct xp_trace_printer *printer, const struct xp_call_sums 
 	if (row->unfinished)
 		xp_buf_printf(out, "  (%" PRIu64 " more unfinished)", row->unfinished);
 	xp_buf_puts(out, "\n");
-	for (size_t i = 0; printer->settings->errno_summary && i < row->errnos.count; i++)
+	for (size_t i = 0; printer->options->errno_summary && i < row->errnos.count; i++)
 		xp_buf_printf(out, "%*s%s: %" PRIu64 "\n", width + 14, "",
 			      xp_trace_errno_name(printer, row->errnos.items[i].code),
 			      row->errnos.items[i].count);
@@ -96,7 +96,7 @@ static void print_section(struct xp_trace_printer *printer, struct section secti
 static void print_text(struct xp_trace_printer *printer, const struct xp_call_summary *threads,
 		       struct section total, uint64_t lost)
 {
-	const enum xp_summary_mode mode = printer->settings->summary_mode;
+	const enum xp_summary_mode mode = printer->options->summary_mode;
 	size_t sections = 0;
 
 	fputs("\n Summary of events:\n\n", printer->stream);
@@ -162,7 +162,7 @@ static void write_threads(struct xp_trace_printer *printer, const struct xp_call
 
 	xp_json_begin_array(json, "threads");
 	for (size_t at = 0;
-	     printer->settings->summary_mode != XP_SUMMARY_TOTAL && at < threads->rows.count;) {
+	     printer->options->summary_mode != XP_SUMMARY_TOTAL && at < threads->rows.count;) {
 		const struct section section = section_at(threads, at);
 		const struct xp_thread *thread = section.items->thread;
 
@@ -189,7 +189,7 @@ void xp_trace_print_summary(struct xp_trace_printer *printer, uint64_t lost, boo
 	xp_call_summary_sort(threads);
 	const struct section total = { sums.rows.items, sums.rows.count };
 
-	if (!printer->settings->json) {
+	if (!printer->options->json) {
 		print_text(printer, threads, total, lost);
 		return;
 	}

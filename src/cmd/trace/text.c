@@ -23,7 +23,7 @@ static void put_ms(struct xp_buf *out, uint64_t ns, size_t width)
 static void begin_line(struct xp_trace_printer *printer, uint64_t time, const uint64_t *duration)
 {
 	struct xp_buf *out = &printer->line;
-	const uint64_t origin = printer->settings->full_times ? 0 : XP_MIN(printer->origin, time);
+	const uint64_t origin = printer->options->full_times ? 0 : XP_MIN(printer->origin, time);
 
 	xp_buf_resize(out, 0);
 	put_ms(out, time - origin, 6);
@@ -44,7 +44,7 @@ static void end_line(struct xp_trace_printer *printer)
 
 static void put_thread(struct xp_trace_printer *printer, const struct xp_trace_entry *entry)
 {
-	if (printer->settings->shows_comm) {
+	if (printer->options->shows_comm) {
 		xp_escape_terminal(&printer->line, entry->comm);
 		xp_put(&printer->line, "/");
 	}

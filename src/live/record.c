@@ -1,0 +1,195 @@
+#include "live/record.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "live/loop.h"
+#include "live/summary.h"
+#include "output/message.h"
+#include "xperf/data/series.h"
+
+struct run {
+	const struct xp_record_options *options;
+	struct xp_notices *notices;
+	struct xp_long_run long_run;
+	struct xp_loop loop;
+	struct xp_recorder *recorder;
+};
+
+static void run_deinit(struct run *run)
+{
+	xp_recorder_destroy(run->recorder);
+	xp_loop_deinit(&run->loop);
+}
+
+static void show_notices(const struct run *run)
+{
+	xp_print_notices_unless(run->options->quiet, run->notices);
+}
+
+static void show_finished_files(const struct run *run)
+{
+	for (struct xp_finished_file file; xp_recorder_next_file(run->recorder, &file);) {
+		show_notices(run);
+		if (!run->options->quiet)
+			xp_print_record_summary(&file);
+		free(file.path);
+	}
+}
+
+static struct xp_error *store_polls(struct run *run)
+{
+	XP_AUTO_BUF struct xp_buf records = { 0 };
+
+	xp_file_log_encode_polls(&run->loop.poller.log, &records);
+	xp_file_log_clear(&run->loop.poller.log);
+	return records.size ? xp_recorder_add_messages(run->recorder, &records) : NULL;
+}
+
+static void schedule_switch(struct run *run)
+{
+	run->loop.deadline_ns = xp_next_tick(xp_session_start_ns(run->loop.session),
+					     run->options->long_run.switch_ns);
+}
+
+static void check_max_size(struct run *run)
+{
+	const uint64_t limit = run->options->long_run.max_bytes;
+
+	if (!limit || run->long_run.window_bytes || xp_recorder_totals(run->recorder).bytes < limit)
+		return;
+	show_notices(run);
+	xp_notice(run->notices, "stopped early: the recording has reached --max-size");
+	xp_print_notices(run->notices);
+	run->loop.must_end = true;
+}
+
+static struct xp_error *begin(void *context)
+{
+	struct run *run = context;
+
+	XP_TRY(xp_recorder_begin(run->recorder, run->loop.stream));
+	show_notices(run);
+	return NULL;
+}
+
+static struct xp_error *drain(void *context)
+{
+	struct run *run = context;
+	struct xp_loop *loop = &run->loop;
+	const bool switches =
+		xp_session_take_sigusr2(loop->session) || xp_now_ns() >= loop->deadline_ns;
+
+	/* The file ends with a poll, and with every sample before it. */
+	if (switches) {
+		xp_file_poller_poll(&loop->poller);
+		xp_capture_collect(loop->capture);
+	}
+	XP_TRY(store_polls(run));
+	XP_TRY(xp_recorder_drain(run->recorder));
+	if (switches) {
+		XP_TRY(xp_recorder_switch(run->recorder));
+		schedule_switch(run);
+	}
+	show_finished_files(run);
+	check_max_size(run);
+	return NULL;
+}
+
+static struct xp_error *enable(void *context, bool enabled)
+{
+	const struct run *run = context;
+
+	return xp_recorder_enable(run->recorder, enabled);
+}
+
+static struct xp_error *finish(void *context)
+{
+	struct run *run = context;
+
+	XP_TRY(store_polls(run));
+	return xp_recorder_finish(run->recorder);
+}
+
+static const struct xp_consumer consumer = {
+	/* The most that a kill can lose, and how soon a mapped file's build-id is read. */
+	.drain_interval_ns = 100 * XP_NS_PER_MS,
+	.begin = begin,
+	.drain = drain,
+	.enable = enable,
+	.finish = finish,
+};
+
+static bool is_fifo(const char *path)
+{
+	struct stat status;
+
+	return !stat(path, &status) && S_ISFIFO(status.st_mode);
+}
+
+static struct xp_error *plan(struct run *run, struct xp_record_options *options,
+			     struct xp_invocation *invocation)
+{
+	struct xp_live_options *live = &options->live;
+	const uint64_t ring_bytes = live->capture.ring_pages * (uint64_t)sysconf(_SC_PAGESIZE);
+
+	XP_TRY(xp_loop_plan(&run->loop, live, invocation));
+	XP_TRY(xp_long_run_plan(&options->long_run, ring_bytes * run->loop.target.cpus.count,
+				&run->long_run));
+	live->session.stdout_to_stderr = strcmp(options->output.path, "-") == 0;
+	live->session.takes_sigusr2 = xp_is_in_parts(&run->long_run);
+	live->capture.no_loss_totals = xp_is_in_parts(&run->long_run);
+	live->capture.marks_empty_rounds =
+		live->session.stdout_to_stderr || is_fifo(options->output.path);
+	return NULL;
+}
+
+static struct xp_error *create_recorder(struct run *run)
+{
+	const struct xp_record_options *options = run->options;
+	const struct xp_recorder_settings recorder = {
+		.output = options->output,
+		.long_run = run->long_run,
+		.no_build_ids = options->live.capture.no_build_ids,
+		.no_symbols = options->no_symbols,
+		.exclude_self = options->live.capture.exclude_self,
+		.off_cpu = options->live.off_cpu ? &run->loop.target : NULL,
+		.off_cpu_threshold_ns = options->off_cpu_threshold_ns,
+		.command_line = run->loop.invocation->command_line,
+		.metrics = &run->loop.metrics,
+		.files = &run->loop.poller.log,
+	};
+
+	return xp_recorder_create(&recorder, run->notices, &run->recorder);
+}
+
+static void conclude(const struct run *run)
+{
+	const struct xp_capture_totals captured = xp_capture_totals(run->loop.capture);
+
+	show_notices(run);
+	xp_notice_losses(run->notices, &captured, xp_recorder_totals(run->recorder).samples);
+	xp_print_notices(run->notices);
+	show_finished_files(run);
+}
+
+struct xp_error *xp_record_run(struct xp_record_options *options, struct xp_invocation *invocation)
+{
+	XP_AUTO(run_deinit)
+	struct run run = { .options = options, .notices = &invocation->notices };
+
+	XP_TRY(plan(&run, options, invocation));
+	if (options->live.events.dry_run)
+		return xp_loop_print_plan(&run.loop);
+	XP_TRY(xp_loop_open(&run.loop, &consumer, &run));
+	XP_TRY(create_recorder(&run));
+	XP_TRY(xp_loop_start(&run.loop));
+	/* Only a workload that could be started replaces an earlier recording. */
+	XP_TRY(xp_recorder_commit(run.recorder));
+	XP_TRY(enable(&run, !xp_session_starts_disabled(run.loop.session)));
+	schedule_switch(&run);
+	check_max_size(&run);
+	XP_TRY(xp_loop_run(&run.loop));
+	conclude(&run);
+	return NULL;
+}

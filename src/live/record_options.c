@@ -1,0 +1,55 @@
+#include "live/record.h"
+#include "xperf/base/text.h"
+
+void xp_record_options_init(struct xp_record_options *options, struct xp_notices *notices)
+{
+	*options = (struct xp_record_options){ .output.path = "perf.data" };
+	xp_live_options_init(&options->live, notices);
+}
+
+void xp_record_options_deinit(struct xp_record_options *options)
+{
+	xp_live_options_deinit(&options->live);
+}
+
+struct xp_error *xp_option_parse_compression(const struct xp_option *option, const char *value)
+{
+	return xp_option_parse_int(option, value ?: "1");
+}
+
+struct xp_error *xp_option_parse_synthesis(const struct xp_option *option, const char *value)
+{
+	struct xp_capture_settings *capture = option->target;
+	XP_AUTO_STRINGS struct xp_strings kinds = { 0 };
+
+	capture->skip_tasks = capture->skip_mappings = capture->skip_cgroups = true;
+	xp_strings_split(&kinds, value, ',');
+	XP_VEC_FOREACH(kind, &kinds) {
+		const bool all = strcmp(*kind, "all") == 0;
+		const bool mappings = all || strcmp(*kind, "mmap") == 0;
+		const bool tasks = mappings || strcmp(*kind, "task") == 0;
+		const bool cgroups = all || strcmp(*kind, "cgroup") == 0;
+
+		if (!tasks && !cgroups && strcmp(*kind, "no") != 0)
+			return xp_error_remedy(xp_error_new("unknown kind '%s'", *kind),
+					       "choose from all, no, task, mmap, cgroup");
+		capture->skip_mappings &= !mappings;
+		capture->skip_tasks &= !tasks;
+		capture->skip_cgroups &= !cgroups;
+	}
+	return NULL;
+}
+
+struct xp_error *xp_option_parse_off_cpu_threshold(const struct xp_option *option,
+						   const char *value)
+{
+	struct xp_record_options *options = option->target;
+	double milliseconds;
+
+	if (!xp_parse_double(value, &milliseconds) || milliseconds < 0 || milliseconds > UINT32_MAX)
+		return xp_error_remedy(xp_error_new("'%s' is not a number of milliseconds", value),
+				       "give one such as 10, or 0.05 for 50 microseconds");
+	options->live.off_cpu = true;
+	options->off_cpu_threshold_ns = (uint64_t)(milliseconds * XP_NS_PER_MS + 0.5);
+	return NULL;
+}
