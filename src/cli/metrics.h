@@ -4,14 +4,13 @@
 #include "cli/options.h"
 #include "xperf/metric/metric.h"
 
-/* Starts zeroed. */
 struct xp_metric_options {
 	struct xp_strings specs, paths;
 };
 
 void xp_metric_options_deinit(struct xp_metric_options *options);
 
-/* It points into the options. The caller fills in what else it knows. */
+/* The request borrows the options' lists. Its other members are zero. */
 struct xp_metric_request xp_metric_options_request(const struct xp_metric_options *options);
 
 /* Appends the value whole to a struct xp_strings: commas may belong to a formula or a path. */

@@ -1,6 +1,6 @@
 /*
  * A result that goes to a named file. The file appears whole or not at all: it is written under
- * another name and then takes the place of the old one. "-", a pipe and a device are just written.
+ * another name and then replaces the old one. "-", a pipe and a device are just written.
  */
 #pragma once
 
@@ -8,7 +8,7 @@
 
 #include "xperf/base/error.h"
 
-/* Starts zeroed. */
+/* A zeroed one is closed. */
 struct xp_output_file {
 	FILE *stream;
 	const char *name;

@@ -1,4 +1,4 @@
-/* One line on stderr while work runs long, if that is a terminal. Set `label`, zero the rest. */
+/* One line on stderr while work runs long, if that is a terminal. */
 #pragma once
 
 #include "xperf/base/compiler.h"

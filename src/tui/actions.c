@@ -43,13 +43,13 @@ static void switch_event(struct xp_browser *browser, int key)
 static void toggle_fold(struct xp_browser *browser, int key)
 {
 	xp_outline_toggle(&browser->outline, browser->scroll.selected, key == 'e');
-	xp_browser_unfold(browser);
+	xp_browser_remake_lines(browser);
 }
 
 static void fold_all(struct xp_browser *browser, int key)
 {
 	xp_outline_set_all(&browser->outline, key == 'E');
-	xp_browser_unfold(browser);
+	xp_browser_remake_lines(browser);
 }
 
 static void zoom(struct xp_browser *browser, int key)
@@ -153,7 +153,7 @@ static void toggle_base(struct xp_browser *browser, int key)
 
 	(void)key;
 	*relative = !*relative;
-	xp_browser_refold(browser);
+	xp_browser_remake_rows(browser);
 	xp_browser_say(browser, "Shares are of %s", *relative ? "the rows shown" : "all samples");
 }
 

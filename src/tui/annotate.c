@@ -37,7 +37,7 @@ static size_t height(void)
 	return XP_MAX(xp_screen_size().lines, 3) - 2;
 }
 
-/* Counts around, and centres the line unless it is in view. */
+/* The rank wraps around. A line that is out of view is centred. */
 static void go_to_hot_spot(struct viewer *viewer, size_t rank)
 {
 	struct xp_scroll *scroll = &viewer->scroll;
@@ -96,8 +96,8 @@ static const struct xp_sampled_function *find_function(struct viewer *viewer,
 	return NULL;
 }
 
-/* The hottest lines above the code come and go, so its place is counted from the end. */
-static size_t keep_place(size_t index, size_t count_before, size_t count)
+/* The hottest lines above the code come and go, so an index keeps its distance from the end. */
+static size_t shift_index(size_t index, size_t count_before, size_t count)
 {
 	return count - XP_MIN(count, count_before - index);
 }
@@ -125,9 +125,9 @@ static void refresh(struct viewer *viewer, const struct xp_live *live)
 	if (viewer->hot_spot >= viewer->hot_spots.count)
 		viewer->hot_spot = 0;
 	if (in_code)
-		scroll->selected = keep_place(scroll->selected, count, viewer->listing.count);
+		scroll->selected = shift_index(scroll->selected, count, viewer->listing.count);
 	if (in_code && scroll->top)
-		scroll->top = keep_place(scroll->top, count, viewer->listing.count);
+		scroll->top = shift_index(scroll->top, count, viewer->listing.count);
 }
 
 static enum xp_style style_of(const struct viewer *viewer, size_t index)
@@ -292,7 +292,7 @@ void xp_browser_annotate(struct xp_browser *browser, int key)
 	}
 	/* A live profile has grown since its rows were made. */
 	if (browser->live)
-		xp_browser_refold(browser);
+		xp_browser_remake_rows(browser);
 	const struct xp_sampled_function *function = find_function(&viewer, symbol);
 
 	if (function)

@@ -45,7 +45,7 @@ size_t xp_browser_next_event(const struct xp_browser *browser, bool backwards)
 	return browser->event;
 }
 
-/* The line so far below the row of that name, or the last that the row has; else SIZE_MAX. */
+/* The line `below` lines under the named row, or that row's last line; SIZE_MAX if it is gone. */
 static size_t find_line(const struct xp_browser *browser, const char *name, size_t below)
 {
 	const struct xp_outline_line *lines = browser->outline.lines.items;
@@ -64,7 +64,7 @@ static size_t find_line(const struct xp_browser *browser, const char *name, size
 	return SIZE_MAX;
 }
 
-void xp_browser_unfold(struct xp_browser *browser)
+void xp_browser_remake_lines(struct xp_browser *browser)
 {
 	const struct xp_outline *outline = &browser->outline;
 	size_t *selected = &browser->scroll.selected;
@@ -91,7 +91,7 @@ static void make_view(struct xp_browser *browser)
 	xp_view_add_aligned_columns(&browser->view, NULL);
 }
 
-/* A hierarchy's one column of keys stands for them all. */
+/* Sorting by a hierarchy's single column of keys sorts by every key. */
 static void order_by(struct xp_query *query, const struct xp_view_column *shown)
 {
 	query->order.count = 0;
@@ -154,7 +154,7 @@ void xp_browser_renew(struct xp_browser *browser, void (*replace)(void *context)
 	browser->scroll.selected = found == SIZE_MAX ? 0 : found;
 }
 
-static void refold(void *context)
+static void remake_hist(void *context)
 {
 	struct xp_report *report = context;
 
@@ -162,9 +162,9 @@ static void refold(void *context)
 	report->hist = xp_hist_create(report->profile, &report->query);
 }
 
-void xp_browser_refold(struct xp_browser *browser)
+void xp_browser_remake_rows(struct xp_browser *browser)
 {
-	xp_browser_renew(browser, refold, browser->report);
+	xp_browser_renew(browser, remake_hist, browser->report);
 }
 
 static void draw_title(const struct xp_browser *browser)
@@ -218,8 +218,7 @@ static size_t draw_header(const struct xp_browser *browser, size_t line)
 	return line;
 }
 
-/* It takes at most a third of the screen. Returns the line after it, and raises `width` to its own.
- */
+/* Uses at most a third of the screen. Returns the next free line, and widens `width` to fit. */
 static size_t draw_banner(const struct xp_browser *browser, size_t *width)
 {
 	const size_t most = xp_screen_size().lines / 3;
@@ -335,12 +334,12 @@ static void run(struct xp_report *report, struct xp_notices *notices, const stru
 	struct xp_browser browser = { .report = report,
 				      .notices = notices,
 				      .live = live,
-				      .outline = { .graphs = &report->options->graphs },
 				      .own_filters = report->query.filters.count,
 				      .sort_column = SIZE_MAX };
 
 	if (!report->hist->events.count)
 		return;
+	xp_outline_init(&browser.outline, &report->options->graphs);
 	if (live)
 		xp_screen_set_waiter(live->wait, live->context);
 	choose_event(&browser);

@@ -21,17 +21,19 @@ struct xp_browser {
 	bool done;
 };
 
-/* Each does what follows it too: after a change of filters, of the order or event, and of folds. */
-void xp_browser_refold(struct xp_browser *browser);
+/* After a change of filters: makes the rows anew, and reorders them. */
+void xp_browser_remake_rows(struct xp_browser *browser);
+/* After a change of the order or the event: ranks the rows, and remakes the lines. */
 void xp_browser_reorder(struct xp_browser *browser);
-void xp_browser_unfold(struct xp_browser *browser);
-/* For whatever replaces the report's hist: the selection stays with its row. */
+/* After a line was folded or unfolded. */
+void xp_browser_remake_lines(struct xp_browser *browser);
+/* Calls `replace`, which replaces the report's hist, and keeps the same row selected. */
 void xp_browser_renew(struct xp_browser *browser, void (*replace)(void *context), void *context);
 
 XP_PRINTF(2) void xp_browser_say(struct xp_browser *browser, const char *format, ...);
 /* False where there are no rows. */
 bool xp_browser_selection(const struct xp_browser *browser, struct xp_cell_ref *ref);
-/* The events that have a table of their own, one step on or back from the present one. */
+/* The next or previous event that has a table; the current one if there is no other. */
 size_t xp_browser_next_event(const struct xp_browser *browser, bool backwards);
 
 /* On a page, until the user leaves it. */

@@ -6,7 +6,7 @@
 #include "xperf/base/text.h"
 
 enum state {
-	AS_ABOVE, /* unfolded if what it lies under was unfolded deeply */
+	AS_ABOVE, /* inherited: unfolded only under a line that is UNFOLDED_DEEPLY */
 	FOLDED,
 	UNFOLDED,
 	UNFOLDED_DEEPLY,
@@ -30,6 +30,11 @@ void xp_outline_set_all(struct xp_outline *outline, bool unfolded)
 	xp_strpool_deinit(&outline->names);
 	xp_vec_deinit(&outline->states);
 	outline->all_unfolded = unfolded;
+}
+
+void xp_outline_init(struct xp_outline *outline, const struct xp_call_graph_options *graphs)
+{
+	*outline = (struct xp_outline){ .graphs = graphs };
 }
 
 void xp_outline_deinit(struct xp_outline *outline)

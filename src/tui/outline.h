@@ -15,18 +15,18 @@ struct xp_outline_line {
 	bool unfolded;
 };
 
-/* Set the graph settings and zero the rest. */
 struct xp_outline {
 	const struct xp_call_graph_options *graphs;
 	XP_VEC(struct xp_outline_line) lines;
 	struct xp_strpool names;
 	XP_VEC(uint8_t) states; /* by name */
-	bool all_unfolded;	/* what has no state of its own */
+	bool all_unfolded;	/* the default for lines that were never toggled */
 };
 
+void xp_outline_init(struct xp_outline *outline, const struct xp_call_graph_options *graphs);
 void xp_outline_deinit(struct xp_outline *outline);
 void xp_outline_build(struct xp_outline *outline, const struct xp_view *view);
-/* The view's table is fitted. The text has no line end. */
+/* Appends the line, without a line end. The view's table must have been fitted. */
 void xp_outline_text(const struct xp_outline *outline, const struct xp_view *view, size_t line,
 		     struct xp_buf *out);
 
@@ -34,5 +34,5 @@ void xp_outline_text(const struct xp_outline *outline, const struct xp_view *vie
 void xp_outline_toggle(struct xp_outline *outline, size_t line, bool deep);
 void xp_outline_set_all(struct xp_outline *outline, bool unfolded);
 
-/* The labels of the row and its level: the same for the same row of a later view. */
+/* Appends the labels of the row's keys, which identify it again once the rows are remade. */
 void xp_view_row_name(const struct xp_view *view, size_t row, struct xp_buf *out);

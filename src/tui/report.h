@@ -22,8 +22,8 @@
 	XP_OPT_FLAG(0, "stats", &(options)->stats, "count the records by type")
 
 /*
- * All of them. Where two rows have one letter the first wins, so a command that needs a letter for
- * itself puts its own rows before these.
+ * Every option of `report`. Where two rows have one letter the first wins, so a command that needs
+ * a letter for itself puts its own rows before these.
  */
 #define XP_OPT_REPORT(options) \
 	XP_OPT_INPUT(&(options)->input), \

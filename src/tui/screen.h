@@ -50,9 +50,9 @@ void xp_screen_line(size_t line, enum xp_style style, const char *text, size_t s
 /* Shows what was drawn, and waits for a key. A terminal that is gone gives XP_KEY_INTERRUPT. */
 int xp_screen_key(void);
 
-/* Works until the descriptor is readable, or for a moment. False if the program is to end. */
+/* Does other work until `fd` is readable or a short time has passed. False to end the program. */
 typedef bool xp_key_waiter(void *context, int fd);
-/* While there is one, xp_screen_key() calls it in place of sleeping, and then may give XP_KEY_NONE.
+/* xp_screen_key() then calls it instead of sleeping, and may return XP_KEY_NONE. NULL removes it.
  */
 void xp_screen_set_waiter(xp_key_waiter *waiter, void *context);
 

@@ -1,10 +1,10 @@
-/* Pieces of screens. The first and the last line are bars; the rest lies between them. */
+/* Scrolling, bars, pages and prompts. A screen's first and last lines are bars. */
 #pragma once
 
 #include "tui/screen.h"
 #include "xperf/base/buf.h"
 
-/* Which of many lines is selected, and which part of them is in view. Starts zeroed. */
+/* Which of many lines is selected, and which part of them is in view. */
 struct xp_scroll {
 	size_t selected, top;
 	size_t left; /* columns */
@@ -22,7 +22,7 @@ void xp_draw_bar(size_t line, const char *text);
 struct xp_page {
 	struct xp_strings lines;
 	XP_VEC(enum xp_style) styles;
-	size_t selected; /* at first */
+	size_t selected; /* when the page opens */
 };
 
 void xp_page_deinit(struct xp_page *page);

@@ -39,7 +39,7 @@ void xp_zoom_set(struct xp_browser *browser, const char *key_name, const char *v
 		filter->match = match;
 		xp_vec_push(&filter->values, xp_strdup(value));
 	}
-	xp_browser_refold(browser);
+	xp_browser_remake_rows(browser);
 }
 
 bool xp_zoom_out(struct xp_browser *browser)
@@ -49,7 +49,7 @@ bool xp_zoom_out(struct xp_browser *browser)
 	if (query->filters.count == browser->own_filters)
 		return false;
 	remove_filter(query, &xp_vec_last(&query->filters));
-	xp_browser_refold(browser);
+	xp_browser_remake_rows(browser);
 	return true;
 }
 

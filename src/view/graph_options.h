@@ -25,7 +25,6 @@ enum xp_choice {
 	XP_CHOSEN_NO,
 };
 
-/* Starts zeroed. */
 struct xp_call_graph_options {
 	bool asked; /* -g was given */
 	enum xp_graph_style style;
@@ -62,7 +61,7 @@ xp_option_parser xp_graph_parse_spec;
 	XP_OPT_FLAG('x', "exclude-other", &(graphs)->exclude_other, "only samples with such a parent")
 /* clang-format on */
 
-/* The part of the query that they decide. Call it before the fields are set. */
+/* Sets the query's call graphs and parents. Call it before the query's fields are set. */
 XP_MUST_USE struct xp_error *xp_call_graph_options_apply(const struct xp_call_graph_options *graphs,
 							 bool children_by_default,
 							 struct xp_query *query);

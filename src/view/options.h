@@ -1,4 +1,4 @@
-/* What the options of `report` ask for. Other commands that show a profile fill these in too. */
+/* The options of `report`, and of every command that shows a profile. Const once parsed. */
 #pragma once
 
 #include "cli/input.h"

@@ -147,3 +147,8 @@ teardown() {
 	on_terminal "TERM=dumb '$XPERF' --no-pager report -g none -s comm --event cycles"
 	expect "showing text instead of the browser.*80.00% +app.*ended with 0"
 }
+
+@test "--stats and --header-only print text on a terminal too" {
+	on_terminal "'$XPERF' --no-pager report --header-only && '$XPERF' --no-pager report --stats"
+	expect "SAMPLE events: +16.*ended with 0"
+}

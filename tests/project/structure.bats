@@ -26,6 +26,47 @@ misdirected_includes() {
 		}' {} +)
 }
 
+# A folder of src/ includes only folders before it. complete/ reads the commands' tables, and
+# static/ stands in for parts of the C library.
+LAYERS=(static output cli live view export tui cmd complete main.c)
+
+# program_includes CHECKOUT: "FILE LINE HEADER" for each header of src/ that a file of src/ includes.
+program_includes() {
+	(cd "$1/src" && find . -name '*.[ch]' -exec awk '
+		/^#[ \t]*include[ \t]*"/ {
+			split($0, quoted, "\"")
+			if (quoted[2] !~ /^xperf\/|\.inc$/) print substr(FILENAME, 3), FNR, quoted[2]
+		}' {} +)
+}
+
+# layer_breaches CHECKOUT
+layer_breaches() {
+	local path
+	for path in "$1"/src/*; do
+		[[ " ${LAYERS[*]} " == *" ${path##*/} "* ]] || echo "${path##*/} has no place among the layers"
+	done
+	for path in "$1"/src/cmd/*; do
+		[[ -f $path/command.c ]] || echo "cmd/${path##*/} is not the folder of a command"
+	done
+	program_includes "$1" | awk -v layers="${LAYERS[*]}" '
+		BEGIN { for (i = split(layers, names); i; i--) rank[names[i]] = i }
+		{ split($1, own, "/"); split($3, other, "/"); where = $1 ":" $2 ": " $3 }
+		!(own[1] in rank) { next }
+		!(other[1] in rank) || $3 ~ /\.\.\// { print where " is not named from src/"; next }
+		rank[other[1]] > rank[own[1]] { print where " is in a higher layer" }
+		own[1] == "cmd" && other[1] == "cmd" && own[2] != other[2] {
+			print where " belongs to another command"
+		}'
+}
+
+# The order of the layers rules out cycles between them. This finds those among files, and among the
+# subfolders of one layer.
+include_cycles() {
+	program_includes "$1" | awk '
+		function folder(path) { return sub(/[^\/]*$/, "", path) && path != "" ? path : "./" }
+		{ print $1, $3; print folder($1), folder($3) }' | { tsort >/dev/null || true; } 2>&1
+}
+
 # Names that print, exit or handle signals. The child that becomes the workload may call _exit.
 forbidden_calls() {
 	nm -A --undefined-only "$1" | awk '
@@ -51,7 +92,7 @@ cpu_conditionals() {
 
 @test "only lib/arch tells one CPU from another" {
 	found=$(cpu_conditionals "$ROOT")
-	assert_equal "$found" ""
+	assert_empty "$found"
 }
 
 @test "the check of CPU conditionals finds each kind" {
@@ -63,19 +104,58 @@ cpu_conditionals() {
 }
 
 @test "a module includes only the modules before it, through their interfaces" {
-	assert_equal "$(misdirected_includes "$ROOT")" ""
+	assert_empty "$(misdirected_includes "$ROOT")"
+}
+
+@test "a folder of src/ includes only those below it, and no command includes another" {
+	run -0 program_includes "$ROOT"
+	assert_matches "$output" 'cmd/report/command.c [0-9]+ tui/report.h'
+	run -0 layer_breaches "$ROOT"
+	assert_empty "$output"
+}
+
+@test "src/ has no include cycle" {
+	run -0 include_cycles "$ROOT"
+	assert_empty "$output"
+}
+
+@test "the check of layers finds each kind of breach" {
+	mkdir -p src/{view,stray,cmd/{one,two,half}}
+	touch src/cmd/two/command.c
+	printf '#include "%s"\n' cli/input.h xperf/base/io.h tui/screen.h ../tui/screen.h >src/view/up.c
+	printf '#include "%s"\n' cmd/one/own.h view/up.h cmd/two/own.h >src/cmd/one/command.c
+	run -0 layer_breaches .
+	assert_contains "$output" "view/up.c:3: tui/screen.h is in a higher layer"
+	assert_contains "$output" "view/up.c:4: ../tui/screen.h is not named from src/"
+	assert_contains "$output" "cmd/one/command.c:3: cmd/two/own.h belongs to another command"
+	assert_contains "$output" "stray has no place"
+	assert_contains "$output" "cmd/half is not the folder of a command"
+	assert_equal "${#lines[@]}" 5
+}
+
+@test "the check of cycles finds them among headers and among folders" {
+	mkdir -p src/{view,export/html}
+	echo '#include "view/b.h"' >src/view/a.h
+	echo '#include "export/html/page.h"' >src/export/html.c
+	run -0 include_cycles .
+	assert_empty "$output"
+	echo '#include "view/a.h"' >src/view/b.h
+	echo '#include "export/formats.h"' >src/export/html/page.c
+	run -0 include_cycles .
+	assert_contains "$output" view/a.h
+	assert_contains "$output" export/html/
 }
 
 @test "the library neither prints nor exits" {
 	calls=$(forbidden_calls "$BUILD/libxperf.a")
 	[[ -s $BUILD/libxperf.a ]]
-	assert_equal "$calls" ""
+	assert_empty "$calls"
 }
 
 @test "the library has no mutable globals" {
 	globals=$(mutable_globals "$BUILD/libxperf.a")
 	[[ -s $BUILD/libxperf.a ]]
-	assert_equal "$globals" ""
+	assert_empty "$globals"
 }
 
 @test "the check of includes finds each kind of breach" {
@@ -83,7 +163,7 @@ cpu_conditionals() {
 	printf '#include "%s"\n' xperf/base/io.h xperf/data/reader.h >lib/base/up.c
 	printf '#include "%s"\n' own.h ../base/private.h >lib/data/private.c
 	echo >lib/stray/new.c
-	run misdirected_includes .
+	run -0 misdirected_includes .
 	assert_contains "$output" lib/base/up.c:2:
 	assert_contains "$output" lib/data/private.c:2:
 	assert_contains "$output" "module stray"
@@ -98,7 +178,7 @@ cpu_conditionals() {
 		static int calls;
 		void f(int i) { fprintf(stderr, "%s%d", names[i], calls++); exit(1); }
 	END
-	run forbidden_calls bad.o
+	run -0 forbidden_calls bad.o
 	assert_contains "$output" stderr
 	assert_contains "$output" exit
 	assert_matches "$(mutable_globals bad.o)" '^bad.o:calls *$'

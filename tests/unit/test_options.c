@@ -4,7 +4,7 @@
 
 struct parsed {
 	bool all, no_inherit;
-	int count;
+	int count, colour;
 	const char *output, *level, *graph;
 	char operands[64];
 };
@@ -12,6 +12,9 @@ struct parsed {
 static struct xp_error *parse(const char *line, enum xp_operands operands, struct parsed *parsed)
 {
 	static const struct xp_command command = { .name = "demo" };
+	static const struct xp_keywords colours = {
+		"a colour", { { "red", 4 }, { "green", 2 }, { "blue", 1 } }
+	};
 	static char words[128];
 	const struct xp_option options[] = {
 		XP_OPT_HEADING("All"),
@@ -23,6 +26,7 @@ static struct xp_error *parse(const char *line, enum xp_operands operands, struc
 		       &parsed->level),
 		XP_OPT('g', "graph", XP_VALUE_OPTIONAL, "N", "", xp_option_parse_string,
 		       &parsed->graph),
+		XP_OPT_KEYWORD('k', NULL, colours, &parsed->colour, "COLOUR", ""),
 		XP_OPT_REFUSED(0, "itrace", "use perf"),
 		XP_OPT_END,
 	};
@@ -52,6 +56,16 @@ TEST(values_are_spelled_as_in_perf)
 	}
 	assert_ok(parse("-ai --no-all-cpus --inherit", XP_OPERANDS_NONE, &parsed));
 	assert_false(parsed.all || parsed.no_inherit);
+}
+
+TEST(a_keyword_is_one_of_its_list)
+{
+	struct parsed parsed;
+
+	assert_ok(parse("-k red -k green", XP_OPERANDS_NONE, &parsed));
+	assert_int_equal(parsed.colour, 2);
+	assert_fails(parse("-k gre", XP_OPERANDS_NONE, &parsed), "'gre' is not a colour");
+	assert_fails(parse("-k gre", XP_OPERANDS_NONE, &parsed), "write red, green or blue");
 }
 
 TEST(optional_values_take_only_what_is_theirs)
@@ -100,6 +114,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(values_are_spelled_as_in_perf),
+		cmocka_unit_test(a_keyword_is_one_of_its_list),
 		cmocka_unit_test(optional_values_take_only_what_is_theirs),
 		cmocka_unit_test(a_workload_keeps_its_own_options),
 		cmocka_unit_test(mistakes_are_explained),

@@ -3,8 +3,6 @@
 
 #include "xperf/analysis/annotation.h"
 
-/*
- * Gives each annotation the instructions of its function, with text and encoding, or else a note.
- */
+/* Fills in each annotation's instructions, or adds a note that says why it cannot. */
 void xp_disassemble(struct xp_annotation *annotations, size_t count,
 		    const struct xp_disassembler *disassembler);
