@@ -13,9 +13,9 @@ share() {
 		END { print 100 * found / all }' stacks
 }
 
-# fold [OPTION...]: writes `stacks`, without those of start-up.
+# fold [OPTION...]: writes `stacks`, without those of start-up and exit.
 fold() {
-	xperf report --folded "$@" 2>notes | grep -Ev 'execve|;_dl_(start|init)' >stacks
+	xperf report --folded "$@" 2>notes | grep -Ev 'execve|;do_exit|;_dl_(start|init)' >stacks
 }
 
 # assert_whole_in_both_modes COMMON_STACK COMMAND...

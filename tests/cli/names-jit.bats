@@ -100,7 +100,7 @@ assert_ambiguous() {
 	for flag in --perf-prof --perf-basic-prof; do
 		record node "$flag" busy.js
 		rm -f jit-*.dump "/tmp/perf-$(<pid).map"
-		assert_between "$(reported '[.events[0].rows[] | select(.sym | test("crunch.*busy.js")) | .overhead] | add')" 40 100
+		assert_between "$(share_where '.sym | test("crunch.*busy.js")')" 40 100
 	done
 }
 

@@ -7,10 +7,16 @@ record() {
 	xperf record -q -e cpu-clock "$@"
 }
 
-# share_of NAME [REPORT_OPTION...]: the percentage of the samples in functions of that name.
+# share_where JQ_CONDITION [REPORT_OPTION...]: those functions' percentage of the samples in user
+# space. The kernel's are left out, as they grow with each preemption and each interrupt.
+share_where() {
+	xperf report --json -s sym -F +overhead_us "${@:2}" | jq ".events[0].rows |
+		100 * (map(select($1).overhead_us) | add // 0) / (map(.overhead_us) | add)"
+}
+
+# share_of NAME [REPORT_OPTION...]
 share_of() {
-	xperf report --json -s sym "${@:2}" |
-		jq --arg name "$1" '[.events[0].rows[] | select(.sym == $name) | .overhead] | add // 0'
+	share_where ".sym == \"$1\"" "${@:2}"
 }
 
 # build_spinner OUTPUT FUNCTION [COMPILER_OPTION...]: OUTPUT MILLISECONDS spins in FUNCTION.

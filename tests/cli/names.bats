@@ -80,6 +80,7 @@ load names
 	spinner=$PID
 	in_background "$XPERF" record -q -e cpu-clock -p "$spinner"
 	wait_until grep -qaP 'deleted\x00' perf.data
+	wait_until has_samples 100
 	kill "$spinner"
 	finish "$PID"
 	assert_between "$(share_of deleted)" 85 100
@@ -92,6 +93,7 @@ load names
 	in_background "$XPERF" record -q -e cpu-clock unshare --mount --pid --fork --kill-child sh -c \
 		'mount -t tmpfs none inside && mv program inside && inside/program 60000'
 	wait_until grep -qaP '[^ ]contained\x00' perf.data
+	wait_until has_samples 400
 	kill -KILL "$(pgrep -P "$PID")"
 	finish "$PID" || true
 	assert_between "$(share_of contained)" 50 100

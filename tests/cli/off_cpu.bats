@@ -38,14 +38,15 @@ waits() {
 @test "1 s of computing and 2 s of sleep read 33/67, also on a CPU that is shared" {
 	require_switches
 	require_command taskset
-	cpu=$(first_cpu)
-	in_background taskset -c "$cpu" "$WORKLOADS/split" 500
-	xperf record -q --off-cpu taskset -c "$cpu" "$WORKLOADS/waiting" 1000 2000
+	xperf record -q --off-cpu taskset -c "$(first_cpu)" sh -c \
+		"'$WORKLOADS/split' 500 & exec '$WORKLOADS/waiting' 1000 2000" >took
+	# Each phase ends late by the time that the workload then waits for the CPU.
+	read -r computed rested <took
 	share() { reported ".events[0].rows[] | select(.sym == \"$1\") | .overhead_children" --wall -c waiting --percentage relative; }
-	assert_between "$(share compute)" 30.3 36.3
-	assert_between "$(share rest)" 63.7 69.7
-	assert_between "$(microseconds ';compute;.*preempted')" 50000 1000000
-	assert_between "$(microseconds ';rest;.*sleeping')" 1990000 2200000
+	assert_between "$(share compute | jq ". - 100 * $computed / ($computed + $rested)")" -3 3
+	assert_between "$(share rest | jq ". - 100 * $rested / ($computed + $rested)")" -3 3
+	assert_between "$(microseconds ';compute;.*preempted')" 50000 "$computed"
+	assert_between "$(microseconds ';rest;.*sleeping')" 1990000 $((rested + 10000))
 	assert_between "$(microseconds ';compute;.*sleeping')" 0 30000
 }
 
@@ -78,14 +79,16 @@ waits() {
 @test "threads that are still asleep at the end count, and those that ended do not" {
 	require_switches
 	mkfifo control ack
-	xperf record -q --off-cpu --control fifo:control,ack sh -c "
+	xperf record -q --off-cpu --control fifo:control,ack bash -c "
+		started=\${EPOCHREALTIME/[.,]/}
 		'$WORKLOADS/waiting' 0 1 1 1 >/dev/null
+		echo \$((\${EPOCHREALTIME/[.,]/} - started)) >lifetime
 		'$WORKLOADS/waiting' 0 60000 1 2 & echo \$! >pid
 		until [ \$(grep -l 'g) S' /proc/\$!/task/*/stat | wc -l) = 3 ]; do sleep 0.02; done
 		sleep 0.3; echo disable >control; read -r _ <ack; kill \$!"
 	assert_between "$(microseconds ';rest;.*sleeping' --pid "$(<pid)")" 300000 60000000
 	assert_between "$(microseconds ';idle;.*sleeping' --pid "$(<pid)")" 600000 60000000
-	assert_between $(($(microseconds ';idle;') - $(microseconds ';idle;' --pid "$(<pid)"))) -1 250000
+	assert_between $(($(microseconds ';idle;') - $(microseconds ';idle;' --pid "$(<pid)"))) -1 "$(<lifetime)"
 }
 
 @test "threads that sleep throughout get their stacks from /proc, and only the chosen ones count" {

@@ -68,19 +68,18 @@ own_functions() {
 }
 
 @test "--when takes a total's rate per second" {
-	xperf record -e cpu-clock:u -F '/proc/{pid}/stat,field=8,name=faults' --file-interval 5 \
-		"$WORKLOADS/two_phases" 10000 200 /dev/null
+	hot_phase -F '/proc/{pid}/stat,field=8,name=faults'
 	assert_equal "$(reported '.events[0].rows[0].sym' -s sym --when 'faults > 1000')" fault
 	assert_equal "$(reported '.events[0].rows[0].sym' -s sym --when 'faults < 1000')" compute
 }
 
 @test "--time cuts the series as it does the samples" {
-	xperf record -F '/proc/{pid}/stat,field=8' --file-interval 5 "$WORKLOADS/two_phases" 5000 50 /dev/null
-	local first second
-	first=$(reported '.files[0].value' --time 50%/1)
-	second=$(reported '.files[0].value' --time 50%/2)
+	hot_phase -F '/proc/{pid}/stat,field=8,name=faults'
+	local first second faults='.files[] | select(.name == "faults").value'
+	first=$(reported "$faults" --time 50%/1)
+	second=$(reported "$faults" --time 50%/2)
 	((first > 0 && second > 0))
-	assert_equal $((first + second)) "$(reported '.files[0].value')"
+	assert_equal $((first + second)) "$(reported "$faults")"
 }
 
 @test "--when says what it lacks" {

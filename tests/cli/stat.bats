@@ -130,7 +130,7 @@ hold_threads() {
 
 @test "intervals add up to the summary" {
 	count -I 10 --summary -e "$FAULT,duration_time,user_time" \
-		sh -c '"$0" 1000; sleep 0.05; "$0" 1000' "$FAULTS"
+		sh -c '"$0" 1000; until grep -q interval counts; do sleep 0.01; done; "$0" 1000' "$FAULTS"
 	assert_between "$(key "$FAULT" interval .interval | wc -w)" 2 1e6
 	for event in "$FAULT" duration_time user_time; do
 		assert_equal "$(total "$event" .interval)" "$(value "$event" '.interval == null')"

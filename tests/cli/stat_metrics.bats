@@ -105,7 +105,8 @@ metric() {
 }
 
 @test "each interval has its own value, and the summary that of the whole" {
-	count -I 10 --summary "${FILES[@]}" -M 'each=sent/level' sh -c "${CHANGE[2]}; sleep 0.05"
+	count -I 10 --summary "${FILES[@]}" -M 'each=sent/level' sh -c "${CHANGE[2]}"'
+		until [ "$(grep -c metric-name counts)" -ge 2 ]; do sleep 0.01; done'
 	assert_equal "$(metric each metric-value '.interval and ."metric-value" > 0')" 37.5
 	assert_contains " $(metric each metric-value .interval) " " 0 "
 	assert_equal "$(metric each metric-value '.interval | not')" 37.5

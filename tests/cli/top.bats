@@ -40,6 +40,11 @@ start_top() {
 	wait_until is_sampling
 }
 
+# shows REGEX OPTION...: in a run of one frame. A busy machine may keep the workload out of some.
+shows() {
+	xperf top -d 0.1 --iterations 1 "${@:2}" >frames && [[ $(<frames) =~ $1 ]]
+}
+
 is_sampling() {
 	[[ -s frames || $(<"/proc/$TOP/wchan") == *poll* ]]
 }
@@ -56,16 +61,17 @@ is_sampling() {
 }
 
 @test "no sample is held back, earlier ones decay by 7/8, and -z drops them" {
-	local counts
+	local counts last
 	for zero in --no-zero -z; do
 		waiting "exec 4<>gate; '$WORKLOADS/two_phases' 2000 0 /dev/null; : >over; read -r _ <&4"
 		start_top -p "$TARGET" -d 0.05 -e page-faults:u -c 1 -n -m 512 "$zero"
 		go
 		wait_until test -e over
-		wait_until has_frames $(($(matching -c '^# Frame' frames) + 5))
+		last=$(($(matching -c '^# Frame' frames) + 4))
+		wait_until has_frames $((last + 1))
 		kill -INT "$TOP"
 		finish "$TOP"
-		counts=$(awk '/^# Frame/ { if (n++) print c; c = 0 } $NF == "fault" { c = $2 }' frames)
+		counts=$(awk '/^# Frame/ { if (n++) print c; c = 0 } $NF == "fault" { c = $2 }' frames | sed -n "1,${last}p")
 		# What is new in each frame adds up to all the faults.
 		assert_between "$(awk -v kept="$([[ $zero == -z ]] && echo 0 || echo 0.875)" \
 			'{ all += $1 - kept * last; last = $1 } END { print all }' <<<"$counts")" 3980 4020
@@ -84,16 +90,15 @@ is_sampling() {
 	assert_equal "$(matching -c '^# Frame' frames)" 3
 	assert_matches "$(frame 3)" '# Symbol +Samples'
 	assert_equal "$(frame 3 | grep -c '^ ')" 1
-	xperf top -p "$PID" -d 0.2 --iterations 1 -f 1000000 -F 999 -M intel >frames
-	assert_matches "$(<frames)" 'Samples: [1-9]'
+	wait_until shows 'Samples: [1-9]' -p "$PID" -f 1000000 -F 999 -M intel
 	assert_lacks "$(<frames)" '%'
 	assert_lacks "$(<frames)" 'File'
 }
 
 @test "call graphs are unwound live" {
 	in_background "$WORKLOADS/split" 60000
-	xperf top -p "$PID" -d 0.3 --iterations 2 --call-graph unwind,16384,folded,callee --no-children >frames
-	assert_matches "$(frame 2)" 'sixty;main;.*_start'
+	start_top -p "$PID" -d 0.1 --call-graph unwind,16384,folded,callee --no-children
+	wait_until grep -q 'sixty;main;.*_start' frames
 }
 
 @test "a metric is a column, and files are gauges" {
@@ -134,15 +139,18 @@ is_sampling() {
 	require_scratch_cgroup
 	in_background "${IN_CGROUP[@]}" "$CGROUP_DIR" "$WORKLOADS/split" 60000
 	wait_until runs "$PID" split
-	assert_matches "$(xperf top -d 0.3 --iterations 1 -s cgroup,comm)" "% +/$CGROUP +split"
-	assert_matches "$(xperf top -d 0.3 --iterations 1 -s comm -G "$CGROUP")" '(100|9[0-9])\...% +split'
+	wait_until shows "% +/$CGROUP +split" -s cgroup,comm
+	wait_until shows 'Samples: [1-9]' -s comm -G "$CGROUP"
+	assert_matches "$(<frames)" '(100|9[0-9])\...% +split'
 }
 
 @test "a user who may not measure CPUs sees their own processes, and is told" {
 	require_unprivileged "$WORKLOADS/split"
 	# shellcheck disable=SC2016  # the inner shell expands it
 	run -0 --separate-stderr unprivileged sh -c \
-		'./split 60000 & ./xperf top -d 0.3 --iterations 2; status=$?; kill $!; exit $status'
+		'./split 60000 & busy=$!; ./xperf top -d 0.1 >frames & top=$!
+		for _ in $(seq 3000); do grep -qs sixty frames && break; sleep 0.02; done
+		kill $top $busy; wait $top && cat frames'
 	assert_matches "$output" 'only your own processes.*sixty'
 	# shellcheck disable=SC2154  # run sets it
 	assert_contains "$stderr" 'showing only your own processes'

@@ -1,17 +1,21 @@
 /*
  * two_phases FAULTS MILLISECONDS [FILE]: takes so many page faults in fault(), and then spends so
  * much CPU time in compute(). Without a file, three processes with two threads each do so. With
- * one, a single thread does, and the file holds 90 during compute() and 40 before and after.
+ * one, a single thread does, and the file holds 90 during compute() and 40 before and after. If it
+ * is a regular file, each phase lasts until the file has been read twice, however late that is.
  */
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/inotify.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
 #define CHILDREN 2
+#define PARTS 3
 
 static long faults, milliseconds;
 
@@ -51,17 +55,49 @@ static void *both(void *unused)
 	return unused;
 }
 
+static void await_read(int watcher, const char *path)
+{
+	struct inotify_event event = { 0 };
+
+	if (inotify_add_watch(watcher, path, IN_ACCESS | IN_ONESHOT) < 0)
+		exit(EXIT_FAILURE);
+	while (!(event.mask & IN_ACCESS))
+		if (read(watcher, &event, sizeof(event)) < 0)
+			exit(EXIT_FAILURE);
+}
+
+/* Work comes before, between and after the reads, so the phase has samples in each stretch. */
+static void run_phase(void (*work)(void), int watcher, const char *path)
+{
+	work();
+	for (int part = 1; watcher >= 0 && part < PARTS; part++) {
+		await_read(watcher, path);
+		work();
+	}
+}
+
 static int signal_phases(const char *path)
 {
 	const int fd = open(path, O_WRONLY);
+	struct stat file;
+	int watcher = -1;
 
-	fault();
-	if (fd < 0 || pwrite(fd, "90\n", 3, 0) != 3)
+	if (fd < 0 || fstat(fd, &file))
 		return EXIT_FAILURE;
-	compute();
+	if (S_ISREG(file.st_mode)) {
+		watcher = inotify_init();
+		if (watcher < 0)
+			return EXIT_FAILURE;
+		faults /= PARTS;
+		milliseconds /= PARTS;
+	}
+	run_phase(fault, watcher, path);
+	if (pwrite(fd, "90\n", 3, 0) != 3)
+		return EXIT_FAILURE;
+	run_phase(compute, watcher, path);
 	if (pwrite(fd, "40\n", 3, 0) != 3)
 		return EXIT_FAILURE;
-	fault();
+	run_phase(fault, watcher, path);
 	return close(fd);
 }
 
