@@ -100,6 +100,7 @@ struct xp_error *xp_capture_create(const struct xp_capture_settings *settings,
 
 	capture->request = (struct xp_capture_request){ *settings, list, target, notices };
 	capture->stream = (struct xp_stream){ .recording = &capture->recording,
+					      .live = true,
 					      .next = next_batch,
 					      .release = release_batch };
 

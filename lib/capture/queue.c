@@ -1,5 +1,6 @@
 #include "queue.h"
 
+#include "xperf/data/built_batch.h"
 #include "xperf/data/sideband.h"
 
 struct xp_live_batch {
@@ -51,23 +52,10 @@ static void tally(struct xp_capture_totals *totals, const struct xp_record *reco
 
 static void index_batch(struct xp_batch_queue *queue, struct xp_live_batch *live)
 {
-	struct xp_batch *batch = &live->batch;
-	const struct xp_record *record;
-	size_t samples = 0;
-
-	batch->others.count = 0;
-	batch->rounds = 0;
-	for (size_t at = 0; (record = xp_batch_record(batch, at)); at += record->size) {
-		if (XP_LIKELY(record->type == PERF_RECORD_SAMPLE)) {
-			samples++;
-			continue;
-		}
-		xp_vec_push(&batch->others, (uint32_t)at);
-		batch->rounds += record->type == XP_RECORD_FINISHED_ROUND;
-		if (live->ring)
-			tally(&queue->totals, record);
-	}
-	batch->sample_count = samples;
+	xp_batch_index(&live->batch);
+	if (live->ring)
+		XP_VEC_FOREACH(offset, &live->batch.others)
+			tally(&queue->totals, xp_batch_record(&live->batch, *offset));
 }
 
 bool xp_batch_queue_add_ring(struct xp_batch_queue *queue, struct xp_ring *ring)

@@ -143,3 +143,22 @@ void xp_recording_notices(const struct xp_recording *recording, struct xp_notice
 	notice_skipped(notices, recording->damaged_features, "header section", "with damage");
 	notice_skipped(notices, recording->damaged_polls, "file reading", "with damage");
 }
+
+void xp_recording_copy_description(struct xp_recording *to, const struct xp_recording *from)
+{
+	XP_VEC_FOREACH(event, &from->events) {
+		struct xp_recorded_event *copy =
+			xp_recording_add_event(to, &(*event)->attr, (*event)->name);
+
+		XP_VEC_FOREACH(id, &(*event)->ids)
+			xp_recording_add_id(to, copy, *id);
+	}
+	XP_VEC_FOREACH(event, &from->events) {
+		if ((*event)->group_size > 1)
+			xp_recording_set_group(to, (*event)->index, (*event)->group_size,
+					       (*event)->group_name);
+	}
+	XP_VEC_FOREACH(binary, &from->binaries)
+		xp_recording_add_binary(to, binary->path, binary->cpumode, &binary->build_id);
+	xp_buf_append(&to->tracing_data, xp_buf_text(&from->tracing_data), from->tracing_data.size);
+}

@@ -22,9 +22,9 @@ struct xp_profile *xp_profile_create(struct xp_stream *stream, struct xp_symboli
 		.data_places = { .machine = machine },
 		.decodes_all = options->by_weight || options->wall ||
 			       options->facets & XP_FACET(LATENCIES),
-		.replay = { .stream = stream, .machine = machine, .live = options->live },
 		.chain = { .machine = machine, .max_depth = options->max_stack },
 	};
+	xp_replay_init(&profile->replay, machine, stream);
 	for (enum xp_facet facet = XP_FACET_FIRST_EXTRA; facet < XP_FACET_COUNT; facet++) {
 		if (!(options->facets >> facet & 1))
 			continue;

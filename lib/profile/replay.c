@@ -1,129 +1,94 @@
 #include "xperf/profile/replay.h"
 
-#include "xperf/data/order.h"
+void xp_replay_init(struct xp_replay *replay, struct xp_machine *machine, struct xp_stream *stream)
+{
+	*replay = (struct xp_replay){ .machine = machine, .stream = stream, .next_time = UINT64_MAX };
+}
+
+static void release(struct xp_replay *replay, const struct xp_batch *batch)
+{
+	if (batch && replay->stream)
+		replay->stream->release(replay->stream, batch);
+}
 
 void xp_replay_deinit(struct xp_replay *replay)
 {
+	release(replay, replay->current.batch);
 	for (size_t i = replay->first_held; i < replay->held.count; i++)
-		replay->stream->release(replay->stream, replay->held.items[i].batch);
+		release(replay, replay->held.items[i].batch);
 	xp_vec_deinit(&replay->held);
-	xp_vec_deinit(&replay->queue);
+	xp_round_queue_deinit(&replay->queue);
 }
 
-static uint64_t record_time(const struct xp_replay *replay, const struct xp_record *record,
-			    uint64_t position)
+void xp_replay_add(struct xp_replay *replay, const struct xp_batch *batch)
 {
-	struct xp_trailer trailer = { 0 };
-
-	if (replay->untimed)
-		return position;
-	xp_trailer_decode(replay->stream->recording, record, &trailer);
-	return trailer.time == UINT64_MAX ? 0 : trailer.time;
-}
-
-static void hold(struct xp_replay *replay, const struct xp_batch *batch)
-{
-	struct xp_held_batch held = { .batch = batch, .position = replay->position };
+	const struct xp_recording *recording = replay->machine->objects.recording;
+	struct xp_held_batch held = { batch, replay->position, replay->rounds + batch->rounds, 0 };
 
 	if (!replay->position)
-		replay->untimed = xp_recording_is_untimed(replay->stream->recording);
+		replay->untimed = xp_recording_is_untimed(recording);
 	XP_VEC_FOREACH(offset, &batch->others) {
 		const struct xp_record *record = xp_batch_record(batch, *offset);
 
 		if (!record || !xp_machine_takes(record->type))
 			continue;
-		const struct xp_queued_record queued = {
-			.time = record_time(replay, record, held.position + *offset),
-			.position = held.position + *offset,
-			.record = record,
-		};
+		const uint64_t time = replay->untimed ? held.position + *offset
+						      : xp_record_time(recording, record);
 
-		held.newest_time = XP_MAX(held.newest_time, queued.time);
-		xp_vec_push(&replay->queue, queued);
-		replay->unsorted = true;
+		held.newest_time = XP_MAX(held.newest_time, time);
+		xp_round_queue_push(&replay->queue, record, time);
 	}
+	replay->next_time = xp_round_queue_oldest_time(&replay->queue);
 	replay->position += batch->size;
-	replay->rounds += batch->rounds;
-	held.rounds = replay->rounds;
+	replay->rounds = held.rounds;
 	xp_vec_push(&replay->held, held);
 }
 
-static int compare_queued(const void *left, const void *right)
+void xp_replay_finish(struct xp_replay *replay)
 {
-	const struct xp_queued_record *a = left, *b = right;
-
-	return a->time != b->time ? XP_COMPARE(a->time, b->time)
-				  : XP_COMPARE(a->position, b->position);
-}
-
-static void note_next_due(struct xp_replay *replay)
-{
-	replay->due = replay->first_queued < replay->queue.count
-			      ? replay->queue.items[replay->first_queued].time
-			      : UINT64_MAX;
-}
-
-static void sort_queue(struct xp_replay *replay)
-{
-	if (replay->unsorted) {
-		xp_vec_drop_front(&replay->queue, replay->first_queued);
-		xp_vec_sort(&replay->queue, compare_queued);
-		replay->first_queued = 0;
-		replay->unsorted = false;
-	}
-	note_next_due(replay);
+	replay->ended = true;
 }
 
 void xp_replay_apply_until(struct xp_replay *replay, uint64_t time)
 {
-	while (replay->first_queued < replay->queue.count && replay->due <= time) {
-		const struct xp_queued_record *queued =
-			&replay->queue.items[replay->first_queued++];
-
-		xp_machine_apply(replay->machine, queued->record, queued->time);
-		note_next_due(replay);
-	}
+	for (struct xp_timed_record next; xp_round_queue_pop(&replay->queue, time, &next);)
+		xp_machine_apply(replay->machine, next.record, next.time);
+	replay->next_time = xp_round_queue_oldest_time(&replay->queue);
 }
 
-/* The queue points into the batch, so its records are applied before it goes. */
-static void release_first(struct xp_replay *replay)
+const struct xp_batch *xp_replay_take(struct xp_replay *replay)
 {
-	const struct xp_held_batch *held = &replay->held.items[replay->first_held++];
+	/* No sample may ever ask for the batch's own records, and they would pile up. */
+	if (replay->current.batch)
+		xp_replay_apply_until(replay, replay->current.newest_time);
+	release(replay, XP_TAKE(replay->current.batch));
+	if (replay->first_held == replay->held.count)
+		return NULL;
 
-	xp_replay_apply_until(replay, held->newest_time);
-	replay->stream->release(replay->stream, held->batch);
-	replay->handed_out = false;
-	if (replay->first_held * 2 >= replay->held.count) {
+	const struct xp_held_batch *first = &replay->held.items[replay->first_held];
+
+	if (!replay->ended && !replay->untimed && replay->rounds < first->rounds + XP_ROUNDS_HELD)
+		return NULL;
+	replay->current = *first;
+	if (++replay->first_held * 2 >= replay->held.count) {
 		xp_vec_drop_front(&replay->held, replay->first_held);
 		replay->first_held = 0;
 	}
-}
-
-static bool first_is_ripe(const struct xp_replay *replay)
-{
-	return replay->first_held < replay->held.count &&
-	       (replay->untimed ||
-		replay->rounds >= replay->held.items[replay->first_held].rounds + 2);
+	return replay->current.batch;
 }
 
 struct xp_error *xp_replay_next(struct xp_replay *replay, const struct xp_batch **batch)
 {
-	if (replay->handed_out)
-		release_first(replay);
-	while (!replay->ended && !first_is_ripe(replay)) {
+	while (!(*batch = xp_replay_take(replay)) && !replay->ended) {
 		const struct xp_batch *read = NULL;
 
 		XP_TRY(replay->stream->next(replay->stream, &read));
 		if (read)
-			hold(replay, read);
-		else if (replay->live)
+			xp_replay_add(replay, read);
+		else if (replay->stream->live)
 			break;
 		else
-			replay->ended = true;
+			xp_replay_finish(replay);
 	}
-	sort_queue(replay);
-	replay->handed_out =
-		replay->ended ? replay->first_held < replay->held.count : first_is_ripe(replay);
-	*batch = replay->handed_out ? replay->held.items[replay->first_held].batch : NULL;
 	return NULL;
 }

@@ -1,8 +1,7 @@
 /* The loop over samples. A key is the offset, the object with the task key, then the extras. */
 #include "adder.h"
 #include "wait_parts.h"
-
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#include "xperf/profile/samples.h"
 
 /* Threads that the query cannot tell apart share a task key. A state's tag is that key plus 1. */
 static void tag_task_key(struct xp_profile *profile, struct xp_thread_state *state)
@@ -20,45 +19,40 @@ static void tag_task_key(struct xp_profile *profile, struct xp_thread_state *sta
 /* What lasts for one batch. */
 struct summing {
 	struct xp_profile *profile;
-	const struct xp_recorded_event *decoded; /* whose sample `sample` last held */
-	struct xp_sample sample;
+	struct xp_resolved_record current;
 	uint64_t key[XP_WIDEST_KEY];
 	struct xp_adder adder;
 	struct xp_wait_parts wait_parts;
 };
 
-/* Fills the first words of the key and returns the sample's thread. */
-ALWAYS_INLINE struct xp_thread_state *base_key(struct xp_profile *profile,
-					       const struct xp_sample_head *head, uint64_t time,
-					       uint64_t *key)
+/* Fills the first words of the key. */
+XP_ALWAYS_INLINE void base_key(struct xp_profile *profile, const struct xp_resolved_record *sample,
+			       uint64_t *key)
 {
-	struct xp_thread_state *state =
-		xp_machine_thread(profile->machine, head->pid, head->tid, time);
+	const struct xp_sample_head *head = &sample->sample.head;
 	struct xp_frame frame = { 0 };
 
-	if (XP_UNLIKELY(!state->tag))
-		tag_task_key(profile, state);
+	if (XP_UNLIKELY(!sample->state->tag))
+		tag_task_key(profile, sample->state);
 	if (profile->options.facets & XP_FACETS_FRAME)
-		frame = xp_machine_frame(profile->machine, state, head->cpumode, head->ip, time);
+		frame = xp_machine_frame(profile->machine, sample->state, head->cpumode, head->ip,
+					 sample->time);
 	key[0] = profile->options.facets & XP_FACET(OFFSET) ? frame.offset : 0;
-	key[1] = xp_pack32(frame.object, state->tag - 1);
-	return state;
+	key[1] = xp_pack32(frame.object, sample->state->tag - 1);
 }
 
-/* The fast path: nothing but the base key and the period. False for a damaged record. */
-ALWAYS_INLINE bool sum_plain(struct summing *summing, const struct xp_recorded_event *event,
-			     const struct xp_record *record, size_t offset)
+/* The fast path: nothing but the base key and the period, so the sample stays in registers. */
+static void sum_plain(struct xp_profile *profile, struct xp_adder *adder)
 {
-	struct xp_profile *profile = summing->profile;
-	struct xp_sample_head head;
+	struct xp_sample_iterator samples = xp_replay_samples(&profile->replay);
+	struct xp_resolved_record sample = { 0 };
 	uint64_t key[XP_BASE_WORDS];
 
-	if (!xp_sample_decode_head(&event->plan, record, &head))
-		return false;
-	base_key(profile, &head, xp_replay_reach(&profile->replay, head.time, offset), key);
-	xp_adder_add(&summing->adder, &profile->tallies.items[event->index], key, XP_BASE_WORDS,
-		     head.period);
-	return true;
+	while (xp_samples_next(&samples, XP_DECODE_HEAD, &sample)) {
+		base_key(profile, &sample, key);
+		xp_adder_add(adder, &profile->tallies.items[sample.event->index], key,
+			     XP_BASE_WORDS, sample.sample.head.period);
+	}
 }
 
 static void fill_extras(const struct xp_facet_input *input, uint64_t *key)
@@ -70,7 +64,7 @@ static void fill_extras(const struct xp_facet_input *input, uint64_t *key)
 static void add_sample(struct summing *summing, uint32_t event, const uint64_t *key,
 		       uint64_t period)
 {
-	const struct xp_sample *sample = &summing->sample;
+	const struct xp_sample *sample = &summing->current.sample;
 	struct xp_adder *adder = &summing->adder;
 
 	if (summing->profile->options.by_weight)
@@ -152,87 +146,83 @@ static void sum_running(struct summing *summing, const struct xp_facet_input *in
 	add_sample(summing, wall->event.index, key, ns);
 }
 
-static bool decode(struct summing *summing, const struct xp_recorded_event *event,
-		   const struct xp_record *record)
-{
-	if (!summing->profile->decodes_all)
-		return xp_sample_decode_head(&event->plan, record, &summing->sample.head);
-	if (event == summing->decoded)
-		return xp_sample_decode_again(&event->plan, record, &summing->sample);
-	summing->decoded = event;
-	return xp_sample_decode(&event->plan, record, &summing->sample);
-}
-
-/* False for a damaged record. */
-static __attribute__((noinline)) bool sum_general(struct summing *summing,
-						  const struct xp_recorded_event *event,
-						  const struct xp_record *record, size_t offset)
+static void sum_sample(struct summing *summing, const struct xp_sample_iterator *samples)
 {
 	struct xp_profile *profile = summing->profile;
-	const struct xp_sample_head *head = &summing->sample.head;
+	struct xp_resolved_record *current = &summing->current;
+	const struct xp_recorded_event *event = current->event;
+	const struct xp_record *record = current->record;
+	const struct xp_sample_head *head = &current->sample.head;
 	const bool has_values = event->plan.sample_type & PERF_SAMPLE_READ;
 	const bool is_wait = xp_event_is_off_cpu(event);
-	struct xp_facet_input input = { .profile = profile,
-					.event = event,
-					.sample = &summing->sample };
 	uint64_t *key = summing->key;
 
-	if (!decode(summing, event, record) ||
-	    (has_values && !xp_deltas_take(&profile->deltas, profile->recording, event, record)))
-		return false;
+	if (has_values && !xp_deltas_take(&profile->deltas, profile->recording, event, record)) {
+		profile->machine->losses.damaged++;
+		return;
+	}
 	if (XP_UNLIKELY(is_wait))
 		xp_wait_divide(profile, head, &summing->wait_parts);
 	if (is_wait ? !summing->wait_parts.count
 		    : profile->options.times &&
 			      !xp_time_spans_contain(profile->options.times, head->time))
-		return true;
-	input.time = xp_replay_reach(&profile->replay, head->time, offset);
-	input.state = base_key(profile, head, input.time, key);
+		return;
+	xp_samples_resolve(samples, current);
+	base_key(profile, current, key);
+
+	struct xp_facet_input input = { .profile = profile,
+					.event = event,
+					.sample = &current->sample,
+					.state = current->state,
+					.time = current->time };
+
 	if (profile->options.facets & XP_FACETS_BRANCH) {
 		sum_branches(summing, &input, key);
-		return true;
-	}
-	if (XP_UNLIKELY(is_wait)) {
+	} else if (XP_UNLIKELY(is_wait)) {
 		sum_wait(summing, &input, record, key);
-		return true;
-	}
-	if (XP_UNLIKELY(profile->options.wall)) {
+	} else if (XP_UNLIKELY(profile->options.wall)) {
 		sum_running(summing, &input, key);
-		return true;
+	} else {
+		fill_extras(&input, key);
+		if (!has_values)
+			add_sample(summing, event->index, key, head->period);
+		else
+			XP_VEC_FOREACH(delta, &profile->deltas.moved)
+				add_sample(summing, delta->event->index, key, delta->period);
 	}
-	fill_extras(&input, key);
-	if (!has_values)
-		add_sample(summing, event->index, key, head->period);
-	else
-		XP_VEC_FOREACH(delta, &profile->deltas.moved)
-			add_sample(summing, delta->event->index, key, delta->period);
-	return true;
 }
 
-static void sum_batch(struct xp_profile *profile, const struct xp_batch *batch)
+/* Not inlined, so that it takes no registers from the fast path. */
+static __attribute__((noinline)) void sum_general(struct summing *summing)
 {
-	const bool general =
-		profile->extras.count || profile->decodes_all || profile->options.times;
-	struct xp_losses *losses = &profile->machine->losses;
+	struct xp_profile *profile = summing->profile;
+	const enum xp_decoding decoding = profile->decodes_all ? XP_DECODE_ALL : XP_DECODE_HEAD;
+	struct xp_sample_iterator samples = xp_replay_samples(&profile->replay);
+
+	while (xp_samples_decode_next(&samples, decoding, &summing->current))
+		sum_sample(summing, &samples);
+}
+
+static bool is_plain(const struct xp_profile *profile)
+{
+	XP_VEC_FOREACH(event, &profile->recording->events)
+		if ((*event)->plan.sample_type & PERF_SAMPLE_READ)
+			return false;
+	return !profile->extras.count && !profile->decodes_all && !profile->options.times;
+}
+
+static void sum_batch(struct xp_profile *profile)
+{
 	struct summing summing = {
 		.profile = profile,
 		.adder = { .width = XP_BASE_WORDS + profile->extras.count,
 			   .sums_latencies = profile->options.facets & XP_FACET(LATENCIES) },
 	};
-	const struct xp_record *record;
 
-	for (size_t at = 0; (record = xp_batch_record(batch, at)); at += record->size) {
-		if (XP_UNLIKELY(record->type != PERF_RECORD_SAMPLE))
-			continue;
-		const struct xp_recorded_event *event = xp_sample_event(profile->recording, record);
-
-		if (XP_UNLIKELY(!event))
-			losses->unknown_ids++;
-		else if (general || event->plan.sample_type & PERF_SAMPLE_READ)
-			losses->damaged += !sum_general(&summing, event, record, at);
-		else if (XP_UNLIKELY(!sum_plain(&summing, event, record, at)))
-			losses->damaged++;
-	}
+	if (is_plain(profile))
+		sum_plain(profile, &summing.adder);
+	else
+		sum_general(&summing);
 	xp_adder_flush(&summing.adder);
 	xp_vec_deinit(&summing.wait_parts);
 }
@@ -244,7 +234,7 @@ struct xp_error *xp_profile_step(struct xp_profile *profile, bool *more)
 	XP_TRY(xp_replay_next(&profile->replay, &batch));
 	xp_vec_resize(&profile->tallies, profile->recording->events.count);
 	if (batch && batch->sample_count)
-		sum_batch(profile, batch);
+		sum_batch(profile);
 	*more = batch != NULL;
 	return NULL;
 }

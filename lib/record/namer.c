@@ -85,10 +85,10 @@ static void preview_mapping(struct xp_namer *namer, const struct xp_mmap_record 
 	}
 }
 
-void xp_namer_preview(struct xp_namer *namer, const struct xp_digest *digest)
+void xp_namer_preview(struct xp_namer *namer, const struct xp_batch *batch)
 {
-	XP_VEC_FOREACH(offset, &digest->batch.others) {
-		const struct xp_record *record = xp_batch_record(&digest->batch, *offset);
+	XP_VEC_FOREACH(offset, &batch->others) {
+		const struct xp_record *record = xp_batch_record(batch, *offset);
 		struct xp_mmap_record mmap;
 		struct xp_trailer trailer = { 0 };
 
@@ -112,14 +112,15 @@ static void count_frame(struct xp_namer *namer, struct xp_frame frame)
 	xp_vec_push(&namer->unnamed, frame);
 }
 
-static void count_chain(struct xp_namer *namer, const struct xp_digested_sample *sample,
-			const uint64_t *chain, uint64_t time)
+static void count_chain(struct xp_namer *namer, const struct xp_sampled_addresses *sample, uint64_t time)
 {
+	const xp_word *chain = (const xp_word *)(sample + 1);
+	const size_t count = (sample->header.size - sizeof(*sample)) / sizeof(*chain);
 	const struct xp_thread_state *state =
 		xp_machine_thread(namer->machine, sample->pid, sample->tid, time);
 	bool is_return = false;
 
-	for (size_t i = 0; i < sample->count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		const bool is_marker = chain[i] >= (uint64_t)PERF_CONTEXT_MAX;
 
 		if (!is_marker)
@@ -131,15 +132,16 @@ static void count_chain(struct xp_namer *namer, const struct xp_digested_sample 
 }
 
 void xp_namer_count(struct xp_namer *namer, struct xp_replay *replay,
-		    const struct xp_digest *digest)
+		    const struct xp_batch *batch)
 {
-	struct xp_digested_sample sample;
+	const struct xp_record *record;
 
-	for (size_t at = 0; at < digest->words.count; at += sample.count) {
-		memcpy(&sample, digest->words.items + at, sizeof(sample));
-		at += XP_DIGESTED_SAMPLE_WORDS;
-		count_chain(namer, &sample, digest->words.items + at,
-			    xp_replay_reach(replay, sample.time, digest->batch.size));
+	for (size_t at = 0; (record = xp_batch_record(batch, at)); at += record->size) {
+		const struct xp_sampled_addresses *sample = (const void *)record;
+
+		if (record->type != PERF_RECORD_SAMPLE)
+			continue;
+		count_chain(namer, sample, xp_replay_reach(replay, record, sample->time));
 		namer->samples++;
 	}
 }

@@ -3,22 +3,12 @@
 
 #include "xperf/profile/replay.h"
 
-/* A batch without its samples, and beside it their addresses. */
-struct xp_digest {
-	struct xp_batch batch;
-	struct xp_buf records;
-	/* For each sample a struct xp_digested_sample, then a call chain with its markers. */
-	XP_VEC(uint64_t) words;
-	struct xp_digest *next;
-};
-
-struct xp_digested_sample {
+/* Takes the place of a sample in the namer's batches. A call chain with its markers follows. */
+struct xp_sampled_addresses {
+	struct xp_record header;
 	uint64_t time;
 	uint32_t pid, tid;
-	uint64_t count;
-};
-
-#define XP_DIGESTED_SAMPLE_WORDS (sizeof(struct xp_digested_sample) / sizeof(uint64_t))
+} __attribute__((packed, may_alias));
 
 struct xp_namer;
 
@@ -28,10 +18,10 @@ XP_MUST_USE struct xp_error *xp_namer_create(const struct xp_recording *recordin
 void xp_namer_destroy(struct xp_namer *namer);
 struct xp_machine *xp_namer_machine(struct xp_namer *namer);
 
-/* As soon as a digest is there: takes hold of what may be out of reach once its process ends. */
-void xp_namer_preview(struct xp_namer *namer, const struct xp_digest *digest);
+/* As soon as a batch is there: takes hold of what may be out of reach once its process ends. */
+void xp_namer_preview(struct xp_namer *namer, const struct xp_batch *batch);
 /* Once the replay has yielded it. */
 void xp_namer_count(struct xp_namer *namer, struct xp_replay *replay,
-		    const struct xp_digest *digest);
+		    const struct xp_batch *batch);
 /* Appends records for the symbols that were first hit since the last call. */
 void xp_namer_encode(struct xp_namer *namer, bool ended, struct xp_buf *records);

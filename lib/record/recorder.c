@@ -2,11 +2,12 @@
 
 #include "store.h"
 #include "xperf/data/round_queue.h"
+#include "xperf/record/unwinding.h"
 
-/* In the order in which records pass them. */
+/* In the order in which records pass them. Unwinding comes after these. */
 static xp_stage_maker *const stage_makers[] = {
 	xp_group_stage_create,	 xp_own_hits_stage_create, xp_build_id_stage_create,
-	xp_off_cpu_stage_create, xp_unwind_stage_create,
+	xp_off_cpu_stage_create,
 };
 
 struct xp_recorder {
@@ -43,25 +44,6 @@ void xp_recorder_destroy(struct xp_recorder *recorder)
 	free(recorder);
 }
 
-void xp_copy_description(struct xp_recording *to, const struct xp_recording *from)
-{
-	XP_VEC_FOREACH(event, &from->events) {
-		struct xp_recorded_event *copy =
-			xp_recording_add_event(to, &(*event)->attr, (*event)->name);
-
-		XP_VEC_FOREACH(id, &(*event)->ids)
-			xp_recording_add_id(to, copy, *id);
-	}
-	XP_VEC_FOREACH(event, &from->events) {
-		if ((*event)->group_size > 1)
-			xp_recording_set_group(to, (*event)->index, (*event)->group_size,
-					       (*event)->group_name);
-	}
-	XP_VEC_FOREACH(binary, &from->binaries)
-		xp_recording_add_binary(to, binary->path, binary->cpumode, &binary->build_id);
-	xp_buf_append(&to->tracing_data, xp_buf_text(&from->tracing_data), from->tracing_data.size);
-}
-
 static void copy_definitions(struct xp_recording *to, const struct xp_recorder_settings *from)
 {
 	if (from->metrics)
@@ -73,6 +55,35 @@ static void copy_definitions(struct xp_recording *to, const struct xp_recorder_s
 					    series->formula_name, series->unit);
 }
 
+/* The members of a :S group have their sampler's stacks by now. */
+static bool is_to_unwind(const struct xp_recording *captured, const struct xp_recorded_event *event)
+{
+	XP_VEC_FOREACH(sampler, &captured->events) {
+		const bool shares = (*sampler)->attr.sample_type & PERF_SAMPLE_READ &&
+				    (*sampler)->leader == event->leader;
+
+		if ((*sampler)->to_unwind && (shares || (*sampler)->index == event->index))
+			return true;
+	}
+	return false;
+}
+
+static struct xp_error *add_unwinding(struct xp_recorder *recorder)
+{
+	struct xp_stage *stage = NULL;
+	bool needed = false;
+
+	XP_VEC_FOREACH(event, &recorder->stored.events) {
+		(*event)->to_unwind = is_to_unwind(recorder->stream->recording, *event);
+		needed |= (*event)->to_unwind;
+	}
+	if (needed)
+		XP_TRY(xp_unwinding_create(&recorder->stored, XP_UNWINDING_BACKLOG,
+					   recorder->notices, &stage));
+	xp_stages_insert(&recorder->stages, stage);
+	return NULL;
+}
+
 static struct xp_error *make_stages(struct xp_recorder *recorder)
 {
 	const struct xp_stage_context context = { .settings = &recorder->settings,
@@ -82,6 +93,7 @@ static struct xp_error *make_stages(struct xp_recorder *recorder)
 
 	for (size_t i = 0; i < XP_ARRAY_SIZE(stage_makers); i++)
 		xp_stages_insert(&recorder->stages, stage_makers[i](&context));
+	XP_TRY(add_unwinding(recorder));
 	return xp_store_begin(recorder->store, &context);
 }
 
@@ -108,7 +120,7 @@ struct xp_error *xp_recorder_begin(struct xp_recorder *recorder, struct xp_strea
 	struct xp_recording *stored = &recorder->stored;
 
 	recorder->stream = stream;
-	xp_copy_description(stored, stream->recording);
+	xp_recording_copy_description(stored, stream->recording);
 	copy_definitions(stored, &recorder->settings);
 	xp_env_describe_host(&stored->env, recorder->settings.command_line);
 	xp_env_set_clock(&stored->env, stored->events.items[0]->attr.clockid);

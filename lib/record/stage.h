@@ -25,10 +25,5 @@ xp_stage_maker xp_own_hits_stage_create;
 xp_stage_maker xp_build_id_stage_create;
 /* Turns context switches into samples of the waits between them. */
 xp_stage_maker xp_off_cpu_stage_create;
-/* Turns copies of stacks into call chains. Records leave it a round or two late. */
-xp_stage_maker xp_unwind_stage_create;
 /* Adds records of the symbols that samples hit. Each file has its own: see part.h. */
 xp_stage_maker xp_symbol_stage_create;
-
-/* The events, binaries and tracepoint formats. */
-void xp_copy_description(struct xp_recording *to, const struct xp_recording *from);

@@ -6,123 +6,28 @@
 
 #include "namer.h"
 #include "stage.h"
-#include "xperf/base/thread.h"
+#include "xperf/data/stage_thread.h"
 
 /* With more than this waiting, further samples go without stored symbols. */
-#define LARGEST_BACKLOG_WORDS (16 << 20)
-
-struct digests {
-	struct xp_digest *first, *last;
-};
+#define LARGEST_BACKLOG ((size_t)128 << 20)
 
 struct symbol_stage {
 	struct xp_stage stage;
-	struct xp_stage_context context;
-	struct digests gathered; /* in this pass */
-	bool saw_round;
-	_Atomic size_t backlog_words;
-	uint64_t skipped_samples;
-	pthread_t thread;
-	bool running;
+	const struct xp_recording *recording;
+	struct xp_notices *notices;
+	uint64_t skipped_samples; /* counted on the draining thread */
 
-	pthread_mutex_t lock;
-	pthread_cond_t wake;
-	struct digests queued;
-	struct xp_buf finished_records;
-	bool ended, abandoned;
-
-	/* The other thread's. */
 	struct xp_namer *namer;
-	struct xp_stream stream;
-	struct digests taken;
+	struct xp_replay replay;
+	struct xp_built_batch out;
 };
 
-static void move_digests(struct digests *to, struct digests *from)
-{
-	if (!from->first)
-		return;
-	*(to->first ? &to->last->next : &to->first) = from->first;
-	to->last = from->last;
-	*from = (struct digests){ 0 };
-}
-
-static void destroy_digest(struct xp_digest *digest)
-{
-	xp_vec_deinit(&digest->batch.others);
-	xp_buf_deinit(&digest->records);
-	xp_vec_deinit(&digest->words);
-	free(digest);
-}
-
-static struct symbol_stage *stage_of(struct xp_stream *stream)
-{
-	return (struct symbol_stage *)((char *)stream - offsetof(struct symbol_stage, stream));
-}
-
-static void publish(struct symbol_stage *symbols, bool ended)
-{
-	XP_AUTO_BUF struct xp_buf records = { 0 };
-
-	xp_namer_encode(symbols->namer, ended, &records);
-	pthread_mutex_lock(&symbols->lock);
-	xp_buf_append(&symbols->finished_records, xp_buf_text(&records), records.size);
-	pthread_mutex_unlock(&symbols->lock);
-}
-
-static void wait_for_digests(struct symbol_stage *symbols)
-{
-	publish(symbols, false);
-	pthread_mutex_lock(&symbols->lock);
-	while (!symbols->queued.first && !symbols->ended)
-		pthread_cond_wait(&symbols->wake, &symbols->lock);
-	if (!symbols->abandoned)
-		move_digests(&symbols->taken, &symbols->queued);
-	pthread_mutex_unlock(&symbols->lock);
-	for (const struct xp_digest *digest = symbols->taken.first; digest; digest = digest->next)
-		xp_namer_preview(symbols->namer, digest);
-}
-
-static struct xp_error *next_digest(struct xp_stream *stream, const struct xp_batch **batch)
-{
-	struct symbol_stage *symbols = stage_of(stream);
-
-	if (!symbols->taken.first)
-		wait_for_digests(symbols);
-	*batch = (const struct xp_batch *)symbols->taken.first;
-	if (*batch)
-		symbols->taken.first = symbols->taken.first->next;
-	return NULL;
-}
-
-static void release_digest(struct xp_stream *stream, const struct xp_batch *batch)
-{
-	struct xp_digest *digest = (struct xp_digest *)batch;
-
-	stage_of(stream)->backlog_words -= digest->words.count;
-	destroy_digest(digest);
-}
-
-static void *name_symbols(void *context)
-{
-	struct symbol_stage *symbols = context;
-	struct xp_replay replay = { .stream = &symbols->stream,
-				    .machine = xp_namer_machine(symbols->namer) };
-	const struct xp_batch *batch;
-
-	while (xp_succeeded(xp_replay_next(&replay, &batch)) && batch) {
-		xp_namer_count(symbols->namer, &replay, (const struct xp_digest *)batch);
-		if (batch->rounds)
-			xp_machine_drop_ended(replay.machine);
-	}
-	xp_replay_deinit(&replay);
-	publish(symbols, true);
-	return NULL;
-}
-
 /* An address after a marker is taken as it is; the others are return addresses. */
-static void digest_sample(struct xp_digest *digest, const struct xp_sample_plan *plan,
-			  const struct xp_record *record)
+static void append_addresses(struct xp_buf *out, const struct xp_sample_plan *plan,
+			     const struct xp_record *record)
 {
+	const size_t room = (XP_RECORD_MAX_SIZE - sizeof(struct xp_sampled_addresses)) /
+				    sizeof(uint64_t) - 1;
 	struct xp_sample sample;
 
 	sample.callchain.count = sample.branch_count = 0;
@@ -130,169 +35,130 @@ static void digest_sample(struct xp_digest *digest, const struct xp_sample_plan 
 		    ? !xp_sample_decode(plan, record, &sample)
 		    : !xp_sample_decode_head(plan, record, &sample.head))
 		return;
-	const struct xp_digested_sample head = {
+
+	const size_t calls = XP_MIN(sample.callchain.count, room);
+	const size_t branches = XP_MIN(sample.branch_count, (room - calls) / 4);
+	const size_t size =
+		sizeof(struct xp_sampled_addresses) + (1 + calls + 4 * branches) * sizeof(uint64_t);
+	struct xp_sampled_addresses *addresses = xp_buf_reserve(out, size);
+	xp_word *word = (xp_word *)(addresses + 1);
+
+	*addresses = (struct xp_sampled_addresses){
+		.header = { .type = PERF_RECORD_SAMPLE, .size = (uint16_t)size },
 		.time = sample.head.time,
 		.pid = sample.head.pid,
 		.tid = sample.head.tid,
-		.count = 1 + sample.callchain.count + 4 * sample.branch_count,
 	};
-	const size_t count = digest->words.count + XP_DIGESTED_SAMPLE_WORDS + head.count;
-
-	xp_vec_reserve(&digest->words, count);
-
-	uint64_t *word = mempcpy(digest->words.items + digest->words.count, &head, sizeof(head));
-
-	digest->words.count = count;
 	*word++ = sample.head.ip;
-	if (sample.callchain.count)
-		word = mempcpy(word, sample.callchain.items,
-			       sample.callchain.count * sizeof(*word));
-	for (size_t i = 0; i < sample.branch_count; i++) {
+	if (calls)
+		word = mempcpy(word, sample.callchain.items, calls * sizeof(*word));
+	for (size_t i = 0; i < branches; i++) {
 		const uint64_t ends[] = { PERF_CONTEXT_USER, sample.branches[i].from,
 					  PERF_CONTEXT_USER, sample.branches[i].to };
 
 		word = mempcpy(word, ends, sizeof(ends));
 	}
+	xp_buf_resize(out, out->size + size);
 }
 
-static void gather(struct symbol_stage *symbols, const struct xp_batch *batch)
+static void select_records(struct xp_stage *stage, const struct xp_batch *batch, size_t backlog,
+			   struct xp_buf *out)
 {
-	const bool behind = symbols->backlog_words > LARGEST_BACKLOG_WORDS;
-	struct xp_digest *digest = XP_NEW(struct xp_digest);
+	struct symbol_stage *symbols = (struct symbol_stage *)stage;
+	const bool behind = backlog > LARGEST_BACKLOG;
 	const struct xp_record *record;
 
 	for (size_t at = 0; (record = xp_batch_record(batch, at)); at += record->size) {
 		if (record->type == PERF_RECORD_SAMPLE) {
 			const struct xp_recorded_event *event =
-				xp_sample_event(symbols->context.stored, record);
+				xp_sample_event(symbols->recording, record);
 
 			symbols->skipped_samples += behind;
 			if (event && !behind)
-				digest_sample(digest, &event->plan, record);
+				append_addresses(out, &event->plan, record);
 		} else if (xp_machine_takes(record->type)) {
-			xp_vec_push(&digest->batch.others, (uint32_t)digest->records.size);
-			xp_buf_append(&digest->records, record, record->size);
+			xp_buf_append(out, record, record->size);
 		}
 	}
-	digest->batch.bytes = (const uint8_t *)digest->records.data;
-	digest->batch.size = digest->records.size;
-	digest->batch.rounds = batch->rounds;
-	symbols->backlog_words += digest->words.count;
-	move_digests(&symbols->gathered, &(struct digests){ digest, digest });
-}
-
-static void hand_over(struct symbol_stage *symbols, bool ended)
-{
-	pthread_mutex_lock(&symbols->lock);
-	move_digests(&symbols->queued, &symbols->gathered);
-	symbols->ended = ended;
-	pthread_cond_signal(&symbols->wake);
-	pthread_mutex_unlock(&symbols->lock);
-	if (ended && symbols->running) {
-		pthread_join(symbols->thread, NULL);
-		symbols->running = false;
-	}
-}
-
-static struct xp_error *pass_finished_records(struct symbol_stage *symbols)
-{
-	pthread_mutex_lock(&symbols->lock);
-	XP_AUTO_BUF struct xp_buf records = symbols->finished_records;
-
-	symbols->finished_records = (struct xp_buf){ 0 };
-	pthread_mutex_unlock(&symbols->lock);
-
-	const struct xp_batch batch = { .bytes = (uint8_t *)records.data, .size = records.size };
-
-	return records.size ? xp_stage_pass(&symbols->stage, &batch) : NULL;
 }
 
 static struct xp_error *add(struct xp_stage *stage, const struct xp_batch *batch)
 {
 	struct symbol_stage *symbols = (struct symbol_stage *)stage;
 
-	XP_TRY(pass_finished_records(symbols));
-	gather(symbols, batch);
-	symbols->saw_round |= batch->rounds > 0;
-	return xp_stage_pass(stage, batch);
+	xp_namer_preview(symbols->namer, batch);
+	xp_replay_add(&symbols->replay, batch);
+	return NULL;
 }
 
-/* A pass that found nothing counts as a round, or the last samples before a pause would wait. */
+static struct xp_error *name_safe_batches(struct symbol_stage *symbols)
+{
+	for (const struct xp_batch *batch; (batch = xp_replay_take(&symbols->replay));) {
+		xp_namer_count(symbols->namer, &symbols->replay, batch);
+		if (batch->rounds)
+			xp_machine_drop_ended(symbols->replay.machine);
+		xp_stage_thread_release(&symbols->stage);
+	}
+	xp_namer_encode(symbols->namer, symbols->replay.ended, &symbols->out.records);
+	return xp_stage_pass_built(&symbols->stage, &symbols->out);
+}
+
 static struct xp_error *end_pass(struct xp_stage *stage)
 {
-	struct symbol_stage *symbols = (struct symbol_stage *)stage;
-
-	if (!symbols->saw_round)
-		gather(symbols, &(struct xp_batch){ .rounds = 1 });
-	symbols->saw_round = false;
-	hand_over(symbols, false);
-	return pass_finished_records(symbols);
+	return name_safe_batches((struct symbol_stage *)stage);
 }
 
 static struct xp_error *finish(struct xp_stage *stage)
 {
 	struct symbol_stage *symbols = (struct symbol_stage *)stage;
 
-	hand_over(symbols, true);
 	if (symbols->skipped_samples)
-		xp_notice(symbols->context.notices,
+		xp_notice(symbols->notices,
 			  "%" PRIu64 " samples came too fast for their symbols to be stored; keep "
 			  "their binaries, as 'xperf archive' does",
 			  symbols->skipped_samples);
-	return pass_finished_records(symbols);
+	xp_replay_finish(&symbols->replay);
+	return name_safe_batches(symbols);
 }
 
 static void destroy(struct xp_stage *stage)
 {
 	struct symbol_stage *symbols = (struct symbol_stage *)stage;
 
-	pthread_mutex_lock(&symbols->lock);
-	symbols->abandoned = true;
-	pthread_mutex_unlock(&symbols->lock);
-	hand_over(symbols, true);
-	for (struct xp_digest *digest; (digest = symbols->queued.first); destroy_digest(digest))
-		symbols->queued.first = digest->next;
+	xp_replay_deinit(&symbols->replay);
 	xp_namer_destroy(symbols->namer);
-	xp_buf_deinit(&symbols->finished_records);
-	pthread_cond_destroy(&symbols->wake);
-	pthread_mutex_destroy(&symbols->lock);
+	xp_built_batch_deinit(&symbols->out);
 	free(symbols);
 }
 
-static struct xp_error *start(struct symbol_stage *symbols)
+static struct xp_error *start(const struct xp_stage_context *context, struct xp_stage **out)
 {
-	XP_TRY(xp_namer_create(symbols->context.stored, symbols->context.symbolizer,
-			       &symbols->namer));
+	const struct xp_stage_thread_options options = { select_records, .passes_input = true };
+	struct xp_namer *namer;
 
-	const int failure = xp_start_thread(&symbols->thread, name_symbols, symbols);
+	XP_TRY(xp_namer_create(context->stored, context->symbolizer, &namer));
 
-	symbols->running = !failure;
-	return failure ? xp_error_os(failure, "cannot start a thread") : NULL;
+	struct symbol_stage *symbols = XP_NEW(struct symbol_stage);
+
+	*symbols = (struct symbol_stage){
+		.stage = { .add = add, .end_pass = end_pass, .finish = finish, .destroy = destroy },
+		.recording = context->stored,
+		.notices = context->notices,
+		.namer = namer,
+	};
+	xp_replay_init(&symbols->replay, xp_namer_machine(namer), NULL);
+	XP_TRY(xp_stage_thread_create(&symbols->stage, &options, out));
+	/* The thread is idle until the first pass ends. */
+	xp_stored_announce(&symbols->out.records);
+	return xp_stage_pass_built(&symbols->stage, &symbols->out);
 }
 
 struct xp_stage *xp_symbol_stage_create(const struct xp_stage_context *context)
 {
-	if (context->settings->no_build_ids || context->settings->no_symbols)
-		return NULL;
+	struct xp_stage *stage = NULL;
 
-	struct symbol_stage *symbols = XP_NEW(struct symbol_stage);
-
-	symbols->stage = (struct xp_stage){
-		.add = add, .end_pass = end_pass, .finish = finish, .destroy = destroy
-	};
-	symbols->context = *context;
-	symbols->stream = (struct xp_stream){ .recording = context->stored,
-					      .next = next_digest,
-					      .release = release_digest };
-	pthread_mutex_init(&symbols->lock, NULL);
-	pthread_cond_init(&symbols->wake, NULL);
-	xp_stored_announce(&symbols->finished_records);
-
-	struct xp_error *error = start(symbols);
-
-	if (!error)
-		return &symbols->stage;
-	xp_notice_error(context->notices, xp_error_context(error, "no symbols will be stored"));
-	destroy(&symbols->stage);
-	return NULL;
+	if (!context->settings->no_build_ids && !context->settings->no_symbols)
+		xp_notice_error(context->notices, xp_error_context(start(context, &stage),
+								   "no symbols will be stored"));
+	return stage;
 }

@@ -1,67 +1,33 @@
 #include "xperf/record/unwinding.h"
-#include "xperf/base/thread.h"
 
 #include <inttypes.h>
-#include <pthread.h>
 
-#include "xperf/data/built_batch.h"
 #include "xperf/data/off_cpu.h"
+#include "xperf/data/stage_thread.h"
 #include "xperf/profile/chain.h"
-#include "xperf/profile/replay.h"
+#include "xperf/profile/samples.h"
 
-struct batch_queue {
-	XP_VEC(struct xp_built_batch *) batches;
-	size_t first;
-};
+struct unwinding {
+	struct xp_stage stage;
+	struct xp_recording incoming;
+	XP_VEC(struct xp_sample_plan) stored_plans; /* by event */
+	struct xp_notices *notices;
 
-struct xp_unwinding {
-	struct xp_stream
-		stream; /* what the worker reads; first, so that its callbacks find the rest */
-	const struct xp_recording *recording;
+	/* Of the thread that drains the rings. */
 	size_t backlog_limit;
-	pthread_t worker;
+	uint64_t shortened, dropped;
 
-	pthread_mutex_t lock; /* of these */
-	pthread_cond_t added;
-	struct batch_queue waiting, ready;
-	struct batch_queue spare; /* their pages are touched already */
-	size_t backlog;
-	bool finished;
-
-	/* The caller's. */
-	struct xp_built_batch *handed_out;
-	bool pass_had_round;
-	bool holds_records; /* which wait for one more round */
-
-	/* The worker's. */
+	/* Of the thread that unwinds. */
 	struct xp_symbolizer *symbolizer;
 	struct xp_replay replay;
 	struct xp_chain chain;
-	XP_VEC(struct xp_sample_plan) stored_plans; /* by event */
 	XP_VEC(uint64_t) entries;
-	uint64_t overlong;
-
-	struct xp_unwinding_totals totals; /* the first two are the worker's */
+	struct xp_built_batch out;
+	uint64_t unwound, cut, overlong;
 };
 
-static struct xp_built_batch *pop(struct batch_queue *queue)
-{
-	if (queue->first * 2 >= queue->batches.count) {
-		xp_vec_drop_front(&queue->batches, queue->first);
-		queue->first = 0;
-	}
-	return queue->batches.count ? queue->batches.items[queue->first++] : NULL;
-}
-
-static void queue_deinit(struct batch_queue *queue)
-{
-	for (struct xp_built_batch *built; (built = pop(queue));)
-		xp_built_batch_destroy(built);
-	xp_vec_deinit(&queue->batches);
-}
-
 /* The size of the copies stays and tells how the chains were made, unless they only mended them. */
-void xp_unwinding_describe(struct xp_recorded_event *event)
+static void describe_unwound(struct xp_recorded_event *event)
 {
 	event->attr.sample_type &= ~(uint64_t)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
 	event->attr.sample_regs_user = 0;
@@ -73,11 +39,11 @@ void xp_unwinding_describe(struct xp_recorded_event *event)
 }
 
 /* NULL for a record that passes as it is. */
-static const struct xp_recorded_event *event_to_unwind(const struct xp_unwinding *unwinding,
+static const struct xp_recorded_event *event_to_unwind(const struct unwinding *unwinding,
 						       const struct xp_record *record)
 {
 	const struct xp_recorded_event *event =
-		record->type == PERF_RECORD_SAMPLE ? xp_sample_event(unwinding->recording, record)
+		record->type == PERF_RECORD_SAMPLE ? xp_sample_event(&unwinding->incoming, record)
 						   : NULL;
 
 	return event && event->to_unwind ? event : NULL;
@@ -98,7 +64,7 @@ static bool append_sample(struct xp_buf *out, const struct xp_sample_plan *plan,
  * The kernel's part, then the user's. Each address that is no return address, as after a signal
  * frame, follows a marker. A cut chain ends with address 0, which perf too shows as unknown.
  */
-static struct xp_words stored_chain(struct xp_unwinding *unwinding, const struct xp_sample *sample)
+static struct xp_words stored_chain(struct unwinding *unwinding, const struct xp_sample *sample)
 {
 	const struct xp_chain *chain = &unwinding->chain;
 	bool in_user = false;
@@ -122,151 +88,6 @@ static struct xp_words stored_chain(struct xp_unwinding *unwinding, const struct
 	return (struct xp_words){ unwinding->entries.items, unwinding->entries.count };
 }
 
-static bool unwind_sample(struct xp_unwinding *unwinding, const struct xp_recorded_event *event,
-			  const struct xp_record *record, size_t offset, struct xp_buf *out)
-{
-	struct xp_sample sample;
-
-	if (!xp_sample_decode(&event->plan, record, &sample))
-		return false;
-
-	const uint64_t time = xp_replay_reach(&unwinding->replay, sample.head.time, offset);
-	const struct xp_thread_state *state =
-		xp_machine_thread(unwinding->chain.machine, sample.head.pid, sample.head.tid, time);
-
-	xp_chain_resolve(&unwinding->chain, event, &sample, state, time);
-	sample.callchain = stored_chain(unwinding, &sample);
-	if (!append_sample(out, &unwinding->stored_plans.items[event->index], &sample, record))
-		return false;
-	unwinding->totals.samples++;
-	unwinding->totals.cut += unwinding->chain.cut && event->attr.exclude_callchain_user;
-	return true;
-}
-
-static void unwind_batch(struct xp_unwinding *unwinding, const struct xp_batch *batch)
-{
-	struct xp_built_batch *built = XP_NEW(struct xp_built_batch);
-	const struct xp_record *record;
-
-	for (size_t at = 0; (record = xp_batch_record(batch, at)); at += record->size) {
-		const struct xp_recorded_event *event = event_to_unwind(unwinding, record);
-
-		if (event)
-			unwinding->overlong +=
-				!unwind_sample(unwinding, event, record, at, &built->records);
-		else
-			xp_buf_append(&built->records, record, record->size);
-	}
-	xp_built_batch_seal(built);
-	pthread_mutex_lock(&unwinding->lock);
-	xp_vec_push(&unwinding->ready.batches, built);
-	pthread_mutex_unlock(&unwinding->lock);
-}
-
-static struct xp_error *wait_for_batch(struct xp_stream *stream, const struct xp_batch **batch)
-{
-	struct xp_unwinding *unwinding = (struct xp_unwinding *)stream;
-	struct xp_built_batch *built;
-
-	pthread_mutex_lock(&unwinding->lock);
-	while (!(built = pop(&unwinding->waiting)) && !unwinding->finished)
-		pthread_cond_wait(&unwinding->added, &unwinding->lock);
-	pthread_mutex_unlock(&unwinding->lock);
-	*batch = built ? &built->batch : NULL;
-	return NULL;
-}
-
-static void release_batch(struct xp_stream *stream, const struct xp_batch *batch)
-{
-	enum {
-		MOST_SPARE = 8
-	};
-	struct xp_unwinding *unwinding = (struct xp_unwinding *)stream;
-	struct xp_built_batch *built = (struct xp_built_batch *)batch;
-
-	pthread_mutex_lock(&unwinding->lock);
-	unwinding->backlog -= batch->size;
-	if (batch->sample_count &&
-	    unwinding->spare.batches.count - unwinding->spare.first < MOST_SPARE)
-		xp_vec_push(&unwinding->spare.batches, XP_TAKE(built));
-	pthread_mutex_unlock(&unwinding->lock);
-	xp_built_batch_destroy(built);
-}
-
-static void *work(void *context)
-{
-	struct xp_unwinding *unwinding = context;
-	const struct xp_batch *batch;
-
-	while (xp_succeeded(xp_replay_next(&unwinding->replay, &batch)) && batch) {
-		unwind_batch(unwinding, batch);
-		if (batch->rounds)
-			xp_machine_drop_ended(unwinding->replay.machine);
-	}
-	return NULL;
-}
-
-struct xp_error *xp_unwinding_create(const struct xp_recording *recording, size_t backlog,
-				     struct xp_unwinding **out)
-{
-	struct xp_symbolizer *symbolizer;
-
-	/* Samples would pile up during a download. */
-	XP_TRY(xp_symbolizer_create(&(struct xp_symbolizer_options){ .offline = true },
-				    &symbolizer));
-
-	struct xp_unwinding *unwinding = XP_NEW(struct xp_unwinding);
-	struct xp_machine *machine = xp_machine_create(recording, symbolizer);
-
-	*unwinding = (struct xp_unwinding){
-		.stream = { .recording = (struct xp_recording *)recording,
-			    .next = wait_for_batch,
-			    .release = release_batch },
-		.recording = recording,
-		.backlog_limit = backlog,
-		.lock = PTHREAD_MUTEX_INITIALIZER,
-		.added = PTHREAD_COND_INITIALIZER,
-		.symbolizer = symbolizer,
-		.replay = { .stream = &unwinding->stream, .machine = machine },
-		.chain = { .machine = machine },
-	};
-	XP_VEC_FOREACH(event, &recording->events) {
-		struct xp_recorded_event stored = **event;
-
-		xp_unwinding_describe(&stored);
-		xp_vec_push(&unwinding->stored_plans, stored.plan);
-	}
-
-	const int code = xp_start_thread(&unwinding->worker, work, unwinding);
-
-	if (code) {
-		unwinding->finished = true;
-		xp_unwinding_destroy(unwinding);
-		return xp_error_remedy(xp_error_os(code, "starting the thread that unwinds"),
-				       "--call-graph dwarf needs none");
-	}
-	*out = unwinding;
-	return NULL;
-}
-
-void xp_unwinding_destroy(struct xp_unwinding *unwinding)
-{
-	if (!unwinding)
-		return;
-	xp_unwinding_finish(unwinding);
-	xp_replay_deinit(&unwinding->replay);
-	xp_machine_destroy(unwinding->chain.machine);
-	xp_chain_deinit(&unwinding->chain);
-	xp_symbolizer_destroy(unwinding->symbolizer);
-	queue_deinit(&unwinding->waiting);
-	queue_deinit(&unwinding->ready);
-	queue_deinit(&unwinding->spare);
-	xp_built_batch_destroy(unwinding->handed_out);
-	xp_vec_deinit(&unwinding->stored_plans);
-	xp_vec_deinit(&unwinding->entries);
-	free(unwinding);
-}
-
 /* Whole copies may fill half of the backlog. Each further sixteenth halves them. */
 static size_t allowed_stack(size_t asked, size_t backlog, size_t limit)
 {
@@ -276,7 +97,7 @@ static size_t allowed_stack(size_t asked, size_t backlog, size_t limit)
 }
 
 /* The kernel pads every copy to the size that was asked for; that is left behind here. */
-static void admit_sample(struct xp_unwinding *unwinding, const struct xp_recorded_event *event,
+static void admit_sample(struct unwinding *unwinding, const struct xp_recorded_event *event,
 			 const struct xp_record *record, size_t backlog, struct xp_buf *out)
 {
 	const size_t allowed =
@@ -284,10 +105,10 @@ static void admit_sample(struct xp_unwinding *unwinding, const struct xp_recorde
 	struct xp_sample sample;
 
 	if (!xp_sample_decode(&event->plan, record, &sample)) {
-		unwinding->totals.dropped++;
+		unwinding->dropped++;
 		return;
 	}
-	unwinding->totals.shortened += sample.user_stack.size > allowed;
+	unwinding->shortened += sample.user_stack.size > allowed;
 	sample.user_stack.size = XP_MIN(sample.user_stack.size, allowed);
 	append_sample(out, &event->plan, &sample, record);
 }
@@ -303,9 +124,10 @@ static void append_loss(struct xp_buf *out, const struct xp_recorded_event *even
 					   { head.time, head.id, head.pid, head.tid, head.cpu } });
 }
 
-static void admit_batch(struct xp_unwinding *unwinding, const struct xp_batch *batch,
+static void admit_batch(struct xp_stage *stage, const struct xp_batch *batch,
 			size_t backlog, struct xp_buf *out)
 {
+	struct unwinding *unwinding = (struct unwinding *)stage;
 	const struct xp_record *record, *last_dropped = NULL;
 	uint64_t dropped = 0;
 
@@ -321,91 +143,132 @@ static void admit_batch(struct xp_unwinding *unwinding, const struct xp_batch *b
 			dropped++;
 		}
 	}
-	unwinding->totals.dropped += dropped;
+	unwinding->dropped += dropped;
 	if (dropped)
 		append_loss(out, event_to_unwind(unwinding, last_dropped), last_dropped, dropped);
 }
 
-void xp_unwinding_add(struct xp_unwinding *unwinding, const struct xp_batch *batch)
+static void unwind_sample(struct unwinding *unwinding, const struct xp_resolved_record *resolved)
 {
-	pthread_mutex_lock(&unwinding->lock);
-	const size_t backlog = unwinding->backlog;
-	struct xp_built_batch *spare = batch->sample_count ? pop(&unwinding->spare) : NULL;
-	pthread_mutex_unlock(&unwinding->lock);
+	const struct xp_recorded_event *event = resolved->event;
+	struct xp_sample sample = resolved->sample;
 
-	struct xp_built_batch *built = spare ?: XP_NEW(struct xp_built_batch);
-
-	xp_buf_resize(&built->records, 0);
-	admit_batch(unwinding, batch, backlog, &built->records);
-	xp_built_batch_seal(built);
-	unwinding->pass_had_round |= batch->rounds;
-	unwinding->holds_records |= !batch->rounds;
-
-	pthread_mutex_lock(&unwinding->lock);
-	unwinding->backlog += built->batch.size;
-	xp_vec_push(&unwinding->waiting.batches, built);
-	if (batch->rounds)
-		pthread_cond_signal(&unwinding->added);
-	pthread_mutex_unlock(&unwinding->lock);
-}
-
-void xp_unwinding_end_pass(struct xp_unwinding *unwinding)
-{
-	static const struct xp_record marker = { .type = XP_RECORD_FINISHED_ROUND,
-						 .size = sizeof(marker) };
-	const struct xp_batch round = { .bytes = (const uint8_t *)&marker,
-					.size = sizeof(marker),
-					.rounds = 1 };
-
-	/* With every ring empty, nothing older than what is held can still come. */
-	if (!unwinding->pass_had_round && unwinding->holds_records) {
-		xp_unwinding_add(unwinding, &round);
-		unwinding->holds_records = false;
-	}
-	unwinding->pass_had_round = false;
-}
-
-void xp_unwinding_finish(struct xp_unwinding *unwinding)
-{
-	if (unwinding->finished)
+	xp_chain_resolve(&unwinding->chain, event, &sample, resolved->state, resolved->time);
+	sample.callchain = stored_chain(unwinding, &sample);
+	if (!append_sample(&unwinding->out.records, &unwinding->stored_plans.items[event->index],
+			   &sample, resolved->record)) {
+		unwinding->overlong++;
 		return;
-	pthread_mutex_lock(&unwinding->lock);
-	unwinding->finished = true;
-	pthread_cond_signal(&unwinding->added);
-	pthread_mutex_unlock(&unwinding->lock);
-	pthread_join(unwinding->worker, NULL);
-	unwinding->totals.dropped += unwinding->overlong;
+	}
+	unwinding->unwound++;
+	unwinding->cut += unwinding->chain.cut && event->attr.exclude_callchain_user;
 }
 
-const struct xp_batch *xp_unwinding_next(struct xp_unwinding *unwinding)
+/* What lies between the samples to unwind is copied. */
+static void unwind_batch(struct unwinding *unwinding, const struct xp_batch *batch)
 {
-	xp_built_batch_destroy(unwinding->handed_out);
-	pthread_mutex_lock(&unwinding->lock);
-	unwinding->handed_out = pop(&unwinding->ready);
-	pthread_mutex_unlock(&unwinding->lock);
-	return unwinding->handed_out ? &unwinding->handed_out->batch : NULL;
+	struct xp_sample_iterator samples = xp_replay_samples(&unwinding->replay);
+	struct xp_resolved_record sample = { 0 };
+	struct xp_buf *out = &unwinding->out.records;
+	size_t done = 0;
+
+	while (xp_samples_decode_next(&samples, XP_DECODE_ALL, &sample)) {
+		if (!sample.event->to_unwind)
+			continue;
+		xp_buf_append(out, batch->bytes + done, samples.offset - sample.record->size - done);
+		done = samples.offset;
+		xp_samples_resolve(&samples, &sample);
+		unwind_sample(unwinding, &sample);
+	}
+	xp_buf_append(out, batch->bytes + done, batch->size - done);
 }
 
-struct xp_unwinding_totals xp_unwinding_totals(const struct xp_unwinding *unwinding)
+static struct xp_error *unwind_safe_batches(struct unwinding *unwinding)
 {
-	return unwinding->totals;
+	for (const struct xp_batch *batch; (batch = xp_replay_take(&unwinding->replay));) {
+		unwind_batch(unwinding, batch);
+		if (batch->rounds)
+			xp_machine_drop_ended(unwinding->replay.machine);
+		xp_stage_thread_release(&unwinding->stage);
+		XP_TRY(xp_stage_pass_built(&unwinding->stage, &unwinding->out));
+	}
+	return NULL;
 }
 
-void xp_unwinding_notices(const struct xp_unwinding *unwinding, struct xp_notices *notices)
+static struct xp_error *add(struct xp_stage *stage, const struct xp_batch *batch)
 {
-	const struct xp_unwinding_totals totals = xp_unwinding_totals(unwinding);
+	struct unwinding *unwinding = (struct unwinding *)stage;
 
-	if (totals.shortened || totals.dropped)
-		xp_notice(notices,
+	xp_replay_add(&unwinding->replay, batch);
+	return unwind_safe_batches(unwinding);
+}
+
+static struct xp_error *finish(struct xp_stage *stage)
+{
+	struct unwinding *unwinding = (struct unwinding *)stage;
+
+	xp_replay_finish(&unwinding->replay);
+	XP_TRY(unwind_safe_batches(unwinding));
+
+	const uint64_t dropped = unwinding->dropped + unwinding->overlong;
+
+	if (unwinding->shortened || dropped)
+		xp_notice(unwinding->notices,
 			  "unwinding fell behind: %" PRIu64 " stacks were shortened and %" PRIu64
 			  " samples dropped; sample less often",
-			  totals.shortened, totals.dropped);
-	if (totals.cut * 100 > totals.samples) {
-		xp_notice(notices,
+			  unwinding->shortened, dropped);
+	if (unwinding->cut * 100 > unwinding->unwound) {
+		xp_notice(unwinding->notices,
 			  "%.1f%% of the stacks could not be followed to their end, and are marked "
-			  "as "
-			  "cut; deep ones need a larger copy, up to --call-graph unwind,65528",
-			  100.0 * (double)totals.cut / (double)totals.samples);
-		xp_notice_sleepers(unwinding->recording, notices);
+			  "as cut; deep ones need a larger copy, up to --call-graph unwind,65528",
+			  100.0 * (double)unwinding->cut / (double)unwinding->unwound);
+		xp_notice_sleepers(&unwinding->incoming, unwinding->notices);
 	}
+	return NULL;
+}
+
+static void destroy(struct xp_stage *stage)
+{
+	struct unwinding *unwinding = (struct unwinding *)stage;
+
+	xp_replay_deinit(&unwinding->replay);
+	xp_machine_destroy(unwinding->chain.machine);
+	xp_chain_deinit(&unwinding->chain);
+	xp_symbolizer_destroy(unwinding->symbolizer);
+	xp_built_batch_deinit(&unwinding->out);
+	xp_vec_deinit(&unwinding->stored_plans);
+	xp_vec_deinit(&unwinding->entries);
+	xp_recording_deinit(&unwinding->incoming);
+	free(unwinding);
+}
+
+struct xp_error *xp_unwinding_create(struct xp_recording *recording, size_t backlog,
+				     struct xp_notices *notices, struct xp_stage **out)
+{
+	const struct xp_stage_thread_options options = { .select = admit_batch };
+	struct xp_symbolizer *symbolizer;
+
+	/* Samples would pile up during a download. */
+	XP_TRY(xp_symbolizer_create(&(struct xp_symbolizer_options){ .offline = true },
+				    &symbolizer));
+
+	struct unwinding *unwinding = XP_NEW(struct unwinding);
+
+	*unwinding = (struct unwinding){
+		.stage = { .add = add, .finish = finish, .destroy = destroy },
+		.notices = notices,
+		.backlog_limit = backlog,
+		.symbolizer = symbolizer,
+	};
+	xp_recording_copy_description(&unwinding->incoming, recording);
+	XP_VEC_FOREACH(event, &recording->events) {
+		unwinding->incoming.events.items[(*event)->index]->to_unwind = (*event)->to_unwind;
+		if ((*event)->to_unwind)
+			describe_unwound(*event);
+		xp_vec_push(&unwinding->stored_plans, (*event)->plan);
+	}
+	unwinding->chain.machine = xp_machine_create(&unwinding->incoming, symbolizer);
+	xp_replay_init(&unwinding->replay, unwinding->chain.machine, NULL);
+	return xp_error_remedy(xp_stage_thread_create(&unwinding->stage, &options, out),
+			       "--call-graph dwarf needs none");
 }

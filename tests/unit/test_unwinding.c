@@ -2,7 +2,6 @@
 #include "support/unit.h"
 
 #include "xperf/arch/arch.h"
-#include "xperf/data/built_batch.h"
 #include "xperf/data/sideband.h"
 #include "xperf/record/unwinding.h"
 
@@ -12,8 +11,10 @@ enum {
 };
 
 struct outcome {
-	struct xp_unwinding_totals totals;
+	struct xp_stage sink;
+	const struct xp_sample_plan *plan;
 	uint64_t samples, lost;
+	uint64_t shortened, dropped; /* as the notice says */
 	size_t notices;
 };
 
@@ -32,9 +33,9 @@ static struct xp_built_batch *make_samples(const struct xp_sample_plan *plan)
 	return built;
 }
 
-static void count_records(const struct xp_batch *batch, const struct xp_sample_plan *plan,
-			  struct outcome *outcome)
+static struct xp_error *count_records(struct xp_stage *sink, const struct xp_batch *batch)
 {
+	struct outcome *outcome = (struct outcome *)sink;
 	const struct xp_record *record;
 	struct xp_lost_record lost;
 	struct xp_sample sample;
@@ -45,12 +46,20 @@ static void count_records(const struct xp_batch *batch, const struct xp_sample_p
 			outcome->lost += lost.count;
 			continue;
 		}
-		assert_true(xp_sample_decode(plan, record, &sample));
+		assert_true(xp_sample_decode(outcome->plan, record, &sample));
 		assert_int_equal(sample.head.time, ++outcome->samples);
 		assert_int_equal(sample.callchain.count, 3);
 		assert_int_equal(sample.callchain.items[1], 0x1000);
 		assert_int_equal(sample.callchain.items[2], 0);
 	}
+	return NULL;
+}
+
+static uint64_t number_after(const char *text, const char *words)
+{
+	const char *found = strstr(text, words);
+
+	return found ? strtoull(found + strlen(words), NULL, 10) : UINT64_MAX;
 }
 
 static struct outcome unwind_with_backlog(size_t backlog)
@@ -67,27 +76,29 @@ static struct outcome unwind_with_backlog(size_t backlog)
 	XP_AUTO(xp_recording_deinit) struct xp_recording recording = { 0 };
 	XP_AUTO(xp_notices_deinit) struct xp_notices notices = { 0 };
 	struct xp_recorded_event *event = xp_recording_add_event(&recording, &attr, "test");
-	struct xp_recorded_event stored = *event;
 	struct xp_built_batch *built = make_samples(&event->plan);
-	struct xp_unwinding *unwinding = NULL;
-	struct outcome outcome = { 0 };
+	struct outcome outcome = { .sink.add = count_records, .plan = &event->plan };
+	struct xp_stage *stage = NULL;
+	bool all_cut = false;
 
 	event->to_unwind = true;
-	xp_unwinding_describe(&stored);
-	assert_ok(xp_unwinding_create(&recording, backlog, &unwinding));
-	xp_unwinding_add(unwinding, xp_built_batch_seal(built));
+	assert_ok(xp_unwinding_create(&recording, backlog, &notices, &stage));
+	stage->next = &outcome.sink;
+	assert_ok(xp_stage_add(stage, xp_built_batch_seal(built)));
 	xp_built_batch_destroy(built);
-	xp_unwinding_finish(unwinding);
-	for (const struct xp_batch *batch; (batch = xp_unwinding_next(unwinding));)
-		count_records(batch, &stored.plan, &outcome);
-	outcome.totals = xp_unwinding_totals(unwinding);
-	xp_unwinding_notices(unwinding, &notices);
-	XP_VEC_FOREACH(text, &notices.texts)
-		outcome.notices += strstr(*text, "fell behind") != NULL;
-	xp_unwinding_destroy(unwinding);
+	assert_ok(xp_stages_finish(stage));
+	xp_stages_destroy(stage);
+	XP_VEC_FOREACH(text, &notices.texts) {
+		all_cut |= strstr(*text, "100.0% of the stacks could not be followed") != NULL;
+		if (!strstr(*text, "fell behind"))
+			continue;
+		outcome.notices++;
+		outcome.shortened = number_after(*text, "behind: ");
+		outcome.dropped = number_after(*text, "shortened and ");
+	}
 	assert_int_equal(outcome.samples + outcome.lost, SAMPLES);
-	assert_int_equal(outcome.totals.dropped, outcome.lost);
-	assert_int_equal(outcome.totals.cut, outcome.samples);
+	assert_int_equal(outcome.dropped, outcome.lost);
+	assert_true(all_cut);
 	return outcome;
 }
 
@@ -95,14 +106,14 @@ TEST(with_room_nothing_is_shortened)
 {
 	const struct outcome outcome = unwind_with_backlog(XP_UNWINDING_BACKLOG);
 
-	assert_int_equal(outcome.totals.shortened + outcome.lost + outcome.notices, 0);
+	assert_int_equal(outcome.shortened + outcome.lost + outcome.notices, 0);
 }
 
 TEST(stacks_are_shortened_before_samples_are_dropped)
 {
 	const struct outcome outcome = unwind_with_backlog((size_t)SAMPLES * STACK_SIZE / 4);
 
-	assert_in_range(outcome.totals.shortened, SAMPLES / 2, SAMPLES - 100);
+	assert_in_range(outcome.shortened, SAMPLES / 2, SAMPLES - 100);
 	assert_int_equal(outcome.lost, 0);
 	assert_int_equal(outcome.notices, 1);
 }

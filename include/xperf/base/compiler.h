@@ -8,6 +8,7 @@
 #define XP_ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define XP_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 #define XP_MUST_USE __attribute__((warn_unused_result))
+#define XP_ALWAYS_INLINE static inline __attribute__((always_inline))
 #define XP_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define XP_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 

@@ -92,6 +92,8 @@ void xp_recording_add_id(struct xp_recording *recording, struct xp_recorded_even
 /* Makes a group of `size` events from `leader` on. False unless so many are ungrouped. */
 bool xp_recording_set_group(struct xp_recording *recording, uint32_t leader, uint32_t size,
 			    const char *name);
+/* Copies the events, binaries and tracepoint formats into an empty recording. */
+void xp_recording_copy_description(struct xp_recording *to, const struct xp_recording *from);
 /* Copies the path. */
 void xp_recording_add_binary(struct xp_recording *recording, const char *path, uint8_t cpumode,
 			     const struct xp_build_id *build_id);

@@ -1,6 +1,7 @@
 /*
  * Orders only what needs it. Samples are handed out in file order, a batch at a time; the few other
- * records wait in a queue and go into the machine by time, just before a sample needs them.
+ * records wait in a round queue and go into the machine by time, just before a sample needs them.
+ * samples.h walks the samples of such a batch.
  *
  * A mapping can follow its samples in the file by up to one round. So a batch is held back until
  * two more round markers have been read: by then every record older than its samples is in the
@@ -8,56 +9,58 @@
  */
 #pragma once
 
-#include "xperf/data/stream.h"
+#include "xperf/data/round_queue.h"
 #include "xperf/profile/machine.h"
-
-struct xp_queued_record {
-	uint64_t time;
-	uint64_t position; /* in the stream */
-	const struct xp_record *record;
-};
 
 struct xp_held_batch {
 	const struct xp_batch *batch;
-	uint64_t position;
+	uint64_t position;    /* in the stream */
 	uint64_t rounds;      /* markers up to its end */
 	uint64_t newest_time; /* of its queued records */
 };
 
-/* Set the first three, and zero the rest. */
 struct xp_replay {
-	struct xp_stream *stream;
 	struct xp_machine *machine;
-	bool live; /* where the stream runs dry, the batches of its last round stay held */
+	struct xp_stream *stream;
 
+	struct xp_held_batch current; /* the one that the caller has, if `batch` is set */
 	XP_VEC(struct xp_held_batch) held;
 	size_t first_held;
-	bool handed_out; /* the first held batch is with the caller */
-	XP_VEC(struct xp_queued_record) queue;
-	size_t first_queued;
-	bool unsorted;
-	uint64_t due; /* the time of the first queued record */
+	struct xp_round_queue queue;
+	uint64_t next_time; /* of the oldest queued record */
 	uint64_t position, rounds;
 	bool ended;
-	bool untimed; /* some records have no time, so the order of the file stands in for it */
+	bool untimed; /* some records have no time, so their position stands in for it */
 };
 
+/* A stage has no stream to read: it gives NULL, adds each batch, and releases them itself. */
+void xp_replay_init(struct xp_replay *replay, struct xp_machine *machine, struct xp_stream *stream);
 void xp_replay_deinit(struct xp_replay *replay);
 
-/* Takes the last batch back and yields the next; NULL at the end, when every record is applied. */
+/*
+ * Takes the last batch back and reads on until it can yield the next. Yields NULL at the end, when
+ * every record is applied, or when a live stream has run dry.
+ */
 XP_MUST_USE struct xp_error *xp_replay_next(struct xp_replay *replay,
 					    const struct xp_batch **batch);
 
+/* The steps of xp_replay_next(), for a stage. The batch has to last until it has been taken. */
+void xp_replay_add(struct xp_replay *replay, const struct xp_batch *batch);
+/* Nothing more will be added, so every batch is safe. */
+void xp_replay_finish(struct xp_replay *replay);
+/* The oldest batch, or NULL if that is not safe yet. */
+const struct xp_batch *xp_replay_take(struct xp_replay *replay);
+
 void xp_replay_apply_until(struct xp_replay *replay, uint64_t time);
 
-/*
- * Brings the machine up to the sample at that offset in the batch; returns the time to ask it with.
- */
-static inline uint64_t xp_replay_reach(struct xp_replay *replay, uint64_t time, size_t offset)
+/* Brings the machine up to a sample of the current batch. Returns the time to ask it with. */
+static inline uint64_t xp_replay_reach(struct xp_replay *replay, const struct xp_record *sample,
+				       uint64_t time)
 {
 	if (XP_UNLIKELY(replay->untimed))
-		time = replay->held.items[replay->first_held].position + offset;
-	if (XP_UNLIKELY(time >= replay->due))
+		time = replay->current.position +
+		       (uint64_t)((const uint8_t *)sample - replay->current.batch->bytes);
+	if (XP_UNLIKELY(time >= replay->next_time))
 		xp_replay_apply_until(replay, time);
 	return time;
 }

@@ -1,5 +1,7 @@
 #include "xperf/analysis/accesses.h"
 
+#include "xperf/profile/samples.h"
+
 static bool is_software(const struct xp_recorded_event *event, uint32_t config)
 {
 	return xp_attr_is(&event->attr, PERF_TYPE_SOFTWARE, config);
@@ -28,29 +30,17 @@ struct xp_error *xp_accesses_check(const struct xp_recording *recording, uint64_
 	return xp_error_remedy(xp_facets_check(recording, facets), "record with '%s'", command);
 }
 
-static void visit_batch(struct xp_profile *profile, const struct xp_batch *batch,
-			xp_access_visitor *visit, void *context)
+static void visit_batch(struct xp_replay *replay, xp_access_visitor *visit, void *context)
 {
-	const struct xp_record *record;
+	struct xp_sample_iterator samples = xp_replay_samples(replay);
+	struct xp_resolved_record access = { 0 };
 
-	for (size_t at = 0; (record = xp_batch_record(batch, at)); at += record->size) {
-		if (record->type != PERF_RECORD_SAMPLE)
+	while (xp_samples_decode_next(&samples, XP_DECODE_ALL, &access)) {
+		if (!(access.event->attr.sample_type & (PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC)))
 			continue;
-		const struct xp_recorded_event *event = xp_sample_event(profile->recording, record);
-		struct xp_memory_access access;
-
-		if (!event) {
-			profile->machine->losses.unknown_ids++;
-		} else if (!xp_sample_decode(&event->plan, record, &access.sample)) {
-			profile->machine->losses.damaged++;
-		} else if (event->attr.sample_type & (PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC)) {
-			const struct xp_sample_head *head = &access.sample.head;
-
-			access.time = xp_replay_reach(&profile->replay, head->time, at);
-			access.state = xp_machine_thread(profile->machine, head->pid, head->tid,
-							 access.time);
-			visit(context, &access);
-		}
+		xp_samples_resolve(&samples, &access);
+		visit(context,
+		      &(struct xp_memory_access){ access.sample, access.state, access.time });
 	}
 }
 
@@ -61,7 +51,7 @@ struct xp_error *xp_accesses_step(struct xp_profile *profile, xp_access_visitor 
 
 	XP_TRY(xp_replay_next(&profile->replay, &batch));
 	if (batch)
-		visit_batch(profile, batch, visit, context);
+		visit_batch(&profile->replay, visit, context);
 	*more = batch != NULL;
 	return NULL;
 }

@@ -3,7 +3,7 @@
 #include "cli/input.h"
 #include "output/escape.h"
 #include "xperf/profile/chain.h"
-#include "xperf/profile/replay.h"
+#include "xperf/profile/samples.h"
 #include "xperf/symbol/source.h"
 
 struct listing {
@@ -30,26 +30,13 @@ static void print_once(struct listing *listing, const struct xp_build_id *id, co
 		puts(line.data);
 }
 
-static void note_hits(struct listing *listing, struct xp_replay *replay, struct xp_chain *chain,
-		      const struct xp_batch *batch)
+static void note_hits(struct listing *listing, struct xp_replay *replay, struct xp_chain *chain)
 {
-	const struct xp_record *record;
-	struct xp_sample sample;
+	struct xp_sample_iterator samples = xp_replay_samples(replay);
+	struct xp_resolved_record hit = { 0 };
 
-	for (size_t at = 0; (record = xp_batch_record(batch, at)); at += record->size) {
-		const struct xp_recorded_event *event =
-			record->type == PERF_RECORD_SAMPLE
-				? xp_sample_event(replay->stream->recording, record)
-				: NULL;
-
-		if (!event || !xp_sample_decode(&event->plan, record, &sample))
-			continue;
-		const uint64_t time = xp_replay_reach(replay, sample.head.time, at);
-
-		xp_chain_resolve(
-			chain, event, &sample,
-			xp_machine_thread(replay->machine, sample.head.pid, sample.head.tid, time),
-			time);
+	while (xp_samples_next(&samples, XP_DECODE_ALL, &hit)) {
+		xp_chain_resolve(chain, hit.event, &hit.sample, hit.state, hit.time);
 		XP_VEC_FOREACH(link, &chain->links)
 			xp_keyset_intern(&listing->hit, &(uint64_t){ link->frame.object }, 1);
 	}
@@ -58,16 +45,16 @@ static void note_hits(struct listing *listing, struct xp_replay *replay, struct 
 static struct xp_error *replay_all(struct listing *listing, struct xp_stream *stream,
 				   struct xp_machine *machine)
 {
-	XP_AUTO(xp_replay_deinit)
-	struct xp_replay replay = { .stream = stream, .machine = machine };
+	XP_AUTO(xp_replay_deinit) struct xp_replay replay = { 0 };
 	XP_AUTO(xp_chain_deinit) struct xp_chain chain = { .machine = machine };
 
+	xp_replay_init(&replay, machine, stream);
 	for (const struct xp_batch *batch;;) {
 		XP_TRY(xp_replay_next(&replay, &batch));
 		if (!batch)
 			return NULL;
 		if (listing->with_hits)
-			note_hits(listing, &replay, &chain, batch);
+			note_hits(listing, &replay, &chain);
 	}
 }
 
