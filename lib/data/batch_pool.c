@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "source.h"
+#include "data_file.h"
 
 /* Held batches. Dropping mapped pages is cheap; writing a buffer out is not. */
 enum {

@@ -32,13 +32,11 @@ const struct xp_batch *xp_built_batch_seal(struct xp_built_batch *built)
 	return &built->batch;
 }
 
-struct xp_built_batch *xp_built_batch_copy(const struct xp_batch *batch)
+void xp_built_batch_copy(struct xp_built_batch *built, const struct xp_batch *batch)
 {
-	struct xp_built_batch *copy = XP_NEW(struct xp_built_batch);
-
-	xp_buf_append(&copy->records, batch->bytes, batch->size);
-	xp_built_batch_seal(copy);
-	return copy;
+	xp_buf_append(&built->records, batch->bytes, batch->size);
+	xp_built_batch_seal(built);
+	built->batch.rounds = batch->rounds;
 }
 
 void xp_built_batch_destroy(struct xp_built_batch *built)

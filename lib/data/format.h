@@ -55,3 +55,6 @@ static inline void xp_attr_put(struct xp_buf *out, const struct xp_attr *attr)
 	stored.size = XP_ATTR_SIZE_PORTABLE;
 	xp_buf_append(out, &stored, stored.size);
 }
+
+/* A recording with more is refused. */
+#define XP_MOST_EVENTS 16384

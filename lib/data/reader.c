@@ -1,28 +1,53 @@
+#include "xperf/data/reader.h"
+
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "feature.h"
-#include "reader_state.h"
+#include "file_header.h"
+#include "scanner.h"
 #include "xperf/base/text.h"
+
+struct xp_reader {
+	struct xp_stream stream; /* first, so that its callbacks can cast it back */
+	struct xp_recording recording;
+	struct xp_data_files files; /* the first has the header */
+	struct xp_scanner scanner;
+	struct xp_batch_pool pool;
+	const struct xp_batch *first_batch; /* read on opening; NULL once it is yielded */
+	bool ended;			    /* the stream has yielded NULL */
+};
 
 /* Batches lie in the mapping, so they can change until the last one is released. */
 static void check_unchanged(struct xp_reader *reader)
 {
-	XP_VEC_FOREACH(source, &reader->sources) {
-		if (!reader->recording.incomplete && xp_byte_source_was_changed(source))
-			xp_reader_mark_incomplete(reader,
-						  "the file changed while it was being read");
+	XP_VEC_FOREACH(file, &reader->files) {
+		if (!reader->recording.incomplete && xp_data_file_was_changed(file))
+			xp_recording_mark_incomplete(&reader->recording,
+						     "the file changed while it was being read");
 	}
+}
+
+static struct xp_error *read_batch(struct xp_reader *reader, const struct xp_batch **out)
+{
+	struct xp_pooled_batch *pooled = xp_batch_pool_take(&reader->pool);
+	struct xp_error *error = xp_scanner_fill(&reader->scanner, pooled);
+
+	reader->stream.bytes_read = reader->scanner.bytes_read;
+	*out = !error && pooled->batch.size ? &pooled->batch : NULL;
+	if (!*out)
+		xp_batch_pool_give_back(&reader->pool, pooled);
+	return error;
 }
 
 static struct xp_error *stream_next(struct xp_stream *stream, const struct xp_batch **batch)
 {
 	struct xp_reader *reader = (struct xp_reader *)stream;
 
-	*batch = XP_TAKE(reader->read_ahead);
+	*batch = XP_TAKE(reader->first_batch);
 	if (!*batch)
-		XP_TRY(xp_reader_next_batch(reader, batch));
+		XP_TRY(read_batch(reader, batch));
 	reader->ended = !*batch;
 	if (reader->ended)
 		check_unchanged(reader);
@@ -38,14 +63,6 @@ static void stream_release(struct xp_stream *stream, const struct xp_batch *batc
 		check_unchanged(reader);
 }
 
-void xp_reader_mark_incomplete(struct xp_reader *reader, const char *format, ...)
-{
-	XP_AUTO_FREE char *reason = XP_FORMAT_ARGUMENTS(format);
-
-	if (!reader->recording.incomplete)
-		reader->recording.incomplete = xp_arena_strdup(&reader->recording.arena, reason);
-}
-
 static struct xp_error *add_directory_file(struct xp_reader *reader, const char *directory,
 					   const char *name, bool force)
 {
@@ -54,7 +71,7 @@ static struct xp_error *add_directory_file(struct xp_reader *reader, const char 
 
 	if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
 		return xp_error_new("%s is not a regular file", path);
-	return xp_byte_source_init(xp_vec_add(&reader->sources), path, force);
+	return xp_data_file_init(xp_vec_add(&reader->files), path, force);
 }
 
 static struct xp_error *open_directory(struct xp_reader *reader, const char *path, bool force)
@@ -75,31 +92,33 @@ static struct xp_error *open_directory(struct xp_reader *reader, const char *pat
 
 		if (!suffix || !xp_parse_u64(suffix, &number))
 			continue;
-		if (number != reader->sources.count - 1)
-			xp_reader_mark_incomplete(reader, "%s/data.%zu is missing", path,
-						  reader->sources.count - 1);
+		if (number != reader->files.count - 1)
+			xp_recording_mark_incomplete(&reader->recording, "%s/data.%zu is missing",
+						     path, reader->files.count - 1);
 		XP_TRY(add_directory_file(reader, path, *name, force));
 	}
 	return NULL;
 }
 
-static struct xp_error *open_sources(struct xp_reader *reader, const char *path, bool force)
+static struct xp_error *open_files(struct xp_reader *reader, const char *path, bool force)
 {
 	struct stat status;
 
 	if (strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode))
 		return open_directory(reader, path, force);
-	return xp_byte_source_init(xp_vec_add(&reader->sources), path, force);
+	return xp_data_file_init(xp_vec_add(&reader->files), path, force);
 }
 
 static struct xp_error *start(struct xp_reader *reader, const char *path, bool force)
 {
-	const struct xp_recording *recording = &reader->recording;
+	struct xp_recording *recording = &reader->recording;
+	bool unfinished = false;
 
-	XP_TRY(open_sources(reader, path, force));
-	XP_TRY(xp_reader_read_header(reader));
+	XP_TRY(open_files(reader, path, force));
+	XP_TRY(xp_file_header_read(&reader->files.items[0], recording, &unfinished));
+	xp_scanner_init(&reader->scanner, recording, &reader->files, unfinished);
 
-	const char *name = reader->sources.items[0].name;
+	const char *name = reader->files.items[0].name;
 
 	if (xp_bit_is_set(recording->file.features, XP_FEATURE_DIR_FORMAT) &&
 	    !recording->file.directory)
@@ -107,10 +126,10 @@ static struct xp_error *start(struct xp_reader *reader, const char *path, bool f
 			xp_error_new("%s is only the header of a `perf record --threads` recording",
 				     name),
 			"name its directory instead");
-	XP_VEC_FOREACH(source, &reader->sources)
-		reader->stream.bytes_total += source->map ? source->end : 0;
+	XP_VEC_FOREACH(file, &reader->files)
+		reader->stream.bytes_total += file->map ? file->end : 0;
 	/* A pipe and a killed recording describe themselves in their first records. */
-	XP_TRY(xp_reader_next_batch(reader, &reader->read_ahead));
+	XP_TRY(read_batch(reader, &reader->first_batch));
 	if (!recording->events.count)
 		return xp_error_new("%s describes no event%s%s", name,
 				    recording->incomplete ? ": " : "", recording->incomplete ?: "");
@@ -140,12 +159,10 @@ void xp_reader_close(struct xp_reader *reader)
 	if (!reader)
 		return;
 	xp_batch_pool_deinit(&reader->pool);
-	XP_VEC_FOREACH(source, &reader->sources)
-		xp_byte_source_deinit(source);
-	xp_vec_deinit(&reader->sources);
-	ZSTD_freeDStream(reader->inflater.stream);
-	xp_buf_deinit(&reader->inflater.tail);
-	xp_buf_deinit(&reader->joiner.parts);
+	XP_VEC_FOREACH(file, &reader->files)
+		xp_data_file_deinit(file);
+	xp_vec_deinit(&reader->files);
+	xp_scanner_deinit(&reader->scanner);
 	xp_recording_deinit(&reader->recording);
 	free(reader);
 }
@@ -157,15 +174,15 @@ struct xp_stream *xp_reader_stream(struct xp_reader *reader)
 
 bool xp_reader_absorb_fault(struct xp_reader *reader, void *address)
 {
-	XP_VEC_FOREACH(source, &reader->sources) {
-		const size_t offset = (uintptr_t)address - (uintptr_t)source->map;
+	XP_VEC_FOREACH(file, &reader->files) {
+		const size_t offset = (uintptr_t)address - (uintptr_t)file->map;
 		const size_t page = offset - offset % (size_t)getpagesize();
 
-		if (offset >= source->size)
+		if (offset >= file->size)
 			continue;
 		/* Held batches may be walked after the stream has ended. */
 		reader->recording.incomplete = "the file shrank while it was being read";
-		return mmap((void *)(source->map + page), source->size - page, PROT_READ,
+		return mmap((void *)(file->map + page), file->size - page, PROT_READ,
 			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED;
 	}
 	return false;

@@ -144,6 +144,20 @@ void xp_recording_notices(const struct xp_recording *recording, struct xp_notice
 	notice_skipped(notices, recording->damaged_polls, "file reading", "with damage");
 }
 
+bool xp_event_is_distinct(const struct xp_recording *recording,
+			  const struct xp_recorded_event *event)
+{
+	return !event->index || (event->plan.id && event->plan.id == recording->id_offset);
+}
+
+void xp_recording_mark_incomplete(struct xp_recording *recording, const char *format, ...)
+{
+	XP_AUTO_FREE char *reason = XP_FORMAT_ARGUMENTS(format);
+
+	if (!recording->incomplete)
+		recording->incomplete = xp_arena_strdup(&recording->arena, reason);
+}
+
 void xp_recording_copy_description(struct xp_recording *to, const struct xp_recording *from)
 {
 	XP_VEC_FOREACH(event, &from->events) {

@@ -14,12 +14,12 @@ struct xp_run_block {
 	uint8_t copies[];
 };
 
-/* Goes on to the end of the block, or to where the time falls. */
+/* Records of a block whose times never fall. A run of copies can grow, so its end is not noted. */
 struct xp_sorted_run {
 	uint64_t time; /* of the record at the offset */
 	uint64_t serial;
 	struct xp_run_block *block;
-	size_t offset;
+	uint32_t offset, end;
 };
 
 static inline uint64_t record_time(const struct xp_recording *recording,
@@ -78,10 +78,11 @@ static bool precedes(const struct xp_sorted_run *a, const struct xp_sorted_run *
 	return a->time != b->time ? a->time < b->time : a->serial < b->serial;
 }
 
-static void begin_run(struct xp_round_queue *queue, struct xp_run_block *block, size_t offset,
-		      uint64_t time)
+static void add_run(struct xp_round_queue *queue, struct xp_run_block *block, size_t offset,
+		    size_t end, uint64_t time)
 {
-	const struct xp_sorted_run run = { time, queue->runs_begun++, block, offset };
+	const struct xp_sorted_run run = { time, queue->runs_added++, block, (uint32_t)offset,
+					   (uint32_t)end };
 	size_t slot = queue->heap.count;
 
 	block->users++;
@@ -125,7 +126,7 @@ void xp_round_queue_push(struct xp_round_queue *queue, const struct xp_record *r
 	((struct xp_record *)(block->copies + offset))->size = (uint16_t)size;
 	block->records.size = offset + size;
 	if (!queue->run_is_open || time < queue->last_pushed_time)
-		begin_run(queue, block, offset, time);
+		add_run(queue, block, offset, COPIES_CAPACITY, time);
 	queue->run_is_open = true;
 	queue->last_pushed_time = time;
 	xp_round_queue_note_time(queue, time);
@@ -136,21 +137,28 @@ void xp_round_queue_hold_batch(struct xp_round_queue *queue, struct xp_stream *s
 {
 	struct xp_run_block *block = XP_NEW(struct xp_run_block);
 	const struct xp_record *record;
-	uint64_t previous = UINT64_MAX;
+	uint64_t first_time = 0, previous = 0;
+	size_t start = 0, at = 0;
 
 	*block = (struct xp_run_block){
 		.records = *batch, .stream = stream, .held = batch, .users = 1
 	};
-	for (size_t at = 0; (record = xp_batch_record(batch, at)); at += record->size) {
+	for (; (record = xp_batch_record(batch, at)); at += record->size) {
 		const uint64_t time = record_time(stream->recording, record);
 
-		if (time < previous)
-			begin_run(queue, block, at, time);
+		if (time < previous) {
+			add_run(queue, block, start, at, first_time);
+			start = at;
+		}
+		if (at == start)
+			first_time = time;
 		previous = time;
 		xp_round_queue_note_time(queue, time);
 		if (record->type == XP_RECORD_FINISHED_ROUND && batch->rounds)
 			xp_round_queue_end_round(queue);
 	}
+	if (start < at)
+		add_run(queue, block, start, at, first_time);
 	release_block(block);
 }
 
@@ -177,11 +185,11 @@ static inline bool advance(struct xp_sorted_run *run, struct xp_timed_record *fi
 
 	const struct xp_record *next = xp_batch_record(records, run->offset);
 
-	if (!next)
+	if (!next || run->offset >= run->end)
 		return false;
 	run->time = stream ? record_time(stream->recording, next)
 			   : xp_load_u64((const uint8_t *)next - sizeof(run->time));
-	return run->time >= first->time;
+	return stream || run->time >= first->time;
 }
 
 bool xp_round_queue_pop(struct xp_round_queue *queue, uint64_t until, struct xp_timed_record *out)

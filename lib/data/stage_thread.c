@@ -65,19 +65,12 @@ static const struct xp_batch *seal(struct queued_batch *queued)
 	return &queued->built.batch;
 }
 
-static struct stage_thread *owner_of(struct xp_stage *sink)
-{
-	return (struct stage_thread *)((char *)sink - offsetof(struct stage_thread, sink));
-}
-
 static struct xp_error *add_output(struct xp_stage *sink, const struct xp_batch *batch)
 {
-	struct stage_thread *self = owner_of(sink);
+	struct stage_thread *self = XP_CONTAINER_OF(sink, struct stage_thread, sink);
 	struct queued_batch *queued = XP_NEW(struct queued_batch);
 
-	xp_buf_append(&queued->built.records, batch->bytes, batch->size);
-	queued->rounds = batch->rounds;
-	seal(queued);
+	xp_built_batch_copy(&queued->built, batch);
 	pthread_mutex_lock(&self->lock);
 	STAILQ_INSERT_TAIL(&self->ready, queued, link);
 	pthread_mutex_unlock(&self->lock);
@@ -86,7 +79,7 @@ static struct xp_error *add_output(struct xp_stage *sink, const struct xp_batch 
 
 void xp_stage_thread_release(struct xp_stage *inner)
 {
-	struct stage_thread *self = owner_of(inner->next);
+	struct stage_thread *self = XP_CONTAINER_OF(inner->next, struct stage_thread, sink);
 	struct queued_batch *queued = take_first(&self->lent);
 
 	self->backlog -= queued->built.records.size;

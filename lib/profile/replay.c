@@ -2,7 +2,8 @@
 
 void xp_replay_init(struct xp_replay *replay, struct xp_machine *machine, struct xp_stream *stream)
 {
-	*replay = (struct xp_replay){ .machine = machine, .stream = stream, .next_time = UINT64_MAX };
+	*replay =
+		(struct xp_replay){ .machine = machine, .stream = stream, .next_time = UINT64_MAX };
 }
 
 static void release(struct xp_replay *replay, const struct xp_batch *batch)

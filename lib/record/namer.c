@@ -112,7 +112,8 @@ static void count_frame(struct xp_namer *namer, struct xp_frame frame)
 	xp_vec_push(&namer->unnamed, frame);
 }
 
-static void count_chain(struct xp_namer *namer, const struct xp_sampled_addresses *sample, uint64_t time)
+static void count_chain(struct xp_namer *namer, const struct xp_sampled_addresses *sample,
+			uint64_t time)
 {
 	const xp_word *chain = (const xp_word *)(sample + 1);
 	const size_t count = (sample->header.size - sizeof(*sample)) / sizeof(*chain);
@@ -131,8 +132,7 @@ static void count_chain(struct xp_namer *namer, const struct xp_sampled_addresse
 	}
 }
 
-void xp_namer_count(struct xp_namer *namer, struct xp_replay *replay,
-		    const struct xp_batch *batch)
+void xp_namer_count(struct xp_namer *namer, struct xp_replay *replay, const struct xp_batch *batch)
 {
 	const struct xp_record *record;
 

@@ -21,7 +21,6 @@ struct xp_machine *xp_namer_machine(struct xp_namer *namer);
 /* As soon as a batch is there: takes hold of what may be out of reach once its process ends. */
 void xp_namer_preview(struct xp_namer *namer, const struct xp_batch *batch);
 /* Once the replay has yielded it. */
-void xp_namer_count(struct xp_namer *namer, struct xp_replay *replay,
-		    const struct xp_batch *batch);
+void xp_namer_count(struct xp_namer *namer, struct xp_replay *replay, const struct xp_batch *batch);
 /* Appends records for the symbols that were first hit since the last call. */
 void xp_namer_encode(struct xp_namer *namer, bool ended, struct xp_buf *records);

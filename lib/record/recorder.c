@@ -6,7 +6,9 @@
 
 /* In the order in which records pass them. Unwinding comes after these. */
 static xp_stage_maker *const stage_makers[] = {
-	xp_group_stage_create,	 xp_own_hits_stage_create, xp_build_id_stage_create,
+	xp_group_stage_create,
+	xp_own_hits_stage_create,
+	xp_build_id_stage_create,
 	xp_off_cpu_stage_create,
 };
 

@@ -26,8 +26,8 @@ struct symbol_stage {
 static void append_addresses(struct xp_buf *out, const struct xp_sample_plan *plan,
 			     const struct xp_record *record)
 {
-	const size_t room = (XP_RECORD_MAX_SIZE - sizeof(struct xp_sampled_addresses)) /
-				    sizeof(uint64_t) - 1;
+	const size_t room =
+		(XP_RECORD_MAX_SIZE - sizeof(struct xp_sampled_addresses)) / sizeof(uint64_t) - 1;
 	struct xp_sample sample;
 
 	sample.callchain.count = sample.branch_count = 0;

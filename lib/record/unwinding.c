@@ -124,8 +124,8 @@ static void append_loss(struct xp_buf *out, const struct xp_recorded_event *even
 					   { head.time, head.id, head.pid, head.tid, head.cpu } });
 }
 
-static void admit_batch(struct xp_stage *stage, const struct xp_batch *batch,
-			size_t backlog, struct xp_buf *out)
+static void admit_batch(struct xp_stage *stage, const struct xp_batch *batch, size_t backlog,
+			struct xp_buf *out)
 {
 	struct unwinding *unwinding = (struct unwinding *)stage;
 	const struct xp_record *record, *last_dropped = NULL;
@@ -175,7 +175,8 @@ static void unwind_batch(struct unwinding *unwinding, const struct xp_batch *bat
 	while (xp_samples_decode_next(&samples, XP_DECODE_ALL, &sample)) {
 		if (!sample.event->to_unwind)
 			continue;
-		xp_buf_append(out, batch->bytes + done, samples.offset - sample.record->size - done);
+		xp_buf_append(out, batch->bytes + done,
+			      samples.offset - sample.record->size - done);
 		done = samples.offset;
 		xp_samples_resolve(&samples, &sample);
 		unwind_sample(unwinding, &sample);

@@ -12,9 +12,9 @@ static const struct xp_batch *spell(struct xp_built_batch *built, const char *le
 	xp_buf_resize(&built->records, 0);
 	for (; *letters; letters++) {
 		const bool is_marker = *letters == '|';
-		const size_t start =
-			xp_record_begin(&built->records,
-					is_marker ? XP_RECORD_FINISHED_ROUND : PERF_RECORD_SAMPLE, 0);
+		const size_t start = xp_record_begin(
+			&built->records, is_marker ? XP_RECORD_FINISHED_ROUND : PERF_RECORD_SAMPLE,
+			0);
 
 		xp_buf_repeat(&built->records, *letters, 1);
 		xp_record_end(&built->records, start);

@@ -12,6 +12,9 @@
 #define XP_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define XP_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
+/* The struct that has this member. */
+#define XP_CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
+
 /* Runs release(&variable) when the variable leaves scope. Initialise it where it is declared. */
 #define XP_AUTO(release) __attribute__((cleanup(release)))
 

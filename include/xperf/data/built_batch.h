@@ -12,9 +12,8 @@ struct xp_built_batch {
 void xp_built_batch_deinit(struct xp_built_batch *built);
 /* Indexes the records, and returns the batch over them. */
 const struct xp_batch *xp_built_batch_seal(struct xp_built_batch *built);
-
-/* A sealed copy on the heap. */
-XP_ALLOCATES struct xp_built_batch *xp_built_batch_copy(const struct xp_batch *batch);
+/* Makes an empty one a sealed copy. */
+void xp_built_batch_copy(struct xp_built_batch *built, const struct xp_batch *batch);
 /* For one on the heap. */
 void xp_built_batch_destroy(struct xp_built_batch *built);
 

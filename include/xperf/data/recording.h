@@ -101,6 +101,12 @@ void xp_recording_add_binary(struct xp_recording *recording, const char *path, u
 void xp_recording_add_symbols(struct xp_recording *recording, const struct xp_message *message);
 /* Makes the symbols final, from a second reading of the same input that has reached its end. */
 void xp_recording_take_symbols(struct xp_recording *recording, const struct xp_recording *ahead);
+/* Whether the event's samples can be told from those of the events before it. */
+bool xp_event_is_distinct(const struct xp_recording *recording,
+			  const struct xp_recorded_event *event);
+/* The first reason is kept. */
+XP_PRINTF(2)
+void xp_recording_mark_incomplete(struct xp_recording *recording, const char *format, ...);
 /* Says what was cut, damaged or skipped. For when the stream has ended. */
 void xp_recording_notices(const struct xp_recording *recording, struct xp_notices *notices);
 

@@ -33,7 +33,7 @@ struct xp_round_queue {
 
 	uint64_t newest_at_marker;
 	XP_VEC(struct xp_sorted_run) heap;
-	uint64_t runs_begun;
+	uint64_t runs_added;
 	struct xp_run_block *filling; /* takes the copies */
 	bool run_is_open; /* the last copy is still queued, so the next may join its run */
 	uint64_t last_pushed_time;

@@ -15,8 +15,9 @@
 
 struct xp_stage_thread_options {
 	/*
-	 * Appends the records that the inner stage is to get for a batch; with NULL it gets all. Runs
-	 * on the caller's thread. The backlog is the size of the batches that are not released yet.
+	 * Appends the records that the inner stage is to get for a batch; with NULL it gets all.
+	 * Runs on the caller's thread. The backlog is the size of the batches that are not released
+	 * yet.
 	 */
 	void (*select)(struct xp_stage *inner, const struct xp_batch *batch, size_t backlog,
 		       struct xp_buf *out);

@@ -23,7 +23,8 @@ struct xp_stream {
 	struct xp_recording *recording;
 	/* Bytes of input, for showing progress. The total is 0 where it is not known. */
 	uint64_t bytes_read, bytes_total;
-	/* From rings: NULL from next() means that they are empty, and held batches take their room. */
+	/* From rings: NULL from next() means that they are empty, and held batches take their room.
+	 */
 	bool live;
 	/* Yields NULL at the end. A stream that is cut short ends, and its recording says why. */
 	struct xp_error *(*next)(struct xp_stream *stream, const struct xp_batch **batch);

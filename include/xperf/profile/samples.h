@@ -22,7 +22,7 @@ struct xp_resolved_record {
 	const struct xp_recorded_event *event; /* never NULL for a sample */
 	uint64_t time;			       /* to ask the machine with */
 	struct xp_thread_state *state;
-	struct xp_sample sample;	       /* of another record just the head, from its trailer */
+	struct xp_sample sample; /* of another record just the head, from its trailer */
 	const struct xp_recorded_event *decoded; /* whose fields `sample` has past the head */
 };
 
@@ -98,7 +98,8 @@ XP_ALWAYS_INLINE void xp_samples_resolve(const struct xp_sample_iterator *sample
 					 struct xp_resolved_record *out)
 {
 	xp_resolve_thread(samples->machine,
-			  xp_replay_reach(samples->replay, out->record, out->sample.head.time), out);
+			  xp_replay_reach(samples->replay, out->record, out->sample.head.time),
+			  out);
 }
 
 /* False at the end of the batch. */

@@ -1,7 +1,9 @@
+#include "file_header.h"
+
 #include <inttypes.h>
 
 #include "feature.h"
-#include "reader_state.h"
+#include "xperf/data/stream.h"
 
 static const struct {
 	const char *magic;
@@ -40,28 +42,21 @@ static struct xp_error *check_magic(const char *name, struct xp_cursor start)
 	return NULL;
 }
 
-static struct xp_error *bad_header(const struct xp_byte_source *source, const char *part)
+static struct xp_error *bad_header(const struct xp_data_file *file, const char *part)
 {
-	return xp_error_new("%s is cut short or damaged in its %s", source->name, part);
+	return xp_error_new("%s is cut short or damaged in its %s", file->name, part);
 }
 
-bool xp_event_is_distinct(const struct xp_recording *recording,
-			  const struct xp_recorded_event *event)
-{
-	return !event->index || (event->plan.id && event->plan.id == recording->id_offset);
-}
-
-static struct xp_error *read_events(struct xp_recording *recording,
-				    const struct xp_byte_source *source,
+static struct xp_error *read_events(struct xp_recording *recording, const struct xp_data_file *file,
 				    const struct xp_file_header *header)
 {
 	struct xp_cursor attrs =
-		xp_byte_source_section(source, header->attrs.offset, header->attrs.size);
+		xp_data_file_section(file, header->attrs.offset, header->attrs.size);
 	uint64_t id_bytes = 0;
 
 	if (attrs.overrun ||
 	    header->attr_entry_size < PERF_ATTR_SIZE_VER0 + sizeof(struct xp_section))
-		return bad_header(source, "list of events");
+		return bad_header(file, "list of events");
 	while (attrs.left) {
 		const struct xp_attr attr =
 			xp_attr_take(&attrs, header->attr_entry_size - sizeof(struct xp_section));
@@ -69,15 +64,15 @@ static struct xp_error *read_events(struct xp_recording *recording,
 
 		xp_cursor_read(&attrs, &section, sizeof(section));
 
-		struct xp_cursor ids = xp_byte_source_section(source, section.offset, section.size);
+		struct xp_cursor ids = xp_data_file_section(file, section.offset, section.size);
 
 		/* Lists that overlap could make a small file stand for any number of ids. */
 		id_bytes += ids.left;
-		if (attrs.overrun || ids.overrun || id_bytes > source->size)
-			return bad_header(source, "list of events");
+		if (attrs.overrun || ids.overrun || id_bytes > file->size)
+			return bad_header(file, "list of events");
 
 		if (recording->events.count == XP_MOST_EVENTS)
-			return xp_error_new("%s has more than %d events", source->name,
+			return xp_error_new("%s has more than %d events", file->name,
 					    XP_MOST_EVENTS);
 
 		struct xp_recorded_event *event = xp_recording_add_event(recording, &attr, NULL);
@@ -86,18 +81,17 @@ static struct xp_error *read_events(struct xp_recording *recording,
 			return xp_error_new(
 				"%s has several events, and its samples do not say which "
 				"is theirs",
-				source->name);
+				file->name);
 		while (ids.left >= sizeof(uint64_t))
 			xp_recording_add_id(recording, event, xp_cursor_u64(&ids));
 	}
 	return NULL;
 }
 
-static void read_features(struct xp_reader *reader, const struct xp_byte_source *source,
+static void read_features(struct xp_recording *recording, const struct xp_data_file *file,
 			  const struct xp_file_header *header)
 {
-	struct xp_cursor table =
-		xp_byte_source_section(source, source->end, source->size - source->end);
+	struct xp_cursor table = xp_data_file_section(file, file->end, file->size - file->end);
 
 	for (uint64_t bit = 0; bit < XP_FEATURE_BITS; bit++) {
 		struct xp_section section;
@@ -107,14 +101,13 @@ static void read_features(struct xp_reader *reader, const struct xp_byte_source 
 		xp_cursor_read(&table, &section, sizeof(section));
 
 		const struct xp_cursor payload =
-			xp_byte_source_section(source, section.offset, section.size);
+			xp_data_file_section(file, section.offset, section.size);
 
 		if (table.overrun || (payload.overrun && section.size))
-			xp_reader_mark_incomplete(reader,
-						  "the description after its records is cut");
+			xp_recording_mark_incomplete(recording,
+						     "the description after its records is cut");
 		else
-			xp_feature_read(&reader->recording, bit,
-					xp_cursor_over(payload.at, payload.left));
+			xp_feature_read(recording, bit, xp_cursor_over(payload.at, payload.left));
 	}
 }
 
@@ -125,75 +118,78 @@ static bool has_features(const struct xp_file_header *header)
 	return memcmp(header->features, none, sizeof(none)) != 0;
 }
 
-static bool starts_with_begin_mark(struct xp_reader *reader, const struct xp_byte_source *source)
+static bool starts_with_begin_mark(const struct xp_data_file *file)
 {
-	const struct xp_cursor data = xp_byte_source_peek(source);
+	const struct xp_cursor data = xp_data_file_peek(file);
 	const struct xp_batch all = { .bytes = data.at, .size = data.left };
 	const struct xp_record *record = xp_batch_record(&all, 0);
+	struct xp_message_joiner joiner = { 0 };
 	struct xp_message message;
+	const bool found = record && xp_message_decode(&joiner, record, &message) &&
+			   message.topic == XP_MESSAGE_BEGIN;
 
-	return record && xp_message_decode(&reader->joiner, record, &message) &&
-	       message.topic == XP_MESSAGE_BEGIN;
+	xp_buf_deinit(&joiner.parts);
+	return found;
 }
 
 /* Until it finishes, perf leaves the data size at 0, and xperf leaves the features empty. */
-static void locate_records(struct xp_reader *reader, struct xp_byte_source *source,
-			   const struct xp_file_header *header)
+static void locate_records(struct xp_recording *recording, struct xp_data_file *file,
+			   const struct xp_file_header *header, bool *unfinished)
 {
-	const uint64_t present = source->size - header->data.offset;
+	const uint64_t present = file->size - header->data.offset;
 
-	source->at = header->data.offset;
-	if (!header->data.size ||
-	    (!has_features(header) && starts_with_begin_mark(reader, source))) {
-		reader->unfinished = true;
-		xp_reader_mark_incomplete(reader, "its recorder did not finish it");
+	file->at = header->data.offset;
+	if (!header->data.size || (!has_features(header) && starts_with_begin_mark(file))) {
+		*unfinished = true;
+		xp_recording_mark_incomplete(recording, "its recorder did not finish it");
 	} else if (header->data.size > present) {
-		xp_reader_mark_incomplete(reader,
-					  "it has %" PRIu64 " of %" PRIu64
-					  " bytes of records, and no build-ids",
-					  present, header->data.size);
+		xp_recording_mark_incomplete(recording,
+					     "it has %" PRIu64 " of %" PRIu64
+					     " bytes of records, and no build-ids",
+					     present, header->data.size);
 	} else {
-		source->end = source->at + header->data.size;
-		read_features(reader, source, header);
+		file->end = file->at + header->data.size;
+		read_features(recording, file, header);
 	}
-	reader->recording.file.data_offset = source->at;
-	reader->recording.file.data_size = source->end - source->at;
+	recording->file.data_offset = file->at;
+	recording->file.data_size = file->end - file->at;
 }
 
-static struct xp_error *read_file_header(struct xp_reader *reader, struct xp_byte_source *source)
+static struct xp_error *read_file_header(struct xp_recording *recording, struct xp_data_file *file,
+					 bool *unfinished)
 {
-	struct xp_cursor file = xp_byte_source_peek(source);
+	struct xp_cursor whole = xp_data_file_peek(file);
 	struct xp_file_header header;
 
-	xp_cursor_read(&file, &header, sizeof(header));
-	if (file.overrun || header.start.size < sizeof(header) ||
-	    header.data.offset < sizeof(header) || header.data.offset > source->size)
-		return bad_header(source, "header");
-	XP_TRY(read_events(&reader->recording, source, &header));
-	locate_records(reader, source, &header);
+	xp_cursor_read(&whole, &header, sizeof(header));
+	if (whole.overrun || header.start.size < sizeof(header) ||
+	    header.data.offset < sizeof(header) || header.data.offset > file->size)
+		return bad_header(file, "header");
+	XP_TRY(read_events(recording, file, &header));
+	locate_records(recording, file, &header, unfinished);
 	return NULL;
 }
 
-struct xp_error *xp_reader_read_header(struct xp_reader *reader)
+struct xp_error *xp_file_header_read(struct xp_data_file *file, struct xp_recording *recording,
+				     bool *unfinished)
 {
-	struct xp_byte_source *source = &reader->sources.items[0];
 	struct xp_pipe_header header;
 
-	XP_TRY(xp_byte_source_fill(source, sizeof(header)));
+	XP_TRY(xp_data_file_fill(file, sizeof(header)));
 
-	struct xp_cursor start = xp_byte_source_peek(source);
+	struct xp_cursor start = xp_data_file_peek(file);
 
-	XP_TRY(check_magic(source->name, start));
+	XP_TRY(check_magic(file->name, start));
 	xp_cursor_read(&start, &header, sizeof(header));
 	if (start.overrun)
-		return bad_header(source, "header");
-	reader->recording.file.modified = source->modified;
+		return bad_header(file, "header");
+	recording->file.modified = file->modified;
 	if (header.size == sizeof(header)) {
-		reader->recording.file.pipe = true;
-		xp_byte_source_consume(source, sizeof(header));
+		recording->file.pipe = true;
+		xp_data_file_consume(file, sizeof(header));
 		return NULL;
 	}
-	if (!source->map)
-		XP_TRY(xp_byte_source_spool(source));
-	return read_file_header(reader, source);
+	if (!file->map)
+		XP_TRY(xp_data_file_spool(file));
+	return read_file_header(recording, file, unfinished);
 }

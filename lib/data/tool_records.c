@@ -1,10 +1,14 @@
-/* The records through which a pipe, or a file that was never finished, describes itself. */
-#include "feature.h"
-#include "reader_state.h"
+#include "tool_records.h"
 
-static bool absorb_attr(struct xp_reader *reader, struct xp_cursor body)
+#include "feature.h"
+
+void xp_tool_records_deinit(struct xp_tool_records *state)
 {
-	struct xp_recording *recording = &reader->recording;
+	xp_buf_deinit(&state->joiner.parts);
+}
+
+static bool apply_attr(struct xp_recording *recording, struct xp_cursor body)
+{
 	struct xp_cursor ahead = body;
 
 	xp_cursor_u32(&ahead);
@@ -15,7 +19,8 @@ static bool absorb_attr(struct xp_reader *reader, struct xp_cursor body)
 	if (body.overrun || size < PERF_ATTR_SIZE_VER0)
 		return false;
 	if (recording->events.count == XP_MOST_EVENTS) {
-		xp_reader_mark_incomplete(reader, "it has more than %d events", XP_MOST_EVENTS);
+		xp_recording_mark_incomplete(recording, "it has more than %d events",
+					     XP_MOST_EVENTS);
 		return false;
 	}
 
@@ -25,11 +30,11 @@ static bool absorb_attr(struct xp_reader *reader, struct xp_cursor body)
 		xp_recording_add_id(recording, event, xp_cursor_u64(&body));
 	if (xp_event_is_distinct(recording, event))
 		return true;
-	xp_reader_mark_incomplete(reader, "its samples do not say which event is theirs");
+	xp_recording_mark_incomplete(recording, "its samples do not say which event is theirs");
 	return false;
 }
 
-static void absorb_feature(struct xp_recording *recording, struct xp_cursor body)
+static void apply_feature(struct xp_recording *recording, struct xp_cursor body)
 {
 	const uint64_t number = xp_cursor_u64(&body);
 
@@ -38,31 +43,32 @@ static void absorb_feature(struct xp_recording *recording, struct xp_cursor body
 		xp_feature_read(recording, number, body);
 }
 
-static void absorb_message(struct xp_reader *reader, const struct xp_message *message)
+static void apply_message(struct xp_tool_records *state, struct xp_recording *recording,
+			  const struct xp_message *message)
 {
 	if (message->topic == XP_MESSAGE_BEGIN)
-		reader->begin_seen = true;
+		state->begin_seen = true;
 	else if (message->topic == XP_MESSAGE_END)
-		reader->end_seen = reader->recording.symbols.final = true;
+		state->end_seen = recording->symbols.final = true;
 	else if (message->topic == XP_MESSAGE_SYMBOLS)
-		xp_recording_add_symbols(&reader->recording, message);
+		xp_recording_add_symbols(recording, message);
 	else if (message->topic == XP_MESSAGE_FEATURE && message->version == XP_FRAMING_VERSION)
-		absorb_feature(&reader->recording, xp_cursor_over(message->bytes, message->size));
+		apply_feature(recording, xp_cursor_over(message->bytes, message->size));
 	else if (message->topic == XP_MESSAGE_METRIC &&
 		 message->version == XP_METRIC_MESSAGE_VERSION && message->size)
-		xp_vec_push(&reader->recording.metrics, xp_strndup(message->bytes, message->size));
-	else if (!xp_file_log_absorb(&reader->recording.file_log, message))
-		reader->recording.damaged_polls++;
+		xp_vec_push(&recording->metrics, xp_strndup(message->bytes, message->size));
+	else if (!xp_file_log_absorb(&recording->file_log, message))
+		recording->damaged_polls++;
 }
 
-static void absorb_update(struct xp_reader *reader, const struct xp_record *record)
+static void apply_update(struct xp_tool_records *state, struct xp_recording *recording,
+			 const struct xp_record *record)
 {
-	struct xp_recording *recording = &reader->recording;
 	struct xp_cursor body = xp_record_body(record);
 	struct xp_message message;
 
-	if (xp_message_decode(&reader->joiner, record, &message))
-		absorb_message(reader, &message);
+	if (xp_message_decode(&state->joiner, record, &message))
+		apply_message(state, recording, &message);
 	if (xp_cursor_u64(&body) != XP_UPDATE_NAME)
 		return;
 
@@ -73,22 +79,22 @@ static void absorb_update(struct xp_reader *reader, const struct xp_record *reco
 		event->name = xp_arena_strdup(&recording->arena, name);
 }
 
-bool xp_reader_absorb(struct xp_reader *reader, const struct xp_record *record)
+bool xp_tool_records_apply(struct xp_tool_records *state, struct xp_recording *recording,
+			   const struct xp_record *record)
 {
-	struct xp_recording *recording = &reader->recording;
 	const struct xp_cursor body = xp_record_body(record);
 
 	switch (record->type) {
 	case XP_RECORD_ATTR:
-		return absorb_attr(reader, body);
+		return apply_attr(recording, body);
 	case XP_RECORD_BUILD_ID:
 		recording->damaged_features += !xp_build_id_read(recording, record->misc, body);
 		break;
 	case XP_RECORD_EVENT_UPDATE:
-		absorb_update(reader, record);
+		apply_update(state, recording, record);
 		break;
 	case XP_RECORD_FEATURE:
-		absorb_feature(recording, body);
+		apply_feature(recording, body);
 		break;
 	default:
 		break;
