@@ -1,46 +1,100 @@
 #include "output/json.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #include "output/escape.h"
+#include "xperf/base/digits.h"
 
 enum {
 	FLUSH_SIZE = 64 * 1024
 };
 
-static struct xp_buf *begin_value(struct xp_json *json, const char *key)
+struct xp_json xp_json_to_stream(FILE *stream)
 {
-	if (json->needs_comma)
-		xp_buf_puts(&json->pending, ", ");
-	if (key) {
-		xp_escape_json(&json->pending, key);
-		xp_buf_puts(&json->pending, json->spaced ? " : " : ": ");
-	}
-	return &json->pending;
+	return (struct xp_json){ .stream = stream };
 }
 
-static void end_value(struct xp_json *json)
+struct xp_json xp_json_to_buffer(struct xp_buf *buffer)
 {
-	json->needs_comma = json->depth > 0;
-	if (!json->depth)
-		xp_buf_puts(&json->pending, "\n");
-	else if (json->pending.size < FLUSH_SIZE)
-		return;
+	return (struct xp_json){ .buffer = buffer };
+}
+
+struct xp_json xp_json_fragment(struct xp_buf *buffer)
+{
+	return (struct xp_json){ .buffer = buffer, .depth = 1 };
+}
+
+static struct xp_buf *text_of(struct xp_json *json)
+{
+	return json->buffer ?: &json->pending;
+}
+
+static void put_escaped(struct xp_buf *out, const char *text, size_t length)
+{
+	XP_AUTO_FREE char *terminated = xp_strndup(text, length);
+
+	xp_escape_json(out, terminated);
+}
+
+static inline void put_string(struct xp_buf *out, const char *text, size_t length)
+{
+	char *copy = xp_buf_extend(out, length + 2);
+
+	*copy++ = '"';
+	for (size_t i = 0; i < length; i++) {
+		const char byte = text[i];
+
+		if (XP_UNLIKELY(byte < ' ' || byte > '~' || byte == '"' || byte == '\\')) {
+			xp_buf_resize(out, out->size - length - 2);
+			put_escaped(out, text, length);
+			return;
+		}
+		copy[i] = byte;
+	}
+	copy[length] = '"';
+}
+
+struct xp_buf *xp_json_key(struct xp_json *json, const char *key)
+{
+	struct xp_buf *out = text_of(json);
+
+	if (json->needs_comma)
+		xp_put(out, ", ");
+	json->needs_comma = true;
+	if (!key)
+		return out;
+	put_string(out, key, strlen(key));
+	if (json->spaced)
+		xp_put(out, " ");
+	xp_put(out, ": ");
+	return out;
+}
+
+static void flush(struct xp_json *json)
+{
 	fwrite(json->pending.data, 1, json->pending.size, json->stream);
 	xp_buf_deinit(&json->pending);
 }
 
-static void open_bracket(struct xp_json *json, const char *key, const char *bracket)
+static inline void end_value(struct xp_json *json)
 {
-	xp_buf_puts(begin_value(json, key), bracket);
+	json->needs_comma = json->depth > 0;
+	if (!json->depth)
+		xp_put(text_of(json), "\n");
+	if (json->stream && (!json->depth || json->pending.size >= FLUSH_SIZE))
+		flush(json);
+}
+
+static inline void open_bracket(struct xp_json *json, const char *key, const char *bracket)
+{
+	xp_put(xp_json_key(json, key), bracket);
 	json->needs_comma = false;
 	json->depth++;
 }
 
-static void close_bracket(struct xp_json *json, const char *bracket)
+static inline void close_bracket(struct xp_json *json, const char *bracket)
 {
-	xp_buf_puts(&json->pending, bracket);
+	xp_put(text_of(json), bracket);
 	json->depth--;
 	end_value(json);
 }
@@ -67,34 +121,54 @@ void xp_json_end_array(struct xp_json *json)
 
 void xp_json_raw(struct xp_json *json, const char *key, const char *text)
 {
-	xp_buf_puts(begin_value(json, key), text);
+	xp_put(xp_json_key(json, key), text);
+	end_value(json);
+}
+
+void xp_json_text(struct xp_json *json, const char *key, const char *text, size_t length)
+{
+	put_string(xp_json_key(json, key), text, length);
 	end_value(json);
 }
 
 void xp_json_string(struct xp_json *json, const char *key, const char *text)
 {
 	if (text)
-		xp_escape_json(begin_value(json, key), text);
+		xp_json_text(json, key, text, strlen(text));
 	else
-		xp_buf_puts(begin_value(json, key), "null");
+		xp_json_raw(json, key, "null");
+}
+
+void xp_json_bytes(struct xp_json *json, const char *key, const uint8_t *bytes, size_t size)
+{
+	struct xp_buf *out = xp_json_key(json, key);
+
+	xp_put(out, "\"");
+	for (size_t i = 0; i < size; i++)
+		xp_put_hex(out, bytes[i], 2, '0');
+	xp_put(out, "\"");
 	end_value(json);
 }
 
 void xp_json_u64(struct xp_json *json, const char *key, uint64_t value)
 {
-	xp_buf_printf(begin_value(json, key), "%" PRIu64, value);
+	xp_put_unsigned(xp_json_key(json, key), value, 0, ' ');
 	end_value(json);
 }
 
 void xp_json_i64(struct xp_json *json, const char *key, int64_t value)
 {
-	xp_buf_printf(begin_value(json, key), "%" PRId64, value);
+	xp_put_signed(xp_json_key(json, key), value, 0, ' ');
 	end_value(json);
 }
 
 void xp_json_hex(struct xp_json *json, const char *key, uint64_t value)
 {
-	xp_buf_printf(begin_value(json, key), "\"0x%" PRIx64 "\"", value);
+	struct xp_buf *out = xp_json_key(json, key);
+
+	xp_put(out, "\"0x");
+	xp_put_hex(out, value, 0, ' ');
+	xp_put(out, "\"");
 	end_value(json);
 }
 
@@ -112,13 +186,19 @@ void xp_json_double(struct xp_json *json, const char *key, double value)
 void xp_json_fixed(struct xp_json *json, const char *key, double value, int decimals)
 {
 	if (isfinite(value))
-		xp_buf_printf(begin_value(json, key), "%.*f", decimals, value);
+		xp_buf_printf(xp_json_key(json, key), "%.*f", decimals, value);
 	else
-		xp_buf_puts(begin_value(json, key), "null");
+		xp_put(xp_json_key(json, key), "null");
 	end_value(json);
 }
 
 void xp_json_bool(struct xp_json *json, const char *key, bool value)
 {
 	xp_json_raw(json, key, value ? "true" : "false");
+}
+
+void xp_json_splice(struct xp_json *json, const char *fragment, size_t size)
+{
+	if (size)
+		xp_put_bytes(xp_json_key(json, NULL), fragment, size);
 }

@@ -49,12 +49,12 @@ static void put_own(struct xp_script *script, uint32_t fields)
 
 	if (script->settings->json) {
 		if (fields & XP_SHOW_IP)
-			xp_put_json_address(out, "ip", script->moment.sample.head.ip);
+			xp_json_hex(&script->json, "ip", script->moment.sample.head.ip);
 	} else {
 		xp_put(out, " ");
 		xp_put_hex(out, script->moment.sample.head.ip, ADDRESS_WIDTH, ' ');
 	}
-	const struct xp_site *site = xp_sites_put(&script->sites, &request, out);
+	const struct xp_site *site = xp_sites_put(&script->sites, &request, &script->json);
 
 	if (fields & XP_SHOW_SYM)
 		count_name(script, request.frame.object, site);
@@ -107,7 +107,7 @@ static bool put_links(struct xp_script *script, uint32_t fields)
 	script->chain_source = XP_MAX(script->chain_source, source);
 	XP_VEC_FOREACH(link, &chain->links) {
 		const struct xp_site_request request = link_request(script, fields, source, link);
-		const struct xp_site *site = xp_sites_put(&script->sites, &request, &script->out);
+		const struct xp_site *site = xp_sites_put(&script->sites, &request, &script->json);
 		const bool is_first = link == chain->links.items;
 
 		if (is_first && fields & XP_SHOW_SYM && !script->settings->json)
@@ -136,21 +136,16 @@ static void put_chain_text(struct xp_script *script, uint32_t fields)
 
 	xp_put(&script->out, "\n");
 	if (put_links(script, fields))
-		xp_sites_put(&script->sites, &mark, &script->out);
+		xp_sites_put(&script->sites, &mark, &script->json);
 }
 
 static void put_chain_json(struct xp_script *script, uint32_t fields)
 {
-	struct xp_buf *out = &script->out;
-
-	xp_put(out, ", \"callchain\"");
-	const size_t start = out->size;
+	xp_json_begin_array(&script->json, "callchain");
 	const bool cut = put_links(script, fields);
 
-	/* The bracket takes the place of the first link's comma. */
-	memcpy(out->data + start, ":[", strlen(", "));
-	xp_put(out, "]");
-	xp_put_json_bool(out, "cut", cut);
+	xp_json_end_array(&script->json);
+	xp_json_bool(&script->json, "cut", cut);
 }
 
 void xp_script_put_code(struct xp_script *script, const struct xp_script_layout *layout)
@@ -191,8 +186,7 @@ static void put_branch_end(struct xp_script *script, uint32_t fields, uint64_t a
 	};
 
 	if (script->settings->json) {
-		xp_put(out, "{");
-		xp_put_json_address(out, "ip", address);
+		xp_json_hex(&script->json, "ip", address);
 	} else if (!(fields & XP_SHOW_BRSTACKSYM)) {
 		xp_put(out, "0x");
 		xp_put_hex(out,
@@ -201,9 +195,7 @@ static void put_branch_end(struct xp_script *script, uint32_t fields, uint64_t a
 				   : xp_sites_shown_address(&script->sites, request.frame, address),
 			   0, ' ');
 	}
-	xp_sites_put(&script->sites, &request, out);
-	if (script->settings->json)
-		xp_put(out, "}");
+	xp_sites_put(&script->sites, &request, &script->json);
 }
 
 static void put_branch_text(struct xp_script *script, uint32_t fields,
@@ -230,23 +222,24 @@ static void put_branch_json(struct xp_script *script, uint32_t fields,
 			    const struct xp_branch *branch)
 {
 	const uint64_t flags = branch->flags;
-	struct xp_buf *out = &script->out;
+	struct xp_json *json = &script->json;
 
 	/* The hardware leaves unused entries empty. */
 	if (!branch->from && !branch->to)
 		return;
-	xp_put_key(out, NULL);
-	xp_put(out, "{\"from\": ");
+	xp_json_begin_object(json, NULL);
+	xp_json_begin_object(json, "from");
 	put_branch_end(script, fields, branch->from);
-	xp_put_key(out, "to");
+	xp_json_end_object(json);
+	xp_json_begin_object(json, "to");
 	put_branch_end(script, fields, branch->to);
-	xp_put_key(out, "mispredicted");
-	xp_put(out, flags & 2 ? "false" : flags & 1 ? "true" : "null");
-	xp_put_json_bool(out, "in_transaction", flags & 4);
-	xp_put_json_bool(out, "aborted", flags & 8);
-	xp_put_json_number(out, "cycles", flags >> 4 & 0xffff);
-	xp_put_json_text(out, "type", *branch_type(flags) ? branch_type(flags) : NULL);
-	xp_put(out, "}");
+	xp_json_end_object(json);
+	xp_json_raw(json, "mispredicted", flags & 2 ? "false" : flags & 1 ? "true" : "null");
+	xp_json_bool(json, "in_transaction", flags & 4);
+	xp_json_bool(json, "aborted", flags & 8);
+	xp_json_u64(json, "cycles", flags >> 4 & 0xffff);
+	xp_json_string(json, "type", *branch_type(flags) ? branch_type(flags) : NULL);
+	xp_json_end_object(json);
 }
 
 void xp_script_put_branches(struct xp_script *script, uint32_t fields)
@@ -256,7 +249,7 @@ void xp_script_put_branches(struct xp_script *script, uint32_t fields)
 
 	if (json) {
 		fields |= fields & XP_SHOW_BRSTACKSYM ? XP_SHOW_SYM | XP_SHOW_SYMOFF : 0;
-		xp_put(&script->out, ", \"brstack\": [");
+		xp_json_begin_array(&script->json, "brstack");
 	} else {
 		/* Of several forms, the first of brstack, brstacksym and brstackoff counts. */
 		fields &= XP_SHOW_DSO | XP_SHOW_DSOFF |
@@ -265,5 +258,5 @@ void xp_script_put_branches(struct xp_script *script, uint32_t fields)
 	for (size_t i = 0; i < sample->branch_count; i++)
 		(json ? put_branch_json : put_branch_text)(script, fields, &sample->branches[i]);
 	if (json)
-		xp_put(&script->out, "]");
+		xp_json_end_array(&script->json);
 }

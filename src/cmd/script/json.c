@@ -4,76 +4,75 @@
 
 static void put_data_address(struct xp_script *script, uint32_t fields)
 {
-	struct xp_buf *out = &script->out;
+	struct xp_json *json = &script->json;
 
-	xp_put_json_address(out, "addr", script->moment.sample.head.addr);
+	xp_json_hex(json, "addr", script->moment.sample.head.addr);
 	if (!(fields & (XP_SHOW_SYM | XP_SHOW_DSO)))
 		return;
 	const struct xp_data_name name = xp_script_data_name(script);
 
 	if (fields & XP_SHOW_SYM)
-		xp_put_json_text(out, "addr_sym", name.symbol);
+		xp_json_string(json, "addr_sym", name.symbol);
 	if (fields & XP_SHOW_SYMOFF && name.symbol)
-		xp_put_json_number(out, "addr_symoff", name.offset);
+		xp_json_u64(json, "addr_symoff", name.offset);
 	if (fields & XP_SHOW_DSO)
-		xp_put_json_text(out, "addr_dso", name.path);
+		xp_json_string(json, "addr_dso", name.path);
 }
 
-static void put_data_source(uint64_t bits, struct xp_buf *out)
+static void put_data_source(struct xp_script *script)
 {
 	static const char *const keys[] = {
 		[XP_SOURCE_OP] = "op",	       [XP_SOURCE_LEVEL] = "level",
 		[XP_SOURCE_SNOOP] = "snoop",   [XP_SOURCE_TLB] = "tlb",
 		[XP_SOURCE_LOCKED] = "locked", [XP_SOURCE_BLOCKED] = "blocked",
 	};
+	const uint64_t bits = script->moment.sample.data_src;
+	struct xp_json *json = &script->json;
 
-	xp_put(out, ", \"data_src\": {");
-	xp_put_json_address(out, "raw", bits);
+	xp_json_begin_object(json, "data_src");
+	xp_json_hex(json, "raw", bits);
 	for (size_t aspect = 0; aspect < XP_ARRAY_SIZE(keys); aspect++) {
-		xp_put_key(out, keys[aspect]);
-		xp_put(out, "\"");
-		xp_data_source_label(bits, aspect, out);
-		xp_put(out, "\"");
+		xp_buf_resize(&script->scratch, 0);
+		xp_data_source_label(bits, aspect, &script->scratch);
+		xp_json_string(json, keys[aspect], xp_buf_text(&script->scratch));
 	}
-	xp_put(out, "}");
+	xp_json_end_object(json);
 }
 
 static void put_registers(struct xp_script *script, const char *key,
 			  const struct xp_sample_registers *registers, uint64_t mask)
 {
-	const struct xp_arch *arch = xp_arch_of_uname(script->recording->env.arch ?: "");
-	struct xp_buf *out = &script->out;
+	struct xp_json *json = &script->json;
 
-	xp_put_key(out, key);
-	xp_put(out, "{");
+	xp_json_begin_object(json, key);
 	for (size_t i = 0; mask && i < registers->values.count; i++, mask &= mask - 1)
-		xp_put_json_address(
-			out, xp_arch_register_name(arch, (unsigned)__builtin_ctzll(mask)).text,
-			registers->values.items[i]);
-	xp_put(out, "}");
+		xp_json_hex(json,
+			    xp_arch_register_name(script->arch, (unsigned)__builtin_ctzll(mask)).text,
+			    registers->values.items[i]);
+	xp_json_end_object(json);
 }
 
 static void put_access(struct xp_script *script, uint32_t fields)
 {
 	const struct xp_sample *sample = &script->moment.sample;
-	struct xp_buf *out = &script->out;
+	struct xp_json *json = &script->json;
 
 	if (fields & XP_SHOW_ADDR)
 		put_data_address(script, fields);
 	if (fields & XP_SHOW_DATA_SRC)
-		put_data_source(sample->data_src, out);
+		put_data_source(script);
 	if (fields & XP_SHOW_WEIGHT)
-		xp_put_json_number(out, "weight", sample->weight);
+		xp_json_u64(json, "weight", sample->weight);
 	if (fields & XP_SHOW_INS_LAT)
-		xp_put_json_number(out, "ins_lat", sample->weight2);
+		xp_json_u64(json, "ins_lat", sample->weight2);
 	if (fields & XP_SHOW_RETIRE_LAT)
-		xp_put_json_number(out, "retire_lat", sample->weight3);
+		xp_json_u64(json, "retire_lat", sample->weight3);
 	if (fields & XP_SHOW_PHYS_ADDR)
-		xp_put_json_address(out, "phys_addr", sample->phys_addr);
+		xp_json_hex(json, "phys_addr", sample->phys_addr);
 	if (fields & XP_SHOW_DATA_PAGE_SIZE)
-		xp_put_json_number(out, "data_page_size", sample->data_page_size);
+		xp_json_u64(json, "data_page_size", sample->data_page_size);
 	if (fields & XP_SHOW_CODE_PAGE_SIZE)
-		xp_put_json_number(out, "code_page_size", sample->code_page_size);
+		xp_json_u64(json, "code_page_size", sample->code_page_size);
 }
 
 void xp_script_sample_json(struct xp_script *script, struct xp_script_layout *layout,
@@ -82,18 +81,18 @@ void xp_script_sample_json(struct xp_script *script, struct xp_script_layout *la
 	const struct xp_sample *sample = &script->moment.sample;
 	const struct xp_recorded_event *taker = script->moment.event;
 	const uint32_t fields = layout->fields;
-	struct xp_buf *out = &script->out;
+	struct xp_json *json = &script->json;
 
 	xp_script_put_lead(script, layout, "sample");
 	if (fields & XP_SHOW_PERIOD)
-		xp_put_json_number(out, "period", period);
+		xp_json_u64(json, "period", period);
 	if (fields & XP_SHOW_EVENT)
-		xp_put_json_text(out, "event", layout->event->name);
+		xp_json_string(json, "event", layout->event->name);
 	if (fields & XP_SHOW_TRACE && layout->event == taker)
 		xp_script_put_trace(script, layout);
 	put_access(script, fields);
 	if (fields & XP_SHOW_CGROUP)
-		xp_put_json_text(out, "cgroup", xp_script_cgroup(script));
+		xp_json_string(json, "cgroup", xp_script_cgroup(script));
 	if (fields & (XP_SHOW_IP | XP_SHOW_SYM | XP_SHOW_DSO | XP_SHOW_SRCLINE))
 		xp_script_put_code(script, layout);
 	if (fields & XP_SHOW_IREGS)
@@ -106,5 +105,5 @@ void xp_script_sample_json(struct xp_script *script, struct xp_script_layout *la
 		xp_script_put_branches(script, fields);
 	if (fields & XP_SHOW_BPF_OUTPUT)
 		xp_script_put_bpf_output(script);
-	xp_put(out, "}\n");
+	xp_json_end_object(json);
 }

@@ -55,11 +55,11 @@ static void put_thread(struct xp_script *script, const struct xp_script_layout *
 
 	if (script->settings->json) {
 		if (layout->fields & XP_SHOW_COMM)
-			xp_put_json_text(&script->out, "comm", comm);
+			xp_json_string(&script->json, "comm", comm);
 		if (layout->fields & XP_SHOW_PID)
-			xp_put_json_id(&script->out, "pid", head->pid);
+			xp_json_i64(&script->json, "pid", (int32_t)head->pid);
 		if (layout->fields & XP_SHOW_TID)
-			xp_put_json_id(&script->out, "tid", head->tid);
+			xp_json_i64(&script->json, "tid", (int32_t)head->tid);
 		return;
 	}
 	if (task->state != moment->state || task->ids != ids || task->style != style) {
@@ -78,7 +78,7 @@ static void put_cpu(struct xp_script *script)
 	struct xp_buf *out = &script->out;
 
 	if (script->settings->json) {
-		xp_put_json_id(out, "cpu", cpu);
+		xp_json_i64(&script->json, "cpu", (int32_t)cpu);
 	} else if (script->settings->latency_format) {
 		xp_put_signed(out, (int32_t)cpu, 3, ' ');
 		xp_put(out, " ");
@@ -111,19 +111,16 @@ static const char *misc_letters(const struct xp_record *record)
 static void put_misc(struct xp_script *script)
 {
 	static const char *const modes[] = { "", "K", "U", "H", "G", "g", "", "" };
-	struct xp_buf *out = &script->out;
-	const size_t start = out->size;
+	char letters[MISC_WIDTH];
 
+	stpcpy(stpcpy(letters, modes[xp_record_cpumode(script->moment.record)]),
+	       misc_letters(script->moment.record));
 	if (script->settings->json) {
-		xp_put_key(out, "misc");
-		xp_put(out, "\"");
+		xp_json_string(&script->json, "misc", letters);
+		return;
 	}
-	xp_put(out, modes[xp_record_cpumode(script->moment.record)]);
-	xp_put(out, misc_letters(script->moment.record));
-	if (script->settings->json)
-		xp_put(out, "\"");
-	else
-		put_left(out, start, MISC_WIDTH);
+	xp_put(&script->out, letters);
+	xp_buf_repeat(&script->out, ' ', MISC_WIDTH - strlen(letters));
 }
 
 static void put_time_of_day(struct xp_script *script, uint64_t time)
@@ -140,10 +137,8 @@ static void put_time_of_day(struct xp_script *script, uint64_t time)
 		strftime(script->date.text, sizeof(script->date.text), "%F %T.", &local);
 		script->date.second = second;
 	}
-	if (json) {
-		xp_put_key(out, "tod");
-		xp_put(out, "\"");
-	}
+	if (json)
+		xp_put(xp_json_key(&script->json, "tod"), "\"");
 	xp_put(out, script->date.text);
 	xp_put_unsigned(out, wall % XP_NS_PER_SEC / (nanoseconds ? 1 : 1000), nanoseconds ? 9 : 6,
 			'0');
@@ -172,9 +167,8 @@ void xp_script_put_time(struct xp_script *script, uint32_t fields, uint64_t time
 		return;
 	time = shown_time(script, time);
 	if (script->settings->json) {
-		xp_put_key(out, "time");
-		xp_put_seconds(out, time, 0, true);
-		xp_put_json_number(out, "time_ns", time);
+		xp_put_seconds(xp_json_key(&script->json, "time"), time, 0, true);
+		xp_json_u64(&script->json, "time_ns", time);
 	} else {
 		xp_put_seconds(out, time, SECONDS_WIDTH, script->settings->nanoseconds);
 		xp_put(out, ": ");
@@ -185,8 +179,8 @@ void xp_script_put_lead(struct xp_script *script, const struct xp_script_layout 
 			const char *type)
 {
 	if (script->settings->json) {
-		xp_put(&script->out, "{");
-		xp_put_json_text(&script->out, "type", type);
+		xp_json_begin_object(&script->json, NULL);
+		xp_json_string(&script->json, "type", type);
 	}
 	put_thread(script, layout);
 	if (layout->fields & XP_SHOW_CPU)

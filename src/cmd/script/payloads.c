@@ -1,6 +1,7 @@
 #include <ctype.h>
 
 #include "cmd/script/script.h"
+#include "output/payload.h"
 
 enum {
 	BYTES_PER_ROW = 8
@@ -33,48 +34,6 @@ static void seek_format(struct xp_script *script, struct xp_script_layout *layou
 	layout->format_sought = true;
 }
 
-static void put_item(const struct xp_payload_field *field, struct xp_bytes payload, size_t index,
-		     struct xp_buf *out)
-{
-	const uint64_t value = xp_payload_number(field, payload, index);
-
-	if (field->is_pointer) {
-		xp_put(out, "\"0x");
-		xp_put_hex(out, value, 0, ' ');
-		xp_put(out, "\"");
-	} else if (field->is_signed) {
-		xp_put_signed(out, (int64_t)value, 0, ' ');
-	} else {
-		xp_put_unsigned(out, value, 0, ' ');
-	}
-}
-
-static void put_field(struct xp_script *script, const struct xp_payload_field *field)
-{
-	const struct xp_bytes payload = script->moment.sample.raw;
-	struct xp_buf *out = &script->out;
-
-	xp_put_foreign_key(out, field->name);
-	if (field->is_text) {
-		const struct xp_bytes text = xp_payload_string(field, payload);
-
-		xp_buf_resize(&script->scratch, 0);
-		xp_buf_append(&script->scratch, text.bytes, text.size);
-		xp_escape_json(out, xp_buf_text(&script->scratch));
-	} else if (field->is_array) {
-		const size_t count = xp_payload_bytes(field, payload).size / field->item_size;
-
-		xp_put(out, "[");
-		for (size_t i = 0; i < count; i++) {
-			xp_put_key(out, NULL);
-			put_item(field, payload, i, out);
-		}
-		xp_put(out, "]");
-	} else {
-		put_item(field, payload, 0, out);
-	}
-}
-
 void xp_script_put_trace(struct xp_script *script, struct xp_script_layout *layout)
 {
 	struct xp_buf *out = &script->out, *printed = &script->scratch;
@@ -86,7 +45,10 @@ void xp_script_put_trace(struct xp_script *script, struct xp_script_layout *layo
 	xp_buf_resize(printed, 0);
 	if (!xp_payload_print(layout->format, script->moment.sample.raw, printed)) {
 		script->damaged_payloads++;
-		xp_put(out, script->settings->json ? ", \"trace\": null" : "[damaged payload]");
+		if (script->settings->json)
+			xp_json_string(&script->json, "trace", NULL);
+		else
+			xp_put(out, "[damaged payload]");
 		return;
 	}
 	if (printed->size && printed->data[printed->size - 1] == '\n')
@@ -95,11 +57,8 @@ void xp_script_put_trace(struct xp_script *script, struct xp_script_layout *layo
 		xp_escape_terminal(out, xp_buf_text(printed));
 		return;
 	}
-	xp_put_json_text(out, "trace", xp_buf_text(printed));
-	xp_put(out, ", \"fields\": {");
-	XP_VEC_FOREACH(field, xp_payload_fields(layout->format))
-		put_field(script, field);
-	xp_put(out, "}");
+	xp_json_string(&script->json, "trace", xp_buf_text(printed));
+	xp_json_payload(&script->json, "fields", layout->format, script->moment.sample.raw);
 }
 
 static void put_dump_row(struct xp_bytes raw, size_t start, struct xp_buf *out)
@@ -137,9 +96,7 @@ void xp_script_put_bpf_output(struct xp_script *script)
 	struct xp_buf *out = &script->out;
 
 	if (script->settings->json) {
-		xp_put(out, ", \"bpf-output\": \"");
-		xp_put_hex_bytes(out, raw.bytes, raw.size);
-		xp_put(out, "\"");
+		xp_json_bytes(&script->json, "bpf-output", raw.bytes, raw.size);
 		return;
 	}
 	for (size_t start = 0; start < raw.size; start += BYTES_PER_ROW)

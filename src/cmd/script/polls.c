@@ -15,14 +15,16 @@ static void put_reading(struct xp_script *script, const struct xp_poll *poll,
 	struct xp_buf *out = &script->out;
 
 	if (script->settings->json) {
-		xp_put(out, "{\"type\": \"file\"");
+		struct xp_json *json = &script->json;
+
+		xp_json_begin_object(json, NULL);
+		xp_json_string(json, "type", "file");
 		xp_script_put_time(script, XP_SHOW_TIME, poll->ended);
-		xp_put_json_text(out, "name", series->name);
-		xp_put_json_text(out, "kind", kind);
-		xp_put_key(out, "value");
-		xp_put(out, value->known ? number.text : "null");
-		xp_put_json_text(out, "unit", series->unit);
-		xp_put(out, "}\n");
+		xp_json_string(json, "name", series->name);
+		xp_json_string(json, "kind", kind);
+		xp_json_raw(json, "value", value->known ? number.text : "null");
+		xp_json_string(json, "unit", series->unit);
+		xp_json_end_object(json);
 		return;
 	}
 	xp_buf_printf(out, "%16s %5s ", "[file]", kind);

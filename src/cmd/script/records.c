@@ -13,7 +13,7 @@ struct line {
 	const struct xp_script_layout *layout;
 	const struct xp_record *record;
 	struct xp_buf *out;
-	bool json;
+	struct xp_json *json; /* NULL for text */
 };
 
 static void begin(const struct line *line, const char *type)
@@ -59,8 +59,8 @@ static bool put_comm(const struct line *line)
 			 (int)comm.tid);
 		return true;
 	}
-	xp_put_json_text(line->out, "name", comm.name);
-	xp_put_json_bool(line->out, "exec", comm.exec);
+	xp_json_string(line->json, "name", comm.name);
+	xp_json_bool(line->json, "exec", comm.exec);
 	return true;
 }
 
@@ -76,10 +76,10 @@ static bool put_task(const struct line *line)
 			 (int)task.parent_pid, (int)task.parent_tid);
 		return true;
 	}
-	xp_put_json_id(line->out, "child_pid", task.pid);
-	xp_put_json_id(line->out, "child_tid", task.tid);
-	xp_put_json_id(line->out, "parent_pid", task.parent_pid);
-	xp_put_json_id(line->out, "parent_tid", task.parent_tid);
+	xp_json_i64(line->json, "child_pid", (int32_t)task.pid);
+	xp_json_i64(line->json, "child_tid", (int32_t)task.tid);
+	xp_json_i64(line->json, "parent_pid", (int32_t)task.parent_pid);
+	xp_json_i64(line->json, "parent_tid", (int32_t)task.parent_tid);
 	return true;
 }
 
@@ -113,13 +113,13 @@ static bool put_mmap(const struct line *line)
 		put_mmap_text(line, &mmap, protection);
 		return true;
 	}
-	xp_put_json_address(line->out, "start", mmap.start);
-	xp_put_json_number(line->out, "size", mmap.size);
-	xp_put_json_address(line->out, "offset", mmap.offset);
-	xp_put_json_text(line->out, "protection", protection);
-	xp_put_json_text(line->out, "path", mmap.path);
+	xp_json_hex(line->json, "start", mmap.start);
+	xp_json_u64(line->json, "size", mmap.size);
+	xp_json_hex(line->json, "offset", mmap.offset);
+	xp_json_string(line->json, "protection", protection);
+	xp_json_string(line->json, "path", mmap.path);
 	if (mmap.build_id.size)
-		xp_put_json_text(line->out, "build_id", xp_build_id_format(&mmap.build_id).text);
+		xp_json_string(line->json, "build_id", xp_build_id_format(&mmap.build_id).text);
 	return true;
 }
 
@@ -140,11 +140,11 @@ static bool put_switch(const struct line *line)
 				      (int)change.other_tid);
 		return true;
 	}
-	xp_put_json_bool(line->out, "out", change.out);
-	xp_put_json_bool(line->out, "preempted", change.preempted);
+	xp_json_bool(line->json, "out", change.out);
+	xp_json_bool(line->json, "preempted", change.preempted);
 	if (change.cpu_wide) {
-		xp_put_json_id(line->out, "other_pid", change.other_pid);
-		xp_put_json_id(line->out, "other_tid", change.other_tid);
+		xp_json_i64(line->json, "other_pid", (int32_t)change.other_pid);
+		xp_json_i64(line->json, "other_tid", (int32_t)change.other_tid);
 	}
 	return true;
 }
@@ -157,7 +157,7 @@ static bool put_lost(const struct line *line)
 		return false;
 	begin(line, lost.samples ? "lost_samples" : "lost");
 	if (line->json)
-		xp_put_json_number(line->out, "count", lost.count);
+		xp_json_u64(line->json, "count", lost.count);
 	else
 		put_text(line, " lost %" PRIu64, lost.count);
 	return true;
@@ -178,7 +178,7 @@ static void put_namespace(const struct line *line, struct xp_cursor *links, size
 
 	if (line->json) {
 		if (index < XP_ARRAY_SIZE(names))
-			xp_put_json_number(line->out, name, inode);
+			xp_json_u64(line->json, name, inode);
 		return;
 	}
 	if (index % NAMESPACES_PER_ROW == 0)
@@ -197,12 +197,13 @@ static bool put_namespaces(const struct line *line)
 		return false;
 	begin_about(line, "namespaces", pid, tid);
 	if (line->json)
-		xp_put(line->out, ", \"inodes\": {");
+		xp_json_begin_object(line->json, "inodes");
 	else
 		put_text(line, " %d/%d - nr_namespaces: %" PRIu64, (int)pid, (int)tid, count);
 	for (size_t i = 0; i < count; i++)
 		put_namespace(line, &body, i, count);
-	xp_put(line->out, line->json ? "}" : "");
+	if (line->json)
+		xp_json_end_object(line->json);
 	return true;
 }
 
@@ -217,8 +218,8 @@ static bool put_cgroup(const struct line *line)
 		put_text(line, " cgroup: %" PRIu64 " %s", cgroup.id, cgroup.path);
 		return true;
 	}
-	xp_put_json_number(line->out, "id", cgroup.id);
-	xp_put_json_text(line->out, "path", cgroup.path);
+	xp_json_u64(line->json, "id", cgroup.id);
+	xp_json_string(line->json, "path", cgroup.path);
 	return true;
 }
 
@@ -234,10 +235,10 @@ static bool put_ksymbol(const struct line *line)
 			 symbol.address, symbol.size, symbol.type, symbol.removed, symbol.name);
 		return true;
 	}
-	xp_put_json_address(line->out, "start", symbol.address);
-	xp_put_json_number(line->out, "size", symbol.size);
-	xp_put_json_text(line->out, "name", symbol.name);
-	xp_put_json_bool(line->out, "removed", symbol.removed);
+	xp_json_hex(line->json, "start", symbol.address);
+	xp_json_u64(line->json, "size", symbol.size);
+	xp_json_string(line->json, "name", symbol.name);
+	xp_json_bool(line->json, "removed", symbol.removed);
 	return true;
 }
 
@@ -254,18 +255,15 @@ static bool put_bpf_event(const struct line *line)
 		put_text(line, " type %u, flags %u, id %u", type, flags, id);
 		return true;
 	}
-	xp_put_json_number(line->out, "id", id);
-	xp_put_json_bool(line->out, "removed", type == PERF_BPF_EVENT_PROG_UNLOAD);
+	xp_json_u64(line->json, "id", id);
+	xp_json_bool(line->json, "removed", type == PERF_BPF_EVENT_PROG_UNLOAD);
 	return true;
 }
 
 static void put_poked(const struct line *line, bool is_new, struct xp_cursor bytes)
 {
 	if (line->json) {
-		xp_put_key(line->out, is_new ? "new" : "old");
-		xp_put(line->out, "\"");
-		xp_put_hex_bytes(line->out, bytes.at, bytes.left);
-		xp_put(line->out, "\"");
+		xp_json_bytes(line->json, is_new ? "new" : "old", bytes.at, bytes.left);
 		return;
 	}
 	if (bytes.left)
@@ -286,7 +284,7 @@ static bool put_text_poke(const struct line *line)
 		return false;
 	begin(line, "text_poke");
 	if (line->json)
-		xp_put_json_address(line->out, "addr", address);
+		xp_json_hex(line->json, "addr", address);
 	else
 		put_text(line, " %" PRIx64 "  old len %u new len %u", address, old_size, new_size);
 	put_poked(line, false, before);
@@ -325,10 +323,12 @@ bool xp_script_shows_record(const struct xp_script_settings *settings, uint32_t 
 void xp_script_put_record(struct xp_script *script, const struct xp_script_layout *layout)
 {
 	const struct line line = { script, layout, script->moment.record, &script->out,
-				   script->settings->json };
+				   script->settings->json ? &script->json : NULL };
 
-	if (types[line.record->type].put(&line))
-		xp_put(line.out, line.json ? "}\n" : "\n");
-	else if (!xp_machine_takes(line.record->type))
-		script->machine->losses.damaged++;
+	if (!types[line.record->type].put(&line))
+		script->machine->losses.damaged += !xp_machine_takes(line.record->type);
+	else if (line.json)
+		xp_json_end_object(line.json);
+	else
+		xp_put(line.out, "\n");
 }

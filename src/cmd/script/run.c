@@ -6,6 +6,7 @@
 #include "cmd/script/dumps.h"
 #include "output/header.h"
 #include "output/pager.h"
+#include "xperf/arch/arch.h"
 #include "xperf/base/io.h"
 #include "xperf/data/deltas.h"
 #include "xperf/hist/flaws.h"
@@ -64,7 +65,7 @@ static void expect_questions(struct xp_script *script, const struct xp_script_la
 		(layout->with_chain && (choice == XP_UNCHOSEN ? unwound : choice == XP_CHOSEN_YES));
 }
 
-/* A pipe may bring events, and better names for them, after its start. */
+/* A pipe may bring events, better names for them and the architecture after its start. */
 static void plan_layouts(struct xp_script *script)
 {
 	const struct xp_script_settings *settings = script->settings;
@@ -72,6 +73,7 @@ static void plan_layouts(struct xp_script *script)
 
 	XP_VEC_FOREACH(event, &script->recording->events)
 		name_width = XP_MAX(name_width, strlen((*event)->name));
+	script->arch = xp_arch_of_uname(script->recording->env.arch ?: "");
 	xp_vec_resize(&script->layouts, script->recording->events.count);
 	XP_VEC_FOREACH(event, &script->recording->events) {
 		struct xp_script_layout *layout = &script->layouts.items[(*event)->index];
@@ -164,9 +166,15 @@ static void list_rounds(struct run *run)
 	struct xp_script *script = &run->script;
 	const uint64_t read = script->recording->record_counts[XP_RECORD_FINISHED_ROUND];
 
-	for (; script->settings->show_rounds && run->rounds_listed < read; run->rounds_listed++)
-		xp_put(&script->out, script->settings->json ? "{\"type\": \"round\"}\n"
-							    : "PERF_RECORD_FINISHED_ROUND\n");
+	for (; script->settings->show_rounds && run->rounds_listed < read; run->rounds_listed++) {
+		if (!script->settings->json) {
+			xp_put(&script->out, "PERF_RECORD_FINISHED_ROUND\n");
+			continue;
+		}
+		xp_json_begin_object(&script->json, NULL);
+		xp_json_string(&script->json, "type", "round");
+		xp_json_end_object(&script->json);
+	}
 }
 
 static struct xp_error *flush(struct xp_buf *out)
@@ -254,6 +262,7 @@ static struct xp_error *prepare(struct run *run, struct xp_script_settings *sett
 		.input = input,
 		.recording = recording,
 		.notices = notices,
+		.json = xp_json_to_buffer(&run->script.out),
 		.sequence = { .order.stream = input->stream, .machine = machine },
 		.machine = machine,
 		.sites = { .settings = settings, .objects = &machine->objects },

@@ -3,6 +3,7 @@
 
 #include "cmd/script/put.h"
 #include "cmd/script/sites.h"
+#include "output/json.h"
 #include "xperf/data/payload.h"
 #include "xperf/hist/hist.h"
 #include "xperf/profile/data_places.h"
@@ -23,12 +24,14 @@ struct xp_script {
 	const struct xp_script_settings *settings;
 	const struct xp_recording *recording;
 	const struct xp_input *input;
+	const struct xp_arch *arch;
 	struct xp_notices *notices;
 	struct xp_sequence sequence;
 	struct xp_machine *machine;
 	struct xp_moment moment;
 	XP_VEC(struct xp_script_layout) layouts; /* by event */
 	struct xp_buf out, scratch;
+	struct xp_json json; /* writes to `out` */
 
 	struct xp_sites sites;
 	struct xp_chain chain;

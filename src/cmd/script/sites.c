@@ -129,30 +129,30 @@ static void put_text(const struct description *site, struct xp_buf *out)
 		xp_put(out, "\n");
 }
 
-/* The members of an object, each after a comma; for a link, that whole object after a comma. */
-static void put_json(const struct description *site, struct xp_buf *out)
+/* The members of an object; for a link, that whole object. */
+static void put_json(const struct description *site, struct xp_json *json)
 {
 	const uint32_t fields = site->request->fields;
 	const bool is_link = site->request->form == XP_SITE_LINK;
 
 	if (is_link)
-		xp_put(out, ", {");
+		xp_json_begin_object(json, NULL);
 	if (is_link || fields & (XP_SHOW_DSO | XP_SHOW_DSOFF))
-		xp_put_json_address(out, "offset", site->offset);
+		xp_json_hex(json, "offset", site->offset);
 	if (fields & XP_SHOW_SYM)
-		xp_put_json_text(out, "sym", site->name);
+		xp_json_string(json, "sym", site->name);
 	if (fields & XP_SHOW_SYMOFF && site->has_symbol)
-		xp_put_json_number(out, "symoff", site->symbol_offset);
+		xp_json_u64(json, "symoff", site->symbol_offset);
 	if (fields & (XP_SHOW_DSO | XP_SHOW_DSOFF))
-		xp_put_json_text(out, "dso", site->path);
+		xp_json_string(json, "dso", site->path);
 	if (fields & XP_SHOW_SRCLINE)
-		xp_put_json_text(out, "file", site->file);
+		xp_json_string(json, "file", site->file);
 	if (fields & XP_SHOW_SRCLINE && site->file)
-		xp_put_json_number(out, "line", site->line);
+		xp_json_u64(json, "line", site->line);
 	if (site->inlined)
-		xp_put_json_bool(out, "inlined", true);
+		xp_json_bool(json, "inlined", true);
 	if (is_link)
-		xp_put(out, "}");
+		xp_json_end_object(json);
 }
 
 static void set_line(const struct xp_sites *sites, const struct xp_source_frame *frame,
@@ -167,8 +167,7 @@ static void set_line(const struct xp_sites *sites, const struct xp_source_frame 
 static void put_functions(struct xp_sites *sites, struct description site, struct xp_binary *binary)
 {
 	const struct xp_site_request *request = site.request;
-	void (*const put)(const struct description *, struct xp_buf *) =
-		sites->settings->json ? put_json : put_text;
+	struct xp_json json = xp_json_fragment(&sites->texts);
 	struct xp_source_frames source = { 0 };
 	size_t depth = 0;
 
@@ -182,11 +181,11 @@ static void put_functions(struct xp_sites *sites, struct description site, struc
 		inlined.inlined = true;
 		inlined.name = source.frames[depth].function ?: "??";
 		set_line(sites, &source.frames[depth], &inlined);
-		put(&inlined, &sites->texts);
+		sites->settings->json ? put_json(&inlined, &json) : put_text(&inlined, &sites->texts);
 	}
 	if (source.count)
 		set_line(sites, &source.frames[depth], &site);
-	put(&site, &sites->texts);
+	sites->settings->json ? put_json(&site, &json) : put_text(&site, &sites->texts);
 }
 
 static bool lists(const struct xp_strings *names, const char *name, bool as_paths)
@@ -233,8 +232,7 @@ static struct xp_site make_site(struct xp_sites *sites, const struct xp_site_req
 		.has_symbol = symbol,
 	};
 
-	/* So that a member of JSON starts with its comma. */
-	xp_put(&sites->texts, " ");
+	xp_put(&sites->texts, "");
 	const size_t start = sites->texts.size;
 
 	if (request->form != XP_SITE_BARE)
@@ -278,10 +276,13 @@ const struct xp_site *xp_sites_find(struct xp_sites *sites, const struct xp_site
 }
 
 const struct xp_site *xp_sites_put(struct xp_sites *sites, const struct xp_site_request *request,
-				   struct xp_buf *out)
+				   struct xp_json *out)
 {
 	const struct xp_site *site = xp_sites_find(sites, request);
 
-	xp_put_bytes(out, sites->texts.data + site->start, site->size);
+	if (sites->settings->json)
+		xp_json_splice(out, sites->texts.data + site->start, site->size);
+	else
+		xp_put_bytes(out->buffer, sites->texts.data + site->start, site->size);
 	return site;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cmd/script/settings.h"
+#include "output/json.h"
 
 enum xp_site_form {
 	XP_SITE_BARE,	/* no text: for its traits alone */
@@ -45,7 +46,7 @@ void xp_sites_forget(struct xp_sites *sites);
 const struct xp_site *xp_sites_find(struct xp_sites *sites, const struct xp_site_request *request);
 /* Finds it and appends its text. */
 const struct xp_site *xp_sites_put(struct xp_sites *sites, const struct xp_site_request *request,
-				   struct xp_buf *out);
+				   struct xp_json *out);
 
 /* Appends an object's path as perf gives it, unescaped. */
 void xp_sites_object_path(const struct xp_sites *sites, uint32_t index, struct xp_buf *out);
