@@ -2,16 +2,8 @@
 #pragma once
 
 #include "cli/options.h"
+#include "xperf/analysis/filter_options.h"
 #include "xperf/hist/query.h"
-
-struct xp_filter_options {
-	struct xp_strings comms, dsos, symbols, pids, tids;
-	const char *symbol_part;
-	const char *cpus;
-	const char *socket;
-	bool hide_unnamed;
-	int relative;
-};
 
 xp_option_parser xp_filter_parse_names, xp_filter_parse_ids;
 extern const struct xp_keywords xp_percentage_bases;

@@ -1,163 +1,57 @@
 #include "cmd/script/script.h"
-#include "xperf/hist/flaws.h"
 
 enum {
 	ADDRESS_WIDTH = 16,
 	BRANCH_TYPE_EXTENDED = 15,
 };
 
-struct xp_frame xp_script_own_frame(struct xp_script *script)
+static void put_description(struct xp_script *script, struct xp_description description)
 {
-	const struct xp_moment *moment = &script->moment;
-
-	return xp_machine_frame(script->machine, moment->state, moment->sample.head.cpumode,
-				moment->sample.head.ip, moment->time);
+	if (script->options->json)
+		xp_json_splice(&script->json, description.bytes, description.size);
+	else
+		xp_put_bytes(&script->out, description.bytes, description.size);
 }
 
-static void count_name(struct xp_script *script, uint32_t object, const struct xp_site *site)
+static void put_own(struct xp_script *script, const struct xp_script_layout *layout)
 {
-	if (site->named)
-		return;
-	if (object >= script->unnamed.count)
-		xp_vec_resize(&script->unnamed, object + 1);
-	script->unnamed.items[object]++;
-	script->flaws.unnamed++;
-}
+	const uint64_t ip = script->visitor.current.sample.head.ip;
 
-static struct xp_site_request own_request(struct xp_script *script, uint32_t fields)
-{
-	return (struct xp_site_request){ .form = XP_SITE_OWN,
-					 .fields = fields,
-					 .frame = xp_script_own_frame(script) };
-}
-
-void xp_script_expect_code(struct xp_script *script, const struct xp_script_layout *layout)
-{
-	if (!(layout->fields & XP_SHOW_IP) || layout->with_chain)
-		return;
-	const struct xp_site_request request = own_request(script, layout->fields);
-	const struct xp_site *site = xp_sites_find(&script->sites, &request);
-
-	__builtin_prefetch(script->sites.texts.data + site->start);
-	__builtin_prefetch(script->sites.texts.data + site->start + site->size);
-}
-
-static void put_own(struct xp_script *script, uint32_t fields)
-{
-	const struct xp_site_request request = own_request(script, fields);
-	struct xp_buf *out = &script->out;
-
-	if (script->settings->json) {
-		if (fields & XP_SHOW_IP)
-			xp_json_hex(&script->json, "ip", script->moment.sample.head.ip);
-	} else {
-		xp_put(out, " ");
-		xp_put_hex(out, script->moment.sample.head.ip, ADDRESS_WIDTH, ' ');
+	if (!script->options->json) {
+		xp_put(&script->out, " ");
+		xp_put_hex(&script->out, ip, ADDRESS_WIDTH, ' ');
+	} else if (layout->fields & XP_SHOW_IP) {
+		xp_json_hex(&script->json, "ip", ip);
 	}
-	const struct xp_site *site = xp_sites_put(&script->sites, &request, &script->json);
-
-	if (fields & XP_SHOW_SYM)
-		count_name(script, request.frame.object, site);
+	put_description(script, xp_visitor_code(&script->visitor, layout->own_style));
 }
 
-static struct xp_site_request link_request(const struct xp_script *script, uint32_t fields,
-					   enum xp_chain_source source,
-					   const struct xp_chain_link *link)
+static void put_chain(struct xp_script *script, const struct xp_script_layout *layout)
 {
-	const enum xp_choice choice = script->settings->inline_frames;
-	const bool in_user_code =
-		script->machine->objects.all.items[link->frame.object].level == '.';
-	const bool unwound = source == XP_CHAINS_STACK_COPIES || source == XP_CHAINS_UNWOUND;
+	const struct xp_described_chain *chain =
+		xp_visitor_chain(&script->visitor, layout->link_style);
 
-	return (struct xp_site_request){
-		.form = XP_SITE_LINK,
-		.fields = fields,
-		.with_inlined =
-			choice == XP_UNCHOSEN ? unwound && in_user_code : choice == XP_CHOSEN_YES,
-		.frame = link->frame,
-		/* perf shows a stored return address as it is, and one that it unwinds less 1. */
-		.after_call =
-			link->is_return && !(source == XP_CHAINS_STACK_COPIES && in_user_code),
-		.address = link->address - link->is_return,
-	};
-}
-
-static void count_cut(struct xp_script *script, enum xp_chain_source source)
-{
-	const uint32_t object = xp_vec_last(&script->chain.links).frame.object;
-	const struct xp_error *problem =
-		source == XP_CHAINS_STACK_COPIES
-			? xp_unwinding_problem(&script->machine->objects.all.items[object])
-			: NULL;
-
-	script->flaws.cut++;
-	script->flaws.blind += problem != NULL;
-	script->flaws.blind_problem = problem ?: script->flaws.blind_problem;
-}
-
-/* Returns whether it is known to lack outer frames that the user did not leave out. */
-static bool put_links(struct xp_script *script, uint32_t fields)
-{
-	const struct xp_moment *moment = &script->moment;
-	const enum xp_chain_source source = xp_event_chain_source(moment->event);
-	struct xp_chain *chain = &script->chain;
-	bool has_user_frame = false, rooted = false;
-
-	xp_chain_resolve(chain, moment->event, &moment->sample, moment->state, moment->time);
-	script->chain_source = XP_MAX(script->chain_source, source);
-	XP_VEC_FOREACH(link, &chain->links) {
-		const struct xp_site_request request = link_request(script, fields, source, link);
-		const struct xp_site *site = xp_sites_put(&script->sites, &request, &script->json);
-		const bool is_first = link == chain->links.items;
-
-		if (is_first && fields & XP_SHOW_SYM && !script->settings->json)
-			count_name(script, link->frame.object, site);
-		if (site->stops_chain)
-			return false;
-		has_user_frame |= site->in_user_code;
-		/* In a stripped C library, the function that starts a thread has no name. */
-		rooted |=
-			site->starts_thread || (site->in_libc && !site->named && !is_first &&
-						!chain->cut && link == &xp_vec_last(&chain->links));
-	}
-	if (chain->links.count == chain->max_depth)
-		return false;
-	if (chain->cut)
-		count_cut(script, source);
-	script->flaws.broken += fields & XP_SHOW_SYM && !rooted && (chain->cut || has_user_frame);
-	return chain->cut;
-}
-
-static void put_chain_text(struct xp_script *script, uint32_t fields)
-{
-	const struct xp_site_request mark = { .form = XP_SITE_LINK,
-					      .fields = fields,
-					      .frame.object = XP_OBJECT_CUT };
-
-	xp_put(&script->out, "\n");
-	if (put_links(script, fields))
-		xp_sites_put(&script->sites, &mark, &script->json);
-}
-
-static void put_chain_json(struct xp_script *script, uint32_t fields)
-{
-	xp_json_begin_array(&script->json, "callchain");
-	const bool cut = put_links(script, fields);
-
+	if (script->options->json)
+		xp_json_begin_array(&script->json, "callchain");
+	else
+		xp_put(&script->out, "\n");
+	XP_VEC_FOREACH(frame, &chain->frames)
+		put_description(script, *frame);
+	if (!script->options->json)
+		return;
 	xp_json_end_array(&script->json);
-	xp_json_bool(&script->json, "cut", cut);
+	xp_json_bool(&script->json, "cut", chain->cut);
 }
 
 void xp_script_put_code(struct xp_script *script, const struct xp_script_layout *layout)
 {
-	const bool json = script->settings->json;
-	const bool with_chain = layout->with_chain && xp_event_has_chains(script->moment.event);
+	const bool with_chain =
+		layout->with_chain && xp_event_has_chains(script->visitor.current.event);
 
-	script->flaws.samples++;
-	if (json || !with_chain)
-		put_own(script, layout->fields);
+	if (script->options->json || !with_chain)
+		put_own(script, layout);
 	if (with_chain)
-		(json ? put_chain_json : put_chain_text)(script, layout->fields);
+		put_chain(script, layout);
 }
 
 static const char *branch_type(uint64_t flags)
@@ -176,26 +70,15 @@ static const char *branch_type(uint64_t flags)
 
 static void put_branch_end(struct xp_script *script, uint32_t fields, uint64_t address)
 {
-	const struct xp_moment *moment = &script->moment;
-	struct xp_buf *out = &script->out;
-	const struct xp_site_request request = {
-		.form = XP_SITE_BRANCH,
-		.fields = fields,
-		.frame = xp_machine_frame(script->machine, moment->state,
-					  xp_address_cpumode(address), address, moment->time),
-	};
+	const uint32_t style = xp_script_style(fields, XP_FORM_BRANCH);
 
-	if (script->settings->json) {
+	if (script->options->json) {
 		xp_json_hex(&script->json, "ip", address);
-	} else if (!(fields & XP_SHOW_BRSTACKSYM)) {
-		xp_put(out, "0x");
-		xp_put_hex(out,
-			   fields & XP_SHOW_BRSTACK
-				   ? address
-				   : xp_sites_shown_address(&script->sites, request.frame, address),
-			   0, ' ');
+	} else if (fields & XP_SHOW_BRSTACK) {
+		xp_put(&script->out, "0x");
+		xp_put_hex(&script->out, address, 0, ' ');
 	}
-	xp_sites_put(&script->sites, &request, &script->json);
+	put_description(script, xp_visitor_code_at(&script->visitor, style, address));
 }
 
 static void put_branch_text(struct xp_script *script, uint32_t fields,
@@ -244,8 +127,8 @@ static void put_branch_json(struct xp_script *script, uint32_t fields,
 
 void xp_script_put_branches(struct xp_script *script, uint32_t fields)
 {
-	const struct xp_sample *sample = &script->moment.sample;
-	const bool json = script->settings->json;
+	const struct xp_sample *sample = &script->visitor.current.sample;
+	const bool json = script->options->json;
 
 	if (json) {
 		fields |= fields & XP_SHOW_BRSTACKSYM ? XP_SHOW_SYM | XP_SHOW_SYMOFF : 0;
@@ -253,7 +136,7 @@ void xp_script_put_branches(struct xp_script *script, uint32_t fields)
 	} else {
 		/* Of several forms, the first of brstack, brstacksym and brstackoff counts. */
 		fields &= XP_SHOW_DSO | XP_SHOW_DSOFF |
-			  (fields & XP_SHOW_BRSTACK ? XP_SHOW_BRSTACK : XP_SHOW_BRSTACKSYM);
+			  (fields & XP_SHOW_BRSTACK ? XP_SHOW_BRSTACK : XP_SHOW_BRSTACKSYM | XP_SHOW_BRSTACKOFF);
 	}
 	for (size_t i = 0; i < sample->branch_count; i++)
 		(json ? put_branch_json : put_branch_text)(script, fields, &sample->branches[i]);

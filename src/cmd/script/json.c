@@ -1,15 +1,15 @@
 /* A sample as one line of JSON. */
-#include "cmd/script/details.h"
+#include "cmd/script/script.h"
 #include "xperf/data/data_source.h"
 
 static void put_data_address(struct xp_script *script, uint32_t fields)
 {
 	struct xp_json *json = &script->json;
 
-	xp_json_hex(json, "addr", script->moment.sample.head.addr);
+	xp_json_hex(json, "addr", script->visitor.current.sample.head.addr);
 	if (!(fields & (XP_SHOW_SYM | XP_SHOW_DSO)))
 		return;
-	const struct xp_data_name name = xp_script_data_name(script);
+	const struct xp_data_name name = xp_visitor_data_name(&script->visitor);
 
 	if (fields & XP_SHOW_SYM)
 		xp_json_string(json, "addr_sym", name.symbol);
@@ -26,7 +26,7 @@ static void put_data_source(struct xp_script *script)
 		[XP_SOURCE_SNOOP] = "snoop",   [XP_SOURCE_TLB] = "tlb",
 		[XP_SOURCE_LOCKED] = "locked", [XP_SOURCE_BLOCKED] = "blocked",
 	};
-	const uint64_t bits = script->moment.sample.data_src;
+	const uint64_t bits = script->visitor.current.sample.data_src;
 	struct xp_json *json = &script->json;
 
 	xp_json_begin_object(json, "data_src");
@@ -54,7 +54,7 @@ static void put_registers(struct xp_script *script, const char *key,
 
 static void put_access(struct xp_script *script, uint32_t fields)
 {
-	const struct xp_sample *sample = &script->moment.sample;
+	const struct xp_sample *sample = &script->visitor.current.sample;
 	struct xp_json *json = &script->json;
 
 	if (fields & XP_SHOW_ADDR)
@@ -78,8 +78,8 @@ static void put_access(struct xp_script *script, uint32_t fields)
 void xp_script_sample_json(struct xp_script *script, struct xp_script_layout *layout,
 			   uint64_t period)
 {
-	const struct xp_sample *sample = &script->moment.sample;
-	const struct xp_recorded_event *taker = script->moment.event;
+	const struct xp_sample *sample = &script->visitor.current.sample;
+	const struct xp_recorded_event *taker = script->visitor.current.event;
 	const uint32_t fields = layout->fields;
 	struct xp_json *json = &script->json;
 
@@ -92,7 +92,7 @@ void xp_script_sample_json(struct xp_script *script, struct xp_script_layout *la
 		xp_script_put_trace(script, layout);
 	put_access(script, fields);
 	if (fields & XP_SHOW_CGROUP)
-		xp_json_string(json, "cgroup", xp_script_cgroup(script));
+		xp_json_string(json, "cgroup", xp_visitor_cgroup(&script->visitor));
 	if (fields & (XP_SHOW_IP | XP_SHOW_SYM | XP_SHOW_DSO | XP_SHOW_SRCLINE))
 		xp_script_put_code(script, layout);
 	if (fields & XP_SHOW_IREGS)

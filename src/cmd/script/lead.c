@@ -9,6 +9,31 @@ enum {
 	THREAD_FIELDS = XP_SHOW_COMM | XP_SHOW_PID | XP_SHOW_TID,
 };
 
+void xp_put_name(struct xp_buf *out, const char *name, size_t width)
+{
+	const size_t start = out->size;
+
+	xp_escape_terminal(out, name);
+	const size_t size = out->size - start;
+
+	if (size >= width)
+		return;
+	xp_buf_extend(out, width - size);
+	memmove(out->data + start + width - size, out->data + start, size);
+	memset(out->data + start, ' ', width - size);
+}
+
+/* With six or nine decimals; the whole seconds are filled up to the width. */
+static void put_seconds(struct xp_buf *out, uint64_t ns, size_t width, bool nanoseconds)
+{
+	xp_put_unsigned(out, ns / XP_NS_PER_SEC, width, ' ');
+	xp_put(out, ".");
+	if (nanoseconds)
+		xp_put_unsigned(out, ns % XP_NS_PER_SEC, 9, '0');
+	else
+		xp_put_unsigned(out, ns % XP_NS_PER_SEC / 1000, 6, '0');
+}
+
 static void put_left(struct xp_buf *out, size_t start, size_t width)
 {
 	xp_buf_repeat(out, ' ', width - XP_MIN(out->size - start, width));
@@ -17,11 +42,11 @@ static void put_left(struct xp_buf *out, size_t start, size_t width)
 static void put_thread_text(const struct xp_script *script, const struct xp_script_layout *layout,
 			    const char *comm, struct xp_buf *out)
 {
-	const struct xp_sample_head *head = &script->moment.sample.head;
+	const struct xp_sample_head *head = &script->visitor.current.sample.head;
 	const uint32_t fields = layout->fields;
 
 	if (fields & XP_SHOW_COMM) {
-		if (script->settings->latency_format) {
+		if (script->options->latency_format) {
 			XP_AUTO_FREE char *cut = xp_strndup(comm, LATENCY_COMM_WIDTH);
 
 			xp_put_name(out, cut, LATENCY_COMM_WIDTH);
@@ -45,15 +70,15 @@ static void put_thread_text(const struct xp_script *script, const struct xp_scri
 
 static void put_thread(struct xp_script *script, const struct xp_script_layout *layout)
 {
-	const struct xp_moment *moment = &script->moment;
-	const struct xp_sample_head *head = &moment->sample.head;
-	const char *comm = xp_strpool_text(&script->machine->threads.comms, moment->state->comm);
+	const struct xp_moment *current = &script->visitor.current;
+	const struct xp_sample_head *head = &current->sample.head;
+	const char *comm = xp_visitor_comm(&script->visitor);
 	const uint64_t ids = xp_pack32(head->pid, head->tid);
 	const uint64_t style = xp_pack32(layout->fields & THREAD_FIELDS, layout->with_chain);
 	struct xp_task_text *task = &script->tasks[head->tid % XP_ARRAY_SIZE(script->tasks)];
 	struct xp_buf *text = &task->text;
 
-	if (script->settings->json) {
+	if (script->options->json) {
 		if (layout->fields & XP_SHOW_COMM)
 			xp_json_string(&script->json, "comm", comm);
 		if (layout->fields & XP_SHOW_PID)
@@ -62,10 +87,10 @@ static void put_thread(struct xp_script *script, const struct xp_script_layout *
 			xp_json_i64(&script->json, "tid", (int32_t)head->tid);
 		return;
 	}
-	if (task->state != moment->state || task->ids != ids || task->style != style) {
+	if (task->state != current->state || task->ids != ids || task->style != style) {
 		xp_buf_resize(text, 0);
 		put_thread_text(script, layout, comm, text);
-		task->state = moment->state;
+		task->state = current->state;
 		task->ids = ids;
 		task->style = style;
 	}
@@ -74,12 +99,12 @@ static void put_thread(struct xp_script *script, const struct xp_script_layout *
 
 static void put_cpu(struct xp_script *script)
 {
-	const uint32_t cpu = script->moment.sample.head.cpu;
+	const uint32_t cpu = script->visitor.current.sample.head.cpu;
 	struct xp_buf *out = &script->out;
 
-	if (script->settings->json) {
+	if (script->options->json) {
 		xp_json_i64(&script->json, "cpu", (int32_t)cpu);
-	} else if (script->settings->latency_format) {
+	} else if (script->options->latency_format) {
 		xp_put_signed(out, (int32_t)cpu, 3, ' ');
 		xp_put(out, " ");
 	} else {
@@ -113,9 +138,9 @@ static void put_misc(struct xp_script *script)
 	static const char *const modes[] = { "", "K", "U", "H", "G", "g", "", "" };
 	char letters[MISC_WIDTH];
 
-	stpcpy(stpcpy(letters, modes[xp_record_cpumode(script->moment.record)]),
-	       misc_letters(script->moment.record));
-	if (script->settings->json) {
+	stpcpy(stpcpy(letters, modes[xp_record_cpumode(script->visitor.current.record)]),
+	       misc_letters(script->visitor.current.record));
+	if (script->options->json) {
 		xp_json_string(&script->json, "misc", letters);
 		return;
 	}
@@ -128,8 +153,8 @@ static void put_time_of_day(struct xp_script *script, uint64_t time)
 	const struct xp_env *env = &script->recording->env;
 	const uint64_t wall = env->clock.wall_ns + (time - env->clock.clock_ns);
 	const time_t second = (time_t)(wall / XP_NS_PER_SEC);
-	const bool json = script->settings->json;
-	const bool nanoseconds = json || script->settings->nanoseconds;
+	const bool json = script->options->json;
+	const bool nanoseconds = json || script->options->nanoseconds;
 	struct xp_buf *out = &script->out;
 	struct tm local;
 
@@ -148,7 +173,7 @@ static void put_time_of_day(struct xp_script *script, uint64_t time)
 /* What a tool made up has time 0, and moves no base. */
 static uint64_t shown_time(struct xp_script *script, uint64_t time)
 {
-	const enum xp_time_base kind = script->settings->time_base;
+	const enum xp_time_base kind = script->options->time_base;
 	const uint64_t base = script->base_time ?: time;
 
 	if (kind == XP_TIME_RECORDED || !time)
@@ -166,11 +191,11 @@ void xp_script_put_time(struct xp_script *script, uint32_t fields, uint64_t time
 	if (!(fields & XP_SHOW_TIME))
 		return;
 	time = shown_time(script, time);
-	if (script->settings->json) {
-		xp_put_seconds(xp_json_key(&script->json, "time"), time, 0, true);
+	if (script->options->json) {
+		put_seconds(xp_json_key(&script->json, "time"), time, 0, true);
 		xp_json_u64(&script->json, "time_ns", time);
 	} else {
-		xp_put_seconds(out, time, SECONDS_WIDTH, script->settings->nanoseconds);
+		put_seconds(out, time, SECONDS_WIDTH, script->options->nanoseconds);
 		xp_put(out, ": ");
 	}
 }
@@ -178,7 +203,7 @@ void xp_script_put_time(struct xp_script *script, uint32_t fields, uint64_t time
 void xp_script_put_lead(struct xp_script *script, const struct xp_script_layout *layout,
 			const char *type)
 {
-	if (script->settings->json) {
+	if (script->options->json) {
 		xp_json_begin_object(&script->json, NULL);
 		xp_json_string(&script->json, "type", type);
 	}
@@ -187,5 +212,5 @@ void xp_script_put_lead(struct xp_script *script, const struct xp_script_layout 
 		put_cpu(script);
 	if (layout->fields & XP_SHOW_MISC)
 		put_misc(script);
-	xp_script_put_time(script, layout->fields, script->moment.sample.head.time);
+	xp_script_put_time(script, layout->fields, script->visitor.current.sample.head.time);
 }

@@ -10,10 +10,10 @@ enum {
 static const char *name_kernel_address(void *context, uint64_t *address)
 {
 	struct xp_script *script = context;
-	struct xp_objects *objects = &script->machine->objects;
+	struct xp_objects *objects = &script->visitor.machine->objects;
 	const struct xp_frame frame =
-		xp_machine_frame(script->machine, script->moment.state, PERF_RECORD_MISC_KERNEL,
-				 *address, script->moment.time);
+		xp_machine_frame(script->visitor.machine, script->visitor.current.state, PERF_RECORD_MISC_KERNEL,
+				 *address, script->visitor.current.time);
 	const struct xp_symbol *symbol = xp_objects_symbol(objects, frame);
 
 	if (!symbol)
@@ -43,9 +43,9 @@ void xp_script_put_trace(struct xp_script *script, struct xp_script_layout *layo
 	if (!layout->format)
 		return;
 	xp_buf_resize(printed, 0);
-	if (!xp_payload_print(layout->format, script->moment.sample.raw, printed)) {
+	if (!xp_payload_print(layout->format, script->visitor.current.sample.raw, printed)) {
 		script->damaged_payloads++;
-		if (script->settings->json)
+		if (script->options->json)
 			xp_json_string(&script->json, "trace", NULL);
 		else
 			xp_put(out, "[damaged payload]");
@@ -53,12 +53,12 @@ void xp_script_put_trace(struct xp_script *script, struct xp_script_layout *layo
 	}
 	if (printed->size && printed->data[printed->size - 1] == '\n')
 		xp_buf_resize(printed, printed->size - 1);
-	if (!script->settings->json) {
+	if (!script->options->json) {
 		xp_escape_terminal(out, xp_buf_text(printed));
 		return;
 	}
 	xp_json_string(&script->json, "trace", xp_buf_text(printed));
-	xp_json_payload(&script->json, "fields", layout->format, script->moment.sample.raw);
+	xp_json_payload(&script->json, "fields", layout->format, script->visitor.current.sample.raw);
 }
 
 static void put_dump_row(struct xp_bytes raw, size_t start, struct xp_buf *out)
@@ -92,10 +92,10 @@ static bool is_string(struct xp_bytes raw)
 
 void xp_script_put_bpf_output(struct xp_script *script)
 {
-	const struct xp_bytes raw = script->moment.sample.raw;
+	const struct xp_bytes raw = script->visitor.current.sample.raw;
 	struct xp_buf *out = &script->out;
 
-	if (script->settings->json) {
+	if (script->options->json) {
 		xp_json_bytes(&script->json, "bpf-output", raw.bytes, raw.size);
 		return;
 	}

@@ -14,7 +14,7 @@ static void put_reading(struct xp_script *script, const struct xp_poll *poll,
 	const char *kind = series->kind == XP_FILE_LEVEL ? "level" : "delta";
 	struct xp_buf *out = &script->out;
 
-	if (script->settings->json) {
+	if (script->options->json) {
 		struct xp_json *json = &script->json;
 
 		xp_json_begin_object(json, NULL);

@@ -28,10 +28,10 @@ static void begin(const struct line *line, const char *type)
 /* A record that a tool made up has no thread in its trailer, so it goes by the one it is about. */
 static void begin_about(const struct line *line, const char *type, uint32_t pid, uint32_t tid)
 {
-	struct xp_moment *moment = &line->script->moment;
-	struct xp_sample_head *head = &moment->sample.head;
+	struct xp_moment *current = &line->script->visitor.current;
+	struct xp_sample_head *head = &current->sample.head;
 
-	moment->state = xp_machine_thread(line->script->machine, pid, tid, moment->time);
+	current->state = xp_machine_thread(line->script->visitor.machine, pid, tid, current->time);
 	if (head->tid == XP_NO_ID || (line->json && !head->time)) {
 		head->pid = pid;
 		head->tid = tid;
@@ -314,19 +314,19 @@ static const struct {
 	[PERF_RECORD_TEXT_POKE] = { XP_RECORDS_TEXT_POKE, put_text_poke },
 };
 
-bool xp_script_shows_record(const struct xp_script_settings *settings, uint32_t type)
+bool xp_script_shows_record(const struct xp_script_options *options, uint32_t type)
 {
 	return type < XP_ARRAY_SIZE(types) && types[type].put &&
-	       (settings->show_all_records || settings->show_records[types[type].kind]);
+	       (options->show_all_records || options->show_records[types[type].kind]);
 }
 
 void xp_script_put_record(struct xp_script *script, const struct xp_script_layout *layout)
 {
-	const struct line line = { script, layout, script->moment.record, &script->out,
-				   script->settings->json ? &script->json : NULL };
+	const struct line line = { script, layout, script->visitor.current.record, &script->out,
+				   script->options->json ? &script->json : NULL };
 
 	if (!types[line.record->type].put(&line))
-		script->machine->losses.damaged += !xp_machine_takes(line.record->type);
+		script->visitor.machine->losses.damaged += !xp_machine_takes(line.record->type);
 	else if (line.json)
 		xp_json_end_object(line.json);
 	else

@@ -1,5 +1,5 @@
 /* A sample in perf's layout. */
-#include "cmd/script/details.h"
+#include "cmd/script/script.h"
 #include "xperf/data/data_source.h"
 
 enum {
@@ -7,7 +7,7 @@ enum {
 	PERIOD_WIDTH = 10,
 	REGISTER_NAME_WIDTH = 5,
 	FLAGS_WIDTH = 24,
-	SOURCES_KEPT = 4096,
+	DATA_SOURCES_KEPT = 4096,
 };
 
 static bool is_page_fault(const struct xp_attr *attr)
@@ -22,10 +22,10 @@ static void put_data_address(struct xp_script *script, const struct xp_script_la
 	const uint32_t fields = layout->fields;
 	struct xp_buf *out = &script->out;
 
-	xp_put_hex(out, script->moment.sample.head.addr, NUMBER_WIDTH, ' ');
+	xp_put_hex(out, script->visitor.current.sample.head.addr, NUMBER_WIDTH, ' ');
 	if (!is_page_fault(&layout->event->attr) || !(fields & (XP_SHOW_SYM | XP_SHOW_DSO)))
 		return;
-	const struct xp_data_name name = xp_script_data_name(script);
+	const struct xp_data_name name = xp_visitor_data_name(&script->visitor);
 
 	if (fields & XP_SHOW_SYM) {
 		xp_put(out, " ");
@@ -42,7 +42,7 @@ static void put_data_address(struct xp_script *script, const struct xp_script_la
 	}
 }
 
-static void describe_source(uint64_t bits, struct xp_buf *out)
+static void describe_data_source(uint64_t bits, struct xp_buf *out)
 {
 	static const char *const titles[] = {
 		[XP_SOURCE_OP] = " |OP ",     [XP_SOURCE_LEVEL] = "|LVL ",
@@ -60,22 +60,20 @@ static void describe_source(uint64_t bits, struct xp_buf *out)
 /* Each is as wide as the widest so far. */
 static void put_data_source(struct xp_script *script)
 {
-	const uint64_t bits = script->moment.sample.data_src;
-	const uint32_t index = xp_keyset_find(&script->sources, &bits, 1);
+	const uint64_t bits = script->visitor.current.sample.data_src;
+	char *const *kept = xp_map_find(&script->data_sources, bits);
 	struct xp_buf *out = &script->out;
 	const size_t start = out->size;
 
-	if (index != XP_NOT_FOUND) {
-		xp_put(out, script->source_texts.items[index]);
+	if (kept) {
+		xp_put(out, *kept);
 	} else {
-		describe_source(bits, out);
-		if (script->source_texts.count < SOURCES_KEPT) {
-			xp_keyset_add(&script->sources, &bits, 1);
-			xp_vec_push(&script->source_texts, xp_strdup(out->data + start));
-		}
+		describe_data_source(bits, out);
+		if (script->data_sources.count < DATA_SOURCES_KEPT)
+			*xp_map_get(&script->data_sources, bits) = xp_strdup(out->data + start);
 	}
-	script->source_width = XP_MAX(script->source_width, out->size - start);
-	xp_buf_repeat(out, ' ', script->source_width - (out->size - start));
+	script->data_source_width = XP_MAX(script->data_source_width, out->size - start);
+	xp_buf_repeat(out, ' ', script->data_source_width - (out->size - start));
 }
 
 static void put_registers(struct xp_script *script, const struct xp_sample_registers *registers,
@@ -99,7 +97,7 @@ static void put_registers(struct xp_script *script, const struct xp_sample_regis
 
 static void put_access(struct xp_script *script, const struct xp_script_layout *layout)
 {
-	const struct xp_sample *sample = &script->moment.sample;
+	const struct xp_sample *sample = &script->visitor.current.sample;
 	const uint32_t fields = layout->fields;
 	struct xp_buf *out = &script->out;
 
@@ -128,8 +126,8 @@ static void put_pages(const struct xp_sample *sample, uint32_t fields, struct xp
 void xp_script_sample_text(struct xp_script *script, struct xp_script_layout *layout,
 			   uint64_t period)
 {
-	const struct xp_sample *sample = &script->moment.sample;
-	const struct xp_recorded_event *taker = script->moment.event;
+	const struct xp_sample *sample = &script->visitor.current.sample;
+	const struct xp_recorded_event *taker = script->visitor.current.event;
 	const uint32_t fields = layout->fields;
 	struct xp_buf *out = &script->out;
 
@@ -148,7 +146,7 @@ void xp_script_sample_text(struct xp_script *script, struct xp_script_layout *la
 	put_access(script, layout);
 	if (fields & XP_SHOW_CGROUP) {
 		xp_put(out, " ");
-		xp_escape_terminal(out, xp_script_cgroup(script) ?: "unknown");
+		xp_escape_terminal(out, xp_visitor_cgroup(&script->visitor) ?: "unknown");
 	}
 	if (fields & XP_SHOW_IP)
 		xp_script_put_code(script, layout);

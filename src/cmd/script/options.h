@@ -4,7 +4,7 @@
 #include "cli/input.h"
 #include "cmd/script/fields.h"
 #include "view/filters.h"
-#include "view/graph_options.h"
+#include "xperf/analysis/visitor.h"
 
 /* The kinds of record that can be listed between the samples. */
 enum xp_record_kind {
@@ -26,13 +26,11 @@ enum xp_time_base {
 	XP_TIME_SINCE_PREVIOUS,
 };
 
-/* Starts zeroed. */
-struct xp_script_settings {
+struct xp_script_options {
 	struct xp_input_options input;
-	struct xp_filter_options filters;
+	struct xp_visitor_options samples;
 	struct xp_time_options times;
 	const char *event;
-	uint64_t address_range;
 	const char *switch_on, *switch_off;
 	bool show_on_off;
 
@@ -40,13 +38,10 @@ struct xp_script_settings {
 	bool json, nanoseconds, latency_format, full_paths, per_event;
 	enum xp_time_base time_base;
 	bool hide_chains;
-	int max_stack;
-	enum xp_choice inline_frames;
-	struct xp_strings stop_symbols;
 
 	bool show_records[XP_RECORD_KINDS], show_all_records, show_rounds, show_files;
 	bool header, header_only, detailed_header;
 };
 
-XP_MUST_USE struct xp_error *xp_script_run(struct xp_script_settings *settings,
+XP_MUST_USE struct xp_error *xp_script_run(const struct xp_script_options *options,
 					   struct xp_notices *notices);

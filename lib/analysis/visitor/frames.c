@@ -1,0 +1,288 @@
+/* Names a frame when it is first met, and counts the names and outer frames that are missing. */
+#include "state.h"
+#include "xperf/base/text.h"
+#include "xperf/symbol/source.h"
+
+static const struct xp_object *object_of(const struct xp_visitor *visitor, uint32_t index)
+{
+	return &visitor->machine->objects.all.items[index];
+}
+
+/* As perf gives it. */
+static const char *path_of(struct xp_visitor *visitor, uint32_t index)
+{
+	const struct xp_object *object = object_of(visitor, index);
+	struct xp_buf *path = &visitor->state->path;
+
+	if (index < XP_OBJECT_FIRST_MAPPED || object->identity.kind == XP_BINARY_ANONYMOUS)
+		return object->name;
+	if (object->identity.kind != XP_BINARY_JIT)
+		return object->identity.path;
+	xp_buf_resize(path, 0);
+	xp_buf_printf(path, "/tmp/perf-%d.map", (int)object->identity.pid);
+	return path->data;
+}
+
+static void add_functions(struct xp_named_frame *named, struct xp_binary *binary, uint64_t offset,
+			  const char *symbol)
+{
+	struct xp_source_frames source = { 0 };
+
+	if (binary && named->style & XP_STYLE_LINES)
+		source = xp_binary_source(binary, offset);
+	else if (binary && named->style & XP_STYLE_INLINED)
+		source = xp_binary_functions(binary, offset);
+	const size_t count = named->style & XP_STYLE_INLINED ? XP_MAX(source.count, 1) : 1;
+
+	xp_vec_resize(&named->functions, count);
+	for (size_t i = 0; i < count && i < source.count; i++) {
+		const struct xp_source_frame *frame = &source.frames[i];
+
+		named->functions.items[i] =
+			(struct xp_named_function){ .name = frame->function,
+						    .file = frame->line ? frame->file : NULL,
+						    .line = frame->line,
+						    .inlined = i + 1 < count };
+	}
+	xp_vec_last(&named->functions).name = symbol;
+}
+
+static void describe(struct xp_visitor_state *state, const struct xp_named_frame *named,
+		     struct xp_known_frame *known)
+{
+	struct xp_buf *bytes = &state->scratch;
+
+	xp_buf_resize(bytes, 0);
+	state->describer.describe(state->describer.context, named, bytes);
+	known->description = memcpy(xp_arena_alloc(&state->descriptions, bytes->size + 1),
+				    xp_buf_text(bytes), bytes->size);
+	known->size = (uint32_t)bytes->size;
+	state->described_bytes += bytes->size;
+}
+
+static struct xp_known_frame name_frame(struct xp_visitor *visitor, struct xp_frame_key key)
+{
+	const struct xp_visitor_options *options = visitor->state->options;
+	struct xp_objects *objects = &visitor->machine->objects;
+	const struct xp_frame frame = { key.object, key.offset };
+	const bool is_cut = key.object == XP_OBJECT_CUT;
+	const bool wants_name = key.style & XP_STYLE_SYMBOLS || options->stop_symbols.count;
+	const struct xp_symbol *symbol = wants_name ? xp_objects_symbol(objects, frame) : NULL;
+	struct xp_binary *binary = xp_objects_binary(objects, key.object);
+	const struct xp_object *object = object_of(visitor, key.object);
+	const char *name = symbol   ? xp_binary_symbol_name(binary, symbol)
+			   : is_cut ? object->name
+				    : NULL;
+	const uint64_t offset = key.offset + ((key.style & XP_STYLE_AFTER_CALL) != 0);
+	struct xp_named_frame named = {
+		.style = key.style,
+		.object = key.object,
+		.object_name = object->name,
+		.path = path_of(visitor, is_cut ? XP_OBJECT_UNKNOWN_USER : key.object),
+		.offset = offset,
+		.address = key.address,
+		.has_symbol = symbol,
+		.symbol_offset = symbol ? offset - symbol->start : 0,
+	};
+	struct xp_known_frame known = {
+		.named = symbol,
+		.starts_thread = symbol && xp_function_starts_thread(name),
+		.in_libc = xp_skip_prefix(object->name, "libc."),
+		.in_user_code = object->level == '.',
+		.stops_chain = name && xp_strings_contain(&options->stop_symbols, name),
+	};
+
+	add_functions(&named, binary, key.offset, name);
+	if (key.style & XP_STYLE_UNDESCRIBED)
+		xp_visitor_judge_frame(&options->filters, &named, &known);
+	else
+		describe(visitor->state, &named, &known);
+	xp_vec_deinit(&named.functions);
+	return known;
+}
+
+struct xp_known_frame xp_visitor_find_frame(struct xp_visitor *visitor, uint32_t style,
+					    struct xp_frame frame, uint64_t address)
+{
+	struct xp_frame_key key = { .offset = frame.offset, .object = frame.object, .style = style };
+
+	if (style & XP_STYLE_ADDRESS) {
+		const enum xp_binary_kind kind = object_of(visitor, frame.object)->identity.kind;
+
+		key.address = kind == XP_BINARY_FILE || kind == XP_BINARY_VDSO ? frame.offset
+									       : address;
+		key.address += (style & XP_STYLE_AFTER_CALL) != 0;
+	}
+	const struct xp_known_frame *found = xp_map_find(&visitor->state->frames, key);
+
+	if (XP_LIKELY(found))
+		return *found;
+	const struct xp_known_frame known = name_frame(visitor, key);
+
+	return *xp_map_get(&visitor->state->frames, key) = known;
+}
+
+static struct xp_frame frame_at(struct xp_visitor *visitor, uint8_t cpumode, uint64_t address)
+{
+	return xp_machine_frame(visitor->machine, visitor->current.state, cpumode, address,
+				visitor->current.time);
+}
+
+struct xp_frame xp_visitor_own_frame(struct xp_visitor *visitor)
+{
+	const struct xp_sample_head *head = &visitor->current.sample.head;
+
+	return frame_at(visitor, head->cpumode, head->ip);
+}
+
+static struct xp_description description_of(struct xp_known_frame known)
+{
+	return (struct xp_description){ known.description, known.size };
+}
+
+static void count_sample(struct xp_visitor_state *state, uint32_t style, uint32_t object,
+			 struct xp_known_frame known)
+{
+	state->flaws.samples++;
+	if (known.named || !(style & XP_STYLE_SYMBOLS))
+		return;
+	if (object >= state->unnamed.count)
+		xp_vec_resize(&state->unnamed, object + 1);
+	state->unnamed.items[object]++;
+	state->flaws.unnamed++;
+}
+
+struct xp_description xp_visitor_code(struct xp_visitor *visitor, uint32_t style)
+{
+	const struct xp_frame frame = xp_visitor_own_frame(visitor);
+	const struct xp_known_frame known =
+		xp_visitor_find_frame(visitor, style, frame, visitor->current.sample.head.ip);
+
+	count_sample(visitor->state, style, frame.object, known);
+	visitor->state->counted = true;
+	return description_of(known);
+}
+
+struct xp_description xp_visitor_code_at(struct xp_visitor *visitor, uint32_t style,
+					 uint64_t address)
+{
+	const struct xp_frame frame = frame_at(visitor, xp_address_cpumode(address), address);
+
+	return description_of(xp_visitor_find_frame(visitor, style, frame, address));
+}
+
+static bool shows_inlined(const struct xp_visitor *visitor, enum xp_chain_source source,
+			  bool in_user_code)
+{
+	const enum xp_inline_frames choice = visitor->state->options->inline_frames;
+
+	if (choice != XP_INLINE_WHERE_UNWOUND)
+		return choice == XP_INLINE_ALWAYS;
+	return in_user_code && (source == XP_CHAINS_STACK_COPIES || source == XP_CHAINS_UNWOUND);
+}
+
+void xp_visitor_will_need(struct xp_visitor *visitor, const struct xp_recorded_event *event,
+			  uint32_t style, bool chains)
+{
+	const enum xp_chain_source source = xp_event_chain_source(event);
+	struct xp_machine *machine = visitor->machine;
+
+	machine->wants_names |= (style & XP_STYLE_SYMBOLS) != 0;
+	machine->wants_lines |= chains && source == XP_CHAINS_STACK_COPIES;
+	machine->wants_inlined |=
+		style & XP_STYLE_LINES || (chains && shows_inlined(visitor, source, true));
+}
+
+static struct xp_known_frame find_link(struct xp_visitor *visitor, uint32_t style,
+				       enum xp_chain_source source,
+				       const struct xp_chain_link *link)
+{
+	const bool in_user_code = object_of(visitor, link->frame.object)->level == '.';
+
+	if (shows_inlined(visitor, source, in_user_code))
+		style |= XP_STYLE_INLINED;
+	/* perf shows a stored return address as it is, and one that it unwinds less 1. */
+	if (link->is_return && !(source == XP_CHAINS_STACK_COPIES && in_user_code))
+		style |= XP_STYLE_AFTER_CALL;
+	return xp_visitor_find_frame(visitor, style, link->frame, link->address - link->is_return);
+}
+
+static void mark_cut(struct xp_visitor *visitor, uint32_t style, enum xp_chain_source source)
+{
+	struct xp_visitor_state *state = visitor->state;
+	const uint32_t last = xp_vec_last(&state->chain.links).frame.object;
+	const struct xp_error *problem = source == XP_CHAINS_STACK_COPIES
+						 ? xp_unwinding_problem(object_of(visitor, last))
+						 : NULL;
+	const struct xp_frame mark = { .object = XP_OBJECT_CUT };
+
+	state->flaws.cut++;
+	state->flaws.blind += problem != NULL;
+	state->flaws.blind_problem = problem ?: state->flaws.blind_problem;
+	state->described_chain.cut = true;
+	xp_vec_push(&state->described_chain.frames,
+		    description_of(xp_visitor_find_frame(visitor, style, mark, 0)));
+}
+
+const struct xp_described_chain *xp_visitor_chain(struct xp_visitor *visitor, uint32_t style)
+{
+	const struct xp_moment *current = &visitor->current;
+	const enum xp_chain_source source = xp_event_chain_source(current->event);
+	struct xp_visitor_state *state = visitor->state;
+	struct xp_described_chain *described = &state->described_chain;
+	struct xp_chain *chain = &state->chain;
+	const bool counted = state->counted;
+	bool has_user_frame = false, rooted = false;
+
+	xp_chain_resolve(chain, current->event, &current->sample, current->state, current->time);
+	state->chain_source = XP_MAX(state->chain_source, source);
+	state->counted = false;
+	described->frames.count = 0;
+	described->cut = false;
+	XP_VEC_FOREACH(link, &chain->links) {
+		const struct xp_known_frame known = find_link(visitor, style, source, link);
+		const bool is_first = link == chain->links.items;
+
+		xp_vec_push(&described->frames, description_of(known));
+		if (is_first && !counted)
+			count_sample(state, style, link->frame.object, known);
+		if (known.stops_chain)
+			return described;
+		has_user_frame |= known.in_user_code;
+		/* In a stripped C library, the function that starts a thread has no name. */
+		rooted |= known.starts_thread || (known.in_libc && !known.named && !is_first &&
+						  !chain->cut && link == &xp_vec_last(&chain->links));
+	}
+	/* What the user left out is no flaw. */
+	if (chain->links.count == chain->max_depth)
+		return described;
+	if (chain->cut)
+		mark_cut(visitor, style, source);
+	state->flaws.broken += style & XP_STYLE_SYMBOLS && !rooted && (chain->cut || has_user_frame);
+	return described;
+}
+
+struct xp_data_name xp_visitor_data_name(struct xp_visitor *visitor)
+{
+	const struct xp_moment *current = &visitor->current;
+	const uint64_t address = current->sample.head.addr;
+	struct xp_objects *objects = &visitor->machine->objects;
+	struct xp_data_places *places = &visitor->state->data_places;
+	const struct xp_data_place data =
+		xp_data_place_at(places, current->state, address, current->time);
+	const struct xp_frame frame = frame_at(visitor, xp_address_cpumode(address), address);
+	const struct xp_symbol *function = data.symbol ? NULL : xp_objects_symbol(objects, frame);
+	struct xp_data_name name = {
+		.symbol = xp_data_place_name(places, &data),
+		.offset = data.offset,
+		.path = path_of(visitor,
+				data.object < XP_OBJECT_FIRST_MAPPED ? frame.object : data.object),
+	};
+
+	if (function) {
+		name.symbol =
+			xp_binary_symbol_name(xp_objects_binary(objects, frame.object), function);
+		name.offset = frame.offset - function->start;
+	}
+	return name;
+}
