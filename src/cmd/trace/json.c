@@ -1,5 +1,6 @@
 /* A trace as one JSON object a line. */
 #include "cmd/trace/printer.h"
+#include "output/payload.h"
 
 static const char *const types[] = {
 	[XP_TRACE_RETURNED] = "call", [XP_TRACE_RUNNING] = "begin", [XP_TRACE_UNFINISHED] = "call",
@@ -92,42 +93,6 @@ static void write_call(struct xp_trace_printer *printer, const struct xp_trace_e
 		write_outcome(printer, call, entry->kind == XP_TRACE_RETURNED);
 }
 
-static void write_number(struct xp_json *json, const char *key,
-			 const struct xp_payload_field *field, struct xp_bytes payload,
-			 size_t index)
-{
-	const uint64_t value = xp_payload_number(field, payload, index);
-
-	if (field->is_pointer)
-		xp_json_hex(json, key, value);
-	else if (field->is_signed)
-		xp_json_i64(json, key, (int64_t)value);
-	else
-		xp_json_u64(json, key, value);
-}
-
-static void write_field(struct xp_trace_printer *printer, const struct xp_payload_field *field,
-			struct xp_bytes payload)
-{
-	struct xp_json *json = &printer->json;
-
-	if (field->is_text) {
-		const struct xp_bytes text = xp_payload_string(field, payload);
-
-		xp_buf_resize(&printer->scratch, 0);
-		xp_buf_append(&printer->scratch, text.bytes, text.size);
-		xp_json_string(json, field->name, xp_buf_text(&printer->scratch));
-	} else if (field->is_array) {
-		xp_json_begin_array(json, field->name);
-		for (size_t i = 0; i < xp_payload_bytes(field, payload).size / field->item_size;
-		     i++)
-			write_number(json, NULL, field, payload, i);
-		xp_json_end_array(json);
-	} else {
-		write_number(json, field->name, field, payload, 0);
-	}
-}
-
 static void write_event(struct xp_trace_printer *printer, const struct xp_traced_event *event)
 {
 	struct xp_json *json = &printer->json;
@@ -139,10 +104,7 @@ static void write_event(struct xp_trace_printer *printer, const struct xp_traced
 			xp_json_hex(json, "address", event->address);
 		return;
 	}
-	xp_json_begin_object(json, "fields");
-	XP_VEC_FOREACH(field, xp_payload_fields(event->format))
-		write_field(printer, field, event->payload);
-	xp_json_end_object(json);
+	xp_json_payload(json, "fields", event->format, event->payload);
 }
 
 static void write_stack(struct xp_trace_printer *printer, uint32_t index)

@@ -54,7 +54,7 @@ struct xp_error *xp_trace_printer_open(struct xp_trace_printer *printer,
 		return xp_error_remedy(xp_error_os(errno, "cannot create %s", printer->name),
 				       "name a file in a directory that you may write in");
 	xp_take_fd(&fd);
-	printer->json.stream = printer->stream;
+	printer->json = xp_json_to_stream(printer->stream);
 	return NULL;
 }
 
