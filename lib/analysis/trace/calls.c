@@ -8,10 +8,10 @@
 #define CUT_MARK "..."
 #define SHORTEST_CUT_TEXT 32
 
-static struct xp_call_site site_of(const struct xp_trace *trace,
+static struct xp_call_context context_of(const struct xp_trace *trace,
 				   const struct xp_traced_thread *thread, uint64_t time)
 {
-	return (struct xp_call_site){ .process = xp_trace_process(trace, thread),
+	return (struct xp_call_context){ .process = xp_trace_process(trace, thread),
 				      .held = thread->held,
 				      .time = time,
 				      .may_look = trace->options->live && thread->counts };
@@ -26,7 +26,7 @@ static int64_t number_of(const struct xp_role *role, const struct xp_moment *mom
 static void conclude(struct xp_trace *trace, struct xp_traced_thread *thread,
 		     enum xp_trace_kind kind, uint64_t time)
 {
-	const struct xp_call_site site = site_of(trace, thread, time);
+	const struct xp_call_context context = context_of(trace, thread, time);
 	struct xp_held_entry *held = XP_TAKE(thread->held);
 
 	thread->signature = NULL;
@@ -34,7 +34,7 @@ static void conclude(struct xp_trace *trace, struct xp_traced_thread *thread,
 		return;
 	held->entry.kind = kind;
 	held->entry.call.end = time;
-	xp_effects_end(&site);
+	xp_effects_end(&context);
 	if (held->queued)
 		return;
 	if (!thread->counts) {
@@ -108,7 +108,7 @@ static void enter(struct xp_trace *trace, struct xp_traced_thread *thread,
 		return;
 	hold_call(trace, thread, moment);
 
-	const struct xp_call_site site = site_of(trace, thread, moment->time);
+	const struct xp_call_context context = context_of(trace, thread, moment->time);
 	struct xp_traced_call *call = &thread->held->entry.call;
 
 	call->has_start = true;
@@ -116,7 +116,7 @@ static void enter(struct xp_trace *trace, struct xp_traced_thread *thread,
 	for (size_t i = 0; i < XP_CALL_ARGUMENTS; i++)
 		call->arguments[i] = xp_payload_number(role->value, moment->sample.raw, i);
 	take_early_texts(thread);
-	xp_effects_begin(&site,
+	xp_effects_begin(&context,
 			 xp_keyset_find(&trace->calls_with_texts, &number, 1) != XP_NOT_FOUND);
 	if (thread->counts)
 		xp_backlog_push(&trace->backlog, thread->held);
@@ -220,13 +220,13 @@ static void add_texts(struct xp_trace *trace, struct xp_traced_thread *thread,
 	if (!thread->held || thread->signature->number != (int64_t)number ||
 	    thread->gaps != trace->gaps)
 		return;
-	const struct xp_call_site site = site_of(trace, thread, moment->time);
+	const struct xp_call_context context = context_of(trace, thread, moment->time);
 
 	take_early_texts(thread);
 	for (size_t i = 0; i < XP_CALL_ARGUMENTS; i++)
 		if (thread->held->names[i] &&
 		    thread->signature->parameters[i].kind == XP_ARGUMENT_TEXT)
-			xp_effects_complete_text(&site, i);
+			xp_effects_complete_text(&context, i);
 }
 
 static void add_program(struct xp_traced_thread *thread, const struct xp_role *role,
