@@ -1,44 +1,13 @@
 #include "live/long_run.h"
 
-#include "xperf/base/text.h"
+#include "xperf/base/units.h"
 
 #define DEFAULT_WINDOW_BYTES (UINT64_C(16) << 20)
 
-struct unit {
-	const char *name;
-	uint64_t factor;
-};
-
-/* As in perf, M is a size and m a time. */
-static const struct unit sizes[] = {
-	{ "B", 1 },
-	{ "K", 1 << 10 },
-	{ "k", 1 << 10 },
-	{ "M", 1 << 20 },
-	{ "G", 1 << 30 },
-	{ "g", 1 << 30 },
-	{ 0 },
-};
-static const struct unit times[] = {
-	{ "ms", XP_NS_PER_MS },	       { "s", XP_NS_PER_SEC },	       { "m", 60 * XP_NS_PER_SEC },
-	{ "h", 3600 * XP_NS_PER_SEC }, { "d", 86400 * XP_NS_PER_SEC }, { 0 },
-};
-
-static bool parse_amount(const char *text, const struct unit *units, uint64_t *out)
+/* More would overflow when added to a time or a size. */
+static bool is_usable(uint64_t amount)
 {
-	const size_t digits = strspn(text, "0123456789.");
-	XP_AUTO_FREE char *number = xp_strndup(text, digits);
-	double count;
-
-	while (units->name && strcmp(units->name, text + digits) != 0)
-		units++;
-	if (!units->name || !xp_parse_double(number, &count))
-		return false;
-	count *= (double)units->factor;
-	if (count < 1 || count > 0x1p62)
-		return false;
-	*out = (uint64_t)count;
-	return true;
+	return amount && amount <= UINT64_C(1) << 62;
 }
 
 struct xp_error *xp_option_parse_switch(const struct xp_option *option, const char *value)
@@ -46,9 +15,13 @@ struct xp_error *xp_option_parse_switch(const struct xp_option *option, const ch
 	struct xp_long_run_options *options = option->target;
 
 	options->switches = true;
-	if (!value || strcmp(value, "signal") == 0 ||
-	    parse_amount(value, sizes, &options->switch_bytes) ||
-	    parse_amount(value, times, &options->switch_ns))
+	if (!value || strcmp(value, "signal") == 0)
+		return NULL;
+	/* As in perf, M is a size and m a time. */
+	if (xp_parse_time(value, 0, &options->switch_ns)
+		    ? is_usable(options->switch_ns)
+		    : xp_parse_size(value, 0, &options->switch_bytes) &&
+			      is_usable(options->switch_bytes))
 		return NULL;
 	return xp_error_remedy(
 		xp_error_new("'%s' is neither a size nor a time", value),
@@ -57,7 +30,9 @@ struct xp_error *xp_option_parse_switch(const struct xp_option *option, const ch
 
 struct xp_error *xp_option_parse_max_size(const struct xp_option *option, const char *value)
 {
-	if (parse_amount(value, sizes, option->target))
+	uint64_t *bytes = option->target;
+
+	if (xp_parse_size(value, 0, bytes) && is_usable(*bytes))
 		return NULL;
 	return xp_error_remedy(xp_error_new("'%s' is not a size", value),
 			       "give a number with B, K, M or G");

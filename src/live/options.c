@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "xperf/base/text.h"
+#include "xperf/base/units.h"
 
 #define RING_BYTES_MAX (UINT64_C(1) << 30)
 
@@ -66,20 +67,14 @@ struct xp_error *xp_option_parse_frequency_or_file(const struct xp_option *optio
 
 struct xp_error *xp_option_parse_ring_size(const struct xp_option *option, const char *value)
 {
-	static const char units[] = "BKMG";
 	const uint64_t page_size = (uint64_t)sysconf(_SC_PAGESIZE);
-	const size_t digits = strspn(value, "0123456789");
-	const char *unit = value[digits] ? strchr(units, toupper((uint8_t)value[digits])) : NULL;
-	const uint64_t scale = unit ? UINT64_C(1) << 10 * (unit - units) : page_size;
-	XP_AUTO_FREE char *number = xp_strndup(value, digits);
 	uint32_t *pages = option->target;
-	uint64_t count = 0;
+	uint64_t bytes;
 
-	if (value[digits + (unit != NULL)] || !xp_parse_u64(number, &count) || !count ||
-	    count > RING_BYTES_MAX / scale)
+	if (!xp_parse_size(value, page_size, &bytes) || !bytes || bytes > RING_BYTES_MAX)
 		return xp_error_remedy(xp_error_new("'%s' is not a size of at most 1G", value),
 				       "give a number of pages, or a size such as 512K or 8M");
-	for (*pages = 1; *pages * page_size < count * scale;)
+	for (*pages = 1; *pages * page_size < bytes;)
 		*pages *= 2;
 	return NULL;
 }

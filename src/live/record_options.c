@@ -1,5 +1,5 @@
 #include "live/record.h"
-#include "xperf/base/text.h"
+#include "xperf/base/units.h"
 
 void xp_record_options_init(struct xp_record_options *options, struct xp_notices *notices)
 {
@@ -44,12 +44,12 @@ struct xp_error *xp_option_parse_off_cpu_threshold(const struct xp_option *optio
 						   const char *value)
 {
 	struct xp_record_options *options = option->target;
-	double milliseconds;
+	uint64_t ns;
 
-	if (!xp_parse_double(value, &milliseconds) || milliseconds < 0 || milliseconds > UINT32_MAX)
+	if (!xp_parse_time(value, XP_NS_PER_MS, &ns) || ns > UINT32_MAX * XP_NS_PER_MS)
 		return xp_error_remedy(xp_error_new("'%s' is not a number of milliseconds", value),
 				       "give one such as 10, or 0.05 for 50 microseconds");
 	options->live.off_cpu = true;
-	options->off_cpu_threshold_ns = (uint64_t)(milliseconds * XP_NS_PER_MS + 0.5);
+	options->off_cpu_threshold_ns = ns;
 	return NULL;
 }

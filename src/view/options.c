@@ -1,6 +1,7 @@
 #include "view/options.h"
 
 #include "xperf/base/text.h"
+#include "xperf/base/units.h"
 
 const struct xp_keywords xp_breakdown_bases = { "a base for a breakdown",
 						{ { "row", false }, { "total", true } } };
@@ -50,23 +51,10 @@ struct xp_error *xp_report_parse_separator(const struct xp_option *option, const
 
 struct xp_error *xp_report_parse_quantum(const struct xp_option *option, const char *value)
 {
-	static const struct {
-		const char *name;
-		uint64_t ns;
-	} units[] = {
-		{ "ns", 1 }, { "us", XP_NS_PER_US }, { "ms", XP_NS_PER_MS }, { "s", XP_NS_PER_SEC }
-	};
-	char *unit;
-	const double number = strtod(value, &unit);
+	uint64_t *ns = option->target;
 
-	for (size_t i = 0; i < XP_ARRAY_SIZE(units); i++) {
-		const double ns = number * (double)units[i].ns;
-
-		if (!strcmp(unit, units[i].name) && ns >= 1 && ns < (double)INT64_MAX) {
-			*(uint64_t *)option->target = (uint64_t)(ns + 0.5);
-			return NULL;
-		}
-	}
+	if (xp_parse_time(value, 0, ns) && *ns && *ns < INT64_MAX)
+		return NULL;
 	return xp_error_remedy(xp_error_new("'%s' is not a length of time", value),
 			       "give a number with ns, us, ms or s");
 }

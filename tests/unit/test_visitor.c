@@ -42,7 +42,8 @@ static void add_frame(void *context, const struct xp_named_frame *frame, struct 
 static void record(struct fixture *fixture)
 {
 	const struct xp_attr attr = { .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID |
-						     PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN, .sample_id_all = 1 };
+						     PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN,
+				      .sample_id_all = 1 };
 	const struct xp_sample_plan *plan =
 		&xp_recording_add_event(&fixture->recording, &attr, "test")->plan;
 

@@ -79,7 +79,8 @@ struct xp_described_chain {
 struct xp_visitor {
 	struct xp_machine *machine;
 	struct xp_moment current; /* a sample, or another record */
-	/* What that sample counts for: its own event, or each counter of a `:S` group that moved. */
+	/* What that sample counts for: its own event, or each counter of a `:S` group that moved.
+	 */
 	const struct xp_delta *periods;
 	size_t period_count;
 	uint64_t samples_read; /* with those that the filters left out */

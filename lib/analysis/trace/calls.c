@@ -9,12 +9,12 @@
 #define SHORTEST_CUT_TEXT 32
 
 static struct xp_call_context context_of(const struct xp_trace *trace,
-				   const struct xp_traced_thread *thread, uint64_t time)
+					 const struct xp_traced_thread *thread, uint64_t time)
 {
 	return (struct xp_call_context){ .process = xp_trace_process(trace, thread),
-				      .held = thread->held,
-				      .time = time,
-				      .may_look = trace->options->live && thread->counts };
+					 .held = thread->held,
+					 .time = time,
+					 .may_look = trace->options->live && thread->counts };
 }
 
 static int64_t number_of(const struct xp_role *role, const struct xp_moment *moment)

@@ -153,7 +153,8 @@ static struct xp_name *name_opened(const struct xp_call_context *context, size_t
 	return name;
 }
 
-static void return_descriptor(const struct xp_call_context *context, struct xp_name *name, uint64_t flags)
+static void return_descriptor(const struct xp_call_context *context, struct xp_name *name,
+			      uint64_t flags)
 {
 	const int32_t fd = (int32_t)context->held->entry.call.result;
 	struct xp_slot *slot = xp_process_open(context->process, fd, name, context->time);
@@ -167,7 +168,8 @@ static void return_descriptor(const struct xp_call_context *context, struct xp_n
 
 static void return_copy(const struct xp_call_context *context, uint64_t flags)
 {
-	return_descriptor(context, xp_name_share(context->held->names[0]) ?: xp_name_create(), flags);
+	return_descriptor(context, xp_name_share(context->held->names[0]) ?: xp_name_create(),
+			  flags);
 }
 
 static void begin_names(const struct xp_call_context *context)

@@ -64,10 +64,11 @@ static bool chooses_task(struct xp_visitor *visitor)
 		xp_machine_thread(visitor->machine, head->pid, head->tid, visitor->current.time);
 
 	if (thread->tag == UNJUDGED) {
-		const bool chosen = (!filters->comms.count ||
-				     xp_strings_contain(&filters->comms, xp_visitor_comm(visitor))) &&
-				    allows_id(&filters->pids, head->pid) &&
-				    allows_id(&filters->tids, head->tid);
+		const bool chosen =
+			(!filters->comms.count ||
+			 xp_strings_contain(&filters->comms, xp_visitor_comm(visitor))) &&
+			allows_id(&filters->pids, head->pid) &&
+			allows_id(&filters->tids, head->tid);
 
 		thread->tag = chosen ? CHOSEN : LEFT_OUT;
 	}

@@ -104,13 +104,15 @@ static struct xp_known_frame name_frame(struct xp_visitor *visitor, struct xp_fr
 struct xp_known_frame xp_visitor_find_frame(struct xp_visitor *visitor, uint32_t style,
 					    struct xp_frame frame, uint64_t address)
 {
-	struct xp_frame_key key = { .offset = frame.offset, .object = frame.object, .style = style };
+	struct xp_frame_key key = { .offset = frame.offset,
+				    .object = frame.object,
+				    .style = style };
 
 	if (style & XP_STYLE_ADDRESS) {
 		const enum xp_binary_kind kind = object_of(visitor, frame.object)->identity.kind;
 
-		key.address = kind == XP_BINARY_FILE || kind == XP_BINARY_VDSO ? frame.offset
-									       : address;
+		key.address =
+			kind == XP_BINARY_FILE || kind == XP_BINARY_VDSO ? frame.offset : address;
 		key.address += (style & XP_STYLE_AFTER_CALL) != 0;
 	}
 	const struct xp_known_frame *found = xp_map_find(&visitor->state->frames, key);
@@ -250,15 +252,17 @@ const struct xp_described_chain *xp_visitor_chain(struct xp_visitor *visitor, ui
 			return described;
 		has_user_frame |= known.in_user_code;
 		/* In a stripped C library, the function that starts a thread has no name. */
-		rooted |= known.starts_thread || (known.in_libc && !known.named && !is_first &&
-						  !chain->cut && link == &xp_vec_last(&chain->links));
+		rooted |=
+			known.starts_thread || (known.in_libc && !known.named && !is_first &&
+						!chain->cut && link == &xp_vec_last(&chain->links));
 	}
 	/* What the user left out is no flaw. */
 	if (chain->links.count == chain->max_depth)
 		return described;
 	if (chain->cut)
 		mark_cut(visitor, style, source);
-	state->flaws.broken += style & XP_STYLE_SYMBOLS && !rooted && (chain->cut || has_user_frame);
+	state->flaws.broken +=
+		style & XP_STYLE_SYMBOLS && !rooted && (chain->cut || has_user_frame);
 	return described;
 }
 

@@ -136,7 +136,8 @@ void xp_script_put_branches(struct xp_script *script, uint32_t fields)
 	} else {
 		/* Of several forms, the first of brstack, brstacksym and brstackoff counts. */
 		fields &= XP_SHOW_DSO | XP_SHOW_DSOFF |
-			  (fields & XP_SHOW_BRSTACK ? XP_SHOW_BRSTACK : XP_SHOW_BRSTACKSYM | XP_SHOW_BRSTACKOFF);
+			  (fields & XP_SHOW_BRSTACK ? XP_SHOW_BRSTACK
+						    : XP_SHOW_BRSTACKSYM | XP_SHOW_BRSTACKOFF);
 	}
 	for (size_t i = 0; i < sample->branch_count; i++)
 		(json ? put_branch_json : put_branch_text)(script, fields, &sample->branches[i]);

@@ -101,7 +101,8 @@ static void options_deinit(struct xp_script_options *options)
 static struct xp_error *run(struct xp_invocation *invocation)
 {
 	/* A pipe or a pager may keep it running while binaries are replaced. */
-	XP_AUTO(options_deinit) struct xp_script_options options = { .input.symbols.copy_names = true };
+	XP_AUTO(options_deinit)
+	struct xp_script_options options = { .input.symbols.copy_names = true };
 	const struct xp_option table[] = {
 		XP_OPT_INPUT(&options.input),
 		OPT_LINES(&options),

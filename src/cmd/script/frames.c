@@ -5,8 +5,8 @@
 enum {
 	ADDRESS_WIDTH = 16,
 	/* The fields that a description depends on. They and the form are part of its style. */
-	FRAME_FIELDS = XP_SHOW_SYM | XP_SHOW_SYMOFF | XP_SHOW_DSO | XP_SHOW_DSOFF | XP_SHOW_SRCLINE |
-		       XP_SHOW_BRSTACKSYM | XP_SHOW_BRSTACKOFF,
+	FRAME_FIELDS = XP_SHOW_SYM | XP_SHOW_SYMOFF | XP_SHOW_DSO | XP_SHOW_DSOFF |
+		       XP_SHOW_SRCLINE | XP_SHOW_BRSTACKSYM | XP_SHOW_BRSTACKOFF,
 };
 
 _Static_assert(!(FRAME_FIELDS & (XP_FORM_LINK | XP_FORM_BRANCH | (XP_STYLE_FIRST_FREE - 1))),
@@ -16,10 +16,12 @@ uint32_t xp_script_style(uint32_t fields, enum xp_frame_form form)
 {
 	const bool is_branch = form == XP_FORM_BRANCH;
 	const uint32_t naming = XP_SHOW_SYM | (is_branch ? XP_SHOW_BRSTACKSYM : 0);
-	const bool with_address = form == XP_FORM_LINK || (is_branch && fields & XP_SHOW_BRSTACKOFF);
+	const bool with_address =
+		form == XP_FORM_LINK || (is_branch && fields & XP_SHOW_BRSTACKOFF);
 
 	return (fields & FRAME_FIELDS) | form | (fields & naming ? XP_STYLE_SYMBOLS : 0) |
-	       (fields & XP_SHOW_SRCLINE ? XP_STYLE_LINES : 0) | (with_address ? XP_STYLE_ADDRESS : 0);
+	       (fields & XP_SHOW_SRCLINE ? XP_STYLE_LINES : 0) |
+	       (with_address ? XP_STYLE_ADDRESS : 0);
 }
 
 static void put_offset(uint64_t offset, struct xp_buf *out)

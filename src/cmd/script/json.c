@@ -46,9 +46,10 @@ static void put_registers(struct xp_script *script, const char *key,
 
 	xp_json_begin_object(json, key);
 	for (size_t i = 0; mask && i < registers->values.count; i++, mask &= mask - 1)
-		xp_json_hex(json,
-			    xp_arch_register_name(script->arch, (unsigned)__builtin_ctzll(mask)).text,
-			    registers->values.items[i]);
+		xp_json_hex(
+			json,
+			xp_arch_register_name(script->arch, (unsigned)__builtin_ctzll(mask)).text,
+			registers->values.items[i]);
 	xp_json_end_object(json);
 }
 

@@ -12,8 +12,8 @@ static const char *name_kernel_address(void *context, uint64_t *address)
 	struct xp_script *script = context;
 	struct xp_objects *objects = &script->visitor.machine->objects;
 	const struct xp_frame frame =
-		xp_machine_frame(script->visitor.machine, script->visitor.current.state, PERF_RECORD_MISC_KERNEL,
-				 *address, script->visitor.current.time);
+		xp_machine_frame(script->visitor.machine, script->visitor.current.state,
+				 PERF_RECORD_MISC_KERNEL, *address, script->visitor.current.time);
 	const struct xp_symbol *symbol = xp_objects_symbol(objects, frame);
 
 	if (!symbol)
@@ -58,7 +58,8 @@ void xp_script_put_trace(struct xp_script *script, struct xp_script_layout *layo
 		return;
 	}
 	xp_json_string(&script->json, "trace", xp_buf_text(printed));
-	xp_json_payload(&script->json, "fields", layout->format, script->visitor.current.sample.raw);
+	xp_json_payload(&script->json, "fields", layout->format,
+			script->visitor.current.sample.raw);
 }
 
 static void put_dump_row(struct xp_bytes raw, size_t start, struct xp_buf *out)

@@ -81,7 +81,7 @@ static struct xp_error *list_as(struct run *run, const struct xp_recorded_event 
 		return NULL;
 	run->samples_listed++;
 	(script->options->json ? xp_script_sample_json : xp_script_sample_text)(script, layout,
-										 period);
+										period);
 	if (!script->options->per_event)
 		return NULL;
 	XP_TRY(xp_dumps_write(&run->dumps, run->input.path, event, script->out.data + start,
@@ -118,8 +118,8 @@ static void list_record(struct xp_script *script)
 	const struct xp_moment *current = &script->visitor.current;
 
 	if (xp_script_shows_record(script->options, current->record->type) && script->layouts.count)
-		xp_script_put_record(script,
-				     &script->layouts.items[current->event ? current->event->index : 0]);
+		xp_script_put_record(
+			script, &script->layouts.items[current->event ? current->event->index : 0]);
 }
 
 /* A round has no time, so it follows the records that reading it has let out. */

@@ -87,8 +87,10 @@ static void put_registers(struct xp_script *script, const struct xp_sample_regis
 	xp_put_unsigned(out, registers->abi, 0, ' ');
 	xp_put(out, " ");
 	for (size_t i = 0; mask && i < registers->values.count; i++, mask &= mask - 1) {
-		xp_put_name(out, xp_arch_register_name(script->arch, (unsigned)__builtin_ctzll(mask)).text,
-			    REGISTER_NAME_WIDTH);
+		xp_put_name(
+			out,
+			xp_arch_register_name(script->arch, (unsigned)__builtin_ctzll(mask)).text,
+			REGISTER_NAME_WIDTH);
 		xp_put(out, ":0x");
 		xp_put_hex(out, registers->values.items[i], 0, ' ');
 		xp_put(out, " ");
