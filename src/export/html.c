@@ -1,7 +1,7 @@
 /* The report as a page. Layer N of its flame graph is event N, as the metrics expect. */
 #include "export/formats.h"
 #include "export/html/page.h"
-#include "view/view.h"
+#include "view/row_table.h"
 
 #define QUANTA 1000
 
@@ -69,7 +69,8 @@ static struct xp_error *write_page(struct xp_report *report, struct xp_notices *
 	XP_AUTO_FREE char *title =
 		xp_format("%s%s%s", report->input.path, report->layout.title ? ": " : "",
 			  report->layout.title ?: "");
-	XP_AUTO_FREE struct xp_view *views = XP_NEW_ARRAY(struct xp_view, hist->events.count);
+	XP_AUTO_FREE struct xp_row_table *views =
+		XP_NEW_ARRAY(struct xp_row_table, hist->events.count);
 	XP_AUTO_FREE struct coloured_metric *metrics =
 		XP_NEW_ARRAY(struct coloured_metric, metric_count);
 	XP_AUTO(xp_html_deinit) struct xp_html page = { .title = title };
@@ -79,12 +80,12 @@ static struct xp_error *write_page(struct xp_report *report, struct xp_notices *
 		page.timed = report->profile;
 	XP_VEC_FOREACH(event, &hist->events) {
 		const uint32_t layer = xp_flame_add_layer(&page.flame, hist, event);
-		struct xp_view *view = &views[page.views.count];
+		struct xp_row_table *view = &views[page.views.count];
 
 		if (!event->total.samples || !xp_report_shows(report, event))
 			continue;
-		xp_view_init(view, hist, event);
-		xp_view_add_aligned_columns(view, NULL);
+		xp_row_table_init(view, hist, event);
+		xp_row_table_add_aligned_columns(view, NULL);
 		xp_vec_push(&page.views, { event->event->name, &view->table, layer, XP_NOT_FOUND });
 	}
 	for (size_t i = 0; i < metric_count; i++) {
@@ -98,7 +99,7 @@ static struct xp_error *write_page(struct xp_report *report, struct xp_notices *
 			: xp_error_new("there are no samples to write to %s", options->output_path);
 
 	for (size_t i = 0; i < page.views.count; i++)
-		xp_view_deinit(&views[i]);
+		xp_row_table_deinit(&views[i]);
 	return error;
 }
 

@@ -4,16 +4,16 @@
 #include "view/files.h"
 #include "view/metrics.h"
 #include "view/quality.h"
-#include "view/view.h"
+#include "view/row_table.h"
 #include "view/wall.h"
 
 /* Writes the rows from *next on that lie under `parent`. In a hierarchy, each holds its own. */
 static void write_rows(struct xp_json *json, const struct xp_report *report,
-		       const struct xp_view *view, uint32_t parent, size_t *next)
+		       const struct xp_row_table *view, uint32_t parent, size_t *next)
 {
 	xp_json_begin_array(json, "rows");
 	while (*next < view->table.row_count) {
-		const struct xp_cell_ref ref = xp_view_row(view, *next);
+		const struct xp_cell_ref ref = xp_row_table_ref(view, *next);
 
 		if (xp_ref_row(&ref)->parent != parent)
 			break;
@@ -32,14 +32,15 @@ static void write_event(struct xp_json *json, const struct xp_report *report,
 			const struct xp_hist_event *event)
 {
 	static const char *const always[] = { "overhead", "samples", "period" };
-	XP_AUTO_VIEW struct xp_view view = { 0 };
+	XP_AUTO_ROW_TABLE struct xp_row_table view = { 0 };
 
-	xp_view_init(&view, report->hist, event);
+	xp_row_table_init(&view, report->hist, event);
 	for (size_t i = 0; i < XP_ARRAY_SIZE(always); i++)
-		xp_view_add_column(&view, &(struct xp_column){ .field = xp_field_named(always[i]),
-							       .name = always[i] });
+		xp_row_table_add_column(&view,
+					&(struct xp_column){ .field = xp_field_named(always[i]),
+							     .name = always[i] });
 	XP_VEC_FOREACH(column, &report->query.columns)
-		xp_view_add_column(&view, column);
+		xp_row_table_add_column(&view, column);
 
 	xp_json_begin_object(json, NULL);
 	xp_json_string(json, "name", event->event->name);

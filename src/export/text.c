@@ -10,7 +10,7 @@
 #include "view/files.h"
 #include "view/metrics.h"
 #include "view/quality.h"
-#include "view/view.h"
+#include "view/row_table.h"
 #include "view/wall.h"
 
 /* The one name that a filter leaves in the column, or NULL. */
@@ -97,16 +97,16 @@ static void print_event_heading(const struct xp_report *report, const struct xp_
 	puts("#");
 }
 
-static void append_graph(const void *source, size_t row, struct xp_buf *out)
+static void append_graph(const void *owner, size_t row, struct xp_buf *out)
 {
-	const struct xp_view *view = source;
-	const struct xp_cell_ref ref = xp_view_row(view, row);
+	const struct xp_row_table *view = owner;
+	const struct xp_cell_ref ref = xp_row_table_ref(view, row);
 
 	if (xp_ref_row(&ref)->depth == view->hist->query->keys.count)
 		xp_graph_text(view->context, &ref, out);
 }
 
-static void add_columns(const struct xp_report *report, struct xp_view *view)
+static void add_columns(const struct xp_report *report, struct xp_row_table *view)
 {
 	const struct xp_report_options *options = report->options;
 	const struct xp_query *query = &report->query;
@@ -115,10 +115,10 @@ static void add_columns(const struct xp_report *report, struct xp_view *view)
 	for (size_t i = 0; i < query->columns.count; i++) {
 		elided[i] = elided_value(report, query->columns.items[i].field);
 		if (options->separator && query->hierarchy)
-			xp_view_add_column(view, &query->columns.items[i]);
+			xp_row_table_add_column(view, &query->columns.items[i]);
 	}
 	if (!view->columns.count)
-		xp_view_add_aligned_columns(view, elided);
+		xp_row_table_add_aligned_columns(view, elided);
 	for (size_t i = 0; i < XP_MIN(options->widths.count, view->table.columns.count); i++) {
 		struct xp_table_column *column = &view->table.columns.items[i];
 
@@ -132,12 +132,12 @@ static void print_event(const struct xp_report *report, const struct xp_hist_eve
 {
 	const struct xp_report_options *options = report->options;
 	XP_AUTO_BUF struct xp_buf names = { 0 };
-	XP_AUTO_VIEW struct xp_view view = { 0 };
+	XP_AUTO_ROW_TABLE struct xp_row_table view = { 0 };
 	const struct xp_sums total = describe_table(report->hist, event, &names);
 
 	if (!total.samples && !event->shown.count && !options->show_empty)
 		return;
-	xp_view_init(&view, report->hist, event);
+	xp_row_table_init(&view, report->hist, event);
 	if (report->layout.most_rows)
 		view.table.row_count = XP_MIN(view.table.row_count, report->layout.most_rows);
 	add_columns(report, &view);

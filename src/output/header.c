@@ -8,10 +8,8 @@
 XP_PRINTF(2) static void comment(FILE *out, const char *format, ...)
 {
 	XP_AUTO_FREE char *text = XP_FORMAT_ARGUMENTS(format);
-	XP_AUTO_BUF struct xp_buf safe = { 0 };
 
-	xp_escape_terminal(&safe, text);
-	fprintf(out, "# %s\n", xp_buf_text(&safe));
+	xp_print_escaped(out, "# %s", text);
 }
 
 static void print_text(FILE *out, const char *label, const char *text)

@@ -4,38 +4,30 @@
 
 #include "output/escape.h"
 
-/* Messages quote names from files and profiles, so they are escaped like any other. */
-static void print_line(const char *label, const char *text)
-{
-	XP_AUTO_BUF struct xp_buf line = { 0 };
-
-	xp_escape_terminal(&line, text);
-	fprintf(stderr, "%s%s\n", label, xp_buf_text(&line));
-}
-
 static void print_caret(const char *input, size_t offset)
 {
 	XP_AUTO_FREE char *before = xp_strndup(input, offset);
 	XP_AUTO_BUF struct xp_buf shown = { 0 };
 
 	xp_escape_terminal(&shown, before);
-	print_line("    ", input);
+	xp_print_escaped(stderr, "    %s", input);
 	fprintf(stderr, "    %*s^\n", (int)xp_text_width(xp_buf_text(&shown)), "");
 }
 
+/* Messages quote names from files and profiles, so they are escaped like any other. */
 void xp_print_error(const struct xp_error *error)
 {
-	print_line("xperf: ", error->message);
+	xp_print_escaped(stderr, "xperf: %s", error->message);
 	if (error->input)
 		print_caret(error->input, error->input_offset);
 	if (error->remedy)
-		print_line("  hint: ", error->remedy);
+		xp_print_escaped(stderr, "  hint: %s", error->remedy);
 }
 
 void xp_print_notices(struct xp_notices *notices)
 {
 	while (notices->shown < notices->texts.count)
-		print_line("xperf: note: ", notices->texts.items[notices->shown++]);
+		xp_print_escaped(stderr, "xperf: note: %s", notices->texts.items[notices->shown++]);
 }
 
 void xp_print_notices_unless(bool quiet, struct xp_notices *notices)

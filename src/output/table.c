@@ -28,7 +28,7 @@ static void append_separated_row(const struct xp_table *table, size_t row, const
 	XP_AUTO_BUF struct xp_buf text = { 0 };
 
 	for (size_t index = 0; index < table->columns.count; index++) {
-		const struct xp_cell cell = table->cell(table->source, row, index);
+		const struct xp_cell cell = table->cell(table->owner, row, index);
 
 		xp_buf_resize(&text, 0);
 		xp_cell_raw_text(&cell, &text);
@@ -49,7 +49,7 @@ static void write_text(struct xp_json *json, const char *key, const struct xp_ce
 /* Returns whether the value is uncertain. */
 static bool write_cell(const struct xp_table *table, size_t row, size_t index, struct xp_json *json)
 {
-	const struct xp_cell cell = table->cell(table->source, row, index);
+	const struct xp_cell cell = table->cell(table->owner, row, index);
 	const char *key = table->columns.items[index].key;
 
 	switch (cell.kind) {
@@ -133,7 +133,7 @@ void xp_table_print(struct xp_table *table, const char *separator, bool header, 
 		else
 			xp_table_row_text(table, row, &line);
 		if (table->append_below)
-			table->append_below(table->source, row, &line);
+			table->append_below(table->owner, row, &line);
 		fwrite(line.data, 1, line.size, stream);
 	}
 }

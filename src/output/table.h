@@ -21,10 +21,10 @@ struct xp_table {
 	XP_VEC(struct xp_table_column) columns;
 	size_t row_count;
 	size_t line_width; /* text is cut to fit it; 0 for no limit */
-	struct xp_cell (*cell)(const void *source, size_t row, size_t column);
+	struct xp_cell (*cell)(const void *owner, size_t row, size_t column);
 	/* Lines that xp_table_print() puts under a row. May be NULL. */
-	void (*append_below)(const void *source, size_t row, struct xp_buf *out);
-	const void *source;
+	void (*append_below)(const void *owner, size_t row, struct xp_buf *out);
+	const void *owner;
 };
 
 void xp_table_deinit(struct xp_table *table);

@@ -13,7 +13,7 @@ enum {
 
 static void append_cell(const struct xp_table *table, size_t row, size_t column, struct xp_buf *out)
 {
-	const struct xp_cell cell = table->cell(table->source, row, column);
+	const struct xp_cell cell = table->cell(table->owner, row, column);
 
 	xp_cell_terminal_text(&cell, out);
 }
@@ -55,7 +55,7 @@ static void fit_columns(struct xp_table *table)
 	for (size_t row = 0; row < table->row_count; row++) {
 		XP_VEC_FOREACH(column, &table->columns) {
 			const struct xp_cell cell = table->cell(
-				table->source, row, (size_t)(column - table->columns.items));
+				table->owner, row, (size_t)(column - table->columns.items));
 
 			if (cell.kind == XP_CELL_PART) {
 				column->width = XP_MAX(column->width, strlen("100.0%"));

@@ -250,9 +250,9 @@ static const struct action actions[] = {
 	{ { 'q', XP_KEY_INTERRUPT }, "q", "quit", quit },
 };
 
-static const struct xp_live_key *live_keys(const struct xp_browser *browser)
+static const struct xp_feed_key *live_keys(const struct xp_browser *browser)
 {
-	static const struct xp_live_key none;
+	static const struct xp_feed_key none;
 
 	return browser->live ? browser->live->keys : &none;
 }
@@ -269,7 +269,7 @@ static void show_help(struct xp_browser *browser, int key)
 	XP_AUTO_PAGE struct xp_page page = { 0 };
 
 	(void)key;
-	for (const struct xp_live_key *live = live_keys(browser); live->keys; live++)
+	for (const struct xp_feed_key *live = live_keys(browser); live->keys; live++)
 		add_help(&page, live->key_names, live->help);
 	for (size_t i = 0; i < XP_ARRAY_SIZE(actions); i++)
 		add_help(&page, actions[i].key_names, actions[i].help);
@@ -278,7 +278,7 @@ static void show_help(struct xp_browser *browser, int key)
 
 void xp_browser_act(struct xp_browser *browser, int key)
 {
-	for (const struct xp_live_key *live = live_keys(browser); live->keys; live++)
+	for (const struct xp_feed_key *live = live_keys(browser); live->keys; live++)
 		if (key > 0 && key <= UINT8_MAX && strchr(live->keys, key))
 			xp_browser_renew(browser, live->run, browser->live->context);
 	for (size_t i = 0; key && i < XP_ARRAY_SIZE(actions); i++)

@@ -102,7 +102,7 @@ static size_t shift_index(size_t index, size_t count_before, size_t count)
 	return count - XP_MIN(count, count_before - index);
 }
 
-static void refresh(struct viewer *viewer, const struct xp_live *live)
+static void refresh(struct viewer *viewer, const struct xp_browser_feed *live)
 {
 	const struct xp_sampled_function before = *viewer->annotation.function;
 	const size_t count = viewer->listing.count;
@@ -203,7 +203,7 @@ static void act(struct viewer *viewer, int key)
 
 static void view(struct viewer *viewer, const struct xp_sampled_function *function)
 {
-	const struct xp_live *live = viewer->browser ? viewer->browser->live : NULL;
+	const struct xp_browser_feed *live = viewer->browser ? viewer->browser->live : NULL;
 
 	xp_source_files_init(&viewer->files, viewer->options->annotation.prefix,
 			     viewer->options->annotation.prefix_strip);

@@ -18,8 +18,8 @@ bool xp_browser_selection(const struct xp_browser *browser, struct xp_cell_ref *
 {
 	if (browser->scroll.selected >= browser->outline.lines.count)
 		return false;
-	*ref = xp_view_row(&browser->view,
-			   browser->outline.lines.items[browser->scroll.selected].row);
+	*ref = xp_row_table_ref(&browser->view,
+				browser->outline.lines.items[browser->scroll.selected].row);
 	return true;
 }
 
@@ -54,7 +54,7 @@ static size_t find_line(const struct xp_browser *browser, const char *name, size
 
 	for (size_t index = 0; index < count; index++) {
 		xp_buf_resize(&candidate, 0);
-		xp_view_row_name(&browser->view, lines[index].row, &candidate);
+		xp_row_table_row_name(&browser->view, lines[index].row, &candidate);
 		if (strcmp(xp_buf_text(&candidate), name) != 0)
 			continue;
 		while (below-- && index + 1 < count && lines[index + 1].frame)
@@ -86,13 +86,13 @@ static void make_view(struct xp_browser *browser)
 {
 	const struct xp_hist *hist = browser->report->hist;
 
-	xp_view_deinit(&browser->view);
-	xp_view_init(&browser->view, hist, &hist->events.items[browser->event]);
-	xp_view_add_aligned_columns(&browser->view, NULL);
+	xp_row_table_deinit(&browser->view);
+	xp_row_table_init(&browser->view, hist, &hist->events.items[browser->event]);
+	xp_row_table_add_aligned_columns(&browser->view, NULL);
 }
 
 /* Sorting by a hierarchy's single column of keys sorts by every key. */
-static void order_by(struct xp_query *query, const struct xp_view_column *shown)
+static void order_by(struct xp_query *query, const struct xp_row_table_column *shown)
 {
 	query->order.count = 0;
 	if (shown->column.field) {
@@ -143,7 +143,7 @@ void xp_browser_renew(struct xp_browser *browser, void (*replace)(void *context)
 	size_t below = 0;
 
 	if (browser->touched && selected < browser->outline.lines.count) {
-		xp_view_row_name(&browser->view, lines[selected].row, &name);
+		xp_row_table_row_name(&browser->view, lines[selected].row, &name);
 		while (lines[selected - below].frame)
 			below++;
 	}
@@ -244,7 +244,7 @@ static size_t draw_banner(const struct xp_browser *browser, size_t *width)
 static enum xp_style style_of(const struct xp_browser *browser, size_t index)
 {
 	const struct xp_outline_line *line = &browser->outline.lines.items[index];
-	const struct xp_cell_ref ref = xp_view_row(&browser->view, line->row);
+	const struct xp_cell_ref ref = xp_row_table_ref(&browser->view, line->row);
 	const struct xp_row *row = xp_ref_row(&ref);
 
 	if (index == browser->scroll.selected)
@@ -311,7 +311,7 @@ static void choose_event(struct xp_browser *browser)
 }
 
 /* XP_KEY_NONE when a refresh is due. */
-static int next_key(const struct xp_live *live)
+static int next_key(const struct xp_browser_feed *live)
 {
 	int key = xp_screen_key();
 
@@ -329,7 +329,8 @@ static void take_key(struct xp_browser *browser, int key, struct xp_screen_size 
 		xp_browser_act(browser, key);
 }
 
-static void run(struct xp_report *report, struct xp_notices *notices, const struct xp_live *live)
+static void run(struct xp_report *report, struct xp_notices *notices,
+		const struct xp_browser_feed *live)
 {
 	struct xp_browser browser = { .report = report,
 				      .notices = notices,
@@ -357,11 +358,11 @@ static void run(struct xp_report *report, struct xp_notices *notices, const stru
 	free(browser.status);
 	free(browser.banner);
 	xp_outline_deinit(&browser.outline);
-	xp_view_deinit(&browser.view);
+	xp_row_table_deinit(&browser.view);
 }
 
 struct xp_error *xp_browse(struct xp_report *report, struct xp_notices *notices,
-			   const struct xp_live *live)
+			   const struct xp_browser_feed *live)
 {
 	XP_TRY(xp_error_context(xp_screen_open(), "showing text instead of the browser"));
 	run(report, notices, live);

@@ -4,20 +4,20 @@
 #include "tui/screen.h"
 #include "view/report.h"
 
-/* Its action may replace the report's hist. */
-struct xp_live_key {
+/* A key that the feed adds to the browser. Its action may replace the report's hist. */
+struct xp_feed_key {
 	const char *keys; /* NULL after the last */
 	const char *key_names, *help;
 	void (*run)(void *context);
 };
 
 /* What keeps a report changing while it is browsed. */
-struct xp_live {
+struct xp_browser_feed {
 	void *context;
 	xp_key_waiter *wait; /* may add to the profile, and leaves the hist alone */
 	bool (*is_due)(const void *context);
 	void (*refresh)(void *context); /* replaces the hist */
-	const struct xp_live_key *keys;
+	const struct xp_feed_key *keys;
 };
 
 /* It falls back to text where there is no usable terminal. */
@@ -28,4 +28,4 @@ extern const struct xp_report_format xp_browser_format;
  * for a recording. Fails only if the screen cannot be opened.
  */
 XP_MUST_USE struct xp_error *xp_browse(struct xp_report *report, struct xp_notices *notices,
-				       const struct xp_live *live);
+				       const struct xp_browser_feed *live);

@@ -8,9 +8,9 @@
 struct xp_browser {
 	struct xp_report *report;
 	struct xp_notices *notices;
-	const struct xp_live *live; /* or NULL */
+	const struct xp_browser_feed *live; /* or NULL */
 	size_t event;
-	struct xp_view view;
+	struct xp_row_table view;
 	struct xp_outline outline;
 	struct xp_scroll scroll;
 	size_t own_filters; /* the query's filters from this one on are zooms and the search */

@@ -44,9 +44,9 @@ void xp_outline_deinit(struct xp_outline *outline)
 	xp_outline_set_all(outline, false);
 }
 
-void xp_view_row_name(const struct xp_view *view, size_t row, struct xp_buf *out)
+void xp_row_table_row_name(const struct xp_row_table *view, size_t row, struct xp_buf *out)
 {
-	const struct xp_cell_ref ref = xp_view_row(view, row);
+	const struct xp_cell_ref ref = xp_row_table_ref(view, row);
 
 	for (size_t i = 0; i < xp_ref_row(&ref)->depth; i++) {
 		const struct xp_cell label =
@@ -74,7 +74,7 @@ static enum state add_foldable(struct xp_outline *outline, struct xp_outline_lin
 
 struct graph_walk {
 	struct xp_outline *outline;
-	const struct xp_view *view;
+	const struct xp_row_table *view;
 	size_t row;
 	struct xp_graph graph;
 	struct xp_buf *name;
@@ -136,13 +136,13 @@ static void add_branches(struct graph_walk *walk, const struct xp_graph_entry *a
 	}
 }
 
-static void add_graph(struct xp_outline *outline, const struct xp_view *view, size_t row,
+static void add_graph(struct xp_outline *outline, const struct xp_row_table *view, size_t row,
 		      struct xp_buf *name, enum state state)
 {
 	const struct xp_graph_options options =
 		xp_graph_options_of(outline->graphs, view->hist->query);
 	XP_AUTO_VEC struct xp_graph graph =
-		xp_call_graph_of(view->event, xp_view_row(view, row).row, &options);
+		xp_call_graph_of(view->event, xp_row_table_ref(view, row).row, &options);
 	struct graph_walk walk = { outline, view, row, graph, name };
 
 	add_branches(&walk, graph.items, 1, state);
@@ -157,7 +157,7 @@ static bool has_graph(const struct xp_outline *outline, const struct xp_cell_ref
 	       xp_row_has_call_graph(ref->event, ref->row, &options);
 }
 
-void xp_outline_build(struct xp_outline *outline, const struct xp_view *view)
+void xp_outline_build(struct xp_outline *outline, const struct xp_row_table *view)
 {
 	const size_t levels = view->hist->query->keys.count;
 	/* The state of the latest row at each depth. */
@@ -167,7 +167,7 @@ void xp_outline_build(struct xp_outline *outline, const struct xp_view *view)
 
 	clear_lines(outline);
 	for (size_t row = 0; row < view->table.row_count; row++) {
-		const struct xp_cell_ref ref = xp_view_row(view, row);
+		const struct xp_cell_ref ref = xp_row_table_ref(view, row);
 		const struct xp_outline_line line = { .row = row };
 		const uint32_t depth = xp_ref_row(&ref)->depth;
 		const enum state above =
@@ -181,14 +181,14 @@ void xp_outline_build(struct xp_outline *outline, const struct xp_view *view)
 			continue;
 		}
 		xp_buf_resize(&name, 0);
-		xp_view_row_name(view, row, &name);
+		xp_row_table_row_name(view, row, &name);
 		states[depth] = add_foldable(outline, line, &name, above);
 		if (depth == levels && states[depth] != FOLDED)
 			add_graph(outline, view, row, &name, states[depth]);
 	}
 }
 
-void xp_outline_text(const struct xp_outline *outline, const struct xp_view *view, size_t line,
+void xp_outline_text(const struct xp_outline *outline, const struct xp_row_table *view, size_t line,
 		     struct xp_buf *out)
 {
 	const struct xp_outline_line *shown = &outline->lines.items[line];

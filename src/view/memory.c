@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "view/report.h"
+#include "xperf/analysis/access_counts.h"
 #include "xperf/analysis/accesses.h"
-#include "xperf/data/data_source.h"
 
 #define DEFAULT_LINE_WIDTH 120
 /* What only hardware that samples accesses can tell. */
@@ -131,22 +131,12 @@ struct xp_error *xp_memory_choose_layout(struct xp_report *report, struct xp_not
 
 void xp_memory_notices(const struct xp_report *report, struct xp_notices *notices)
 {
-	const struct xp_profile *profile = report->profile;
-	uint64_t all = 0, others = 0;
-
 	if (!report->layout.by_weight || report->options->memory.types)
 		return;
-	for (uint32_t event = 0; event < profile->tallies.count; event++) {
-		for (uint32_t i = 0; i < profile->tallies.items[event].keys.count; i++) {
-			struct xp_bucket bucket;
 
-			xp_profile_bucket(profile, event, i, &bucket);
-			all += bucket.sums.samples;
-			if (!(xp_data_source_decode(bucket.extra[XP_FACET_DATA_SOURCE]).op &
-			      ~PERF_MEM_OP_NA))
-				others += bucket.sums.samples;
-		}
-	}
+	uint64_t all;
+	const uint64_t others = xp_count_non_accesses(report->profile, &all);
+
 	if (others > all / 2)
 		xp_notice(notices,
 			  "%.0f%% of the samples (%" PRIu64 " of %" PRIu64

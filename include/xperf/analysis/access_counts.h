@@ -1,7 +1,7 @@
 /* Memory accesses counted by kind and outcome, in the classes of `perf c2c`. */
 #pragma once
 
-#include "xperf/data/sample.h"
+#include "xperf/profile/profile.h"
 
 enum xp_access_class {
 	XP_CLASS_ANY,
@@ -57,3 +57,6 @@ static inline void xp_access_counts_add(struct xp_access_counts *counts, uint32_
 		counts->cycles[__builtin_ctz(classes)] += cycles;
 	}
 }
+
+/* The samples that name no memory operation, and all, of a profile with the data-source facet. */
+uint64_t xp_count_non_accesses(const struct xp_profile *profile, uint64_t *all);

@@ -78,3 +78,22 @@ uint32_t xp_access_classes(const struct xp_sample *sample)
 		       (sample->head.addr ? store_classes(&source) : XP_CLASS(STORE_NO_ADDRESS));
 	return common | XP_CLASS(NO_ACCESS);
 }
+
+uint64_t xp_count_non_accesses(const struct xp_profile *profile, uint64_t *all)
+{
+	uint64_t others = 0;
+
+	*all = 0;
+	for (uint32_t event = 0; event < profile->tallies.count; event++) {
+		for (uint32_t i = 0; i < profile->tallies.items[event].keys.count; i++) {
+			struct xp_bucket bucket;
+
+			xp_profile_bucket(profile, event, i, &bucket);
+			*all += bucket.sums.samples;
+			if (!(xp_data_source_decode(bucket.extra[XP_FACET_DATA_SOURCE]).op &
+			      ~PERF_MEM_OP_NA))
+				others += bucket.sums.samples;
+		}
+	}
+	return others;
+}

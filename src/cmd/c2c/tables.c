@@ -221,9 +221,9 @@ static const struct xp_c2c_column columns[] = {
 };
 /* clang-format on */
 
-static struct xp_cell cell_at(const void *source, size_t index, size_t column_index)
+static struct xp_cell cell_at(const void *owner, size_t index, size_t column_index)
 {
-	const struct xp_c2c_table *table = source;
+	const struct xp_c2c_table *table = owner;
 	const struct xp_c2c_column *column = table->columns.items[column_index];
 	const struct row row = { .report = table->report,
 				 .line = table->line ?: &table->report->c2c.lines.items[index],
@@ -247,7 +247,7 @@ void xp_c2c_table_init(struct xp_c2c_table *table, struct xp_c2c_report *report,
 	*table = (struct xp_c2c_table){
 		.table = { .row_count = line ? line->sites.count : report->shown_count,
 			   .cell = cell_at,
-			   .source = table },
+			   .owner = table },
 		.report = report,
 		.line = line,
 	};

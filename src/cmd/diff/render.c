@@ -45,9 +45,9 @@ static struct xp_cell percent_change(double percent)
 			   percent > 0);
 }
 
-static struct xp_cell cell_at(const void *source, size_t index, size_t column)
+static struct xp_cell cell_at(const void *owner, size_t index, size_t column)
 {
-	const struct xp_diff_view *view = source;
+	const struct xp_diff_view *view = owner;
 	const struct xp_diff *diff = view->diff;
 	const struct xp_diff_row *row = &diff->rows.items[index];
 	const size_t figure = view->figures.items[column];
@@ -83,7 +83,7 @@ void xp_diff_view_init(struct xp_diff_view *view, const struct xp_diff *diff, bo
 		       bool periods)
 {
 	*view = (struct xp_diff_view){
-		.table = { .row_count = diff->rows.count, .cell = cell_at, .source = view },
+		.table = { .row_count = diff->rows.count, .cell = cell_at, .owner = view },
 		.diff = diff,
 	};
 	for (size_t figure = 0; figure < FIGURE_COUNT; figure++) {

@@ -13,7 +13,6 @@ static void print_event(const struct xp_recording *recording, const struct xp_re
 			const struct view *view)
 {
 	XP_AUTO_BUF struct xp_buf line = { 0 };
-	XP_AUTO_BUF struct xp_buf safe = { 0 };
 
 	if (view->groups)
 		xp_format_group(&line, recording, event);
@@ -26,11 +25,10 @@ static void print_event(const struct xp_recording *recording, const struct xp_re
 		xp_buf_printf(&line, ": sample_%s=%" PRIu64, event->attr.freq ? "freq" : "period",
 			      event->attr.sample_period);
 	}
-	xp_escape_terminal(&safe, line.data);
-	puts(xp_buf_text(&safe));
+	xp_print_escaped(stdout, "%s", line.data);
 }
 
-/* A pipe may add or rename an event at any point, and its writer expects to be heard out. */
+/* A pipe may add or rename an event at any point, and its writer must not get SIGPIPE. */
 static struct xp_error *drain(struct xp_stream *stream)
 {
 	for (const struct xp_batch *batch;; stream->release(stream, batch)) {

@@ -149,14 +149,6 @@ static void emit_text(struct xp_list_context *listing, const struct xp_list_entr
 			print_detail(entry->details[i].key, entry->details[i].value);
 }
 
-static void emit_name(const struct xp_list_entry *entry)
-{
-	XP_AUTO_BUF struct xp_buf name = { 0 };
-
-	xp_escape_terminal(&name, entry->name);
-	puts(xp_buf_text(&name));
-}
-
 static void keep_names(struct xp_strings *names, const struct xp_list_entry *entry)
 {
 	xp_vec_push(names, xp_strdup(entry->name));
@@ -173,7 +165,7 @@ void xp_list_emit(struct xp_list_context *listing, const struct xp_list_entry *e
 	else if (listing->json)
 		emit_json(listing, entry);
 	else if (listing->names_only)
-		emit_name(entry);
+		xp_print_escaped(stdout, "%s", entry->name);
 	else
 		emit_text(listing, entry);
 	listing->shown++;

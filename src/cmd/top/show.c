@@ -49,7 +49,7 @@ static void reset(void *top)
 	xp_top_reset(top);
 }
 
-static const struct xp_live_key keys[] = {
+static const struct xp_feed_key keys[] = {
 	{ "pf", "p f", "pause sampling, or resume", toggle_pause },
 	{ "z", "z", "only the samples since the last frame, or let them decay", toggle_zeroing },
 	{ "r", "r", "forget the samples so far", reset },
@@ -59,7 +59,7 @@ static const struct xp_live_key keys[] = {
 /* Without a usable terminal, the frames are still shown, as text. */
 static bool browse(struct xp_top *top)
 {
-	const struct xp_live live = { top, wait_for_key, is_due, refresh, keys };
+	const struct xp_browser_feed live = { top, wait_for_key, is_due, refresh, keys };
 	struct xp_error *error = xp_browse(&top->report, &top->notices, &live);
 	const bool shown = !error;
 

@@ -48,7 +48,7 @@ static void write_columns(struct xp_json *json, const struct xp_table *table)
 		xp_json_bool(json, "numeric", column->right_aligned);
 		xp_json_bool(json, "part",
 			     table->row_count &&
-				     table->cell(table->source, 0, i).kind == XP_CELL_PART);
+				     table->cell(table->owner, 0, i).kind == XP_CELL_PART);
 		xp_json_end_object(json);
 	}
 	xp_json_end_array(json);
@@ -69,7 +69,7 @@ static void write_view(struct xp_html_draft *draft, const struct xp_html_view *v
 	for (size_t row = 0; row < XP_MIN(table->row_count, limit); row++) {
 		xp_json_begin_array(json, NULL);
 		for (size_t column = 0; column < table->columns.count; column++) {
-			const struct xp_cell cell = table->cell(table->source, row, column);
+			const struct xp_cell cell = table->cell(table->owner, row, column);
 
 			write_cell(json, &cell);
 		}

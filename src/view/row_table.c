@@ -1,4 +1,4 @@
-#include "view/view.h"
+#include "view/row_table.h"
 
 enum {
 	PART_WIDTH = 7,
@@ -6,7 +6,7 @@ enum {
 	ROWS_AHEAD = 32,
 };
 
-struct xp_cell_ref xp_view_row(const struct xp_view *view, size_t row)
+struct xp_cell_ref xp_row_table_ref(const struct xp_row_table *view, size_t row)
 {
 	return (struct xp_cell_ref){ .hist = view->hist,
 				     .event = view->event,
@@ -26,11 +26,11 @@ static struct xp_cell level_cell(struct xp_cell_ref ref)
 	return cell;
 }
 
-static struct xp_cell cell_at(const void *source, size_t row, size_t column)
+static struct xp_cell cell_at(const void *owner, size_t row, size_t column)
 {
-	const struct xp_view *view = source;
-	const struct xp_view_column *shown = &view->columns.items[column];
-	struct xp_cell_ref ref = xp_view_row(view, row);
+	const struct xp_row_table *view = owner;
+	const struct xp_row_table_column *shown = &view->columns.items[column];
+	struct xp_cell_ref ref = xp_row_table_ref(view, row);
 
 	/* Rows are drawn in their ranking's order, which is not that of memory. */
 	if (!column && row % ROWS_AHEAD == 0)
@@ -45,30 +45,31 @@ static struct xp_cell cell_at(const void *source, size_t row, size_t column)
 	return xp_ref_cell(&ref);
 }
 
-void xp_view_init(struct xp_view *view, const struct xp_hist *hist,
-		  const struct xp_hist_event *event)
+void xp_row_table_init(struct xp_row_table *view, const struct xp_hist *hist,
+		       const struct xp_hist_event *event)
 {
-	*view = (struct xp_view){
-		.table = { .row_count = event->shown.count, .cell = cell_at, .source = view },
+	*view = (struct xp_row_table){
+		.table = { .row_count = event->shown.count, .cell = cell_at, .owner = view },
 		.hist = hist,
 		.event = event,
 	};
 }
 
-void xp_view_deinit(struct xp_view *view)
+void xp_row_table_deinit(struct xp_row_table *view)
 {
 	xp_table_deinit(&view->table);
 	xp_vec_deinit(&view->columns);
 	xp_strpool_deinit(&view->titles);
 }
 
-static void add(struct xp_view *view, struct xp_view_column shown, struct xp_table_column layout)
+static void add(struct xp_row_table *view, struct xp_row_table_column shown,
+		struct xp_table_column layout)
 {
 	xp_vec_push(&view->columns, shown);
 	xp_vec_push(&view->table.columns, layout);
 }
 
-static const char *joined(struct xp_view *view, const char *first, const char *second)
+static const char *joined(struct xp_row_table *view, const char *first, const char *second)
 {
 	XP_AUTO_FREE char *text = xp_format("%s%s", first, second);
 
@@ -76,7 +77,7 @@ static const char *joined(struct xp_view *view, const char *first, const char *s
 }
 
 /* A sort key of the same name keeps that name in JSON. */
-static const char *breakdown_key(struct xp_view *view, const struct xp_column *breakdown)
+static const char *breakdown_key(struct xp_row_table *view, const struct xp_column *breakdown)
 {
 	XP_VEC_FOREACH(column, &view->hist->query->columns)
 		if (column->field->key && !strcmp(column->name, breakdown->name))
@@ -84,14 +85,15 @@ static const char *breakdown_key(struct xp_view *view, const struct xp_column *b
 	return breakdown->name;
 }
 
-static void add_parts(struct xp_view *view, const struct xp_column *column)
+static void add_parts(struct xp_row_table *view, const struct xp_column *column)
 {
 	const struct xp_field *field = column->field;
 
 	for (size_t part = 0; field->parts[part]; part++)
 		if (view->event->part_totals[column->first_part + part])
 			add(view,
-			    (struct xp_view_column){ *column, part, view->event->event->index },
+			    (struct xp_row_table_column){ *column, part,
+							  view->event->event->index },
 			    (struct xp_table_column){ .title = field->parts[part],
 						      .span = field->title,
 						      .key = field->parts[part],
@@ -100,7 +102,7 @@ static void add_parts(struct xp_view *view, const struct xp_column *column)
 						      .min_width = PART_WIDTH });
 }
 
-static struct xp_table_column layout_of(struct xp_view *view, const struct xp_column *column)
+static struct xp_table_column layout_of(struct xp_row_table *view, const struct xp_column *column)
 {
 	const struct xp_field *field = column->field;
 	struct xp_table_column layout = { .title = field->title,
@@ -119,14 +121,14 @@ static struct xp_table_column layout_of(struct xp_view *view, const struct xp_co
 }
 
 /* A grouped table is its members' too. */
-static bool shows_event(const struct xp_view *view, uint32_t event, bool grouped)
+static bool shows_event(const struct xp_row_table *view, uint32_t event, bool grouped)
 {
 	return event == view->event->event->index ||
 	       (grouped &&
 		view->hist->events.items[event].event->leader == view->event->event->index);
 }
 
-static void add_column(struct xp_view *view, const struct xp_column *column, bool grouped)
+static void add_column(struct xp_row_table *view, const struct xp_column *column, bool grouped)
 {
 	const struct xp_field *field = column->field;
 	const uint32_t event = field->event_count ? field->events[0] : view->event->event->index;
@@ -138,15 +140,16 @@ static void add_column(struct xp_view *view, const struct xp_column *column, boo
 	if (field->parts)
 		add_parts(view, column);
 	else if (shows_event(view, event, grouped))
-		add(view, (struct xp_view_column){ *column, 0, event }, layout_of(view, column));
+		add(view, (struct xp_row_table_column){ *column, 0, event },
+		    layout_of(view, column));
 }
 
-void xp_view_add_column(struct xp_view *view, const struct xp_column *column)
+void xp_row_table_add_column(struct xp_row_table *view, const struct xp_column *column)
 {
 	add_column(view, column, false);
 }
 
-static void add_members(struct xp_view *view, const struct xp_column *column)
+static void add_members(struct xp_row_table *view, const struct xp_column *column)
 {
 	struct xp_table_column layout = layout_of(view, column);
 
@@ -154,24 +157,24 @@ static void add_members(struct xp_view *view, const struct xp_column *column)
 	XP_VEC_FOREACH(member, &view->hist->events) {
 		layout.title = member->event->name;
 		if (shows_event(view, member->event->index, true))
-			add(view, (struct xp_view_column){ *column, 0, member->event->index },
+			add(view, (struct xp_row_table_column){ *column, 0, member->event->index },
 			    layout);
 	}
 }
 
-static void add_levels(struct xp_view *view)
+static void add_levels(struct xp_row_table *view)
 {
 	XP_AUTO_BUF struct xp_buf title = { 0 };
 
 	XP_VEC_FOREACH(key, &view->hist->query->keys)
 		xp_buf_printf(&title, "%s%s", title.size ? " / " : "",
 			      (*key)->title + strspn((*key)->title, " "));
-	add(view, (struct xp_view_column){ 0 },
+	add(view, (struct xp_row_table_column){ 0 },
 	    (struct xp_table_column){
 		    .title = xp_strpool_copy(&view->titles, xp_buf_text(&title)) });
 }
 
-void xp_view_add_aligned_columns(struct xp_view *view, const bool *skipped)
+void xp_row_table_add_aligned_columns(struct xp_row_table *view, const bool *skipped)
 {
 	const struct xp_query *query = view->hist->query;
 	const bool grouped = query->grouped && view->event->event->group_size > 1;
