@@ -8,15 +8,15 @@ struct output {
 };
 
 struct binder {
-	const struct xp_formula *source;
+	const struct xp_formula *input;
 	const struct xp_formula_scope *scope;
 	struct output *output;
-	uint32_t *copies; /* of each source node: its index in the output + 1, or 0 */
+	uint32_t *copies; /* of each input node: its index in the output + 1, or 0 */
 };
 
 static const struct xp_formula_scope no_scope;
 
-static struct xp_error *copy_formula(const struct xp_formula *source,
+static struct xp_error *copy_formula(const struct xp_formula *input,
 				     const struct xp_formula_scope *scope, struct output *output,
 				     uint32_t *out);
 static struct xp_error *copy_node(struct binder *binder, uint32_t index, uint32_t *out);
@@ -57,7 +57,7 @@ static struct xp_error *copy_named(struct binder *binder, const struct xp_formul
 				   uint32_t *out)
 {
 	const struct xp_formula_scope *scope = binder->scope;
-	const struct xp_operand *operand = &binder->source->operands.items[node->operand];
+	const struct xp_operand *operand = &binder->input->operands.items[node->operand];
 	double number = 0;
 
 	if (node->op == XP_OP_OPERAND)
@@ -103,7 +103,7 @@ static struct xp_error *copy_operation(struct binder *binder, const struct xp_fo
 
 static struct xp_error *copy_node(struct binder *binder, uint32_t index, uint32_t *out)
 {
-	const struct xp_formula_node *node = &binder->source->nodes.items[index];
+	const struct xp_formula_node *node = &binder->input->nodes.items[index];
 
 	if (binder->copies[index])
 		*out = binder->copies[index] - 1;
@@ -120,19 +120,19 @@ static struct xp_error *copy_node(struct binder *binder, uint32_t index, uint32_
 /* The part that leads to one node. */
 static struct xp_error *copy_part(struct binder binder, size_t root, uint32_t *out)
 {
-	XP_AUTO_FREE uint32_t *copies = XP_NEW_ARRAY(uint32_t, binder.source->nodes.count);
+	XP_AUTO_FREE uint32_t *copies = XP_NEW_ARRAY(uint32_t, binder.input->nodes.count);
 
-	if (root >= binder.source->nodes.count)
+	if (root >= binder.input->nodes.count)
 		return xp_error_new("the formula is empty");
 	binder.copies = copies;
 	return copy_node(&binder, (uint32_t)root, out);
 }
 
-static struct xp_error *copy_formula(const struct xp_formula *source,
+static struct xp_error *copy_formula(const struct xp_formula *input,
 				     const struct xp_formula_scope *scope, struct output *output,
 				     uint32_t *out)
 {
-	return copy_part((struct binder){ source, scope, output, NULL }, source->nodes.count - 1,
+	return copy_part((struct binder){ input, scope, output, NULL }, input->nodes.count - 1,
 			 out);
 }
 

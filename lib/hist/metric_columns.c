@@ -146,7 +146,7 @@ static void init_column(struct xp_metric_column *column, const struct xp_metric 
 					   .data = column };
 }
 
-static struct xp_error *load_stored(const char *text, const struct xp_metric_sources *events,
+static struct xp_error *load_stored(const char *text, const struct xp_metric_candidates *events,
 				    struct xp_notices *notices, struct xp_metrics *list)
 {
 	XP_AUTO(xp_metric_deinit) struct xp_metric metric = { 0 };
@@ -191,7 +191,7 @@ struct xp_error *xp_metric_columns_init(struct xp_metric_columns *columns,
 					struct xp_notices *notices, struct xp_query *query)
 {
 	const struct xp_metric_host host = host_of(&recording->env);
-	XP_AUTO_VEC struct xp_metric_sources events = { 0 };
+	XP_AUTO_VEC struct xp_metric_candidates events = { 0 };
 
 	*columns = (struct xp_metric_columns){ 0 };
 	XP_VEC_FOREACH(event, &recording->events)

@@ -39,7 +39,7 @@ struct xp_error *xp_definition_blame(const struct xp_definition *definition, str
 {
 	if (!definition->fields || definition->origin == XP_ORIGIN_BUILTIN)
 		return xp_error_context(error, "metric %s", definition->name);
-	return xp_error_context(error, "%s: metric %s", definition->source, definition->name);
+	return xp_error_context(error, "%s: metric %s", definition->defined_in, definition->name);
 }
 
 struct xp_error *xp_definition_parse(struct xp_definition *definition, enum xp_metric_part part,
@@ -158,10 +158,10 @@ static struct xp_error *add_object(struct xp_catalog *catalog, struct xp_definit
 {
 	definition.name = xp_definition_field(&definition, "MetricName");
 	if (!definition.name)
-		return xp_error_new("%s: a metric has no MetricName", definition.source);
+		return xp_error_new("%s: a metric has no MetricName", definition.defined_in);
 	if (catalog->definitions.count >= MOST_METRICS)
-		return xp_error_new("%s: there are more than %d metrics in all", definition.source,
-				    MOST_METRICS);
+		return xp_error_new("%s: there are more than %d metrics in all",
+				    definition.defined_in, MOST_METRICS);
 	XP_TRY(xp_definition_blame(&definition, read_fields(&definition)));
 	keep(catalog, definition);
 	return NULL;
@@ -174,7 +174,7 @@ static struct xp_error *add_document(struct xp_catalog *catalog, const char *tex
 	json_t *document = json_loadb(text, size, JSON_REJECT_DUPLICATES, &fault);
 
 	if (!document)
-		return xp_error_remedy(xp_error_new("%s:%d:%d: bad JSON: %s", model.source,
+		return xp_error_remedy(xp_error_new("%s:%d:%d: bad JSON: %s", model.defined_in,
 						    fault.line, fault.column, fault.text),
 				       "a metric file is an array of objects, without comments or "
 				       "trailing commas");
@@ -185,10 +185,11 @@ static struct xp_error *add_document(struct xp_catalog *catalog, const char *tex
 		json_t *fields = single ? document : json_array_get(document, i);
 
 		if (model.origin == XP_ORIGIN_USER)
-			XP_TRY(xp_error_context(xp_table_object_tidy(fields), "%s", model.source));
+			XP_TRY(xp_error_context(xp_table_object_tidy(fields), "%s",
+						model.defined_in));
 		if (vendor)
 			XP_TRY(xp_error_context(xp_vendor_inherit(vendor, fields), "%s",
-						model.source));
+						model.defined_in));
 		model.fields = fields;
 		model.pmu = xp_definition_field(&model, "Unit");
 		/* Vendors mix events and metrics in one file. */
@@ -207,7 +208,7 @@ struct xp_error *xp_catalog_add_builtin(struct xp_catalog *catalog)
 
 	return add_document(
 		catalog, (const char *)text, sizeof(text), NULL,
-		(struct xp_definition){ .origin = XP_ORIGIN_BUILTIN, .source = "built-in" });
+		(struct xp_definition){ .origin = XP_ORIGIN_BUILTIN, .defined_in = "built-in" });
 }
 
 void xp_catalog_add_vendor(struct xp_catalog *catalog, struct xp_vendor *vendor,
@@ -218,7 +219,7 @@ void xp_catalog_add_vendor(struct xp_catalog *catalog, struct xp_vendor *vendor,
 	xp_notice_error(notices, xp_vendor_metrics(vendor, notices, &metrics));
 	XP_VEC_FOREACH(metric, &metrics) {
 		const struct xp_definition model = { .origin = origin,
-						     .source = metric->path,
+						     .defined_in = metric->path,
 						     .pmu = metric->pmu,
 						     .fields = metric->fields };
 
@@ -230,7 +231,7 @@ struct xp_error *xp_catalog_add_file(struct xp_catalog *catalog, struct xp_vendo
 				     const char *path)
 {
 	const struct xp_definition model = { .origin = XP_ORIGIN_USER,
-					     .source = xp_arena_strdup(&catalog->arena, path) };
+					     .defined_in = xp_arena_strdup(&catalog->arena, path) };
 	const size_t first = catalog->definitions.count;
 	XP_AUTO_BUF struct xp_buf text = { 0 };
 
@@ -257,7 +258,7 @@ struct xp_error *xp_catalog_add_one_off(struct xp_catalog *catalog, const char *
 		return xp_error_remedy(xp_error_new("the formula '%s' has no name", text),
 				       "write it as NAME=FORMULA");
 	keep(catalog, (struct xp_definition){ .origin = XP_ORIGIN_USER,
-					      .source = "-M",
+					      .defined_in = "-M",
 					      .name = name,
 					      .texts = { xp_trim(formula) },
 					      .scale = 1,

@@ -1,4 +1,4 @@
-/* The definitions of metrics, as their sources give them. */
+/* The definitions of metrics, as tables, files and -M give them. */
 #pragma once
 
 #include "xperf/base/arena.h"
@@ -22,7 +22,7 @@ enum xp_metric_part {
 
 struct xp_definition {
 	enum xp_metric_origin origin;
-	const char *source; /* for messages */
+	const char *defined_in; /* a path, "built-in" or "-M": for messages */
 	const char *name;
 	const char *pmu;		  /* a pattern, or NULL */
 	const struct json_t *fields;	  /* NULL for a one-off */
@@ -56,7 +56,7 @@ const char *xp_definition_field(const struct xp_definition *definition, const ch
 XP_MUST_USE struct xp_error *xp_definition_parse(struct xp_definition *definition,
 						 enum xp_metric_part part,
 						 const struct xp_formula_scope *scope);
-/* Puts the source and the name before the message. */
+/* Puts where it is defined, and its name, before the message. */
 XP_MUST_USE struct xp_error *xp_definition_blame(const struct xp_definition *definition,
 						 struct xp_error *error);
 bool xp_definition_in_group(const struct xp_definition *definition, const char *group);

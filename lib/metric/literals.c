@@ -6,6 +6,12 @@
 #include "xperf/base/text.h"
 #include "xperf/system/sysfs.h"
 
+void xp_literals_init(struct xp_literals *literals, const struct xp_metric_request *request,
+		      struct xp_pmus *pmus)
+{
+	*literals = (struct xp_literals){ .request = request, .pmus = pmus };
+}
+
 void xp_literals_deinit(struct xp_literals *literals)
 {
 	xp_topology_deinit(&literals->topology);

@@ -232,8 +232,8 @@ struct xp_error *xp_local_scope_init(struct xp_local_scope *local,
 {
 	const struct xp_pmu_list *cores = xp_pmus_cores(&list->pmus);
 
-	local->list = list;
-	local->literals = (struct xp_literals){ .request = request, .pmus = &list->pmus };
+	*local = (struct xp_local_scope){ .list = list };
+	xp_literals_init(&local->literals, request, &list->pmus);
 	local->resolver.scope = (struct xp_metric_scope){ .context = local,
 							  .find_event = find_event,
 							  .literal = literal,

@@ -23,7 +23,7 @@ struct xp_metric_event {
 
 XP_VEC_TYPE(xp_metric_event_list, const struct xp_metric_event *);
 
-/* It must not move once it is initialised. */
+/* Its resolver points back to it, so it must not be copied. */
 struct xp_local_scope {
 	struct xp_resolver resolver;
 	struct xp_literals literals;
@@ -33,7 +33,7 @@ struct xp_local_scope {
 	struct xp_file_events declared;
 };
 
-/* The machine starts zeroed, and is released even after a failure. */
+/* Deinitialise it even after a failure. */
 XP_MUST_USE struct xp_error *xp_local_scope_init(struct xp_local_scope *local,
 						 const struct xp_metric_request *request,
 						 struct xp_evlist *list,

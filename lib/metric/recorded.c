@@ -14,12 +14,12 @@ enum {
 };
 
 struct recording {
-	const struct xp_metric_sources *events;
+	const struct xp_metric_candidates *events;
 	XP_VEC(struct xp_event_name) names;
 	const struct xp_metric_host *host; /* only for resolving */
 };
 
-static struct recording recording_of(const struct xp_metric_sources *events)
+static struct recording recording_of(const struct xp_metric_candidates *events)
 {
 	struct recording recording = { .events = events };
 
@@ -165,7 +165,7 @@ static void find_cores(const struct recording *recording, struct xp_strings *cor
 			xp_vec_push(cores, xp_strdup(name->core));
 }
 
-struct xp_error *xp_metric_bind(struct xp_metric *metric, const struct xp_metric_sources *events,
+struct xp_error *xp_metric_bind(struct xp_metric *metric, const struct xp_metric_candidates *events,
 				struct xp_notices *notices)
 {
 	XP_AUTO(recording_deinit) struct recording recording = recording_of(events);
@@ -194,7 +194,7 @@ static bool has_metric(const struct xp_metrics *metrics, size_t count, const cha
 
 struct xp_error *xp_metrics_for_recording(const struct xp_metric_request *request,
 					  const struct xp_metric_host *host,
-					  const struct xp_metric_sources *events,
+					  const struct xp_metric_candidates *events,
 					  struct xp_notices *notices, struct xp_metrics *out)
 {
 	if (xp_request_is_empty(request))

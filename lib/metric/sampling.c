@@ -37,7 +37,7 @@ static struct xp_error *suggest_stat(const struct xp_definition *definition, str
 	if (definition->origin == XP_ORIGIN_USER)
 		return xp_error_remedy(error,
 				       "count it instead: xperf stat --metrics-file %s -M %s",
-				       definition->source, definition->name);
+				       definition->defined_in, definition->name);
 	return xp_error_remedy(error, "count it instead: xperf stat -M %s", definition->name);
 }
 

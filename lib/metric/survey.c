@@ -39,7 +39,7 @@ static struct xp_metric_facts facts_of(const struct xp_definition *definition)
 		.formula = definition->texts[XP_PART_VALUE],
 		.threshold = definition->texts[XP_PART_THRESHOLD],
 		.unit = *definition->unit ? definition->unit : NULL,
-		.source = definition->source,
+		.defined_in = definition->defined_in,
 	};
 }
 

@@ -108,15 +108,15 @@ static size_t add_stored(const struct question *asked, size_t user_addresses)
 	return depth;
 }
 
-static bool locate_code(void *context, uint64_t address, struct xp_code_place *out)
+static bool locate_code(void *context, uint64_t address, struct xp_code_location *out)
 {
 	const struct question *asked = context;
 	struct xp_machine *machine = asked->chain->machine;
 	const struct xp_located *located =
 		xp_machine_locate(machine, asked->state->space, address, asked->time);
 
-	*out = (struct xp_code_place){ .offset = address + located->to_offset,
-				       .object = located->object };
+	*out = (struct xp_code_location){ .offset = address + located->to_offset,
+					  .object = located->object };
 	if (!located->executable)
 		return false;
 	out->binary = machine->objects.all.items[out->object].binary
@@ -166,7 +166,7 @@ static void add_unwound(struct question *asked)
 	/* A sample in user code has the first frame as its own address. */
 	for (size_t i = sample->head.cpumode == PERF_RECORD_MISC_USER; i < result.count; i++) {
 		const struct xp_unwound_frame *found = &chain->unwound[i];
-		const struct xp_frame frame = { found->place.object, found->place.offset };
+		const struct xp_frame frame = { found->location.object, found->location.offset };
 
 		if (!push_link(chain,
 			       (struct xp_chain_link){ found->address, frame, found->is_return }))

@@ -19,8 +19,7 @@ struct xp_data_owners {
 void xp_data_places_deinit(struct xp_data_places *places)
 {
 	xp_keyset_deinit(&places->keys);
-	xp_keyset_deinit(&places->regions);
-	xp_vec_deinit(&places->owners);
+	xp_map_deinit(&places->owners);
 }
 
 uint32_t xp_data_object(struct xp_machine *machine, const struct xp_thread_state *state,
@@ -53,16 +52,12 @@ static struct xp_data_owners owners_of(struct xp_data_places *places, const stru
 				       uint64_t address, uint64_t time)
 {
 	const struct xp_located *located = xp_machine_locate(places->machine, space, address, time);
-	const uint64_t key[KEY_WORDS] = { (uintptr_t)space, located->start, located->from };
-	const uint32_t index = xp_keyset_intern(&places->regions, key, KEY_WORDS);
+	const struct xp_data_region region = { space, located->start, located->from };
 
-	if (index == places->owners.count)
-		xp_vec_push(
-			&places->owners,
-			(struct xp_data_owners){
-				{ nearest_code(places->machine, space, address, time, false),
-				  nearest_code(places->machine, space, address, time, true) } });
-	return places->owners.items[index];
+	return *xp_map_get_or_add(
+		&places->owners, region,
+		{ { nearest_code(places->machine, space, address, time, false),
+		    nearest_code(places->machine, space, address, time, true) } });
 }
 
 struct xp_data_place xp_data_place_at(struct xp_data_places *places,

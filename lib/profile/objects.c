@@ -37,9 +37,8 @@ void xp_objects_init(struct xp_objects *objects, const struct xp_recording *reco
 		[XP_OBJECT_PREEMPTED] = { .name = "[preempted]", .level = 'k' },
 	};
 
-	*objects = (struct xp_objects){ .recording = recording,
-					.symbolizer = symbolizer,
-					.stored.recording = recording };
+	*objects = (struct xp_objects){ .recording = recording, .symbolizer = symbolizer };
+	xp_stored_init(&objects->stored, recording);
 	for (size_t i = 0; i < XP_ARRAY_SIZE(unmapped); i++)
 		add_object(objects, unmapped[i]);
 }

@@ -41,6 +41,11 @@ void xp_stored_encode(struct xp_buf *records, const struct xp_binary_identity *b
 	encode(records, &payload);
 }
 
+void xp_stored_init(struct xp_stored *stored, const struct xp_recording *recording)
+{
+	*stored = (struct xp_stored){ .recording = recording };
+}
+
 void xp_stored_deinit(struct xp_stored *stored)
 {
 	XP_VEC_FOREACH(binary, &stored->binaries) {
@@ -112,7 +117,7 @@ void xp_stored_supply(struct xp_stored *stored, struct xp_binary *binary)
 	if (!found || xp_binary_is_given(binary))
 		return;
 	if (identity->kind == XP_BINARY_JIT) {
-		/* They stay, since one that comes later may overlap them. */
+		/* They are kept for the next call, as a later symbol may overlap them. */
 		xp_binary_supply_untimed(binary, &found->fresh);
 		return;
 	}

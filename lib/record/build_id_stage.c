@@ -10,6 +10,7 @@
 
 #include "stage.h"
 #include "xperf/base/io.h"
+#include "xperf/base/map.h"
 #include "xperf/data/sideband.h"
 
 #define MISC_BUILD_ID (1 << 14)
@@ -25,7 +26,14 @@ struct stored_id {
 #define VERSION_OFFSET 60
 #define UNKNOWN_VERSION UINT32_MAX
 
-#define FILE_KEY_WORDS 3
+struct inode {
+	uint64_t device, number;
+};
+
+struct file_key {
+	struct inode inode;
+	uint64_t changed_ns;
+};
 
 struct file {
 	struct xp_build_id id;
@@ -35,16 +43,15 @@ struct file {
 struct build_id_stage {
 	struct xp_stage stage;
 	struct xp_stage_context context;
-	struct xp_keyset files; /* device, inode, time of change */
-	XP_VEC(struct file) known;
-	struct xp_keyset inodes;
+	XP_MAP(struct file_key, struct file) files;
+	XP_MAP(struct inode, uint32_t) versions; /* how many of each have been seen */
 	struct xp_build_id vdso;
 	struct xp_buf copy; /* of the batch: a ring cannot be written to */
 };
 
 /* Whether a time of day lies between the record and now. Records of what existed have no time. */
 static bool is_since(const struct build_id_stage *ids, const struct xp_record *record,
-		     struct timespec moment)
+		     struct timespec changed)
 {
 	const struct xp_recording *recording = ids->context.stored;
 	struct xp_trailer trailer;
@@ -55,7 +62,7 @@ static bool is_since(const struct build_id_stage *ids, const struct xp_record *r
 	const uint64_t now = xp_clock_ns(CLOCK_REALTIME);
 	const uint64_t record_age = xp_clock_ns(recording->env.clock.id) - trailer.time;
 
-	return xp_timespec_ns(moment) <= now && now - xp_timespec_ns(moment) < record_age;
+	return xp_timespec_ns(changed) <= now && now - xp_timespec_ns(changed) < record_age;
 }
 
 static bool has_inode(const char *path, const struct xp_mmap_record *mapping, struct stat *status)
@@ -115,18 +122,11 @@ static struct file identify(struct build_id_stage *ids, const struct xp_record *
 	if (!path)
 		return (struct file){ .version = UNKNOWN_VERSION };
 
-	const uint64_t key[FILE_KEY_WORDS] = { status.st_dev, status.st_ino,
-					       xp_timespec_ns(status.st_ctim) };
-	const uint32_t index = xp_keyset_intern(&ids->files, key, FILE_KEY_WORDS);
+	const struct file_key key = { { status.st_dev, status.st_ino },
+				      xp_timespec_ns(status.st_ctim) };
+	uint32_t *versions = xp_map_get(&ids->versions, key.inode);
 
-	if (index == ids->known.count) {
-		const uint32_t inodes = ids->inodes.count;
-		const bool is_first =
-			xp_keyset_intern(&ids->inodes, key, FILE_KEY_WORDS - 1) == inodes;
-
-		xp_vec_push(&ids->known, { xp_build_id_of_file(path), is_first ? 0 : index });
-	}
-	return ids->known.items[index];
+	return *xp_map_get_or_add(&ids->files, key, { xp_build_id_of_file(path), (*versions)++ });
 }
 
 static void rewrite(struct build_id_stage *ids, struct xp_record *record)
@@ -179,9 +179,8 @@ static void destroy(struct xp_stage *stage)
 {
 	struct build_id_stage *ids = (struct build_id_stage *)stage;
 
-	xp_keyset_deinit(&ids->files);
-	xp_vec_deinit(&ids->known);
-	xp_keyset_deinit(&ids->inodes);
+	xp_map_deinit(&ids->files);
+	xp_map_deinit(&ids->versions);
 	xp_buf_deinit(&ids->copy);
 	free(ids);
 }

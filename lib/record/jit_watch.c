@@ -1,16 +1,13 @@
 #include "jit_watch.h"
 
-#include <errno.h>
-#include <signal.h>
-
 #include "xperf/base/io.h"
+#include "xperf/system/target.h"
 
 #define PASS_INTERVAL_NS (500 * XP_NS_PER_MS)
 /* After a process has gone, its last samples are still on their way. */
 #define PASSES_AFTER_EXIT 4
 
 struct xp_jit_process {
-	uint32_t object;
 	struct xp_perf_map_place place;
 	struct xp_jit_file map, dump; /* their ranges are those not yet stored */
 	XP_VEC(uint64_t) hits;
@@ -18,40 +15,26 @@ struct xp_jit_process {
 	unsigned int passes_gone;
 };
 
-static void destroy_process(struct xp_jit_process *process)
+static void process_deinit(struct xp_jit_process *process)
 {
-	if (!process)
-		return;
 	xp_perf_map_place_close(&process->place);
 	xp_jit_file_close(&process->map);
 	xp_jit_file_close(&process->dump);
 	xp_vec_deinit(&process->hits);
-	free(process);
 }
 
 void xp_jit_watch_deinit(struct xp_jit_watch *watch)
 {
 	XP_VEC_FOREACH(process, &watch->processes)
-		destroy_process(*process);
-	xp_vec_deinit(&watch->processes);
-	xp_keyset_deinit(&watch->known);
+		process_deinit(process);
+	xp_map_deinit(&watch->processes);
 }
 
 static struct xp_jit_process *process_of(struct xp_jit_watch *watch, uint32_t object)
 {
-	const uint32_t index = xp_keyset_intern(&watch->known, &(uint64_t){ object }, 1);
+	const pid_t pid = watch->objects->all.items[object].identity.pid;
 
-	if (index == watch->processes.count)
-		xp_vec_push(&watch->processes, NULL);
-	struct xp_jit_process **process = &watch->processes.items[index];
-
-	if (!*process) {
-		*process = XP_NEW(struct xp_jit_process);
-		(*process)->object = object;
-		(*process)->place =
-			xp_perf_map_place_of(watch->objects->all.items[object].identity.pid);
-	}
-	return *process;
+	return xp_map_get_or_add(&watch->processes, object, { .place = xp_perf_map_place_of(pid) });
 }
 
 void xp_jit_watch_process(struct xp_jit_watch *watch, uint32_t object)
@@ -134,20 +117,20 @@ void xp_jit_watch_encode(struct xp_jit_watch *watch, bool ended, struct xp_buf *
 	if (!watch->processes.count || (!ended && xp_now_ns() < watch->next_pass_ns))
 		return;
 	watch->next_pass_ns = xp_now_ns() + PASS_INTERVAL_NS;
-	XP_VEC_FOREACH(slot, &watch->processes) {
-		struct xp_jit_process *process = *slot;
-
-		if (!process)
-			continue;
+	XP_MAP_FOREACH_REVERSE(process, &watch->processes) {
+		const uint32_t object = xp_map_key(&watch->processes, process);
 		const struct xp_binary_identity *identity =
-			&watch->objects->all.items[process->object].identity;
+			&watch->objects->all.items[object].identity;
 
-		process->passes_gone += kill(identity->pid, 0) && errno == ESRCH;
+		process->passes_gone +=
+			xp_task_is_gone((struct xp_task){ identity->pid, identity->pid });
 
 		const bool last = process->passes_gone == PASSES_AFTER_EXIT;
 
 		encode_process(process, identity, ended || last, records);
-		if (last)
-			destroy_process(XP_TAKE(*slot));
+		if (last) {
+			process_deinit(process);
+			xp_map_remove(&watch->processes, process);
+		}
 	}
 }

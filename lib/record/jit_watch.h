@@ -4,13 +4,13 @@
  */
 #pragma once
 
+#include "xperf/base/map.h"
 #include "xperf/profile/objects.h"
 
 /* Set the objects and zero the rest. */
 struct xp_jit_watch {
 	struct xp_objects *objects;
-	struct xp_keyset known;			   /* the objects of the processes */
-	XP_VEC(struct xp_jit_process *) processes; /* NULL for one that has ended */
+	XP_MAP(uint32_t, struct xp_jit_process) processes; /* by object */
 	uint64_t next_pass_ns;
 };
 

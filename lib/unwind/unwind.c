@@ -3,12 +3,16 @@
 #include <dwarf.h>
 
 #include "state.h"
-#include "xperf/base/keyset.h"
+#include "xperf/base/map.h"
+
+struct rule_key {
+	struct xp_binary *binary;
+	uint64_t offset;
+};
 
 struct xp_unwinder {
 	const struct xp_register_layout *layout;
-	struct xp_keyset places;
-	XP_VEC(const struct xp_frame_rule *) rules;
+	XP_MAP(struct rule_key, const struct xp_frame_rule *) rules;
 };
 
 struct xp_unwinder *xp_unwinder_create(const struct xp_register_layout *layout)
@@ -23,22 +27,19 @@ void xp_unwinder_destroy(struct xp_unwinder *unwinder)
 {
 	if (!unwinder)
 		return;
-	xp_keyset_deinit(&unwinder->places);
-	xp_vec_deinit(&unwinder->rules);
+	xp_map_deinit(&unwinder->rules);
 	free(unwinder);
 }
 
-static const struct xp_frame_rule *rule_at(struct xp_unwinder *unwinder, struct xp_code_place place)
+static const struct xp_frame_rule *rule_at(struct xp_unwinder *unwinder,
+					   struct xp_code_location location)
 {
-	const uint64_t key[] = { (uintptr_t)place.binary, place.offset };
+	const struct rule_key key = { location.binary, location.offset };
 
-	if (!place.binary)
+	if (!key.binary)
 		return NULL;
-	const uint32_t index = xp_keyset_intern(&unwinder->places, key, XP_ARRAY_SIZE(key));
-
-	if (XP_UNLIKELY(index == unwinder->rules.count))
-		xp_vec_push(&unwinder->rules, xp_binary_frame_rule(place.binary, place.offset));
-	return unwinder->rules.items[index];
+	return *xp_map_get_or_add(&unwinder->rules, key,
+				  xp_binary_frame_rule(key.binary, key.offset));
 }
 
 static inline bool read_saved(struct xp_unwind_state *state, const struct xp_recovery *recovery,
@@ -151,7 +152,7 @@ static bool follow_frame_pointer(const struct xp_register_layout *layout,
 	return true;
 }
 
-static bool in_one_function(struct xp_code_place a, struct xp_code_place b)
+static bool in_one_function(struct xp_code_location a, struct xp_code_location b)
 {
 	return a.binary == b.binary && (!a.binary || xp_binary_symbol(a.binary, a.offset) ==
 							     xp_binary_symbol(b.binary, b.offset));
@@ -163,9 +164,9 @@ static bool in_one_function(struct xp_code_place a, struct xp_code_place b)
  */
 static bool follow_link_register(const struct xp_register_layout *layout,
 				 struct xp_unwind_state *state, const struct xp_unwind_input *input,
-				 struct xp_code_place place)
+				 struct xp_code_location location)
 {
-	struct xp_code_place caller;
+	struct xp_code_location caller;
 	uint64_t link, recorded;
 
 	if (!xp_unwind_state_register(state, layout->link, &link))
@@ -174,7 +175,7 @@ static bool follow_link_register(const struct xp_register_layout *layout,
 	if (xp_unwind_state_read(state, state->registers[layout->fp] + 8, &recorded) &&
 	    (recorded & layout->code_address_mask) == link)
 		return false;
-	if (!input->locate(input->context, link - 1, &caller) || in_one_function(place, caller))
+	if (!input->locate(input->context, link - 1, &caller) || in_one_function(location, caller))
 		return false;
 	state->known &= UINT64_C(1) << layout->fp;
 	xp_unwind_state_set(state, layout->pc, link);
@@ -213,23 +214,24 @@ struct xp_unwind_result xp_unwind(struct xp_unwinder *unwinder, const struct xp_
 		/* Some threads begin with a return address of 0 rather than none. */
 		if (returns && !frame.address)
 			return (struct xp_unwind_result){ count, XP_UNWIND_WHOLE };
-		if (!input->locate(input->context, frame.address - returns, &frame.place)) {
+		if (!input->locate(input->context, frame.address - returns, &frame.location)) {
 			if (count)
 				return (struct xp_unwind_result){ count, rule ? XP_UNWIND_BROKEN
 									      : XP_UNWIND_NO_RULE };
-			frame.place = (struct xp_code_place){ 0 };
+			frame.location = (struct xp_code_location){ 0 };
 		}
 		if (count == capacity)
 			return (struct xp_unwind_result){ count, XP_UNWIND_TOO_DEEP };
-		rule = rule_at(unwinder, frame.place);
+		rule = rule_at(unwinder, frame.location);
 		/* Nothing called the signal trampoline: a handler returns to its first byte. */
 		frame.is_return = returns && !(rule && rule->signal_frame);
-		frame.place.offset += returns && !frame.is_return;
+		frame.location.offset += returns && !frame.is_return;
 		frames[count++] = frame;
 		if (rule && rule->outermost)
 			return (struct xp_unwind_result){ count, XP_UNWIND_WHOLE };
 
-		if (!rule && !returns && follow_link_register(layout, &state, input, frame.place))
+		if (!rule && !returns &&
+		    follow_link_register(layout, &state, input, frame.location))
 			continue;
 		if (rule ? follow_rule(layout, &state, rule) : follow_frame_pointer(layout, &state))
 			continue;

@@ -143,15 +143,15 @@ static void read_rows(const struct view *view, struct xp_stream *stream,
 
 static void read_metrics(const struct xp_recording *recording, struct xp_notices *notices)
 {
-	XP_AUTO_VEC struct xp_metric_sources sources = { 0 };
+	XP_AUTO_VEC struct xp_metric_candidates candidates = { 0 };
 
 	XP_VEC_FOREACH(event, &recording->events)
-		xp_vec_push(&sources, { (*event)->name, (*event)->leader });
+		xp_vec_push(&candidates, { (*event)->name, (*event)->leader });
 	XP_VEC_FOREACH(text, &recording->metrics) {
 		XP_AUTO(xp_metric_deinit) struct xp_metric metric = { 0 };
 
 		if (accepted(xp_metric_load(*text, strlen(*text), &metric)))
-			accepted(xp_metric_bind(&metric, &sources, notices));
+			accepted(xp_metric_bind(&metric, &candidates, notices));
 	}
 }
 

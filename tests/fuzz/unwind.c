@@ -17,12 +17,12 @@ struct process {
 };
 
 /* The file lies at address 0, and generated code behind it. */
-static bool locate(void *context, uint64_t address, struct xp_code_place *out)
+static bool locate(void *context, uint64_t address, struct xp_code_location *out)
 {
 	const struct process *process = context;
 
-	*out = (struct xp_code_place){ address < process->size ? process->binary : NULL, address,
-				       0 };
+	*out = (struct xp_code_location){ address < process->size ? process->binary : NULL, address,
+					  0 };
 	return address < STACK_START;
 }
 
@@ -42,14 +42,15 @@ static uint64_t *register_in(uint64_t *values, const struct xp_register_layout *
 static void name_frames(const struct xp_unwound_frame *frames, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
-		const struct xp_code_place *place = &frames[i].place;
+		const struct xp_code_location *location = &frames[i].location;
 		const struct xp_symbol *symbol =
-			place->binary ? xp_binary_symbol(place->binary, place->offset) : NULL;
+			location->binary ? xp_binary_symbol(location->binary, location->offset)
+					 : NULL;
 
 		if (!symbol)
 			continue;
-		REQUIRE(place->offset - symbol->start < symbol->size);
-		touch(xp_binary_symbol_name(place->binary, symbol));
+		REQUIRE(location->offset - symbol->start < symbol->size);
+		touch(xp_binary_symbol_name(location->binary, symbol));
 	}
 }
 

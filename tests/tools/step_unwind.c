@@ -55,13 +55,13 @@ static void read_mappings(pid_t pid, struct xp_symbolizer *symbolizer, struct ma
 	}
 }
 
-static bool locate(void *context, uint64_t address, struct xp_code_place *out)
+static bool locate(void *context, uint64_t address, struct xp_code_location *out)
 {
 	XP_VEC_FOREACH(mapping, (struct mappings *)context) {
 		if (address >= mapping->start && address < mapping->end) {
-			*out = (struct xp_code_place){ .binary = mapping->binary,
-						       .offset = address - mapping->start +
-								 mapping->offset };
+			*out = (struct xp_code_location){ .binary = mapping->binary,
+							  .offset = address - mapping->start +
+								    mapping->offset };
 			return true;
 		}
 	}
@@ -93,9 +93,9 @@ static void print_stack(const struct xp_unwound_frame *frames, struct xp_unwind_
 
 	printf("%s ", ends[result.end]);
 	for (size_t i = result.count; i--;) {
-		struct xp_binary *binary = frames[i].place.binary;
+		struct xp_binary *binary = frames[i].location.binary;
 		const struct xp_symbol *symbol =
-			binary ? xp_binary_symbol(binary, frames[i].place.offset) : NULL;
+			binary ? xp_binary_symbol(binary, frames[i].location.offset) : NULL;
 
 		printf("%s%s", symbol ? xp_binary_symbol_name(binary, symbol) : "?", i ? ";" : "");
 	}

@@ -1,7 +1,7 @@
 /* How often each thread made each system call, and how long it took. A zeroed summary is empty. */
 #pragma once
 
-#include "xperf/base/keyset.h"
+#include "xperf/base/map.h"
 #include "xperf/base/statistics.h"
 #include "xperf/profile/threads.h"
 
@@ -24,9 +24,13 @@ struct xp_call_sums {
 	XP_VEC(struct xp_errno_count) errnos;
 };
 
+struct xp_call_key {
+	const struct xp_thread *thread;
+	const char *name;
+};
+
 struct xp_call_summary {
-	struct xp_keyset keys;
-	XP_VEC(struct xp_call_sums) rows;
+	XP_MAP(struct xp_call_key, struct xp_call_sums) rows;
 };
 
 void xp_call_summary_deinit(struct xp_call_summary *summary);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "xperf/base/buf.h"
-#include "xperf/base/keyset.h"
+#include "xperf/base/map.h"
 #include "xperf/base/vec.h"
 
 #define XP_CALL_ARGUMENTS 6
@@ -79,12 +79,16 @@ enum xp_call_abi {
 	XP_ABI_FOREIGN, /* of a recording from another architecture */
 };
 
+struct xp_signature_key {
+	int64_t number;
+	uint64_t abi;
+};
+
 /* Set the first two members, and zero the rest. */
 struct xp_signatures {
 	const struct xp_call_selection *selection;
 	const char *tracefs; /* describes the parameters; may be NULL */
-	struct xp_keyset keys;
-	XP_VEC(struct xp_signature *) all;
+	XP_MAP(struct xp_signature_key, struct xp_signature *) all;
 };
 
 void xp_signatures_deinit(struct xp_signatures *signatures);

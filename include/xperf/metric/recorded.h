@@ -3,12 +3,13 @@
 
 #include "xperf/metric/metric.h"
 
-struct xp_metric_source {
+/* A recorded event, which may stand for an operand. */
+struct xp_metric_candidate {
 	const char *name; /* "cycles:ppp", "cpu_core/cycles/u", "cpu-clock [cpu_atom]" */
 	uint32_t leader;  /* the index of its group's leader, or its own */
 };
 
-XP_VEC_TYPE(xp_metric_sources, struct xp_metric_source);
+XP_VEC_TYPE(xp_metric_candidates, struct xp_metric_candidate);
 
 /* The machine that made the recording. NULL or 0 for what it does not tell. */
 struct xp_metric_host {
@@ -27,7 +28,7 @@ XP_MUST_USE struct xp_error *xp_metric_load(const char *text, size_t size, struc
  * An operand has several only if the metric has no core type and its events have.
  */
 XP_MUST_USE struct xp_error *xp_metric_bind(struct xp_metric *metric,
-					    const struct xp_metric_sources *events,
+					    const struct xp_metric_candidates *events,
 					    struct xp_notices *notices);
 
 /*
@@ -37,6 +38,6 @@ XP_MUST_USE struct xp_error *xp_metric_bind(struct xp_metric *metric,
  */
 XP_MUST_USE struct xp_error *xp_metrics_for_recording(const struct xp_metric_request *request,
 						      const struct xp_metric_host *host,
-						      const struct xp_metric_sources *events,
+						      const struct xp_metric_candidates *events,
 						      struct xp_notices *notices,
 						      struct xp_metrics *out);

@@ -9,12 +9,17 @@ struct xp_data_place {
 	uint64_t offset;		/* in the variable; without one, the address */
 };
 
+/* A range of an address space, from the time at which it was mapped. */
+struct xp_data_region {
+	const struct xp_space *space;
+	uint64_t start, from;
+};
+
 /* Set the machine and zero the rest. */
 struct xp_data_places {
 	struct xp_machine *machine;
 	struct xp_keyset keys;
-	struct xp_keyset regions; /* of address spaces, with the binaries that they may belong to */
-	XP_VEC(struct xp_data_owners) owners;
+	XP_MAP(struct xp_data_region, struct xp_data_owners) owners;
 };
 
 void xp_data_places_deinit(struct xp_data_places *places);

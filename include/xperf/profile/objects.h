@@ -41,7 +41,7 @@ struct xp_object {
 	struct xp_space *loads;	  /* of generated code: what a jitdump says lay where, or NULL */
 };
 
-/* A place in the code that is the same in every process. */
+/* A location in the code that is the same in every process. */
 struct xp_frame {
 	uint32_t object;
 	uint64_t offset;

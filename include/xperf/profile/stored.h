@@ -16,7 +16,7 @@ struct xp_stored_binary {
 	struct xp_code_ranges loads; /* from a jitdump, so with times */
 };
 
-/* The recording's symbols, by binary. Set the recording and zero the rest. */
+/* The recording's symbols, by binary. */
 struct xp_stored {
 	const struct xp_recording *recording;
 	size_t messages_read;
@@ -24,6 +24,7 @@ struct xp_stored {
 	XP_VEC(struct xp_stored_binary) binaries;
 };
 
+void xp_stored_init(struct xp_stored *stored, const struct xp_recording *recording);
 void xp_stored_deinit(struct xp_stored *stored);
 /* Takes in the messages that are new, reading ahead if that is possible. */
 void xp_stored_update(struct xp_stored *stored);

@@ -201,18 +201,14 @@ static struct xp_signature *create(const struct xp_signatures *signatures, enum 
 const struct xp_signature *xp_signatures_get(struct xp_signatures *signatures, enum xp_call_abi abi,
 					     int64_t number)
 {
-	const uint64_t key[] = { (uint64_t)number, abi };
-	const uint32_t index = xp_keyset_intern(&signatures->keys, key, XP_ARRAY_SIZE(key));
+	const struct xp_signature_key key = { number, abi };
 
-	if (XP_UNLIKELY(index == signatures->all.count))
-		xp_vec_push(&signatures->all, create(signatures, abi, number));
-	return signatures->all.items[index];
+	return *xp_map_get_or_add(&signatures->all, key, create(signatures, abi, number));
 }
 
 void xp_signatures_deinit(struct xp_signatures *signatures)
 {
 	XP_VEC_FOREACH(signature, &signatures->all)
 		free(*signature);
-	xp_vec_deinit(&signatures->all);
-	xp_keyset_deinit(&signatures->keys);
+	xp_map_deinit(&signatures->all);
 }

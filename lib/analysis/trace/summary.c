@@ -4,19 +4,15 @@ void xp_call_summary_deinit(struct xp_call_summary *summary)
 {
 	XP_VEC_FOREACH(row, &summary->rows)
 		xp_vec_deinit(&row->errnos);
-	xp_vec_deinit(&summary->rows);
-	xp_keyset_deinit(&summary->keys);
+	xp_map_deinit(&summary->rows);
 }
 
 struct xp_call_sums *xp_call_summary_row(struct xp_call_summary *summary,
 					 const struct xp_thread *thread, const char *name)
 {
-	const uint64_t key[] = { (uintptr_t)thread, (uintptr_t)name };
-	const uint32_t index = xp_keyset_intern(&summary->keys, key, XP_ARRAY_SIZE(key));
+	const struct xp_call_key key = { thread, name };
 
-	if (XP_UNLIKELY(index == summary->rows.count))
-		xp_vec_push(&summary->rows, { .thread = thread, .name = name });
-	return &summary->rows.items[index];
+	return xp_map_get_or_add(&summary->rows, key, { .thread = thread, .name = name });
 }
 
 void xp_call_sums_add_time(struct xp_call_sums *sums, uint64_t ns)

@@ -20,7 +20,7 @@ static void list_metric(void *listing, const struct xp_metric_facts *facts)
 		{ "formula", facts->formula, false },
 		{ "threshold", facts->threshold, true },
 		{ "events", facts->events, true },
-		{ "source", facts->source, true },
+		{ "source", facts->defined_in, true },
 		{ "countable", countable, false },
 		{ "samplable", samplable, !!facts->not_countable },
 	};
