@@ -2,19 +2,16 @@
 
 #include "cli/input.h"
 #include "output/escape.h"
-#include "xperf/profile/chain.h"
-#include "xperf/profile/samples.h"
+#include "xperf/analysis/used_binaries.h"
 #include "xperf/symbol/source.h"
 
 struct listing {
 	bool with_hits, kernel, files;
-	struct xp_keyset hit; /* objects */
 	struct xp_strpool lines;
 };
 
 static void listing_deinit(struct listing *listing)
 {
-	xp_keyset_deinit(&listing->hit);
 	xp_strpool_deinit(&listing->lines);
 }
 
@@ -28,34 +25,6 @@ static void print_once(struct listing *listing, const struct xp_build_id *id, co
 	xp_escape_terminal(&line, path);
 	if (xp_strpool_intern(&listing->lines, line.data) == printed)
 		puts(line.data);
-}
-
-static void note_hits(struct listing *listing, struct xp_replay *replay, struct xp_chain *chain)
-{
-	struct xp_sample_iterator samples = xp_replay_samples(replay);
-	struct xp_resolved_record hit = { 0 };
-
-	while (xp_samples_next(&samples, XP_DECODE_ALL, &hit)) {
-		xp_chain_resolve(chain, hit.event, &hit.sample, hit.state, hit.time);
-		XP_VEC_FOREACH(link, &chain->links)
-			xp_keyset_intern(&listing->hit, &(uint64_t){ link->frame.object }, 1);
-	}
-}
-
-static struct xp_error *replay_all(struct listing *listing, struct xp_stream *stream,
-				   struct xp_machine *machine)
-{
-	XP_AUTO(xp_replay_deinit) struct xp_replay replay = { 0 };
-	XP_AUTO(xp_chain_deinit) struct xp_chain chain = { .machine = machine };
-
-	xp_replay_init(&replay, machine, stream);
-	for (const struct xp_batch *batch;;) {
-		XP_TRY(xp_replay_next(&replay, &batch));
-		if (!batch)
-			return NULL;
-		if (listing->with_hits)
-			note_hits(listing, &replay, &chain);
-	}
 }
 
 static void print_files(struct listing *listing, struct xp_binary *binary,
@@ -76,23 +45,15 @@ static void print_files(struct listing *listing, struct xp_binary *binary,
 		xp_notice(notices, "left out: %s has no build-id", identity->path);
 }
 
-static void print_objects(struct listing *listing, struct xp_objects *objects,
-			  struct xp_notices *notices)
+static void print_binary(struct listing *listing, struct xp_binary *binary,
+			 struct xp_notices *notices)
 {
-	for (uint32_t index = XP_OBJECT_FIRST_MAPPED; index < objects->all.count; index++) {
-		struct xp_binary *binary = xp_objects_binary(objects, index);
-		const struct xp_binary_identity *identity =
-			binary ? xp_binary_identity(binary) : NULL;
+	const struct xp_binary_identity *identity = xp_binary_identity(binary);
 
-		if (!binary ||
-		    (listing->with_hits &&
-		     xp_keyset_find(&listing->hit, &(uint64_t){ index }, 1) == XP_NOT_FOUND))
-			continue;
-		if (listing->files)
-			print_files(listing, binary, notices);
-		else if (identity->build_id.size)
-			print_once(listing, &identity->build_id, "", identity->path);
-	}
+	if (listing->files)
+		print_files(listing, binary, notices);
+	else if (identity->build_id.size)
+		print_once(listing, &identity->build_id, "", identity->path);
 }
 
 static struct xp_error *list_recording(struct listing *listing,
@@ -100,22 +61,15 @@ static struct xp_error *list_recording(struct listing *listing,
 				       struct xp_notices *notices)
 {
 	XP_AUTO_INPUT struct xp_input input = { 0 };
+	XP_AUTO_VEC struct xp_used_binaries binaries = { 0 };
 
 	XP_TRY(xp_input_open(&input, options));
-
-	const struct xp_recording *recording = input.recording;
-	struct xp_machine *machine = xp_machine_create(recording, input.symbolizer);
-
-	machine->skips_jitdumps = true;
-
-	struct xp_error *error = replay_all(listing, input.stream, machine);
-
-	if (!error) {
-		print_objects(listing, &machine->objects, notices);
-		xp_recording_notices(recording, notices);
-	}
-	xp_machine_destroy(machine);
-	return error;
+	XP_TRY(xp_find_used_binaries(input.stream, input.symbolizer, listing->with_hits,
+				     &binaries));
+	XP_VEC_FOREACH(binary, &binaries)
+		print_binary(listing, *binary, notices);
+	xp_recording_notices(input.recording, notices);
+	return NULL;
 }
 
 static struct xp_error *run(struct xp_invocation *invocation)

@@ -1,0 +1,16 @@
+/* The binaries that a recording refers to. */
+#pragma once
+
+#include "xperf/data/stream.h"
+#include "xperf/profile/machine.h"
+
+/* They belong to the symbolizer. */
+XP_VEC_TYPE(xp_used_binaries, struct xp_binary *);
+
+/*
+ * Reads the stream to its end, and appends the binaries that were mapped, in that order. With
+ * `only_hit`, just those that a sample or its stack lies in.
+ */
+XP_MUST_USE struct xp_error *xp_find_used_binaries(struct xp_stream *stream,
+						   struct xp_symbolizer *symbolizer, bool only_hit,
+						   struct xp_used_binaries *out);
