@@ -8,15 +8,14 @@
 #include "sleepers.h"
 #include "store.h"
 #include "xperf/base/io.h"
-#include "xperf/base/sort.h"
-#include "xperf/data/built_batch.h"
 #include "xperf/data/off_cpu.h"
+#include "xperf/data/pairing.h"
+#include "xperf/data/round_queue.h"
 #include "xperf/data/sideband.h"
-
-/* Ended threads are removed when the table has grown by half, and by this. */
-#define LEAST_GROWTH 4096
+#include "xperf/system/live_tasks.h"
 
 enum step_kind {
+	STEP_NONE,
 	STEP_SAMPLED, /* just before it leaves */
 	STEP_SLEEPS,
 	STEP_PREEMPTED,
@@ -26,32 +25,32 @@ enum step_kind {
 	STEP_LOSS, /* of no thread in particular */
 };
 
+/* What a record says about a thread. */
 struct step {
+	enum step_kind kind;
 	uint64_t time;
 	struct xp_task task;
 	uint32_t cpu;
-	enum step_kind kind;
-	struct xp_buf sample;
 };
 
-enum whereabouts {
-	ON_CPU,
+enum wait_kind {
 	SLEEPING,
 	PREEMPTED,
 	RUNNABLE, /* by /proc; only its return would show that it was not on a CPU */
-	ENDED,
 };
 
 struct thread {
-	struct xp_task task;
-	enum whereabouts whereabouts;
-	bool was_ended; /* at the last sweep, so that its last switch has come by the next */
-	bool inherited; /* the event, from the thread that made it */
+	struct xp_task_life life;
+	bool ended;
+	bool inherited;	 /* the event, from the thread that made it */
+	uint64_t latest; /* the time of its last step */
+
+	struct xp_open_interval wait; /* the part of it that is not stored yet */
+	uint64_t began;		      /* the whole of it */
+	enum wait_kind kind;
 	uint32_t cpu;
-	uint64_t latest;       /* the time of its last step */
-	uint64_t began, since; /* the wait, and the part of it that is not stored yet */
-	uint64_t seen;	       /* if the sample is from /proc: when that was read; else 0 */
-	struct xp_buf sample;  /* where it left; empty if that is not known */
+	struct xp_buf sample; /* where it left; empty if that is not known */
+	uint64_t seen;	      /* if the sample is from /proc: when that was read; else 0 */
 };
 
 struct off_cpu_stage {
@@ -61,29 +60,23 @@ struct off_cpu_stage {
 	struct xp_sample_plan waits;		  /* as they leave this stage */
 	struct xp_built_batch out;
 
-	XP_VEC(struct step) steps;
-	uint64_t newest, settled; /* the latest time queued, and that as of the last round */
-	bool pass_had_round;
+	struct xp_round_queue queue;
+	struct xp_buf trimmed; /* a sample on its way there */
 
-	struct xp_keyset tids;
-	XP_VEC(struct thread) threads;
-	size_t threads_alive, threads_swept; /* after the last sweep: those not ended, and all */
+	XP_LIVE_TASKS(pid_t, struct thread) threads;
+	struct xp_pairing pairing;
 	bool enabled, ever_switched;
-	uint64_t latest_loss;
 	struct {
 		uint64_t count, ns;
 	} too_short, doubtful;
-	uint64_t unpaired;
 };
 
-/* It moves when the next is added. */
 static struct thread *thread_of(struct off_cpu_stage *off, struct xp_task task)
 {
-	const uint32_t index = xp_keyset_intern(&off->tids, &(uint64_t){ (uint64_t)task.tid }, 1);
+	struct thread *thread = xp_map_get(&off->threads, task.tid);
 
-	xp_vec_resize(&off->threads, off->tids.count);
-	off->threads.items[index].task = task;
-	return &off->threads.items[index];
+	thread->life.task = task;
+	return thread;
 }
 
 static bool is_too_short(const struct off_cpu_stage *off, const struct thread *thread, uint64_t end)
@@ -93,7 +86,7 @@ static bool is_too_short(const struct off_cpu_stage *off, const struct thread *t
 
 static void append_wait(struct off_cpu_stage *off, const struct thread *thread, uint64_t end)
 {
-	const uint64_t length = end - thread->since;
+	const uint64_t length = end - thread->wait.begin;
 	struct xp_buf *out = &off->out.records;
 	const size_t start = out->size;
 	struct xp_sample sample;
@@ -108,8 +101,8 @@ static void append_wait(struct off_cpu_stage *off, const struct thread *thread, 
 	    !xp_sample_decode(&off->switches->plan, (const struct xp_record *)thread->sample.data,
 			      &sample))
 		sample = (struct xp_sample){ .head.cpumode = PERF_RECORD_MISC_KERNEL };
-	sample.head.pid = (uint32_t)thread->task.pid;
-	sample.head.tid = (uint32_t)thread->task.tid;
+	sample.head.pid = (uint32_t)thread->life.task.pid;
+	sample.head.tid = (uint32_t)thread->life.task.tid;
 	sample.head.cpu = thread->cpu;
 	sample.head.id = off->switches->ids.items[0];
 	sample.head.time = end;
@@ -120,9 +113,9 @@ static void append_wait(struct off_cpu_stage *off, const struct thread *thread, 
 		if (!xp_sample_encode(out, &off->waits, &sample))
 			return;
 	}
-	if (thread->whereabouts != SLEEPING)
+	if (thread->kind != SLEEPING)
 		((struct xp_record *)(out->data + start))->misc |= XP_MISC_PREEMPTED;
-	if (off->latest_loss > thread->since) {
+	if (xp_pairing_lost_during(&off->pairing, &thread->wait)) {
 		off->doubtful.count++;
 		off->doubtful.ns += length;
 	}
@@ -130,115 +123,33 @@ static void append_wait(struct off_cpu_stage *off, const struct thread *thread, 
 
 static bool is_waiting(const struct thread *thread)
 {
-	return thread->whereabouts == SLEEPING || thread->whereabouts == PREEMPTED;
+	return thread->wait.open && thread->kind != RUNNABLE;
 }
 
-static void forget_wait(struct thread *thread, enum whereabouts whereabouts)
+static void begin_wait(struct off_cpu_stage *off, struct thread *thread, enum wait_kind kind,
+		       uint64_t time, uint32_t cpu)
+{
+	xp_pairing_begin(&off->pairing, &thread->wait, time);
+	thread->began = time;
+	thread->kind = kind;
+	thread->cpu = cpu;
+}
+
+static void clear_wait(struct thread *thread)
 {
 	xp_buf_deinit(&thread->sample);
-	thread->whereabouts = whereabouts;
+	thread->wait.open = false;
 	thread->seen = 0;
 }
 
-/* It is running, so a wait that is still open has lost its end; or /proc's was none. */
-static void drop_open_wait(struct off_cpu_stage *off, struct thread *thread)
+/* The thread has run, so an open wait has lost its end, unless /proc only made it look like one. */
+static void abandon_wait(struct off_cpu_stage *off, struct thread *thread)
 {
-	off->unpaired += is_waiting(thread) && !thread->seen;
-	if (thread->whereabouts != ON_CPU)
-		forget_wait(thread, ON_CPU);
-}
-
-static void take_step(struct off_cpu_stage *off, struct step *step)
-{
-	if (step->kind == STEP_LOSS) {
-		off->latest_loss = step->time;
+	if (!thread->wait.open)
 		return;
-	}
-
-	struct thread *thread = thread_of(off, step->task);
-
-	/* A cut cannot wait for all rings, so a step may come after one that it preceded. */
-	if (step->time < thread->latest ||
-	    (thread->whereabouts == ENDED && step->kind != STEP_BEGINS))
-		return;
-	thread->latest = step->time;
-	if (step->kind == STEP_RETURNS) {
-		if (thread->whereabouts != ON_CPU && step->time > thread->since)
-			append_wait(off, thread, step->time);
-		forget_wait(thread, ON_CPU);
-		return;
-	}
-	if (step->kind == STEP_BEGINS)
-		thread->inherited = off->switches->attr.inherit;
-	/* A fork during a pause may still have been in a ring when /proc was read. */
-	if (step->kind == STEP_BEGINS && thread->seen && step->time < thread->began)
-		return;
-	drop_open_wait(off, thread);
-	if (step->kind == STEP_SAMPLED) {
-		xp_buf_deinit(&thread->sample);
-		thread->sample = step->sample;
-		step->sample = (struct xp_buf){ 0 };
-	} else if (step->kind == STEP_ENDS) {
-		forget_wait(thread, ENDED);
-		thread->inherited = false;
-	} else if (step->kind != STEP_BEGINS) {
-		thread->whereabouts = step->kind == STEP_SLEEPS ? SLEEPING : PREEMPTED;
-		thread->began = thread->since = step->time;
-		thread->cpu = step->cpu;
-	}
-}
-
-static void take_steps_until(struct off_cpu_stage *off, uint64_t time)
-{
-	XP_AUTO_FREE struct xp_sort_item *order =
-		XP_NEW_ARRAY(struct xp_sort_item, off->steps.count);
-	size_t due = 0, kept = 0;
-
-	for (uint32_t i = 0; i < off->steps.count; i++) {
-		if (off->steps.items[i].time <= time)
-			order[due++] = (struct xp_sort_item){ off->steps.items[i].time, i };
-	}
-	xp_sort_items(order, due);
-	for (size_t i = 0; i < due; i++)
-		take_step(off, &off->steps.items[order[i].index]);
-	XP_VEC_FOREACH(step, &off->steps) {
-		if (step->time <= time)
-			xp_buf_deinit(&step->sample);
-		else
-			off->steps.items[kept++] = *step;
-	}
-	off->steps.count = kept;
-}
-
-/* NULL for the idle task and those outside the PID namespace (0), and the dead (-1). */
-static struct step *queue_step(struct off_cpu_stage *off, enum step_kind kind,
-			       struct xp_trailer where)
-{
-	if (kind != STEP_LOSS && (where.tid == 0 || where.tid == XP_NO_ID))
-		return NULL;
-	off->newest = XP_MAX(off->newest, where.time);
-	xp_vec_push(&off->steps, { .time = where.time,
-				   .task = { (pid_t)where.pid, (pid_t)where.tid },
-				   .cpu = where.cpu,
-				   .kind = kind });
-	return &xp_vec_last(&off->steps);
-}
-
-/* Encoding it again leaves out the padding of the stack's copy. */
-static void queue_sample(struct off_cpu_stage *off, const struct xp_record *record)
-{
-	struct xp_sample sample;
-
-	if (!xp_sample_decode(&off->switches->plan, record, &sample))
-		return;
-
-	const struct xp_sample_head *head = &sample.head;
-	struct step *step =
-		queue_step(off, STEP_SAMPLED,
-			   (struct xp_trailer){ head->time, 0, head->pid, head->tid, head->cpu });
-
-	if (step)
-		xp_sample_encode(&step->sample, &off->switches->plan, &sample);
+	if (!thread->seen && is_waiting(thread))
+		xp_pairing_abandon(&off->pairing, &thread->wait);
+	clear_wait(thread);
 }
 
 static bool is_switches(const struct off_cpu_stage *off, const struct xp_recorded_event *event)
@@ -246,60 +157,134 @@ static bool is_switches(const struct off_cpu_stage *off, const struct xp_recorde
 	return event && event->index == off->switches->index;
 }
 
-/* True if the record is used up. */
-static bool queue_record(struct off_cpu_stage *off, const struct xp_record *record)
+/* `*is_own` says whether the record is for this stage alone. */
+static struct step step_of(const struct off_cpu_stage *off, const struct xp_record *record,
+			   bool *is_own)
 {
 	const struct xp_recording *captured = off->context.captured;
+	struct xp_trailer at = { 0 };
+	enum step_kind kind = STEP_NONE;
+	struct xp_sample_head head;
 	struct xp_switch_record change;
 	struct xp_task_record task;
 	struct xp_comm_record comm;
-	struct xp_trailer trailer = { 0 };
 
-	if (record->type == PERF_RECORD_SAMPLE) {
-		if (!is_switches(off, xp_sample_event(captured, record)))
-			return false;
-		queue_sample(off, record);
-		return true;
-	}
-
-	const bool is_own = is_switches(off, xp_trailer_decode(captured, record, &trailer));
-
+	*is_own = false;
 	switch (record->type) {
+	case PERF_RECORD_SAMPLE:
+		*is_own = is_switches(off, xp_sample_event(captured, record));
+		if (*is_own && xp_sample_decode_head(&off->switches->plan, record, &head)) {
+			kind = STEP_SAMPLED;
+			at = (struct xp_trailer){ head.time, 0, head.pid, head.tid, head.cpu };
+		}
+		break;
 	case PERF_RECORD_SWITCH:
 	case PERF_RECORD_SWITCH_CPU_WIDE:
-		if (is_own && xp_switch_decode(record, &change))
-			queue_step(off,
-				   !change.out	      ? STEP_RETURNS
-				   : change.preempted ? STEP_PREEMPTED
-						      : STEP_SLEEPS,
-				   trailer);
-		return is_own;
+		*is_own = is_switches(off, xp_trailer_decode(captured, record, &at));
+		if (*is_own && xp_switch_decode(record, &change))
+			kind = !change.out	  ? STEP_RETURNS
+			       : change.preempted ? STEP_PREEMPTED
+						  : STEP_SLEEPS;
+		break;
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
-		if (xp_task_decode(record, &task))
-			queue_step(off, task.exit ? STEP_ENDS : STEP_BEGINS,
-				   (struct xp_trailer){ trailer.time, 0, task.pid, task.tid, 0 });
-		return false;
+		xp_trailer_decode(captured, record, &at);
+		if (xp_task_decode(record, &task)) {
+			kind = task.exit ? STEP_ENDS : STEP_BEGINS;
+			at = (struct xp_trailer){ at.time, 0, task.pid, task.tid, 0 };
+		}
+		break;
 	case PERF_RECORD_COMM:
+		xp_trailer_decode(captured, record, &at);
 		if (xp_comm_decode(record, &comm) && comm.exec)
-			queue_step(off, STEP_BEGINS, trailer);
-		return false;
+			kind = STEP_BEGINS;
+		break;
 	case PERF_RECORD_LOST:
 		/* The one that a full ring still owes at the end has no time. */
-		trailer.time = trailer.time ?: off->newest;
-		queue_step(off, STEP_LOSS, trailer);
-		return false;
+		xp_trailer_decode(captured, record, &at);
+		return (struct step){ .kind = STEP_LOSS, .time = at.time ?: off->queue.newest_time };
 	default:
-		return false;
+		break;
 	}
+	/* The idle task and those outside the PID namespace have 0, and the dead -1. */
+	if (at.tid == 0 || at.tid == XP_NO_ID)
+		kind = STEP_NONE;
+	return (struct step){ kind, at.time, { (pid_t)at.pid, (pid_t)at.tid }, at.cpu };
+}
+
+static void take_step(struct off_cpu_stage *off, struct step step, const struct xp_record *record)
+{
+	struct thread *thread = thread_of(off, step.task);
+
+	/* A cut cannot wait for all rings, so a step may come after one that it preceded. */
+	if (step.time < thread->latest || (thread->ended && step.kind != STEP_BEGINS))
+		return;
+	thread->latest = step.time;
+	if (step.kind == STEP_RETURNS) {
+		if (step.time > thread->wait.begin &&
+		    xp_pairing_end(&off->pairing, &thread->wait, step.time) != XP_PAIR_NONE)
+			append_wait(off, thread, step.time);
+		clear_wait(thread);
+		return;
+	}
+	if (step.kind == STEP_BEGINS) {
+		thread->life = xp_task_alive(step.task);
+		thread->ended = false;
+		thread->inherited = off->switches->attr.inherit;
+		/* A fork during a pause may still have been in a ring when /proc was read. */
+		if (thread->seen && step.time < thread->began)
+			return;
+	}
+	abandon_wait(off, thread);
+	if (step.kind == STEP_SAMPLED) {
+		xp_buf_resize(&thread->sample, 0);
+		xp_buf_append(&thread->sample, record, record->size);
+	} else if (step.kind == STEP_ENDS) {
+		clear_wait(thread);
+		xp_task_exited(&thread->life, step.time);
+		thread->ended = true;
+		thread->inherited = false;
+	} else if (step.kind != STEP_BEGINS) {
+		begin_wait(off, thread, step.kind == STEP_SLEEPS ? SLEEPING : PREEMPTED, step.time,
+			   step.cpu);
+	}
+}
+
+static void take_queued(struct off_cpu_stage *off, uint64_t until)
+{
+	struct xp_timed_record next;
+	bool is_own;
+
+	while (xp_round_queue_pop(&off->queue, until, &next)) {
+		const struct step step = step_of(off, next.record, &is_own);
+
+		if (step.kind == STEP_LOSS)
+			off->pairing.losses++;
+		else
+			take_step(off, step, next.record);
+	}
+}
+
+/* Encoding a sample again leaves out the padding of its stack's copy. */
+static const struct xp_record *trim(struct off_cpu_stage *off, const struct xp_record *record)
+{
+	const struct xp_sample_plan *plan = &off->switches->plan;
+	struct xp_sample sample;
+
+	xp_buf_resize(&off->trimmed, 0);
+	return plan->sample_type & PERF_SAMPLE_STACK_USER && xp_sample_decode(plan, record, &sample) &&
+			       xp_sample_encode(&off->trimmed, plan, &sample)
+		       ? (const struct xp_record *)off->trimmed.data
+		       : record;
 }
 
 /* After a loss, the thread may have run or ended unseen. */
 static bool still_waits(const struct off_cpu_stage *off, const struct thread *thread)
 {
-	struct xp_sleeper now = { .task = thread->task };
+	struct xp_sleeper now = { .task = thread->life.task };
 
-	return off->latest_loss <= thread->since || (xp_sleeper_read_state(&now) && !now.runnable);
+	return !xp_pairing_lost_during(&off->pairing, &thread->wait) ||
+	       (xp_sleeper_read_state(&now) && !now.runnable);
 }
 
 /* Stores the open waits up to now, which it returns, unless they may yet turn out too short. */
@@ -307,29 +292,20 @@ static uint64_t split_waits(struct off_cpu_stage *off)
 {
 	const uint64_t now = xp_clock_ns(off->switches->attr.clockid);
 
-	take_steps_until(off, UINT64_MAX);
+	take_queued(off, UINT64_MAX);
 	XP_VEC_FOREACH(thread, &off->threads) {
-		if (!is_waiting(thread) || now <= thread->since)
+		if (!is_waiting(thread) || now <= thread->wait.begin)
 			continue;
 		if (!still_waits(off, thread)) {
-			off->unpaired++;
-			forget_wait(thread, ON_CPU);
+			xp_pairing_abandon(&off->pairing, &thread->wait);
+			clear_wait(thread);
 		} else if (!is_too_short(off, thread, now)) {
+			xp_pairing_end(&off->pairing, &thread->wait, now);
 			append_wait(off, thread, now);
-			thread->since = now;
+			xp_pairing_begin(&off->pairing, &thread->wait, now);
 		}
 	}
 	return now;
-}
-
-static struct xp_error *pass_records(struct off_cpu_stage *off)
-{
-	struct xp_error *error =
-		off->out.records.size ? xp_stage_pass(&off->stage, xp_built_batch_seal(&off->out))
-				      : NULL;
-
-	xp_buf_resize(&off->out.records, 0);
-	return error;
 }
 
 static struct xp_error *add(struct xp_stage *stage, const struct xp_batch *batch)
@@ -338,55 +314,53 @@ static struct xp_error *add(struct xp_stage *stage, const struct xp_batch *batch
 	const struct xp_record *record;
 
 	if (batch->rounds) {
-		take_steps_until(off, off->settled);
-		off->settled = off->newest;
-		off->pass_had_round = true;
-		XP_TRY(pass_records(off));
+		xp_round_queue_end_round(&off->queue);
+		take_queued(off, off->queue.safe_time);
+		XP_TRY(xp_stage_pass_built(stage, &off->out));
 		return xp_stage_pass(stage, batch);
 	}
 	for (size_t at = 0; (record = xp_batch_record(batch, at)); at += record->size) {
+		bool is_own;
+		const struct step step = step_of(off, record, &is_own);
+
 		/* Each file gets its own part of a wait. */
 		if (record->type == XP_RECORD_CUT) {
 			split_waits(off);
-			XP_TRY(pass_records(off));
+			XP_TRY(xp_stage_pass_built(stage, &off->out));
 		}
-		if (!queue_record(off, record))
+		if (step.kind != STEP_NONE)
+			xp_round_queue_push(&off->queue,
+					    step.kind == STEP_SAMPLED ? trim(off, record) : record,
+					    step.time);
+		if (!is_own)
 			xp_buf_append(&off->out.records, record, record->size);
 	}
-	return pass_records(off);
+	return xp_stage_pass_built(stage, &off->out);
 }
 
-static void sweep_threads(struct off_cpu_stage *off)
+static void release_thread(void *off, struct thread *thread)
 {
-	xp_keyset_clear(&off->tids);
-	off->threads_alive = 0;
-	XP_VEC_FOREACH(thread, &off->threads) {
-		if (thread->whereabouts == ENDED && thread->was_ended)
-			continue;
-		thread->was_ended = thread->whereabouts == ENDED;
-		off->threads_alive += !thread->was_ended;
-		off->threads.items[xp_keyset_add(
-			&off->tids, &(uint64_t){ (uint64_t)thread->task.tid }, 1)] = *thread;
-	}
-	off->threads_swept = off->threads.count = off->tids.count;
+	abandon_wait(off, thread);
+	clear_wait(thread);
 }
 
-/* With every ring empty, nothing older than what is queued can still come. */
 static struct xp_error *end_pass(struct xp_stage *stage)
 {
 	struct off_cpu_stage *off = (struct off_cpu_stage *)stage;
+	const uint64_t reached = off->queue.safe_time;
 
-	if (!off->pass_had_round)
-		take_steps_until(off, UINT64_MAX);
-	off->pass_had_round = false;
-	if (off->threads.count > off->threads_swept + off->threads_alive / 2 + LEAST_GROWTH)
-		sweep_threads(off);
-	return pass_records(off);
+	if (!stage->pass_had_round)
+		take_queued(off, UINT64_MAX);
+	if (xp_sweep_is_due(&off->threads.sweep, off->threads.count, reached))
+		xp_live_tasks_sweep(&off->threads, xp_clock_ns(off->switches->attr.clockid), reached,
+				    release_thread, off);
+	return xp_stage_pass_built(stage, &off->out);
 }
 
 static void list_watched(const struct off_cpu_stage *off, struct xp_tasks *tasks)
 {
 	const struct xp_target *target = off->context.settings->off_cpu;
+	XP_AUTO_VEC struct xp_timed_records queued = { 0 };
 
 	if (target->kind == XP_TARGET_CPUS) {
 		xp_notice_error(off->context.notices, xp_tasks_all(tasks));
@@ -400,11 +374,15 @@ static void list_watched(const struct off_cpu_stage *off, struct xp_tasks *tasks
 	}
 	XP_VEC_FOREACH(thread, &off->threads) {
 		if (thread->inherited)
-			xp_vec_push(tasks, thread->task);
+			xp_vec_push(tasks, thread->life.task);
 	}
-	XP_VEC_FOREACH(step, &off->steps) {
-		if (step->kind == STEP_BEGINS && off->switches->attr.inherit)
-			xp_vec_push(tasks, step->task);
+	xp_round_queue_list(&off->queue, &queued);
+	XP_VEC_FOREACH(next, &queued) {
+		bool is_own;
+		const struct step step = step_of(off, next->record, &is_own);
+
+		if (step.kind == STEP_BEGINS && off->switches->attr.inherit)
+			xp_vec_push(tasks, step.task);
 	}
 }
 
@@ -420,9 +398,10 @@ static void open_waits(struct off_cpu_stage *off)
 	XP_VEC_FOREACH(sleeper, &sleepers) {
 		struct thread *thread = thread_of(off, sleeper->task);
 
-		forget_wait(thread, sleeper->runnable ? RUNNABLE : SLEEPING);
-		thread->began = thread->since = now;
-		thread->cpu = sleeper->cpu;
+		clear_wait(thread);
+		thread->life = xp_task_alive(sleeper->task);
+		thread->ended = false;
+		begin_wait(off, thread, sleeper->runnable ? RUNNABLE : SLEEPING, now, sleeper->cpu);
 		thread->seen = sleeper->seen;
 		thread->sample = sleeper->sample;
 	}
@@ -433,10 +412,9 @@ static void close_waits(struct off_cpu_stage *off)
 	const uint64_t now = split_waits(off);
 
 	XP_VEC_FOREACH(thread, &off->threads) {
-		if (is_waiting(thread) && now > thread->since)
+		if (is_waiting(thread) && now > thread->wait.begin)
 			append_wait(off, thread, now);
-		if (thread->whereabouts != ENDED)
-			forget_wait(thread, ON_CPU);
+		clear_wait(thread);
 	}
 }
 
@@ -451,7 +429,7 @@ static struct xp_error *enable(struct xp_stage *stage, bool enabled)
 		close_waits(off);
 	off->enabled = enabled;
 	off->ever_switched = true;
-	return pass_records(off);
+	return xp_stage_pass_built(stage, &off->out);
 }
 
 static struct xp_error *finish(struct xp_stage *stage)
@@ -464,11 +442,11 @@ static struct xp_error *finish(struct xp_stage *stage)
 		xp_notice(notices,
 			  "%" PRIu64 " waits below --off-cpu-thresh, %.3f s in all, were left out",
 			  off->too_short.count, (double)off->too_short.ns / XP_NS_PER_SEC);
-	if (off->unpaired || off->doubtful.count)
+	if (off->pairing.no_end || off->doubtful.count)
 		xp_notice(notices,
 			  "context switches were lost: %" PRIu64 " waits without an end were left "
 			  "out, and %" PRIu64 " (%.3f s) may each hide others; raise -m",
-			  off->unpaired, off->doubtful.count,
+			  off->pairing.no_end, off->doubtful.count,
 			  (double)off->doubtful.ns / XP_NS_PER_SEC);
 	return NULL;
 }
@@ -477,15 +455,12 @@ static void destroy(struct xp_stage *stage)
 {
 	struct off_cpu_stage *off = (struct off_cpu_stage *)stage;
 
-	XP_VEC_FOREACH(step, &off->steps)
-		xp_buf_deinit(&step->sample);
 	XP_VEC_FOREACH(thread, &off->threads)
-		xp_buf_deinit(&thread->sample);
-	xp_vec_deinit(&off->steps);
-	xp_vec_deinit(&off->threads);
-	xp_keyset_deinit(&off->tids);
-	xp_vec_deinit(&off->out.batch.others);
-	xp_buf_deinit(&off->out.records);
+		clear_wait(thread);
+	xp_map_deinit(&off->threads);
+	xp_round_queue_deinit(&off->queue);
+	xp_buf_deinit(&off->trimmed);
+	xp_built_batch_deinit(&off->out);
 	free(off);
 }
 
