@@ -1,6 +1,6 @@
 #include "xperf/data/lookahead.h"
 
-#include "xperf/data/off_cpu.h"
+#include "xperf/data/interval.h"
 
 static struct xp_error *next_batch(struct xp_stream *stream, const struct xp_batch **batch)
 {
@@ -34,10 +34,10 @@ static void note_times(struct xp_lookahead *ahead, const struct xp_batch *batch)
 		if (!event || !xp_sample_decode_head(&event->plan, record, &head) || !head.time)
 			continue;
 
-		const bool is_wait = xp_event_is_off_cpu(event);
-		const uint64_t start = head.time - (is_wait ? head.period : 0);
+		const bool is_interval = xp_event_is_interval(event);
+		const uint64_t start = head.time - (is_interval ? head.period : 0);
 
-		if (is_wait && !xp_wait_is_dated(&head))
+		if (is_interval && !xp_interval_is_dated(&head))
 			continue;
 		if (!ahead->first_sample_time || start < ahead->first_sample_time)
 			ahead->first_sample_time = start;

@@ -1,23 +1,58 @@
 /* Builds an event's call tree from its distinct stacks. Each frame is named once per context. */
 #include "fold.h"
 
-static uint32_t context_of(struct xp_fold *fold, const struct xp_bucket *bucket)
+/* One of the functions at a frame, with the row that it counts for. */
+struct function {
+	uint32_t place, row;
+};
+
+struct function_run {
+	uint32_t first, count;
+};
+
+/* A context is the values of the query's keys that do not depend on the frame. */
+struct frame_in_context {
+	uint64_t offset;
+	uint32_t object, context;
+};
+
+struct xp_tree_builder {
+	struct xp_fold *fold;
+	struct xp_call_tree *tree;
+	struct xp_keyset contexts;
+	XP_MAP(struct frame_in_context, struct function_run) frames;
+	XP_VEC(struct function) functions;
+	XP_MAP(uint64_t, uint32_t) node_of_stack; /* by context and stack */
+	struct xp_keyset nodes, ends;		  /* the keys of the tree's */
+	XP_VEC(uint32_t) unvisited;
+};
+
+struct xp_tree_builder *xp_tree_builder_create(struct xp_fold *fold)
 {
-	const struct xp_query *query = fold->hist->query;
+	struct xp_tree_builder *builder = XP_NEW(struct xp_tree_builder);
 
-	if (!query->children)
-		return 0;
-	fold->key.items[0] = 0;
-	for (size_t i = 0; i < query->keys.count; i++) {
-		const struct xp_field *field = query->keys.items[i];
-
-		fold->key.items[1 + i] =
-			xp_field_follows_frame(field) ? 0 : field->key(fold->hist, bucket);
-	}
-	return xp_keyset_intern(&fold->contexts, fold->key.items, xp_key_width(query));
+	builder->fold = fold;
+	builder->tree = &fold->event->calls;
+	return builder;
 }
 
-static struct xp_call_site site_of(struct xp_fold *fold, const struct xp_bucket *at_frame)
+static uint32_t context_of(struct xp_tree_builder *builder, const struct xp_bucket *bucket)
+{
+	struct xp_hist *hist = builder->fold->hist;
+	uint64_t *key = builder->fold->key.items;
+
+	if (!hist->query->children)
+		return 0;
+	key[0] = 0;
+	for (size_t i = 0; i < hist->query->keys.count; i++) {
+		const struct xp_field *field = hist->query->keys.items[i];
+
+		key[1 + i] = xp_field_follows_frame(field) ? 0 : field->key(hist, bucket);
+	}
+	return xp_keyset_intern(&builder->contexts, key, xp_key_width(hist->query));
+}
+
+static struct function function_at(struct xp_fold *fold, const struct xp_bucket *at_frame)
 {
 	static uint32_t (*const finders[])(struct xp_places *, struct xp_frame, uint32_t) = {
 		[XP_CALLS_BY_FUNCTION] = xp_places_find,
@@ -26,92 +61,93 @@ static struct xp_call_site site_of(struct xp_fold *fold, const struct xp_bucket 
 	};
 	const struct xp_query *query = fold->hist->query;
 	const bool has_row = query->children &&
-			     xp_fold_judge(fold, at_frame, XP_FILTER_FRAME) == XP_VERDICT_SHOWN;
+			     xp_fold_filter(fold, at_frame, XP_FILTER_FRAME) == XP_VERDICT_SHOWN;
 
-	return (struct xp_call_site){
+	return (struct function){
 		.place = finders[query->call_unit](&fold->hist->places, at_frame->frame,
 						   at_frame->inline_depth),
-		.row = has_row ? xp_fold_row(fold, at_frame) : XP_NOT_FOUND,
+		.row = has_row ? xp_row_of_bucket(fold, at_frame) : XP_NOT_FOUND,
 	};
 }
 
 /* The frame's function, then those inlined there. */
-static struct xp_call_site_run sites_of(struct xp_fold *fold, const struct xp_bucket *bucket,
-					uint32_t context, struct xp_frame frame)
+static struct function_run functions_at(struct xp_tree_builder *builder,
+					const struct xp_bucket *bucket, uint32_t context,
+					struct xp_frame frame)
 {
-	const uint64_t key[] = { frame.offset, xp_pack32(context, frame.object) };
-	const uint32_t index = xp_keyset_intern(&fold->frames, key, XP_ARRAY_SIZE(key));
+	struct xp_hist *hist = builder->fold->hist;
+	struct function_run *run = xp_map_get(
+		&builder->frames, (struct frame_in_context){ frame.offset, frame.object, context });
 
-	if (index < fold->runs.count)
-		return fold->runs.items[index];
-	struct xp_call_site_run run = { .first = (uint32_t)fold->sites.count, .count = 1 };
+	if (run->count)
+		return *run;
 	struct xp_bucket at_frame = *bucket;
 
-	if (!fold->hist->query->no_inline)
-		run.count += xp_places_inline_count(&fold->hist->places, frame);
+	*run = (struct function_run){ .first = (uint32_t)builder->functions.count, .count = 1 };
+	if (!hist->query->no_inline)
+		run->count += xp_places_inline_count(&hist->places, frame);
 	at_frame.frame = frame;
-	for (at_frame.inline_depth = 0; at_frame.inline_depth < run.count; at_frame.inline_depth++)
-		xp_vec_push(&fold->sites, site_of(fold, &at_frame));
-	xp_vec_push(&fold->runs, run);
-	return run;
+	for (at_frame.inline_depth = 0; at_frame.inline_depth < run->count; at_frame.inline_depth++)
+		xp_vec_push(&builder->functions, function_at(builder->fold, &at_frame));
+	return *run;
 }
 
-static uint32_t callee_node(struct xp_fold *fold, uint32_t caller, struct xp_call_site site)
+static uint32_t callee_node(struct xp_tree_builder *builder, uint32_t caller,
+			    struct function callee)
 {
-	struct xp_call_tree *tree = &fold->event->calls;
-	const uint64_t key[] = { caller, xp_pack32(site.place, site.row) };
-	const uint32_t index = xp_keyset_intern(&fold->nodes, key, XP_ARRAY_SIZE(key));
+	const uint64_t key[] = { caller, xp_pack32(callee.place, callee.row) };
+	const uint32_t index = xp_keyset_intern(&builder->nodes, key, XP_ARRAY_SIZE(key));
 
-	if (index == tree->nodes.count)
-		xp_vec_push(&tree->nodes, (struct xp_call_node){ .caller = caller,
-								 .place = site.place,
-								 .row = site.row,
-								 .first_callee = XP_NOT_FOUND,
-								 .next_sibling = XP_NOT_FOUND,
-								 .next_of_row = XP_NOT_FOUND });
+	if (index == builder->tree->nodes.count)
+		xp_vec_push(&builder->tree->nodes, { .caller = caller,
+						     .place = callee.place,
+						     .row = callee.row,
+						     .first_callee = XP_NOT_FOUND,
+						     .next_sibling = XP_NOT_FOUND,
+						     .next_of_row = XP_NOT_FOUND });
 	return index;
 }
 
 /* Climbs to a stack that has its node already, then descends. */
-static uint32_t node_of(struct xp_fold *fold, const struct xp_bucket *bucket)
+static uint32_t node_of(struct xp_tree_builder *builder, const struct xp_bucket *bucket)
 {
-	const struct xp_stacks *stacks = &fold->hist->profile->stacks;
-	const uint32_t context = context_of(fold, bucket);
+	const struct xp_stacks *stacks = &builder->fold->hist->profile->stacks;
+	const uint32_t context = context_of(builder, bucket);
 	uint32_t node = XP_NOT_FOUND;
 
 	for (uint32_t stack = (uint32_t)bucket->extra[XP_FACET_STACK]; stack != XP_NO_STACK;
 	     stack = xp_stacks_get(stacks, stack).caller) {
-		const uint32_t known =
-			xp_keyset_find(&fold->stacks, (uint64_t[]){ xp_pack32(context, stack) }, 1);
+		const uint32_t *known =
+			xp_map_find(&builder->node_of_stack, xp_pack32(context, stack));
 
-		if (known != XP_NOT_FOUND) {
-			node = fold->node_of_stack.items[known];
+		if (known) {
+			node = *known;
 			break;
 		}
-		xp_vec_push(&fold->unvisited, stack);
+		xp_vec_push(&builder->unvisited, stack);
 	}
-	while (fold->unvisited.count) {
-		const uint32_t stack = fold->unvisited.items[--fold->unvisited.count];
-		const struct xp_call_site_run run =
-			sites_of(fold, bucket, context, xp_stacks_get(stacks, stack).frame);
+	while (builder->unvisited.count) {
+		const uint32_t stack = builder->unvisited.items[--builder->unvisited.count];
+		const struct function_run run =
+			functions_at(builder, bucket, context, xp_stacks_get(stacks, stack).frame);
 
 		for (uint32_t i = 0; i < run.count; i++)
-			node = callee_node(fold, node, fold->sites.items[run.first + i]);
-		xp_keyset_add(&fold->stacks, (uint64_t[]){ xp_pack32(context, stack) }, 1);
-		xp_vec_push(&fold->node_of_stack, node);
+			node = callee_node(builder, node, builder->functions.items[run.first + i]);
+		*xp_map_get(&builder->node_of_stack, xp_pack32(context, stack)) = node;
 	}
 	return node;
 }
 
-void xp_fold_stack(struct xp_fold *fold, const struct xp_bucket *bucket, uint32_t row)
+void xp_tree_builder_add(struct xp_tree_builder *builder, const struct xp_bucket *bucket,
+			 uint32_t row)
 {
-	struct xp_call_tree *tree = &fold->event->calls;
-	const uint32_t node = node_of(fold, bucket);
+	struct xp_call_tree *tree = builder->tree;
+	const uint32_t node = node_of(builder, bucket);
 	const uint32_t index =
-		xp_keyset_intern(&fold->ends, (uint64_t[]){ xp_pack32(node, row) }, 1);
+		xp_keyset_intern(&builder->ends, (uint64_t[]){ xp_pack32(node, row) }, 1);
 
-	xp_vec_resize(&tree->node_of_bucket, fold->event->row_of_bucket.count);
-	tree->node_of_bucket.items[fold->bucket] = node;
+	xp_vec_resize(&tree->node_of_bucket, builder->fold->event->row_of_bucket.count);
+	tree->node_of_bucket.items[bucket->index] = node;
 	if (index == tree->ends.count)
 		xp_vec_push(&tree->ends, (struct xp_call_end){ .node = node, .row = row });
 	xp_sums_add(&tree->ends.items[index].sums, &bucket->sums);
@@ -162,11 +198,12 @@ static void sum_inclusive(struct xp_hist_event *event, uint32_t index)
 	}
 }
 
-void xp_fold_finish_calls(struct xp_fold *fold)
+void xp_tree_builder_finish(struct xp_tree_builder *builder)
 {
-	struct xp_call_tree *tree = &fold->event->calls;
+	struct xp_hist_event *event = builder->fold->event;
+	struct xp_call_tree *tree = builder->tree;
 
-	while (tree->of_row.count < fold->event->rows.count)
+	while (tree->of_row.count < event->rows.count)
 		xp_vec_push(&tree->of_row, (struct xp_row_calls){ XP_NOT_FOUND, XP_NOT_FOUND });
 	XP_VEC_FOREACH(end, &tree->ends) {
 		if (end->row == XP_NOT_FOUND)
@@ -174,7 +211,13 @@ void xp_fold_finish_calls(struct xp_fold *fold)
 		end->next_of_row = tree->of_row.items[end->row].first_end;
 		tree->of_row.items[end->row].first_end = (uint32_t)(end - tree->ends.items);
 	}
-	sum_inclusive(fold->event, link_nodes(tree));
-	if (xp_event_has_chains(fold->event->event))
-		xp_count_stack_flaws(fold->hist, tree);
+	sum_inclusive(event, link_nodes(tree));
+	xp_keyset_deinit(&builder->contexts);
+	xp_map_deinit(&builder->frames);
+	xp_vec_deinit(&builder->functions);
+	xp_map_deinit(&builder->node_of_stack);
+	xp_keyset_deinit(&builder->nodes);
+	xp_keyset_deinit(&builder->ends);
+	xp_vec_deinit(&builder->unvisited);
+	free(builder);
 }

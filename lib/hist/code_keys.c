@@ -3,7 +3,6 @@
 #include <regex.h>
 
 #include "fields.h"
-#include "fold.h"
 #include "xperf/base/text.h"
 
 #define DEFAULT_PARENTS "^sys_|^do_page_fault|^__[a-z0-9]+_sys_|_page_fault$"
@@ -19,45 +18,25 @@ static uint64_t object_key(const struct xp_hist *hist, struct xp_frame frame)
 	return hist->machine->objects.all.items[frame.object].name_index;
 }
 
-static uint64_t dso_key(struct xp_hist *hist, const struct xp_bucket *bucket)
-{
-	return object_key(hist, bucket->frame);
-}
-
-static uint64_t dso_from_key(struct xp_hist *hist, const struct xp_bucket *bucket)
-{
-	return object_key(hist, branch_frame(hist, bucket, XP_FACET_BRANCH_FROM));
-}
-
-static uint64_t dso_to_key(struct xp_hist *hist, const struct xp_bucket *bucket)
-{
-	return object_key(hist, branch_frame(hist, bucket, XP_FACET_BRANCH_TO));
-}
+XP_KEY_FUNCTION(dso_key, object_key(hist, bucket->frame))
+XP_KEY_FUNCTION(dso_from_key, object_key(hist, branch_frame(hist, bucket, XP_FACET_BRANCH_FROM)))
+XP_KEY_FUNCTION(dso_to_key, object_key(hist, branch_frame(hist, bucket, XP_FACET_BRANCH_TO)))
 
 struct xp_cell xp_object_label(const struct xp_hist *hist, uint64_t key)
 {
 	return xp_cell_text(xp_strpool_text(&hist->machine->objects.names, (uint32_t)key));
 }
 
-static uint64_t symbol_key(struct xp_hist *hist, const struct xp_bucket *bucket)
+static uint64_t branch_symbol_key(struct xp_hist *hist, const struct xp_bucket *bucket,
+				  enum xp_facet end)
 {
-	return xp_places_find(&hist->places, bucket->frame, bucket->inline_depth);
+	return xp_places_find(&hist->places, branch_frame(hist, bucket, end), 0);
 }
 
-static uint64_t address_key(struct xp_hist *hist, const struct xp_bucket *bucket)
-{
-	return xp_places_find_address(&hist->places, bucket->frame, 0);
-}
-
-static uint64_t symbol_from_key(struct xp_hist *hist, const struct xp_bucket *bucket)
-{
-	return xp_places_find(&hist->places, branch_frame(hist, bucket, XP_FACET_BRANCH_FROM), 0);
-}
-
-static uint64_t symbol_to_key(struct xp_hist *hist, const struct xp_bucket *bucket)
-{
-	return xp_places_find(&hist->places, branch_frame(hist, bucket, XP_FACET_BRANCH_TO), 0);
-}
+XP_KEY_FUNCTION(symbol_key, xp_places_find(&hist->places, bucket->frame, bucket->inline_depth))
+XP_KEY_FUNCTION(address_key, xp_places_find_address(&hist->places, bucket->frame, 0))
+XP_KEY_FUNCTION(symbol_from_key, branch_symbol_key(hist, bucket, XP_FACET_BRANCH_FROM))
+XP_KEY_FUNCTION(symbol_to_key, branch_symbol_key(hist, bucket, XP_FACET_BRANCH_TO))
 
 static struct xp_cell place_label(const struct xp_hist *hist, uint64_t key)
 {
@@ -203,30 +182,25 @@ static uint64_t mispredict_key(struct xp_hist *hist, const struct xp_bucket *buc
 	return xp_strpool_intern(&hist->texts, flags & 1 ? "Y" : flags ? "N" : "N/A");
 }
 
-static uint64_t cycles_key(struct xp_hist *hist, const struct xp_bucket *bucket)
-{
-	(void)hist;
-	return bucket->extra[XP_FACET_BRANCH_CYCLES] ? bucket->extra[XP_FACET_BRANCH_CYCLES]
-						     : XP_NO_KEY;
-}
+XP_KEY_FUNCTION(cycles_key, bucket->extra[XP_FACET_BRANCH_CYCLES] ?: XP_NO_KEY)
 
 const struct xp_field xp_code_fields[] = {
-	KEY("dso", "Shared Object", XP_FACET(OBJECT), dso_key, xp_object_label),
-	KEY("sym", "Symbol", XP_FACETS_FRAME, symbol_key, place_label, .alias = "symbol",
-	    .tiebreak = place_address),
-	KEY("symoff", "Symbol Offset", XP_FACETS_FRAME, address_key, place_label, .alias = "addr",
-	    .tiebreak = place_address),
-	KEY("srcline", "Source:Line", XP_FACETS_FRAME, line_key, xp_text_label),
-	KEY("srcfile", "Source File", XP_FACETS_FRAME, file_key, xp_text_label),
-	KEY("parent", "Parent symbol", XP_FACET(STACK), parent_key, xp_text_label),
-	KEY("dso_from", "Source Shared Object", XP_FACET(BRANCH_FROM), dso_from_key,
-	    xp_object_label),
-	KEY("dso_to", "Target Shared Object", XP_FACET(BRANCH_TO), dso_to_key, xp_object_label),
-	KEY("symbol_from", "Source Symbol", XP_FACET(BRANCH_FROM), symbol_from_key, place_label),
-	KEY("symbol_to", "Target Symbol", XP_FACET(BRANCH_TO), symbol_to_key, place_label),
-	KEY("mispredict", "Branch Mispredicted", XP_FACET(BRANCH_PREDICTION), mispredict_key,
-	    xp_text_label),
-	KEY("cycles", "Basic Block Cycles", XP_FACET(BRANCH_CYCLES), cycles_key, xp_number_label,
-	    .right_aligned = true),
+	XP_KEY("dso", "Shared Object", XP_FACET(OBJECT), dso_key, xp_object_label),
+	XP_KEY("sym", "Symbol", XP_FACETS_FRAME, symbol_key, place_label, .alias = "symbol",
+	       .tiebreak = place_address),
+	XP_KEY("symoff", "Symbol Offset", XP_FACETS_FRAME, address_key, place_label,
+	       .alias = "addr", .tiebreak = place_address),
+	XP_KEY("srcline", "Source:Line", XP_FACETS_FRAME, line_key, xp_text_label),
+	XP_KEY("srcfile", "Source File", XP_FACETS_FRAME, file_key, xp_text_label),
+	XP_KEY("parent", "Parent symbol", XP_FACET(STACK), parent_key, xp_text_label),
+	XP_KEY("dso_from", "Source Shared Object", XP_FACET(BRANCH_FROM), dso_from_key,
+	       xp_object_label),
+	XP_KEY("dso_to", "Target Shared Object", XP_FACET(BRANCH_TO), dso_to_key, xp_object_label),
+	XP_KEY("symbol_from", "Source Symbol", XP_FACET(BRANCH_FROM), symbol_from_key, place_label),
+	XP_KEY("symbol_to", "Target Symbol", XP_FACET(BRANCH_TO), symbol_to_key, place_label),
+	XP_KEY("mispredict", "Branch Mispredicted", XP_FACET(BRANCH_PREDICTION), mispredict_key,
+	       xp_text_label),
+	XP_KEY("cycles", "Basic Block Cycles", XP_FACET(BRANCH_CYCLES), cycles_key, xp_number_label,
+	       .right_aligned = true),
 	{ 0 },
 };

@@ -3,9 +3,9 @@
 #include "xperf/base/text.h"
 
 /* Where a start fits several names, the first wins. */
-static const struct xp_field *const tables[] = { xp_task_fields,    xp_code_fields,
-						 xp_measure_fields, xp_memory_fields,
-						 xp_state_fields,   xp_breakdown_fields };
+static const struct xp_field *const tables[] = { xp_task_fields,     xp_code_fields,
+						 xp_measure_fields,  xp_memory_fields,
+						 xp_interval_fields, xp_breakdown_fields };
 
 /* Compares `length` characters; more than the name has makes it a whole match. */
 static const struct xp_field *find_in(const struct xp_field *field, const char *name, size_t length)

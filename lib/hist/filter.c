@@ -16,26 +16,29 @@ static bool label_matches(const struct xp_cell *label, const char *value, enum x
 static bool passes(struct xp_fold *fold, const struct xp_filter *filter,
 		   const struct xp_bucket *bucket)
 {
-	const uint64_t key[] = { filter->field->key(fold->hist, bucket), (uintptr_t)filter };
-	const uint32_t index = xp_keyset_intern(&fold->judged, key, XP_ARRAY_SIZE(key));
+	const uint64_t key = filter->field->key(fold->hist, bucket);
+	const size_t known = fold->passed.count;
+	bool *passed = xp_map_get(&fold->passed, (struct xp_filtered_key){ filter, key });
 
-	if (index == fold->passed.count) {
-		const struct xp_cell label = filter->field->label(fold->hist, key[0]);
+	if (fold->passed.count > known) {
+		const struct xp_cell label = filter->field->label(fold->hist, key);
 		bool matched = false;
 
 		XP_VEC_FOREACH(value, &filter->values)
 			matched |= label_matches(&label, *value, filter->match);
-		xp_vec_push(&fold->passed, matched != (filter->match == XP_MATCH_NONE));
+		*passed = matched != (filter->match == XP_MATCH_NONE);
 	}
-	return fold->passed.items[index];
+	return *passed;
 }
 
-enum xp_filter_verdict xp_fold_judge(struct xp_fold *fold, const struct xp_bucket *bucket,
-				     enum xp_filter_scope scope)
+enum xp_filter_verdict xp_fold_filter(struct xp_fold *fold, const struct xp_bucket *bucket,
+				      enum xp_filter_scope scope)
 {
 	const struct xp_query *query = fold->hist->query;
 	enum xp_filter_verdict verdict = XP_VERDICT_SHOWN;
 
+	if (query->keeps && scope == XP_FILTER_SAMPLE && !query->keeps(fold->hist, bucket))
+		return XP_VERDICT_DROPPED;
 	if (query->hide_unnamed && scope == XP_FILTER_FRAME) {
 		const uint32_t place = xp_places_find(&fold->hist->places, bucket->frame, 0);
 

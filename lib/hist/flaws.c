@@ -15,7 +15,7 @@ enum {
 	IS_CUT = 1,
 	HAS_USER_FRAME = 2,
 	IS_ROOTED = 4,
-	IS_BLIND = 8,
+	IS_CUT_IN_MISSING_BINARY = 8,
 };
 
 bool xp_function_starts_thread(const char *name)
@@ -28,6 +28,16 @@ bool xp_function_starts_thread(const char *name)
 		if (xp_skip_prefix(name, starts[i]))
 			return true;
 	return !strcmp(name, "main");
+}
+
+void xp_count_unnamed(struct xp_hist *hist, const struct xp_bucket *bucket)
+{
+	const uint32_t place = xp_places_find(&hist->places, bucket->frame, 0);
+
+	if (hist->places.all.items[place].named)
+		return;
+	hist->unnamed_samples.items[bucket->frame.object] += bucket->sums.samples;
+	hist->flaws.unnamed += bucket->sums.samples;
 }
 
 static uint8_t traits_of(const struct xp_hist *hist, const struct xp_call_node *node)
@@ -57,14 +67,14 @@ const struct xp_error *xp_unwinding_problem(const struct xp_object *object)
 }
 
 /* For the outermost frame of a chain that is cut. */
-static uint8_t blindness_of(struct xp_hist *hist, const struct xp_call_node *node)
+static uint8_t cut_reason_of(struct xp_hist *hist, const struct xp_call_node *node)
 {
 	const uint32_t object = hist->places.all.items[node->place].frame.object;
 	const struct xp_error *problem =
 		xp_unwinding_problem(&hist->machine->objects.all.items[object]);
 
 	hist->flaws.blind_problem = problem ?: hist->flaws.blind_problem;
-	return problem ? IS_BLIND : 0;
+	return problem ? IS_CUT_IN_MISSING_BINARY : 0;
 }
 
 static bool copies_stacks(const struct xp_recording *recording)
@@ -86,7 +96,7 @@ void xp_count_stack_flaws(struct xp_hist *hist, const struct xp_call_tree *tree)
 		traits[index] = node->caller == XP_NOT_FOUND ? 0 : traits[node->caller];
 		if (unwinds && traits[index] & IS_CUT &&
 		    tree->nodes.items[node->caller].caller == XP_NOT_FOUND)
-			traits[index] |= blindness_of(hist, node);
+			traits[index] |= cut_reason_of(hist, node);
 		if (!(traits[index] & IS_ROOTED))
 			traits[index] |= traits_of(hist, node);
 	}
@@ -95,7 +105,7 @@ void xp_count_stack_flaws(struct xp_hist *hist, const struct xp_call_tree *tree)
 
 		if (end->row == XP_NOT_FOUND)
 			continue;
-		if (found & IS_BLIND)
+		if (found & IS_CUT_IN_MISSING_BINARY)
 			hist->flaws.blind += end->sums.samples;
 		if (found & IS_CUT)
 			hist->flaws.cut += end->sums.samples;
@@ -104,15 +114,15 @@ void xp_count_stack_flaws(struct xp_hist *hist, const struct xp_call_tree *tree)
 	}
 }
 
-struct gap {
+struct unnamed_object {
 	const struct xp_object *object;
 	const struct xp_error *problem;
 	uint64_t samples;
 };
 
-static int compare_gaps(const void *left, const void *right)
+static int compare_unnamed(const void *left, const void *right)
 {
-	const struct gap *a = left, *b = right;
+	const struct unnamed_object *a = left, *b = right;
 
 	return a->samples != b->samples ? XP_COMPARE(b->samples, a->samples)
 					: XP_COMPARE(a->object, b->object);
@@ -136,7 +146,7 @@ static int decimals_of(double share)
 void xp_explain_unnamed(const struct xp_flaws *flaws, const struct xp_objects *objects,
 			const uint64_t *unnamed, size_t count, struct xp_notices *notices)
 {
-	XP_AUTO_VEC XP_VEC(struct gap) gaps = { 0 };
+	XP_AUTO_VEC XP_VEC(struct unnamed_object) troubled = { 0 };
 	uint64_t other_samples = 0;
 	size_t named = 0;
 
@@ -154,27 +164,28 @@ void xp_explain_unnamed(const struct xp_flaws *flaws, const struct xp_objects *o
 		 */
 		if (xp_binary_status(object->binary) != XP_BINARY_STRIPPED ||
 		    share_of(flaws, samples) >= 5)
-			xp_vec_push(&gaps, (struct gap){ object, xp_binary_problem(object->binary),
-							 samples });
+			xp_vec_push(&troubled,
+				    (struct unnamed_object){
+					    object, xp_binary_problem(object->binary), samples });
 	}
-	xp_vec_sort(&gaps, compare_gaps);
-	XP_VEC_FOREACH(gap, &gaps) {
-		const double share = share_of(flaws, gap->samples);
+	xp_vec_sort(&troubled, compare_unnamed);
+	XP_VEC_FOREACH(each, &troubled) {
+		const double share = share_of(flaws, each->samples);
 
 		if (named == NAMED_PROBLEMS || (named && share < LEAST_NAMED_SHARE)) {
-			other_samples += gap->samples;
+			other_samples += each->samples;
 			continue;
 		}
 		named++;
 		xp_notice(notices, "%.*f%% of the samples have no name: %s%s%s", decimals_of(share),
-			  share, gap->problem->message, gap->problem->remedy ? "; " : "",
-			  gap->problem->remedy ? gap->problem->remedy : "");
+			  share, each->problem->message, each->problem->remedy ? "; " : "",
+			  each->problem->remedy ? each->problem->remedy : "");
 	}
 	if (other_samples)
 		xp_notice(notices, "%.*f%% of the samples, in %zu more %s, have no name either",
 			  decimals_of(share_of(flaws, other_samples)),
-			  share_of(flaws, other_samples), gaps.count - named,
-			  gaps.count - named == 1 ? "binary" : "binaries");
+			  share_of(flaws, other_samples), troubled.count - named,
+			  troubled.count - named == 1 ? "binary" : "binaries");
 }
 
 static const char *const cut_remedies[] = {

@@ -1,7 +1,40 @@
-/* What the steps of folding one event share. */
+/*
+ * Folding one event's buckets into rows. hist.c drives it and call_tree.c adds the stacks; both
+ * find rows through rows.c and ask filter.c.
+ */
 #pragma once
 
+#include "xperf/base/map.h"
 #include "xperf/hist/hist.h"
+
+struct xp_filtered_key {
+	const struct xp_filter *filter;
+	uint64_t key;
+};
+
+struct xp_fold {
+	struct xp_hist *hist;
+	struct xp_hist_event *event;
+	XP_VEC(uint64_t) key;			     /* room for a row's key */
+	XP_MAP(struct xp_filtered_key, bool) passed; /* so that each label is compared once */
+};
+
+/* rows.c */
+
+/* A row's key is its depth, and then its value of each of the query's keys. */
+static inline size_t xp_key_width(const struct xp_query *query)
+{
+	return 1 + query->keys.count;
+}
+
+/* These find or add the row, and those above it in a hierarchy. */
+uint32_t xp_row_of_key(const struct xp_query *query, struct xp_hist_event *event,
+		       const uint64_t *key);
+uint32_t xp_row_of_bucket(struct xp_fold *fold, const struct xp_bucket *bucket);
+/* Adds the bucket's sums to the row, and to those above it. */
+void xp_row_add(struct xp_fold *fold, uint32_t row, const struct xp_bucket *bucket);
+
+/* filter.c */
 
 enum xp_filter_verdict {
 	XP_VERDICT_SHOWN,
@@ -15,56 +48,24 @@ enum xp_filter_scope {
 	XP_FILTER_FRAME,
 };
 
-/* One function of a frame, with the row that it counts for. */
-struct xp_call_site {
-	uint32_t place, row;
-};
-
-struct xp_call_site_run {
-	uint32_t first, count;
-};
-
-/* Set the hist and the event, and zero the rest. */
-struct xp_fold {
-	struct xp_hist *hist;
-	struct xp_hist_event *event;
-	uint32_t bucket; /* being folded */
-	XP_VEC(uint64_t) key;
-
-	/* Which keys passed a filter, so that each label is compared once. */
-	struct xp_keyset judged;
-	XP_VEC(bool) passed;
-
-	/* A context is the values of the keys that do not depend on the frame. */
-	struct xp_keyset contexts;
-	struct xp_keyset frames; /* in a context */
-	XP_VEC(struct xp_call_site_run) runs;
-	XP_VEC(struct xp_call_site) sites;
-	struct xp_keyset stacks; /* in a context */
-	XP_VEC(uint32_t) node_of_stack;
-	struct xp_keyset nodes, ends;
-	XP_VEC(uint32_t) unvisited;
-};
-
-static inline size_t xp_key_width(const struct xp_query *query)
-{
-	return 1 + query->keys.count;
-}
-
 static inline bool xp_field_follows_frame(const struct xp_field *field)
 {
 	return field->facets & XP_FACETS_FRAME;
 }
 
-uint32_t xp_fold_row(struct xp_fold *fold, const struct xp_bucket *bucket);
+enum xp_filter_verdict xp_fold_filter(struct xp_fold *fold, const struct xp_bucket *bucket,
+				      enum xp_filter_scope scope);
 
-enum xp_filter_verdict xp_fold_judge(struct xp_fold *fold, const struct xp_bucket *bucket,
-				     enum xp_filter_scope scope);
+/* call_tree.c */
 
+XP_ALLOCATES struct xp_tree_builder *xp_tree_builder_create(struct xp_fold *fold);
 /* `row` is the bucket's own, or XP_NOT_FOUND where a filter hides that. */
-void xp_fold_stack(struct xp_fold *fold, const struct xp_bucket *bucket, uint32_t row);
-/* After the last stack: links the tree, and gives the rows their inclusive sums. */
-void xp_fold_finish_calls(struct xp_fold *fold);
-void xp_count_stack_flaws(struct xp_hist *hist, const struct xp_call_tree *tree);
+void xp_tree_builder_add(struct xp_tree_builder *builder, const struct xp_bucket *bucket,
+			 uint32_t row);
+/* Links the event's tree, gives the rows their inclusive sums, and frees the builder. */
+void xp_tree_builder_finish(struct xp_tree_builder *builder);
 
-void xp_parents_destroy(struct xp_parents *parents);
+/* flaws.c */
+
+void xp_count_unnamed(struct xp_hist *hist, const struct xp_bucket *bucket);
+void xp_count_stack_flaws(struct xp_hist *hist, const struct xp_call_tree *tree);

@@ -1,4 +1,6 @@
 /* The fields that show a row's sums. */
+#include "xperf/hist/measures.h"
+
 #include "fields.h"
 
 static struct xp_cell overhead(const struct xp_cell_ref *ref)
@@ -21,22 +23,23 @@ static struct xp_cell inclusive_overhead(const struct xp_cell_ref *ref)
 	return xp_cell_share(xp_ref_row(ref)->inclusive.period, ref->event->total.period);
 }
 
-static struct xp_cell samples(const struct xp_cell_ref *ref)
+struct xp_cell xp_measure_samples(const struct xp_cell_ref *ref)
 {
 	return xp_cell_count(xp_ref_sums(ref).samples);
 }
 
-static struct xp_cell period(const struct xp_cell_ref *ref)
+struct xp_cell xp_measure_period(const struct xp_cell_ref *ref)
 {
 	return xp_cell_count(xp_ref_sums(ref).period);
 }
 
 const struct xp_field xp_measure_fields[] = {
-	MEASURE("overhead", "Overhead", overhead, 8),
-	MEASURE("overhead_sys", "sys", kernel_overhead, 8, .facets = XP_FACET(OBJECT)),
-	MEASURE("overhead_us", "usr", user_overhead, 8, .facets = XP_FACET(OBJECT)),
-	MEASURE("overhead_children", "Children", inclusive_overhead, 8, .facets = XP_FACET(STACK)),
-	MEASURE("samples", "Samples", samples, 12, .alias = "sample"),
-	MEASURE("period", "Period", period, 12),
+	XP_MEASURE("overhead", "Overhead", overhead, 8),
+	XP_MEASURE("overhead_sys", "sys", kernel_overhead, 8, .facets = XP_FACET(OBJECT)),
+	XP_MEASURE("overhead_us", "usr", user_overhead, 8, .facets = XP_FACET(OBJECT)),
+	XP_MEASURE("overhead_children", "Children", inclusive_overhead, 8,
+		   .facets = XP_FACET(STACK)),
+	XP_MEASURE("samples", "Samples", xp_measure_samples, 12, .alias = "sample"),
+	XP_MEASURE("period", "Period", xp_measure_period, 12),
 	{ 0 },
 };

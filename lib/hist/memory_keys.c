@@ -1,31 +1,24 @@
-/* The fields about memory accesses: their sources, their latencies and the data that they touch. */
+/* The fields about memory accesses: their data sources, their latencies and the data that they
+ * touch. */
 #include <inttypes.h>
 
 #include "fields.h"
 #include "xperf/data/data_source.h"
 
-/* A recording has few distinct sources and many buckets, so each label is written once. */
-static uint64_t source_key(struct xp_hist *hist, const struct xp_bucket *bucket,
-			   enum xp_data_source_aspect aspect)
+/* A recording has few distinct data sources and many buckets, so each label is written once. */
+static uint64_t data_source_key(struct xp_hist *hist, const struct xp_bucket *bucket,
+				enum xp_data_source_aspect aspect)
 {
-	const uint64_t key[] = { bucket->extra[XP_FACET_DATA_SOURCE], aspect };
-	const uint32_t index = xp_keyset_intern(&hist->sources, key, XP_ARRAY_SIZE(key));
+	const struct xp_data_source_key key = { bucket->extra[XP_FACET_DATA_SOURCE], aspect };
+	const uint32_t *known = xp_map_find(&hist->data_source_labels, key);
+	XP_AUTO_BUF struct xp_buf label = { 0 };
 
-	if (index == hist->source_labels.count) {
-		XP_AUTO_BUF struct xp_buf label = { 0 };
-
-		xp_data_source_label(key[0], aspect, &label);
-		xp_vec_push(&hist->source_labels, xp_strpool_intern(&hist->texts, label.data));
-	}
-	return hist->source_labels.items[index];
+	if (known)
+		return *known;
+	xp_data_source_label(key.data_source, aspect, &label);
+	return *xp_map_get(&hist->data_source_labels, key) =
+		       xp_strpool_intern(&hist->texts, label.data);
 }
-
-#define KEY_FUNCTION(name, value)                                                  \
-	static uint64_t name(struct xp_hist *hist, const struct xp_bucket *bucket) \
-	{                                                                          \
-		(void)hist;                                                        \
-		return value;                                                      \
-	}
 
 static uint64_t intern_text(struct xp_hist *hist, char *owned)
 {
@@ -75,21 +68,21 @@ static uint64_t data_key(struct xp_hist *hist, const struct xp_bucket *bucket)
 					   hist->machine->objects.all.items[place.object].name);
 }
 
-KEY_FUNCTION(level_key, source_key(hist, bucket, XP_SOURCE_LEVEL))
-KEY_FUNCTION(snoop_key, source_key(hist, bucket, XP_SOURCE_SNOOP))
-KEY_FUNCTION(tlb_key, source_key(hist, bucket, XP_SOURCE_TLB))
-KEY_FUNCTION(locked_key, source_key(hist, bucket, XP_SOURCE_LOCKED))
-KEY_FUNCTION(blocked_key, source_key(hist, bucket, XP_SOURCE_BLOCKED))
-KEY_FUNCTION(op_key, xp_strpool_intern(&hist->texts, xp_op_name(bucket)))
-KEY_FUNCTION(load_key, bucket->extra[XP_FACET_WEIGHT])
-KEY_FUNCTION(instruction_key, bucket->extra[XP_FACET_INSTRUCTION_LATENCY])
-KEY_FUNCTION(retire_key, bucket->extra[XP_FACET_RETIRE_LATENCY])
-KEY_FUNCTION(data_symbol_key, variable_key(hist, bucket->extra[XP_FACET_DATA_SYMBOL], false))
-KEY_FUNCTION(data_line_key, variable_key(hist, bucket->extra[XP_FACET_DATA_LINE], true))
-KEY_FUNCTION(data_object_key, object_name(hist, bucket->extra[XP_FACET_DATA_OBJECT]))
-KEY_FUNCTION(physical_key, address_key(hist, bucket->extra[XP_FACET_PHYSICAL_ADDRESS]))
-KEY_FUNCTION(data_page_key, page_size_key(hist, bucket->extra[XP_FACET_DATA_PAGE_SIZE]))
-KEY_FUNCTION(code_page_key, page_size_key(hist, bucket->extra[XP_FACET_CODE_PAGE_SIZE]))
+XP_KEY_FUNCTION(level_key, data_source_key(hist, bucket, XP_SOURCE_LEVEL))
+XP_KEY_FUNCTION(snoop_key, data_source_key(hist, bucket, XP_SOURCE_SNOOP))
+XP_KEY_FUNCTION(tlb_key, data_source_key(hist, bucket, XP_SOURCE_TLB))
+XP_KEY_FUNCTION(locked_key, data_source_key(hist, bucket, XP_SOURCE_LOCKED))
+XP_KEY_FUNCTION(blocked_key, data_source_key(hist, bucket, XP_SOURCE_BLOCKED))
+XP_KEY_FUNCTION(op_key, xp_strpool_intern(&hist->texts, xp_op_name(bucket)))
+XP_KEY_FUNCTION(load_key, bucket->extra[XP_FACET_WEIGHT])
+XP_KEY_FUNCTION(instruction_key, bucket->extra[XP_FACET_INSTRUCTION_LATENCY])
+XP_KEY_FUNCTION(retire_key, bucket->extra[XP_FACET_RETIRE_LATENCY])
+XP_KEY_FUNCTION(data_symbol_key, variable_key(hist, bucket->extra[XP_FACET_DATA_SYMBOL], false))
+XP_KEY_FUNCTION(data_line_key, variable_key(hist, bucket->extra[XP_FACET_DATA_LINE], true))
+XP_KEY_FUNCTION(data_object_key, object_name(hist, bucket->extra[XP_FACET_DATA_OBJECT]))
+XP_KEY_FUNCTION(physical_key, address_key(hist, bucket->extra[XP_FACET_PHYSICAL_ADDRESS]))
+XP_KEY_FUNCTION(data_page_key, page_size_key(hist, bucket->extra[XP_FACET_DATA_PAGE_SIZE]))
+XP_KEY_FUNCTION(code_page_key, page_size_key(hist, bucket->extra[XP_FACET_CODE_PAGE_SIZE]))
 
 static struct xp_cell mean(uint64_t sum, uint64_t count)
 {
@@ -111,15 +104,16 @@ LATENCY_MEASURES(load, latencies.measured)
 LATENCY_MEASURES(instruction, sums.samples)
 LATENCY_MEASURES(retire, sums.samples)
 
-#define SOURCE_KEY(name, title, key) KEY(name, title, XP_FACET(DATA_SOURCE), key, xp_text_label)
+#define SOURCE_KEY(name, title, key) XP_KEY(name, title, XP_FACET(DATA_SOURCE), key, xp_text_label)
 /* A row for each latency, which shows that latency or, with a total, its samples' sum. */
-#define LOCAL_KEY(name, title, facet, key, ...) \
-	KEY(name, title, XP_FACET(facet), key, xp_number_label, .right_aligned = true, __VA_ARGS__)
-#define TOTAL_KEY(name, title, facet, key, total, ...)                                \
-	KEY(name, title, XP_FACET(facet) | XP_FACET(LATENCIES), key, xp_number_label, \
-	    .measure = (total), .right_aligned = true, __VA_ARGS__)
+#define LOCAL_KEY(name, title, facet, key, ...)                                           \
+	XP_KEY(name, title, XP_FACET(facet), key, xp_number_label, .right_aligned = true, \
+	       __VA_ARGS__)
+#define TOTAL_KEY(name, title, facet, key, total, ...)                                   \
+	XP_KEY(name, title, XP_FACET(facet) | XP_FACET(LATENCIES), key, xp_number_label, \
+	       .measure = (total), .right_aligned = true, __VA_ARGS__)
 #define MEAN(name, title, mean, ...) \
-	MEASURE(name, title, mean, 7, .facets = XP_FACET(LATENCIES), __VA_ARGS__)
+	XP_MEASURE(name, title, mean, 7, .facets = XP_FACET(LATENCIES), __VA_ARGS__)
 
 const struct xp_field xp_memory_fields[] = {
 	SOURCE_KEY("mem", "Memory access", level_key),
@@ -140,15 +134,16 @@ const struct xp_field xp_memory_fields[] = {
 	MEAN("mean_latency", "Latency", mean_load, .alias = "weight1"),
 	MEAN("mean_ins_lat", "INSTR Latency", mean_instruction, .alias = "weight2"),
 	MEAN("mean_retire_lat", "Retire Latency", mean_retire, .alias = "weight3"),
-	KEY("data", "Data", XP_FACET(DATA_OWNER), data_key, xp_text_label),
-	KEY("symbol_daddr", "Data Symbol", XP_FACET(DATA_SYMBOL), data_symbol_key, xp_text_label),
-	KEY("dso_daddr", "Data Object", XP_FACET(DATA_OBJECT), data_object_key, xp_object_label),
-	KEY("dcacheline", "Data Cacheline", XP_FACET(DATA_LINE), data_line_key, xp_text_label),
-	KEY("phys_daddr", "Data Physical Address", XP_FACET(PHYSICAL_ADDRESS), physical_key,
-	    xp_text_label),
-	KEY("data_page_size", "Data Page Size", XP_FACET(DATA_PAGE_SIZE), data_page_key,
-	    xp_text_label),
-	KEY("code_page_size", "Code Page Size", XP_FACET(CODE_PAGE_SIZE), code_page_key,
-	    xp_text_label),
+	XP_KEY("data", "Data", XP_FACET(DATA_OWNER), data_key, xp_text_label),
+	XP_KEY("symbol_daddr", "Data Symbol", XP_FACET(DATA_SYMBOL), data_symbol_key,
+	       xp_text_label),
+	XP_KEY("dso_daddr", "Data Object", XP_FACET(DATA_OBJECT), data_object_key, xp_object_label),
+	XP_KEY("dcacheline", "Data Cacheline", XP_FACET(DATA_LINE), data_line_key, xp_text_label),
+	XP_KEY("phys_daddr", "Data Physical Address", XP_FACET(PHYSICAL_ADDRESS), physical_key,
+	       xp_text_label),
+	XP_KEY("data_page_size", "Data Page Size", XP_FACET(DATA_PAGE_SIZE), data_page_key,
+	       xp_text_label),
+	XP_KEY("code_page_size", "Code Page Size", XP_FACET(CODE_PAGE_SIZE), code_page_key,
+	       xp_text_label),
 	{ 0 },
 };

@@ -32,6 +32,16 @@ static struct xp_column add_column(struct xp_query *query, const struct xp_field
 	return added;
 }
 
+struct xp_column xp_query_add_column(struct xp_query *query, const struct xp_field *field)
+{
+	return add_column(query, field, field->name, false);
+}
+
+void xp_query_add_rank(struct xp_query *query, struct xp_column column)
+{
+	xp_vec_push(&query->order, { .column = column, .event = XP_NOT_FOUND });
+}
+
 /* With children, a measure over several events gets an inclusive column before its own. */
 static void add_field(struct xp_query *query, const struct xp_field *field, const char *typed,
 		      bool ranks)
@@ -42,8 +52,7 @@ static void add_field(struct xp_query *query, const struct xp_field *field, cons
 	if (is_doubled)
 		add_column(query, field, typed, false);
 	if (ranks && !field->key && field->measure)
-		xp_vec_push(&query->order,
-			    (struct xp_rank){ .column = column, .event = XP_NOT_FOUND });
+		xp_query_add_rank(query, column);
 }
 
 /* Several may have the name, one for each core type. */
@@ -121,13 +130,15 @@ struct xp_filter *xp_query_add_filter(struct xp_query *query, const char *key_na
 
 uint64_t xp_query_facets(const struct xp_query *query)
 {
-	uint64_t facets = query->hide_unnamed ? XP_FACETS_FRAME : 0;
+	uint64_t facets = query->more_facets | (query->hide_unnamed ? XP_FACETS_FRAME : 0);
 
 	if (query->call_graphs || query->children)
 		facets |= XP_FACET(STACK);
 
 	XP_VEC_FOREACH(column, &query->columns)
 		facets |= column->field->facets;
+	XP_VEC_FOREACH(rank, &query->order)
+		facets |= rank->column.field->facets;
 	XP_VEC_FOREACH(filter, &query->filters)
 		facets |= filter->field->facets;
 	return facets;

@@ -66,13 +66,13 @@ static void sort_by_label(struct ranking *rows, struct xp_cell_ref ref, size_t k
 			xp_vec_push(&labels, (struct label){ field->label(ref.hist, key),
 							     (uint32_t)row->key });
 	}
-	XP_AUTO_FREE uint32_t *places = XP_NEW_ARRAY(uint32_t, labels.count + 1);
+	XP_AUTO_FREE uint32_t *positions = XP_NEW_ARRAY(uint32_t, labels.count + 1);
 
 	xp_vec_sort(&labels, compare_labels);
 	XP_VEC_FOREACH(label, &labels)
-		places[label->index] = (uint32_t)(label - labels.items) + 1;
+		positions[label->index] = (uint32_t)(label - labels.items) + 1;
 	XP_VEC_FOREACH(row, rows)
-		row->key = places[row->key];
+		row->key = positions[row->key];
 	sort(rows);
 }
 

@@ -4,11 +4,8 @@
 
 #include "fields.h"
 
-static uint64_t comm_key(struct xp_hist *hist, const struct xp_bucket *bucket)
-{
-	(void)hist;
-	return bucket->comm;
-}
+XP_KEY_FUNCTION(comm_key, bucket->comm)
+XP_KEY_FUNCTION(time_key, bucket->extra[XP_FACET_TIME])
 
 static struct xp_cell comm_label(const struct xp_hist *hist, uint64_t key)
 {
@@ -24,15 +21,8 @@ static uint64_t task_key(struct xp_hist *hist, uint32_t thread)
 	return xp_pack32(xp_strpool_intern(&hist->texts, suffix), thread);
 }
 
-static uint64_t pid_key(struct xp_hist *hist, const struct xp_bucket *bucket)
-{
-	return task_key(hist, bucket->process);
-}
-
-static uint64_t tid_key(struct xp_hist *hist, const struct xp_bucket *bucket)
-{
-	return task_key(hist, bucket->thread);
-}
+XP_KEY_FUNCTION(pid_key, task_key(hist, bucket->process))
+XP_KEY_FUNCTION(tid_key, task_key(hist, bucket->thread))
 
 static struct xp_cell task_label(const struct xp_hist *hist, uint64_t key)
 {
@@ -77,12 +67,6 @@ static uint64_t cgroup_key(struct xp_hist *hist, const struct xp_bucket *bucket)
 	return id ? xp_strpool_intern(&hist->texts, unknown) : XP_NO_KEY;
 }
 
-static uint64_t time_key(struct xp_hist *hist, const struct xp_bucket *bucket)
-{
-	(void)hist;
-	return bucket->extra[XP_FACET_TIME];
-}
-
 static struct xp_cell time_label(const struct xp_hist *hist, uint64_t key)
 {
 	return xp_cell_real((double)key / (double)XP_NS_PER_SEC,
@@ -90,12 +74,13 @@ static struct xp_cell time_label(const struct xp_hist *hist, uint64_t key)
 }
 
 const struct xp_field xp_task_fields[] = {
-	KEY("pid", "    Pid:Command", XP_FACET(PROCESS), pid_key, task_label, .alias = "tgid"),
-	KEY("tid", "    Tid:Command", XP_FACET(THREAD), tid_key, task_label),
-	KEY("comm", "Command", XP_FACET(COMM), comm_key, comm_label),
-	KEY("cpu", "CPU", XP_FACET(CPU), cpu_key, xp_number_label, .right_aligned = true),
-	KEY("socket", "Socket", XP_FACET(CPU), socket_key, xp_number_label, .right_aligned = true),
-	KEY("cgroup", "Cgroup", XP_FACET(CGROUP), cgroup_key, xp_text_label),
-	KEY("time", "Time", XP_FACET(TIME), time_key, time_label, .right_aligned = true),
+	XP_KEY("pid", "    Pid:Command", XP_FACET(PROCESS), pid_key, task_label, .alias = "tgid"),
+	XP_KEY("tid", "    Tid:Command", XP_FACET(THREAD), tid_key, task_label),
+	XP_KEY("comm", "Command", XP_FACET(COMM), comm_key, comm_label),
+	XP_KEY("cpu", "CPU", XP_FACET(CPU), cpu_key, xp_number_label, .right_aligned = true),
+	XP_KEY("socket", "Socket", XP_FACET(CPU), socket_key, xp_number_label,
+	       .right_aligned = true),
+	XP_KEY("cgroup", "Cgroup", XP_FACET(CGROUP), cgroup_key, xp_text_label),
+	XP_KEY("time", "Time", XP_FACET(TIME), time_key, time_label, .right_aligned = true),
 	{ 0 },
 };

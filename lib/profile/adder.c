@@ -1,5 +1,29 @@
 #include "adder.h"
 
+void xp_adder_init(struct xp_adder *adder, const struct xp_profile *profile)
+{
+	adder->width = XP_BASE_WORDS + profile->extras.count;
+	adder->details = profile->options.facets & XP_FACETS_DETAILS;
+	adder->count = 0;
+}
+
+inline void xp_tally_add_details(struct xp_tally *tally, uint32_t index, uint64_t facets,
+				 const struct xp_sample_details *details)
+{
+	if (facets & XP_FACET(LATENCIES)) {
+		if (XP_UNLIKELY(index == tally->latencies.count))
+			xp_vec_push(&tally->latencies, { 0 });
+		xp_latencies_add(&tally->latencies.items[index], &details->latencies);
+	}
+	if (facets & XP_FACETS_DISTRIBUTION) {
+		if (XP_UNLIKELY(index == tally->distributions.count))
+			xp_vec_push(&tally->distributions, { 0 });
+		xp_distribution_add(&tally->distributions.items[index], details->whole_period);
+	}
+	if (facets & XP_FACET(PERCENTILES))
+		xp_distribution_bin(&tally->distributions.items[index], details->whole_period);
+}
+
 static inline __attribute__((always_inline)) void add_all(const struct xp_adder *adder,
 							  size_t width)
 {
@@ -28,12 +52,10 @@ static inline __attribute__((always_inline)) void add_all(const struct xp_adder 
 		if (XP_UNLIKELY(index == XP_NOT_FOUND)) {
 			index = xp_keyset_add(&tally->keys, key, width);
 			xp_vec_push(&tally->sums, (struct xp_sums){ 0 });
-			if (adder->sums_latencies)
-				xp_vec_push(&tally->latencies, (struct xp_latencies){ 0 });
 		}
 		xp_sums_add(&tally->sums.items[index], &(struct xp_sums){ 1, addend->period });
-		if (adder->sums_latencies)
-			xp_latencies_add(&tally->latencies.items[index], &adder->latencies[i]);
+		if (adder->details)
+			xp_tally_add_details(tally, index, adder->details, &adder->details_of[i]);
 	}
 }
 

@@ -9,25 +9,35 @@
 #define XP_ADDER_RUN 64
 #define XP_WIDEST_KEY (XP_BASE_WORDS + XP_FACET_COUNT)
 
+#define XP_FACETS_DETAILS (XP_FACET(LATENCIES) | XP_FACETS_DISTRIBUTION)
+
+struct xp_sample_details {
+	struct xp_latencies latencies;
+	uint64_t whole_period; /* of the sample, even where just a part of an interval counts */
+};
+
 struct xp_addend {
 	struct xp_tally *tally;
 	uint64_t period;
 	uint32_t hash;
 };
 
-/* Set the width and whether latencies are summed, and zero the rest. */
 struct xp_adder {
 	size_t width;
-	bool sums_latencies;
+	uint64_t details; /* the profile's facets that split nothing */
 	size_t count;
 	struct xp_addend addends[XP_ADDER_RUN];
-	struct xp_latencies latencies[XP_ADDER_RUN];
+	struct xp_sample_details details_of[XP_ADDER_RUN]; /* set only if there are any */
 	uint64_t keys[XP_ADDER_RUN * XP_WIDEST_KEY];
 };
 
+void xp_adder_init(struct xp_adder *adder, const struct xp_profile *profile);
 void xp_adder_flush(struct xp_adder *adder);
+/* For a bucket that the tally has, or has just been given. */
+void xp_tally_add_details(struct xp_tally *tally, uint32_t index, uint64_t facets,
+			  const struct xp_sample_details *details);
 
-/* `width` is the adder's; as a constant it lets the compiler unroll. Set the latencies before. */
+/* `width` is the adder's; as a constant it lets the compiler unroll. Set the details before. */
 static inline __attribute__((always_inline)) void xp_adder_add(struct xp_adder *adder,
 							       struct xp_tally *tally,
 							       const uint64_t *key, size_t width,

@@ -118,7 +118,17 @@ static void age_tally(struct renewal *renewal, struct xp_tally *tally, double ke
 
 		tally->aged.items[index] = aged;
 		tally->sums.items[index] = aged.rounded;
+		if (tally->latencies.count)
+			tally->latencies.items[index] = tally->latencies.items[i];
+		if (tally->distributions.count) {
+			const struct xp_distribution faded = tally->distributions.items[index];
+
+			tally->distributions.items[index] = tally->distributions.items[i];
+			tally->distributions.items[i] = faded;
+		}
 	}
+	while (tally->distributions.count > tally->keys.count)
+		xp_distribution_deinit(&tally->distributions.items[--tally->distributions.count]);
 	tally->aged.count = tally->sums.count = tally->keys.count;
 	tally->latencies.count = XP_MIN(tally->latencies.count, tally->keys.count);
 }

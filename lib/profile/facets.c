@@ -31,30 +31,13 @@ static uint64_t state_of(const struct xp_facet_input *input)
 	return input->run_state;
 }
 
-/* Puts the state below the innermost frame, or in its place if the wait has no stack at all. */
-static void mark_wait(struct xp_chain *chain, enum xp_run_state state)
-{
-	const struct xp_chain_link mark = { .frame.object = state == XP_STATE_SLEEPING
-								    ? XP_OBJECT_SLEEPING
-								    : XP_OBJECT_PREEMPTED };
-
-	if (chain->links.count == 1 && !chain->links.items[0].address) {
-		chain->cut = true;
-	} else {
-		xp_vec_push(&chain->links, mark);
-		memmove(chain->links.items + 1, chain->links.items,
-			(chain->links.count - 1) * sizeof(mark));
-	}
-	chain->links.items[0] = mark;
-}
-
 void xp_resolve_stack(const struct xp_facet_input *input)
 {
 	struct xp_profile *profile = input->profile;
 
 	xp_chain_resolve(&profile->chain, input->event, input->sample, input->state, input->time);
 	if (XP_UNLIKELY(input->run_state != XP_STATE_RUNNING) && profile->options.wall)
-		mark_wait(&profile->chain, input->run_state);
+		xp_wall_mark_stack(&profile->chain, input->run_state);
 }
 
 static uint64_t stack_of(const struct xp_facet_input *input)

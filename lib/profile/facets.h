@@ -26,7 +26,9 @@ const struct xp_extra_facet *xp_extra_facet(enum xp_facet facet);
 /* Into the profile's chain, as XP_FACET_STACK does. */
 void xp_resolve_stack(const struct xp_facet_input *input);
 
-/* The words of a bucket's key before its extras, and those of a task key. sum.c has their layout.
+/*
+ * A bucket's key is the frame's offset, its object with the index of a task key, and then the
+ * extras. A task key is the comm, and then the process with the thread.
  */
 enum {
 	XP_BASE_WORDS = 2,

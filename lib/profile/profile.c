@@ -31,6 +31,7 @@ struct xp_profile *xp_profile_create(struct xp_stream *stream, struct xp_symboli
 		xp_vec_push(&profile->extras, (struct xp_extra){ facet, xp_extra_facet(facet) });
 		profile->decodes_all |= !(xp_extra_facet(facet)->sample_type & HEAD_FIELDS);
 	}
+	xp_vec_resize(&profile->tallies, stream->recording->events.count);
 	return profile;
 }
 
@@ -42,6 +43,9 @@ void xp_profile_destroy(struct xp_profile *profile)
 		xp_keyset_deinit(&tally->keys);
 		xp_vec_deinit(&tally->sums);
 		xp_vec_deinit(&tally->latencies);
+		XP_VEC_FOREACH(distribution, &tally->distributions)
+			xp_distribution_deinit(distribution);
+		xp_vec_deinit(&tally->distributions);
 		xp_vec_deinit(&tally->aged);
 	}
 	xp_vec_deinit(&profile->tallies);
@@ -55,6 +59,14 @@ void xp_profile_destroy(struct xp_profile *profile)
 	xp_chain_deinit(&profile->chain);
 	xp_machine_destroy(profile->machine);
 	free(profile);
+}
+
+const struct xp_recorded_event *xp_profile_event(const struct xp_profile *profile, uint32_t index)
+{
+	const struct xp_wall *wall = profile->options.wall;
+
+	return wall && wall->event.index == index ? &wall->event
+						  : profile->recording->events.items[index];
 }
 
 void xp_profile_notices(const struct xp_profile *profile, struct xp_notices *notices)

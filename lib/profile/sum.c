@@ -1,19 +1,28 @@
-/* The loop over samples. A key is the offset, the object with the task key, then the extras. */
+/* The loop over samples. facets.h has the layout of the keys. */
 #include "adder.h"
-#include "wait_parts.h"
+#include "interval_parts.h"
 #include "xperf/profile/samples.h"
 
-/* Threads that the query cannot tell apart share a task key. A state's tag is that key plus 1. */
-static void tag_task_key(struct xp_profile *profile, struct xp_thread_state *state)
+/* Threads that the query cannot tell apart share one. */
+static uint32_t task_key(struct xp_profile *profile, uint32_t comm, uint32_t process,
+			 uint32_t thread)
 {
 	const uint64_t facets = profile->options.facets;
 	const uint64_t key[XP_TASK_KEY_WORDS] = {
-		facets & XP_FACET(COMM) ? state->comm : 0,
-		xp_pack32(facets & XP_FACET(PROCESS) ? state->thread->process->index : 0,
-			  facets & XP_FACET(THREAD) ? state->thread->index : 0),
+		facets & XP_FACET(COMM) ? comm : 0,
+		xp_pack32(facets & XP_FACET(PROCESS) ? process : 0,
+			  facets & XP_FACET(THREAD) ? thread : 0),
 	};
 
-	state->tag = xp_keyset_intern(&profile->task_keys, key, XP_TASK_KEY_WORDS) + 1;
+	return xp_keyset_intern(&profile->task_keys, key, XP_TASK_KEY_WORDS);
+}
+
+/* A state's tag is its task key plus 1. */
+static void tag_task_key(struct xp_profile *profile, struct xp_thread_state *state)
+{
+	const struct xp_thread *thread = state->thread;
+
+	state->tag = task_key(profile, state->comm, thread->process->index, thread->index) + 1;
 }
 
 /* What lasts for one batch. */
@@ -22,7 +31,7 @@ struct summing {
 	struct xp_resolved_record current;
 	uint64_t key[XP_WIDEST_KEY];
 	struct xp_adder adder;
-	struct xp_wait_parts wait_parts;
+	struct xp_interval_parts parts;
 };
 
 /* Fills the first words of the key. */
@@ -61,19 +70,27 @@ static void fill_extras(const struct xp_facet_input *input, uint64_t *key)
 		key[XP_BASE_WORDS + i] = input->profile->extras.items[i].how->value(input);
 }
 
-static void add_sample(struct summing *summing, uint32_t event, const uint64_t *key,
-		       uint64_t period)
+/* `part` is what counts of the period. */
+static void add_part(struct summing *summing, uint32_t event, const uint64_t *key, uint64_t period,
+		     uint64_t part)
 {
 	const struct xp_sample *sample = &summing->current.sample;
 	struct xp_adder *adder = &summing->adder;
 
 	if (summing->profile->options.by_weight)
-		period = XP_MAX(sample->weight, 1);
-	if (adder->sums_latencies)
-		adder->latencies[adder->count] =
-			(struct xp_latencies){ sample->weight, sample->weight2, sample->weight3,
-					       sample->weight != 0 };
-	xp_adder_add(adder, &summing->profile->tallies.items[event], key, adder->width, period);
+		period = part = XP_MAX(sample->weight, 1);
+	if (adder->details)
+		adder->details_of[adder->count] = (struct xp_sample_details){
+			{ sample->weight, sample->weight2, sample->weight3, sample->weight != 0 },
+			period,
+		};
+	xp_adder_add(adder, &summing->profile->tallies.items[event], key, adder->width, part);
+}
+
+static void add_sample(struct summing *summing, uint32_t event, const uint64_t *key,
+		       uint64_t period)
+{
+	add_part(summing, event, key, period, period);
 }
 
 static void sum_branches(struct summing *summing, struct xp_facet_input *input, uint64_t *key)
@@ -88,43 +105,28 @@ static void sum_branches(struct summing *summing, struct xp_facet_input *input, 
 	}
 }
 
-/* Every wait begins in the scheduler, so its own time goes to the innermost user code. */
-static void key_on_user_frame(const struct xp_facet_input *input, uint64_t *key)
-{
-	const struct xp_profile *profile = input->profile;
-
-	if (!(profile->options.facets & XP_FACET(STACK)))
-		xp_resolve_stack(input);
-
-	struct xp_frame frame = profile->chain.links.items[profile->chain.links.count > 1].frame;
-
-	XP_VEC_FOREACH(link, &profile->chain.links) {
-		if (profile->machine->objects.all.items[link->frame.object].level == '.') {
-			frame = link->frame;
-			break;
-		}
-	}
-	key[0] = profile->options.facets & XP_FACET(OFFSET) ? frame.offset : 0;
-	key[1] = xp_pack32(frame.object, (uint32_t)key[1]);
-}
-
-static void sum_wait(struct summing *summing, struct xp_facet_input *input,
-		     const struct xp_record *record, uint64_t *key)
+static void sum_interval(struct summing *summing, const struct xp_facet_input *input, uint64_t *key)
 {
 	struct xp_profile *profile = summing->profile;
+	const uint64_t facets = profile->options.facets;
 	const uint64_t quantum = XP_MAX(profile->options.time_quantum_ns, 1);
 
-	input->run_state =
-		record->misc & XP_MISC_PREEMPTED ? XP_STATE_PREEMPTED : XP_STATE_SLEEPING;
 	fill_extras(input, key);
-	if (profile->options.wall && profile->options.facets & XP_FACETS_FRAME)
-		key_on_user_frame(input, key);
-	XP_VEC_FOREACH(part, &summing->wait_parts) {
+	if (profile->options.wall && facets & XP_FACETS_FRAME) {
+		if (!(facets & XP_FACET(STACK)))
+			xp_resolve_stack(input);
+		const struct xp_frame frame = xp_wall_charged_frame(&profile->chain);
+
+		key[0] = facets & XP_FACET(OFFSET) ? frame.offset : 0;
+		key[1] = xp_pack32(frame.object, (uint32_t)key[1]);
+	}
+	XP_VEC_FOREACH(part, &summing->parts) {
 		for (size_t i = 0; i < profile->extras.count; i++) {
 			if (profile->extras.items[i].facet == XP_FACET_TIME)
 				key[XP_BASE_WORDS + i] = part->start - part->start % quantum;
 		}
-		add_sample(summing, input->event->index, key, part->length);
+		add_part(summing, input->event->index, key, input->sample->head.period,
+			 part->length);
 	}
 }
 
@@ -132,15 +134,10 @@ static void sum_running(struct summing *summing, const struct xp_facet_input *in
 {
 	const struct xp_profile *profile = summing->profile;
 	const struct xp_wall *wall = profile->options.wall;
-	uint64_t ns = 0;
+	const uint64_t ns =
+		xp_wall_running_ns(wall, input->event, &input->sample->head, &profile->deltas);
 
-	if (!(input->event->plan.sample_type & PERF_SAMPLE_READ))
-		ns = xp_wall_running_ns(wall, input->event, input->sample->head.period);
-	else
-		XP_VEC_FOREACH(delta, &profile->deltas.moved)
-			ns += xp_wall_running_ns(wall, delta->event, delta->period);
-	/* The idle task runs while the others wait, which has been counted. */
-	if (!ns || !input->sample->head.tid)
+	if (!ns)
 		return;
 	fill_extras(input, key);
 	add_sample(summing, wall->event.index, key, ns);
@@ -154,18 +151,18 @@ static void sum_sample(struct summing *summing, const struct xp_sample_iterator 
 	const struct xp_record *record = current->record;
 	const struct xp_sample_head *head = &current->sample.head;
 	const bool has_values = event->plan.sample_type & PERF_SAMPLE_READ;
-	const bool is_wait = xp_event_is_off_cpu(event);
+	const bool is_interval = xp_event_is_interval(event);
 	uint64_t *key = summing->key;
 
 	if (has_values && !xp_deltas_take(&profile->deltas, profile->recording, event, record)) {
 		profile->machine->losses.damaged++;
 		return;
 	}
-	if (XP_UNLIKELY(is_wait))
-		xp_wait_divide(profile, head, &summing->wait_parts);
-	if (is_wait ? !summing->wait_parts.count
-		    : profile->options.times &&
-			      !xp_time_spans_contain(profile->options.times, head->time))
+	if (XP_UNLIKELY(is_interval))
+		xp_interval_divide(profile, head, &summing->parts);
+	if (is_interval ? !summing->parts.count
+			: profile->options.times &&
+				  !xp_time_spans_contain(profile->options.times, head->time))
 		return;
 	xp_samples_resolve(samples, current);
 	base_key(profile, current, key);
@@ -176,12 +173,14 @@ static void sum_sample(struct summing *summing, const struct xp_sample_iterator 
 					.state = current->state,
 					.time = current->time };
 
+	if (XP_UNLIKELY(is_interval))
+		input.run_state = xp_interval_run_state(event, record);
 	if (profile->options.facets & XP_FACETS_BRANCH) {
 		sum_branches(summing, &input, key);
-	} else if (XP_UNLIKELY(is_wait)) {
-		sum_wait(summing, &input, record, key);
-	} else if (XP_UNLIKELY(profile->options.wall)) {
+	} else if (XP_UNLIKELY(profile->options.wall) && input.run_state == XP_STATE_RUNNING) {
 		sum_running(summing, &input, key);
+	} else if (XP_UNLIKELY(is_interval)) {
+		sum_interval(summing, &input, key);
 	} else {
 		fill_extras(&input, key);
 		if (!has_values)
@@ -208,23 +207,21 @@ static bool is_plain(const struct xp_profile *profile)
 	XP_VEC_FOREACH(event, &profile->recording->events)
 		if ((*event)->plan.sample_type & PERF_SAMPLE_READ)
 			return false;
-	return !profile->extras.count && !profile->decodes_all && !profile->options.times;
+	return !profile->extras.count && !profile->decodes_all && !profile->options.times &&
+	       !(profile->options.facets & XP_FACETS_DETAILS);
 }
 
 static void sum_batch(struct xp_profile *profile)
 {
-	struct summing summing = {
-		.profile = profile,
-		.adder = { .width = XP_BASE_WORDS + profile->extras.count,
-			   .sums_latencies = profile->options.facets & XP_FACET(LATENCIES) },
-	};
+	struct summing summing = { .profile = profile };
 
+	xp_adder_init(&summing.adder, profile);
 	if (is_plain(profile))
 		sum_plain(profile, &summing.adder);
 	else
 		sum_general(&summing);
 	xp_adder_flush(&summing.adder);
-	xp_vec_deinit(&summing.wait_parts);
+	xp_vec_deinit(&summing.parts);
 }
 
 struct xp_error *xp_profile_step(struct xp_profile *profile, bool *more)
@@ -239,49 +236,24 @@ struct xp_error *xp_profile_step(struct xp_profile *profile, bool *more)
 	return NULL;
 }
 
-struct xp_frame xp_profile_bucket_frame(const struct xp_profile *profile, uint32_t event,
-					uint32_t index)
+void xp_profile_add_interval(struct xp_profile *profile, uint32_t event,
+			     const struct xp_bucket *facets, uint64_t length)
 {
-	const uint64_t *key = xp_keyset_key(&profile->tallies.items[event].keys, index,
-					    XP_BASE_WORDS + profile->extras.count);
+	struct xp_tally *tally = &profile->tallies.items[event];
+	uint64_t key[XP_WIDEST_KEY];
+	size_t width = 0;
 
-	return (struct xp_frame){ .object = (uint32_t)(key[1] >> 32), .offset = key[0] };
-}
+	key[width++] = facets->frame.offset;
+	key[width++] = xp_pack32(facets->frame.object,
+				 task_key(profile, facets->comm, facets->process, facets->thread));
+	XP_VEC_FOREACH(extra, &profile->extras)
+		key[width++] = facets->extra[extra->facet];
 
-void xp_profile_expect_bucket(const struct xp_profile *profile, uint32_t event, uint32_t index)
-{
-	const struct xp_tally *tally = &profile->tallies.items[event];
+	const uint32_t index = xp_keyset_intern(&tally->keys, key, width);
 
-	__builtin_prefetch(
-		xp_keyset_key(&tally->keys, index, XP_BASE_WORDS + profile->extras.count));
-	__builtin_prefetch(&tally->sums.items[index]);
-	if (tally->latencies.count)
-		__builtin_prefetch(&tally->latencies.items[index]);
-}
-
-void xp_profile_bucket_again(const struct xp_profile *profile, uint32_t event, uint32_t index,
-			     struct xp_bucket *out)
-{
-	const struct xp_tally *tally = &profile->tallies.items[event];
-	const uint64_t *key =
-		xp_keyset_key(&tally->keys, index, XP_BASE_WORDS + profile->extras.count);
-	const uint64_t *task_key =
-		xp_keyset_key(&profile->task_keys, (uint32_t)key[1], XP_TASK_KEY_WORDS);
-
-	out->comm = (uint32_t)task_key[0];
-	out->process = (uint32_t)(task_key[1] >> 32);
-	out->thread = (uint32_t)task_key[1];
-	out->frame = xp_profile_bucket_frame(profile, event, index);
-	out->sums = tally->sums.items[index];
-	if (tally->latencies.count)
-		out->latencies = tally->latencies.items[index];
-	for (size_t i = 0; i < profile->extras.count; i++)
-		out->extra[profile->extras.items[i].facet] = key[XP_BASE_WORDS + i];
-}
-
-void xp_profile_bucket(const struct xp_profile *profile, uint32_t event, uint32_t index,
-		       struct xp_bucket *out)
-{
-	*out = (struct xp_bucket){ 0 };
-	xp_profile_bucket_again(profile, event, index, out);
+	if (XP_UNLIKELY(index == tally->sums.count))
+		xp_vec_push(&tally->sums, { 0 });
+	xp_sums_add(&tally->sums.items[index], &(struct xp_sums){ 1, length });
+	xp_tally_add_details(tally, index, profile->options.facets,
+			     &(struct xp_sample_details){ .whole_period = length });
 }

@@ -1,5 +1,13 @@
 #include "xperf/profile/wall.h"
 
+enum xp_run_state xp_interval_run_state(const struct xp_recorded_event *event,
+					const struct xp_record *sample)
+{
+	if (!xp_event_is_off_cpu(event))
+		return XP_STATE_RUNNING;
+	return sample->misc & XP_MISC_PREEMPTED ? XP_STATE_PREEMPTED : XP_STATE_SLEEPING;
+}
+
 const char *xp_run_state_name(enum xp_run_state state)
 {
 	static const char *const names[XP_STATE_COUNT] = { "running", "sleeping", "preempted" };
@@ -52,17 +60,55 @@ struct xp_error *xp_wall_init(struct xp_wall *wall, const struct xp_recording *r
 	*wall = (struct xp_wall){ .event = { .plan = waits->plan,
 					     .index = waits->index,
 					     .leader = waits->index,
-					     .name = "wall-time",
+					     .name = XP_WALL_EVENT,
 					     .attr = waits->attr },
 				  .clock = clock ? clock->index : XP_NOT_FOUND };
-	wall->event.attr.config = PERF_COUNT_SW_TASK_CLOCK;
 	return NULL;
 }
 
-uint64_t xp_wall_running_ns(const struct xp_wall *wall, const struct xp_recorded_event *event,
-			    uint64_t period)
+static uint64_t running_ns(const struct xp_wall *wall, const struct xp_recorded_event *event,
+			   uint64_t period)
 {
 	if (wall->clock != XP_NOT_FOUND)
 		return event->index == wall->clock ? period : 0;
 	return is_paced_cycles(&event->attr) ? XP_NS_PER_SEC / event->attr.sample_freq : 0;
+}
+
+uint64_t xp_wall_running_ns(const struct xp_wall *wall, const struct xp_recorded_event *event,
+			    const struct xp_sample_head *head, const struct xp_deltas *deltas)
+{
+	uint64_t ns = 0;
+
+	/* The idle task runs while the others wait, which has been counted. */
+	if (!head->tid)
+		return 0;
+	if (!(event->plan.sample_type & PERF_SAMPLE_READ))
+		return running_ns(wall, event, head->period);
+	XP_VEC_FOREACH(delta, &deltas->moved)
+		ns += running_ns(wall, delta->event, delta->period);
+	return ns;
+}
+
+void xp_wall_mark_stack(struct xp_chain *chain, enum xp_run_state state)
+{
+	const struct xp_chain_link mark = { .frame.object = state == XP_STATE_SLEEPING
+								    ? XP_OBJECT_SLEEPING
+								    : XP_OBJECT_PREEMPTED };
+
+	if (chain->links.count == 1 && !chain->links.items[0].address) {
+		chain->cut = true;
+	} else {
+		xp_vec_push(&chain->links, mark);
+		memmove(chain->links.items + 1, chain->links.items,
+			(chain->links.count - 1) * sizeof(mark));
+	}
+	chain->links.items[0] = mark;
+}
+
+struct xp_frame xp_wall_charged_frame(const struct xp_chain *marked)
+{
+	XP_VEC_FOREACH(link, &marked->links)
+		if (marked->machine->objects.all.items[link->frame.object].level == '.')
+			return link->frame;
+	return marked->links.items[marked->links.count > 1].frame;
 }

@@ -202,7 +202,8 @@ static struct step step_of(const struct off_cpu_stage *off, const struct xp_reco
 	case PERF_RECORD_LOST:
 		/* The one that a full ring still owes at the end has no time. */
 		xp_trailer_decode(captured, record, &at);
-		return (struct step){ .kind = STEP_LOSS, .time = at.time ?: off->queue.newest_time };
+		return (struct step){ .kind = STEP_LOSS,
+				      .time = at.time ?: off->queue.newest_time };
 	default:
 		break;
 	}
@@ -272,7 +273,8 @@ static const struct xp_record *trim(struct off_cpu_stage *off, const struct xp_r
 	struct xp_sample sample;
 
 	xp_buf_resize(&off->trimmed, 0);
-	return plan->sample_type & PERF_SAMPLE_STACK_USER && xp_sample_decode(plan, record, &sample) &&
+	return plan->sample_type & PERF_SAMPLE_STACK_USER &&
+			       xp_sample_decode(plan, record, &sample) &&
 			       xp_sample_encode(&off->trimmed, plan, &sample)
 		       ? (const struct xp_record *)off->trimmed.data
 		       : record;
@@ -352,8 +354,8 @@ static struct xp_error *end_pass(struct xp_stage *stage)
 	if (!stage->pass_had_round)
 		take_queued(off, UINT64_MAX);
 	if (xp_sweep_is_due(&off->threads.sweep, off->threads.count, reached))
-		xp_live_tasks_sweep(&off->threads, xp_clock_ns(off->switches->attr.clockid), reached,
-				    release_thread, off);
+		xp_live_tasks_sweep(&off->threads, xp_clock_ns(off->switches->attr.clockid),
+				    reached, release_thread, off);
 	return xp_stage_pass_built(stage, &off->out);
 }
 

@@ -1,6 +1,6 @@
 #include "window.h"
 
-#include "xperf/data/off_cpu.h"
+#include "xperf/data/interval.h"
 
 /* The offsets and the records follow each batch, in one allocation. */
 static size_t footprint(const struct xp_batch *batch)
@@ -84,7 +84,7 @@ static uint64_t start_of(const struct xp_window *window, const struct xp_recordi
 			const struct xp_recorded_event *event =
 				decode_sample(recording, record, &head);
 
-			if (event && xp_event_is_off_cpu(event))
+			if (event && xp_event_is_interval(event))
 				first_wait = XP_MIN(first_wait, head.time);
 			else if (event)
 				first_other = XP_MIN(first_other, head.time);
@@ -109,7 +109,7 @@ void xp_window_cut_waits(struct xp_window *window, const struct xp_recording *re
 			const struct xp_recorded_event *event =
 				decode_sample(recording, record, &head);
 
-			if (!event || !xp_event_is_off_cpu(event))
+			if (!event || !xp_event_is_interval(event))
 				continue;
 			head.period = XP_MIN(head.period, head.time - XP_MIN(head.time, start));
 			memcpy((uint8_t *)record + event->plan.period, &head.period,

@@ -98,8 +98,8 @@ static void print_stacks(const struct xp_report *report, const struct xp_hist_ev
 	XP_AUTO_FREE const char **names = XP_NEW_ARRAY(const char *, hist->places.all.count);
 	struct folding folding = { .hist = hist, .event = event, .names = names };
 	XP_AUTO_VEC XP_VEC(struct line) lines = { 0 };
-	/* Waits differ in length, so their number says nothing. */
-	const bool in_time = hist->profile->options.wall || xp_event_is_off_cpu(event->event);
+	/* Intervals differ in length, so their number says nothing. */
+	const bool in_time = xp_event_is_interval(event->event);
 
 	XP_VEC_FOREACH(end, &event->calls.ends)
 		xp_vec_push(&lines, (struct line){ stack_text(&folding, end), end->sums });

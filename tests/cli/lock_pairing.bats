@@ -120,6 +120,19 @@ build_mixture() {
 		'[{"contended":1,"wait_total":2500000,"wait_max":2500000,"avg_wait":2500000,"tid":20,"comm":"a,\"b\u001b"}]'
 }
 
+@test "percentiles of the waits are columns, and rank rows without being shown" {
+	{
+		for ns in {1..100}; do
+			begin $((ns * 1000)) 10 0 $SPIN
+			end $((ns * 1001)) 10 0
+		done
+		begin 200000 20 0 $SPIN
+		end 200060 20 0
+	} | build
+	assert_equal "$(rows -t -F wait_p50,wait_p90,wait_p99)" "50, 90, 99, 10, :10|60, 60, 60, 20, :20"
+	assert_equal "$(rows -t -k wait_p50)" "1, 60, 20, :20|100, 5050, 10, :10"
+}
+
 @test "the mark of a section names no lock" {
 	{
 		begin 1000 10 0x240 $SPIN

@@ -43,6 +43,30 @@ struct xp_field {
 	const void *data;
 };
 
+/* clang-format off */
+#define XP_KEY(name_, title_, facets_, key_, label_, ...) \
+	{ .name = (name_), .title = (title_), .facets = (facets_), .key = (key_), \
+	  .label = (label_), __VA_ARGS__ }
+#define XP_MEASURE(name_, title_, measure_, width, ...) \
+	{ .name = (name_), .title = (title_), .measure = (measure_), .min_width = (width), \
+	  .right_aligned = true, __VA_ARGS__ }
+/* clang-format on */
+
+/* Defines a key function from an expression over `hist` and `bucket`. */
+#define XP_KEY_FUNCTION(name, value)                                               \
+	static uint64_t name(struct xp_hist *hist, const struct xp_bucket *bucket) \
+	{                                                                          \
+		(void)hist;                                                        \
+		return value;                                                      \
+	}
+
+/* The key of what was not recorded: these two labels show it as no value. */
+#define XP_NO_KEY UINT64_MAX
+
+struct xp_cell xp_number_label(const struct xp_hist *hist, uint64_t key);
+/* The key's low half is an index into the hist's texts. */
+struct xp_cell xp_text_label(const struct xp_hist *hist, uint64_t key);
+
 /* Some names mean a sort key in one list and a breakdown in the other. */
 enum xp_field_list {
 	XP_SORT_LIST,

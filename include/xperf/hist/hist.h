@@ -1,6 +1,7 @@
 /* Folds a profile's buckets into the rows of a query. Only here do frames get their names. */
 #pragma once
 
+#include "xperf/base/map.h"
 #include "xperf/hist/call_tree.h"
 #include "xperf/hist/places.h"
 #include "xperf/hist/query.h"
@@ -28,7 +29,7 @@ struct xp_flaws {
 	uint64_t unnamed;
 	uint64_t cut;	 /* the chain is known to lack its outer frames */
 	uint64_t broken; /* it does not reach the start of its thread, known or not */
-	uint64_t blind;	 /* it is cut in a binary that cannot be read */
+	uint64_t blind;
 	const struct xp_error *blind_problem; /* of one such binary */
 };
 
@@ -40,8 +41,14 @@ struct xp_hist_event {
 	struct xp_keyset keys;	/* of each row: its depth, then its keys */
 	XP_VEC(uint64_t) parts; /* the query's part_count for each row */
 	uint64_t *part_totals;
+	XP_VEC(struct xp_distribution)
+	distributions; /* if asked for; may be shorter than the rows */
 	struct xp_call_tree calls;
 	XP_VEC(uint32_t) row_of_bucket; /* XP_NOT_FOUND where a filter leaves it out */
+};
+
+struct xp_data_source_key {
+	uint64_t data_source, aspect;
 };
 
 struct xp_hist {
@@ -50,9 +57,8 @@ struct xp_hist {
 	struct xp_machine *machine;
 	XP_VEC(struct xp_hist_event) events; /* in the recording's order */
 	struct xp_places places;
-	struct xp_strpool texts;	/* for keys that are just their text */
-	struct xp_keyset sources;	/* each data source, with an aspect of it */
-	XP_VEC(uint32_t) source_labels; /* in the texts */
+	struct xp_strpool texts; /* for keys that are just their text */
+	XP_MAP(struct xp_data_source_key, uint32_t) data_source_labels; /* in the texts */
 	struct xp_parents *parents;
 	struct xp_flaws flaws;
 	XP_VEC(uint64_t) unnamed_samples; /* by object */

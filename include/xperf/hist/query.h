@@ -46,6 +46,10 @@ struct xp_query {
 	XP_VEC(struct xp_rank) order; /* comes before the period */
 	size_t part_count;	      /* over all breakdowns */
 	XP_VEC(struct xp_filter) filters;
+	/* A further filter, or NULL. Shares are of what it keeps. */
+	bool (*keeps)(struct xp_hist *hist, const struct xp_bucket *bucket);
+	uint64_t more_facets; /* what that needs */
+	void *context;	      /* for it and for the own fields */
 	double percent_limit;
 	uint64_t least_samples;
 	bool relative; /* shares are of what the filters keep, not of the whole event */
@@ -74,10 +78,14 @@ void xp_query_deinit(struct xp_query *query);
 /* Set `children` and add the own fields first. */
 XP_MUST_USE struct xp_error *xp_query_set_fields(struct xp_query *query,
 						 const struct xp_field_lists *lists);
+/* Instead of lists of names: adds the column unless it is there, and returns it. */
+struct xp_column xp_query_add_column(struct xp_query *query, const struct xp_field *field);
+/* Ranks by a column, or by a measure that need not be shown, after the earlier ranks. */
+void xp_query_add_rank(struct xp_query *query, struct xp_column column);
 /* The key `parent` is the innermost function of a stack that this extended regex matches, or: */
 #define XP_NO_PARENT "[other]"
 XP_MUST_USE struct xp_error *xp_query_set_parents(struct xp_query *query, const char *pattern);
-/* Adds a filter without values. It moves when the next is added. */
+/* Adds a filter without values. The pointer is valid until the next is added. */
 struct xp_filter *xp_query_add_filter(struct xp_query *query, const char *key_name);
 /* What a profile must have summed to answer it. */
 uint64_t xp_query_facets(const struct xp_query *query);

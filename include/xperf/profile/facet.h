@@ -10,8 +10,10 @@ enum xp_facet {
 	XP_FACET_THREAD,
 	XP_FACET_OBJECT,
 	XP_FACET_OFFSET,
-	/* Splits nothing: it asks for the latencies to be summed. */
+	/* These split nothing: they ask for more to be kept of each bucket. */
 	XP_FACET_LATENCIES,
+	XP_FACET_EXTREMES,    /* the distribution of its periods, without bins */
+	XP_FACET_PERCENTILES, /* the same with bins */
 	/*
 	 * These take a word each, and a row in facets.c. What was not recorded is 0, unless noted.
 	 */
@@ -36,12 +38,16 @@ enum xp_facet {
 	XP_FACET_DATA_PAGE_SIZE,
 	XP_FACET_CODE_PAGE_SIZE,
 	XP_FACET_STATE, /* enum xp_run_state */
+	/* No sample has these: they come through xp_profile_add_interval(). */
+	XP_FACET_SUBJECT, /* what was waited for, such as a lock's address */
+	XP_FACET_KIND,	  /* in what way, such as that lock's flags */
 	XP_FACET_COUNT,
 };
 
 /* Sets of facets are masks of these. */
 #define XP_FACET(name) (UINT64_C(1) << XP_FACET_##name)
 #define XP_FACETS_FRAME (XP_FACET(OBJECT) | XP_FACET(OFFSET))
+#define XP_FACETS_DISTRIBUTION (XP_FACET(EXTREMES) | XP_FACET(PERCENTILES))
 /* With one of these, a profile counts each entry of a sample's branch stack, with period 1. */
 #define XP_FACETS_BRANCH                                                             \
 	(XP_FACET(BRANCH_FROM) | XP_FACET(BRANCH_TO) | XP_FACET(BRANCH_PREDICTION) | \

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "xperf/base/statistics.h"
 #include "xperf/data/deltas.h"
 #include "xperf/profile/data_places.h"
 #include "xperf/profile/facet.h"
@@ -26,6 +27,7 @@ struct xp_profile_options {
 
 /* The samples of one event that agree in every facet asked for. The other facets are 0. */
 struct xp_bucket {
+	uint32_t index;		  /* in its tally */
 	uint32_t comm;		  /* in the machine's threads.comms */
 	uint32_t process, thread; /* in its threads.all */
 	struct xp_frame frame;
@@ -34,13 +36,15 @@ struct xp_bucket {
 	uint64_t extra[XP_FACET_COUNT]; /* by facet */
 	struct xp_sums sums;
 	struct xp_latencies latencies;
+	const struct xp_distribution *distribution; /* NULL unless asked for */
 };
 
 /* The buckets of one event. */
 struct xp_tally {
 	struct xp_keyset keys;
 	XP_VEC(struct xp_sums) sums;
-	XP_VEC(struct xp_latencies) latencies; /* if asked for */
+	XP_VEC(struct xp_latencies) latencies;	      /* if asked for */
+	XP_VEC(struct xp_distribution) distributions; /* likewise */
 	XP_VEC(struct xp_aged_sums) aged;
 };
 
@@ -80,15 +84,21 @@ void xp_profile_destroy(struct xp_profile *profile);
 /* Sums one more batch; *more turns false at the end. The buckets may be read between calls. */
 XP_MUST_USE struct xp_error *xp_profile_step(struct xp_profile *profile, bool *more);
 
+/*
+ * Instead of steps, for whoever reads the stream and pairs intervals itself: counts one that has
+ * these facets. Its frame is taken as it is; other facets that the profile lacks are ignored.
+ */
+void xp_profile_add_interval(struct xp_profile *profile, uint32_t event,
+			     const struct xp_bucket *facets, uint64_t length);
+
+/* What the tally with this index counts. */
+const struct xp_recorded_event *xp_profile_event(const struct xp_profile *profile, uint32_t index);
 void xp_profile_bucket(const struct xp_profile *profile, uint32_t event, uint32_t index,
 		       struct xp_bucket *out);
-/* Quicker, where `out` is zeroed or holds another bucket of the event. */
-void xp_profile_bucket_again(const struct xp_profile *profile, uint32_t event, uint32_t index,
-			     struct xp_bucket *out);
-struct xp_frame xp_profile_bucket_frame(const struct xp_profile *profile, uint32_t event,
-					uint32_t index);
-/* For a caller that visits buckets out of their order: starts to load one. */
-void xp_profile_expect_bucket(const struct xp_profile *profile, uint32_t event, uint32_t index);
+/* In the order of their frames, in which symbols are found fastest. */
+void xp_profile_visit_buckets(const struct xp_profile *profile, uint32_t event,
+			      void (*visit)(void *context, const struct xp_bucket *bucket),
+			      void *context);
 /* What a value of a branch facet stands for. */
 struct xp_frame xp_profile_frame(const struct xp_profile *profile, uint64_t index);
 

@@ -1,7 +1,9 @@
 /* Time on and off the CPU as one event, whose periods are nanoseconds. */
 #pragma once
 
+#include "xperf/data/deltas.h"
 #include "xperf/data/off_cpu.h"
+#include "xperf/profile/chain.h"
 
 /* The values of XP_FACET_STATE. */
 enum xp_run_state {
@@ -11,11 +13,14 @@ enum xp_run_state {
 	XP_STATE_COUNT,
 };
 
+/* That of the thread while the interval lasted. */
+enum xp_run_state xp_interval_run_state(const struct xp_recorded_event *event,
+					const struct xp_record *sample);
 /* In lower case. */
 const char *xp_run_state_name(enum xp_run_state state);
 
 struct xp_wall {
-	/* Stands in for the event of the waits, whose tally takes all. It owns nothing. */
+	/* Replaces the off-CPU event, whose tally takes the running time too. It owns nothing. */
 	struct xp_recorded_event event;
 	uint32_t clock; /* an event; XP_NOT_FOUND where samples of cycles have to do */
 };
@@ -24,6 +29,10 @@ struct xp_wall {
 XP_MUST_USE struct xp_error *xp_wall_init(struct xp_wall *wall,
 					  const struct xp_recording *recording,
 					  struct xp_notices *notices);
-/* The time on the CPU that a sample stands for; 0 if its event does not count. */
+/* The time on the CPU that a sample stands for: by its period, or by its group's deltas. */
 uint64_t xp_wall_running_ns(const struct xp_wall *wall, const struct xp_recorded_event *event,
-			    uint64_t period);
+			    const struct xp_sample_head *head, const struct xp_deltas *deltas);
+/* Ends a wait's stack with a frame for its state, which replaces a stack that is not known. */
+void xp_wall_mark_stack(struct xp_chain *chain, enum xp_run_state state);
+/* Every wait begins in the scheduler, so its own time goes to the innermost user code instead. */
+struct xp_frame xp_wall_charged_frame(const struct xp_chain *marked);

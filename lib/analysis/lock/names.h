@@ -1,7 +1,7 @@
 /* What the kernel's locks and their functions are called. */
 #pragma once
 
-#include "xperf/analysis/lock_rows.h"
+#include "xperf/analysis/lock_report.h"
 
 /* "rwsem:R", or without the mode "rwsem". */
 const char *xp_lock_type_name(uint64_t flags, bool with_mode);

@@ -1,34 +1,35 @@
 #include "pairs.h"
 
 enum {
-	KEY_WORDS = 4,
-	/*
-	 * A lock, its inner spinlock, and a wait in each kind of interrupt fit with room to spare.
-	 */
+	/* Enough for a lock, its inner spinlock, and a wait in each kind of interrupt. */
 	DEEPEST_NESTING = 8,
-	FEWEST_ON_PROBATION = 1 << 15,
+	FEWEST_UNCONFIRMED = 1 << 15,
 };
 
-struct open_wait {
-	struct xp_lock_mark begin;
+struct xp_open_wait {
+	struct xp_open_interval interval;
+	struct xp_lock_event begin;
 	bool slept; /* of a mutex */
 };
 
-/* The innermost is last. */
-XP_VEC_TYPE(xp_open_waits, struct open_wait);
-
 struct xp_ended_wait {
-	struct xp_lock_key key;
 	struct xp_time_span span;
+	uint64_t lock, cgroup;
+	uint32_t stack, thread, flags;
 };
+
+void xp_lock_pairs_init(struct xp_lock_pairs *pairs, struct xp_lock_waits *waits,
+			struct xp_lock_gaps *gaps)
+{
+	*pairs = (struct xp_lock_pairs){ .waits = waits, .gaps = gaps };
+}
 
 void xp_lock_pairs_deinit(struct xp_lock_pairs *pairs)
 {
 	XP_VEC_FOREACH(open, &pairs->waiters)
 		xp_vec_deinit(open);
-	xp_vec_deinit(&pairs->waiters);
-	xp_vec_deinit(&pairs->probation);
-	xp_keyset_deinit(&pairs->keys);
+	xp_map_deinit(&pairs->waiters);
+	xp_vec_deinit(&pairs->unconfirmed);
 }
 
 static bool stays_on_cpu(uint32_t flags)
@@ -36,23 +37,21 @@ static bool stays_on_cpu(uint32_t flags)
 	return (flags & (XP_LOCK_SPIN | XP_LOCK_MUTEX)) == XP_LOCK_SPIN;
 }
 
-static struct xp_open_waits *open_waits(struct xp_lock_pairs *pairs, uint32_t waiter)
+static void abandon_from(struct xp_lock_pairs *pairs, struct xp_open_waits *open, size_t depth)
 {
-	if (XP_UNLIKELY(waiter >= pairs->waiters.count))
-		xp_vec_resize(&pairs->waiters, (size_t)waiter + 1);
-	return &pairs->waiters.items[waiter];
+	while (open->count > depth)
+		xp_pairing_abandon(&pairs->waits->pairing, &open->items[--open->count].interval);
 }
 
-/* The innermost wait for that lock. Any inside it must have ended unseen, and are dropped. */
-static struct open_wait *return_to(struct xp_lock_pairs *pairs, struct xp_open_waits *open,
-				   const struct xp_lock_mark *mark)
+/* The innermost wait for that lock. Any inside it must have ended unseen. */
+static struct xp_open_wait *return_to(struct xp_lock_pairs *pairs, struct xp_open_waits *open,
+				      const struct xp_lock_event *event)
 {
 	for (size_t depth = open->count; depth; depth--) {
-		struct open_wait *wait = &open->items[depth - 1];
+		struct xp_open_wait *wait = &open->items[depth - 1];
 
-		if (wait->begin.lock == mark->lock && wait->begin.context == mark->context) {
-			pairs->waits->unpaired.no_end += open->count - depth;
-			open->count = depth;
+		if (wait->begin.lock == event->lock && wait->begin.context == event->context) {
+			abandon_from(pairs, open, depth);
 			return wait;
 		}
 	}
@@ -71,97 +70,94 @@ static bool nests(uint32_t outer, uint32_t inner)
 	return inner == XP_LOCK_SPIN && !stays_on_cpu(outer);
 }
 
-void xp_lock_pairs_begin(struct xp_lock_pairs *pairs, const struct xp_lock_mark *mark)
+void xp_lock_pairs_begin(struct xp_lock_pairs *pairs, uint64_t waiter,
+			 const struct xp_lock_event *begin)
 {
-	struct xp_open_waits *open = open_waits(pairs, mark->waiter);
-	struct open_wait *same = return_to(pairs, open, mark);
+	struct xp_pairing *pairing = &pairs->waits->pairing;
+	struct xp_open_waits *open = xp_map_get(&pairs->waiters, waiter);
+	struct xp_open_wait *same = return_to(pairs, open, begin);
 
-	if (same && continues(same->begin.flags, mark->flags)) {
-		same->begin.flags = mark->flags;
+	if (same && continues(same->begin.flags, begin->flags)) {
+		same->begin.flags = begin->flags;
 		same->slept = true;
 		return;
 	}
-	if (same && !nests(same->begin.flags, mark->flags)) {
-		open->count--;
-		pairs->waits->unpaired.no_end++;
+	if (same && !nests(same->begin.flags, begin->flags)) {
+		abandon_from(pairs, open, open->count - 1);
 	} else if (open->count == DEEPEST_NESTING) {
+		xp_pairing_abandon(pairing, &open->items[0].interval);
 		xp_vec_drop_front(open, 1);
-		pairs->waits->unpaired.no_end++;
 	}
-	xp_vec_push(open, (struct open_wait){ .begin = *mark });
+	xp_vec_push(open, { .begin = *begin });
+	xp_pairing_begin(pairing, &xp_vec_last(open).interval, begin->time);
 }
 
 static void add_wait(struct xp_lock_pairs *pairs, const struct xp_ended_wait *wait, bool met_gap)
 {
-	struct xp_lock_waits *waits = pairs->waits;
-	const struct xp_lock_key *key = &wait->key;
-	const uint64_t length = wait->span.end - wait->span.start;
-	const uint64_t words[KEY_WORDS] = { key->lock, key->cgroup,
-					    xp_pack32(key->stack, key->thread), key->flags };
+	struct xp_bucket *facets = &pairs->facets;
 
 	if (met_gap) {
-		waits->unpaired.across_loss++;
+		pairs->waits->across_loss++;
 		return;
 	}
-	const uint32_t index = xp_keyset_intern(&pairs->keys, words, KEY_WORDS);
-
-	if (index == waits->buckets.count)
-		xp_vec_push(&waits->buckets, (struct xp_lock_bucket){ .key = *key });
-	xp_lock_sums_add(&waits->buckets.items[index].sums,
-			 &(struct xp_lock_sums){ 1, length, length, length });
+	facets->thread = wait->thread;
+	facets->extra[XP_FACET_CGROUP] = wait->cgroup;
+	facets->extra[XP_FACET_STACK] = wait->stack;
+	facets->extra[XP_FACET_SUBJECT] = wait->lock;
+	facets->extra[XP_FACET_KIND] = wait->flags;
+	xp_profile_add_interval(pairs->waits->profile, pairs->waits->event, facets,
+				wait->span.end - wait->span.start);
 }
 
-static void end_probation(struct xp_lock_pairs *pairs, size_t count)
+static void confirm_oldest(struct xp_lock_pairs *pairs, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
-		const struct xp_ended_wait *wait = &pairs->probation.items[i];
+		const struct xp_ended_wait *wait = &pairs->unconfirmed.items[i];
 
 		add_wait(pairs, wait, xp_lock_gaps_meet_anywhere(pairs->gaps, wait->span));
 	}
-	xp_vec_drop_front(&pairs->probation, count);
+	xp_vec_drop_front(&pairs->unconfirmed, count);
 }
 
-void xp_lock_pairs_end(struct xp_lock_pairs *pairs, const struct xp_lock_mark *mark)
+void xp_lock_pairs_end(struct xp_lock_pairs *pairs, uint64_t waiter,
+		       const struct xp_lock_event *end)
 {
-	struct xp_open_waits *open = open_waits(pairs, mark->waiter);
-	const struct open_wait *wait = return_to(pairs, open, mark);
-	struct xp_lock_unpaired *unpaired = &pairs->waits->unpaired;
+	struct xp_pairing *pairing = &pairs->waits->pairing;
+	struct xp_open_waits *open = xp_map_get(&pairs->waiters, waiter);
+	struct xp_open_wait *wait = return_to(pairs, open, end);
 
 	if (!wait) {
-		unpaired->no_begin++;
+		pairing->no_begin++;
 		return;
 	}
 	open->count--;
 
-	const struct xp_lock_mark *begin = &wait->begin;
-	const struct xp_ended_wait ended = {
-		.key = { .lock = pairs->waits->options.facets.lock ? mark->lock : 0,
-			 .cgroup = mark->cgroup,
-			 .stack = begin->stack,
-			 .thread = begin->thread,
-			 .flags = wait->slept ? XP_LOCK_MUTEX : begin->flags },
-		.span = { begin->time, mark->time },
-	};
+	const struct xp_lock_event *begin = &wait->begin;
+	const bool spins = stays_on_cpu(begin->flags);
+	const struct xp_ended_wait ended = { .span = { begin->time, end->time },
+					     .lock = end->lock,
+					     .cgroup = end->cgroup,
+					     .stack = begin->stack,
+					     .thread = begin->thread,
+					     .flags = wait->slept ? XP_LOCK_MUTEX : begin->flags };
 
-	if (mark->time < begin->time || (stays_on_cpu(begin->flags) && mark->cpu != begin->cpu)) {
-		unpaired->no_begin++;
-		unpaired->no_end++;
-	} else if (begin->wanted && stays_on_cpu(begin->flags)) {
-		add_wait(pairs, &ended, xp_lock_gaps_meet(pairs->gaps, mark->cpu, ended.span));
-	} else if (begin->wanted) {
-		xp_vec_push(&pairs->probation, ended);
-	}
-	if (pairs->probation.count == 2 * (size_t)FEWEST_ON_PROBATION) {
-		end_probation(pairs, FEWEST_ON_PROBATION);
-		pairs->gaps->relied_on_until = pairs->probation.items[0].span.end;
+	if (spins && end->cpu != begin->cpu)
+		xp_pairing_abandon(pairing, &wait->interval);
+	if (xp_pairing_end(pairing, &wait->interval, end->time) == XP_PAIR_NONE || !begin->wanted)
+		return;
+	if (spins)
+		add_wait(pairs, &ended, xp_lock_gaps_meet(pairs->gaps, end->cpu, ended.span));
+	else
+		xp_vec_push(&pairs->unconfirmed, ended);
+	if (pairs->unconfirmed.count == 2 * (size_t)FEWEST_UNCONFIRMED) {
+		confirm_oldest(pairs, FEWEST_UNCONFIRMED);
+		pairs->gaps->relied_on_until = pairs->unconfirmed.items[0].span.end;
 	}
 }
 
 void xp_lock_pairs_finish(struct xp_lock_pairs *pairs)
 {
-	end_probation(pairs, pairs->probation.count);
-	XP_VEC_FOREACH(open, &pairs->waiters) {
-		pairs->waits->unpaired.no_end += open->count;
-		open->count = 0;
-	}
+	confirm_oldest(pairs, pairs->unconfirmed.count);
+	XP_VEC_FOREACH(open, &pairs->waiters)
+		abandon_from(pairs, open, 0);
 }

@@ -1,33 +1,39 @@
-/* Pairs begins and ends, which come in time order, and sums the waits. */
+/* Finds the begin that belongs to each end, and adds the waits to the profile. */
 #pragma once
 
 #include "gaps.h"
 #include "xperf/analysis/lock_waits.h"
 
 /* What is kept of a begin or an end. */
-struct xp_lock_mark {
+struct xp_lock_event {
 	uint64_t time, lock, cgroup;
 	uint32_t stack, thread, flags; /* of a begin */
-	uint32_t waiter;	       /* numbered from 0 by whoever makes the marks */
 	uint32_t cpu;
 	uint8_t context; /* an interrupt waits apart from the thread that it interrupts */
 	bool wanted;	 /* of a begin */
 };
 
-/* Set the first two, and zero the rest. */
+/* One waiter's, with the innermost last. */
+XP_VEC_TYPE(xp_open_waits, struct xp_open_wait);
+
 struct xp_lock_pairs {
 	struct xp_lock_waits *waits;
 	struct xp_lock_gaps *gaps;
-
-	XP_VEC(struct xp_open_waits) waiters;
+	XP_MAP(uint64_t, struct xp_open_waits) waiters;
 	/*
-	 * A sleeper may have run on any CPU, and a CPU tells of its gap only with its next record.
+	 * Waits that may yet turn out to span a loss: a sleeper may have run on any CPU, and a CPU
+	 * tells of its gap only with its next record.
 	 */
-	XP_VEC(struct xp_ended_wait) probation;
-	struct xp_keyset keys;
+	XP_VEC(struct xp_ended_wait) unconfirmed;
+	struct xp_bucket facets; /* of the latest wait */
 };
 
+void xp_lock_pairs_init(struct xp_lock_pairs *pairs, struct xp_lock_waits *waits,
+			struct xp_lock_gaps *gaps);
 void xp_lock_pairs_deinit(struct xp_lock_pairs *pairs);
-void xp_lock_pairs_begin(struct xp_lock_pairs *pairs, const struct xp_lock_mark *mark);
-void xp_lock_pairs_end(struct xp_lock_pairs *pairs, const struct xp_lock_mark *mark);
+/* These come in time order. `waiter` is any number that tells a task from the others. */
+void xp_lock_pairs_begin(struct xp_lock_pairs *pairs, uint64_t waiter,
+			 const struct xp_lock_event *begin);
+void xp_lock_pairs_end(struct xp_lock_pairs *pairs, uint64_t waiter,
+		       const struct xp_lock_event *end);
 void xp_lock_pairs_finish(struct xp_lock_pairs *pairs);

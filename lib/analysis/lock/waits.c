@@ -1,8 +1,7 @@
-/* Reduces the samples of a stream, in time order, to marks for pairs.c. */
+/* Reduces the samples of a stream, in time order, to begins and ends for pairs.c. */
 #include <inttypes.h>
 
 #include "pairs.h"
-#include "stacks.h"
 #include "xperf/base/text.h"
 #include "xperf/data/payload.h"
 #include "xperf/profile/sequence.h"
@@ -21,10 +20,8 @@ struct xp_lock_reader {
 	struct xp_lock_gaps gaps;
 	struct xp_sequence sequence;
 	struct xp_lock_pairs pairs;
-	struct xp_lock_stacks stacks;
 	const struct xp_recorded_event *begin, *end;
 	size_t lock_offset, flags_offset;
-	struct xp_keyset waiters;
 };
 
 static const struct xp_recorded_event *find_event(const struct xp_recording *recording,
@@ -58,9 +55,11 @@ static struct xp_error *check_recording(const struct xp_lock_reader *reader,
 {
 	XP_TRY(check_event(reader->begin, XP_LOCK_BEGIN_EVENT));
 	XP_TRY(check_event(reader->end, XP_LOCK_END_EVENT));
-	if (options->facets.cgroup && !(reader->end->attr.sample_type & PERF_SAMPLE_CGROUP))
+	if (options->facets & XP_FACET(CGROUP) &&
+	    !(reader->end->attr.sample_type & PERF_SAMPLE_CGROUP))
 		return xp_error_new("the recording has no cgroups (perf needs --all-cgroups)");
-	if (options->facets.stack && !(reader->begin->attr.sample_type & PERF_SAMPLE_CALLCHAIN))
+	if (options->facets & XP_FACET(STACK) &&
+	    !(reader->begin->attr.sample_type & PERF_SAMPLE_CALLCHAIN))
 		return xp_error_new("the recording has no call chains, so only -t and -l work");
 	if (options->cpus && !(reader->begin->attr.sample_type & PERF_SAMPLE_CPU))
 		return xp_error_new("the recording has no CPUs");
@@ -83,26 +82,28 @@ static void find_fields(struct xp_lock_reader *reader, const struct xp_recording
 	xp_payloads_destroy(payloads);
 }
 
-struct xp_error *xp_lock_waits_start(struct xp_lock_waits *waits, struct xp_stream *stream,
-				     struct xp_symbolizer *symbolizer)
+struct xp_error *xp_lock_waits_init(struct xp_lock_waits *waits,
+				    const struct xp_lock_options *options, struct xp_stream *stream,
+				    struct xp_symbolizer *symbolizer)
 {
-	struct xp_lock_reader *reader = waits->reader = XP_NEW(struct xp_lock_reader);
+	const struct xp_profile_options sums = { .facets = options->facets,
+						 .max_stack = options->max_stack };
+	struct xp_lock_reader *reader = XP_NEW(struct xp_lock_reader);
 
+	*waits = (struct xp_lock_waits){ .options = *options, .reader = reader };
 	reader->begin = find_event(stream->recording, XP_LOCK_BEGIN_EVENT);
 	reader->end = find_event(stream->recording, XP_LOCK_END_EVENT);
-	XP_TRY(xp_error_remedy(check_recording(reader, &waits->options), RECORD_REMEDY));
+	XP_TRY(xp_error_remedy(check_recording(reader, options), RECORD_REMEDY));
 	find_fields(reader, stream->recording);
-	waits->machine = xp_machine_create(stream->recording, symbolizer);
-	waits->machine->wants_names = waits->options.facets.stack;
+	waits->event = reader->begin->index;
+	waits->profile = xp_profile_create(stream, symbolizer, &sums);
+	waits->profile->machine->wants_lines = false;
 	xp_lock_gaps_init(&reader->gaps, stream);
 	reader->sequence = (struct xp_sequence){
-		.order = { .stream = &reader->gaps.stream, .live = waits->options.live },
-		.machine = waits->machine,
+		.order = { .stream = &reader->gaps.stream, .live = options->live },
+		.machine = waits->profile->machine,
 	};
-	reader->pairs = (struct xp_lock_pairs){ .waits = waits, .gaps = &reader->gaps };
-	reader->stacks.stacks = &waits->stacks;
-	reader->stacks.chain = (struct xp_chain){ .machine = waits->machine,
-						  .max_depth = waits->options.max_stack };
+	xp_lock_pairs_init(&reader->pairs, waits, &reader->gaps);
 	return NULL;
 }
 
@@ -115,71 +116,69 @@ void xp_lock_waits_deinit(struct xp_lock_waits *waits)
 	xp_order_deinit(&reader->sequence.order);
 	xp_lock_gaps_deinit(&reader->gaps);
 	xp_lock_pairs_deinit(&reader->pairs);
-	xp_chain_deinit(&reader->stacks.chain);
-	xp_keyset_deinit(&reader->waiters);
 	free(reader);
-	xp_vec_deinit(&waits->buckets);
-	xp_stacks_deinit(&waits->stacks);
-	if (waits->machine)
-		xp_machine_destroy(waits->machine);
+	xp_profile_destroy(waits->profile);
 }
 
 /*
  * The tracepoint's own pid also tells apart tasks that are exiting or outside the recorder's PID
  * namespace. The idle tasks all have 0, but never leave their CPUs.
  */
-static uint32_t waiter_index(struct xp_lock_reader *reader, const struct xp_sample *sample)
+static uint64_t waiter_of(const struct xp_sample *sample)
 {
-	const uint64_t id =
-		xp_load_u32(sample->raw.bytes + COMMON_PID) ?: xp_pack32(1, sample->head.cpu);
-
-	return xp_keyset_intern(&reader->waiters, &id, 1);
+	return xp_load_u32(sample->raw.bytes + COMMON_PID) ?: xp_pack32(1, sample->head.cpu);
 }
 
-static void describe_begin(struct xp_lock_waits *waits, struct xp_moment *moment,
-			   struct xp_lock_mark *mark)
+/* The sample loses its user frames. */
+static uint32_t kernel_stack(struct xp_profile *profile, struct xp_moment *moment)
 {
-	const struct xp_lock_options *options = &waits->options;
+	struct xp_sample *sample = &moment->sample;
 
-	mark->flags = xp_load_u32(moment->sample.raw.bytes + waits->reader->flags_offset);
-	mark->wanted = (!options->times || xp_time_spans_contain(options->times, mark->time)) &&
-		       (!options->cpus || xp_cpus_contain(options->cpus, (int)mark->cpu));
-	if (options->facets.thread)
-		mark->thread = moment->state->thread->index;
-	if (options->facets.stack && mark->wanted)
-		mark->stack = xp_lock_stack(&waits->reader->stacks, moment);
+	for (size_t i = 1; i < sample->callchain.count; i++)
+		if (sample->callchain.items[i] >= (uint64_t)PERF_CONTEXT_MAX)
+			sample->callchain.count = i;
+	sample->user_registers.abi = PERF_SAMPLE_REGS_ABI_NONE;
+	sample->branch_count = 0;
+	xp_chain_resolve(&profile->chain, moment->event, sample, moment->state, moment->time);
+	profile->chain.cut = false;
+	return xp_stacks_intern(&profile->stacks, &profile->chain);
 }
 
 static void take_sample(struct xp_lock_waits *waits, struct xp_moment *moment)
 {
+	const struct xp_lock_options *options = &waits->options;
 	struct xp_lock_reader *reader = waits->reader;
 	const struct xp_sample *sample = &moment->sample;
 	const bool begins = moment->event == reader->begin;
 
 	if (sample->raw.size < reader->lock_offset + sizeof(uint64_t) ||
 	    (begins && sample->raw.size < reader->flags_offset + sizeof(uint32_t))) {
-		waits->machine->losses.damaged++;
+		waits->profile->machine->losses.damaged++;
 		return;
 	}
 
-	struct xp_lock_mark mark = {
+	struct xp_lock_event event = {
 		.time = sample->head.time,
 		.lock = xp_load_u64(sample->raw.bytes + reader->lock_offset),
-		.cgroup = waits->options.facets.cgroup ? sample->cgroup : 0,
-		.waiter = waiter_index(reader, sample),
+		.cgroup = sample->cgroup,
+		.thread = moment->state->thread->index,
 		.cpu = sample->head.cpu,
 		.context = sample->raw.bytes[COMMON_FLAGS] & IN_INTERRUPT,
 	};
 
-	if (begins) {
-		describe_begin(waits, moment, &mark);
-		xp_lock_pairs_begin(&reader->pairs, &mark);
-	} else {
-		xp_lock_pairs_end(&reader->pairs, &mark);
+	if (!begins) {
+		xp_lock_pairs_end(&reader->pairs, waiter_of(sample), &event);
+		return;
 	}
+	event.flags = xp_load_u32(sample->raw.bytes + reader->flags_offset);
+	event.wanted = (!options->times || xp_time_spans_contain(options->times, event.time)) &&
+		       (!options->cpus || xp_cpus_contain(options->cpus, (int)event.cpu));
+	if (options->facets & XP_FACET(STACK) && event.wanted)
+		event.stack = kernel_stack(waits->profile, moment);
+	xp_lock_pairs_begin(&reader->pairs, waiter_of(sample), &event);
 }
 
-static void take_ripe(struct xp_lock_waits *waits)
+static void take_ordered(struct xp_lock_waits *waits)
 {
 	struct xp_lock_reader *reader = waits->reader;
 	struct xp_moment moment = { 0 };
@@ -193,28 +192,28 @@ static void take_ripe(struct xp_lock_waits *waits)
 struct xp_error *xp_lock_waits_step(struct xp_lock_waits *waits, bool *more)
 {
 	XP_TRY(xp_order_read(&waits->reader->sequence.order, more));
-	take_ripe(waits);
+	take_ordered(waits);
 	return NULL;
 }
 
-static void notice_unpaired(const struct xp_lock_unpaired *unpaired, struct xp_notices *notices)
+static void notice_unpaired(const struct xp_lock_waits *waits, struct xp_notices *notices)
 {
-	if (unpaired->no_begin || unpaired->no_end)
+	if (waits->pairing.no_begin || waits->pairing.no_end)
 		xp_notice(notices,
 			  "waits that were not recorded whole are left out: %" PRIu64
 			  " without a begin, %" PRIu64 " without an end",
-			  unpaired->no_begin, unpaired->no_end);
-	if (unpaired->across_loss)
+			  waits->pairing.no_begin, waits->pairing.no_end);
+	if (waits->across_loss)
 		xp_notice(notices,
 			  "%" PRIu64 " waits are left out, as records were lost while they lasted "
 			  "and their ends may be those of later waits",
-			  unpaired->across_loss);
+			  waits->across_loss);
 }
 
 static void notice_doubts(const struct xp_lock_reader *reader, struct xp_notices *notices)
 {
 	const size_t rings = reader->end->ids.count;
-	const bool has_sleepers = reader->pairs.probation.count;
+	const bool has_sleepers = reader->pairs.unconfirmed.count;
 
 	if (reader->gaps.came_late)
 		xp_notice(notices, "the recording tells of a loss too late, so two waits for a "
@@ -230,10 +229,10 @@ void xp_lock_waits_finish(struct xp_lock_waits *waits, struct xp_notices *notice
 	struct xp_lock_reader *reader = waits->reader;
 
 	xp_order_finish(&reader->sequence.order);
-	take_ripe(waits);
-	xp_lock_gaps_finish(&reader->gaps, xp_losses_total(&waits->machine->losses));
+	take_ordered(waits);
+	xp_lock_gaps_finish(&reader->gaps, xp_losses_total(&waits->profile->machine->losses));
 	xp_sequence_notices(&reader->sequence, notices);
 	notice_doubts(reader, notices);
 	xp_lock_pairs_finish(&reader->pairs);
-	notice_unpaired(&waits->unpaired, notices);
+	notice_unpaired(waits, notices);
 }

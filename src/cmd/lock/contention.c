@@ -11,13 +11,12 @@
 static void contention_deinit(struct xp_contention *contention)
 {
 	xp_output_file_close(&contention->output);
-	xp_lock_rows_deinit(&contention->rows);
+	xp_lock_report_deinit(&contention->report);
 	xp_lock_waits_deinit(&contention->waits);
 	xp_input_close(&contention->input);
 	xp_loop_deinit(&contention->loop);
 	xp_vec_deinit(&contention->cpus);
-	xp_vec_deinit(&contention->fields);
-	xp_lock_query_deinit(&contention->query);
+	xp_lock_report_options_deinit(&contention->report_options);
 	xp_live_options_deinit(&contention->live_options);
 }
 
@@ -53,23 +52,19 @@ static struct xp_error *set_fields(struct xp_contention *contention, const char 
 	XP_AUTO_STRINGS struct xp_strings names = { 0 };
 
 	xp_strings_split(&names, list, ',');
-	for (size_t i = 0; i < names.count; i++) {
-		const struct xp_strings earlier = { .items = names.items, .count = i };
-
-		if (!xp_strings_contain(&earlier, names.items[i]))
-			XP_TRY(xp_lock_measure_find(names.items[i],
-						    xp_vec_add(&contention->fields)));
-	}
+	XP_VEC_FOREACH(name, &names)
+		XP_TRY(xp_lock_measure_find(*name,
+					    xp_vec_add(&contention->report_options.measures)));
 	return NULL;
 }
 
-#define GROUPING(letter, name, constant, help)                                            \
-	XP_OPT(letter, name, XP_VALUE_NONE, NULL, help, parse_grouping, &query->grouping, \
+#define GROUPING(letter, name, constant, help)                                             \
+	XP_OPT(letter, name, XP_VALUE_NONE, NULL, help, parse_grouping, &report->grouping, \
 	       .min = (constant))
 
 static struct xp_error *parse_options(struct xp_contention *contention)
 {
-	struct xp_lock_query *query = &contention->query;
+	struct xp_lock_report_options *report = &contention->report_options;
 	struct xp_target_spec *target = &contention->live_options.target;
 	struct xp_symbolizer_options *symbols = &contention->input_options.symbols;
 	const char *fields = DEFAULT_FIELDS;
@@ -91,26 +86,27 @@ static struct xp_error *parse_options(struct xp_contention *contention)
 		GROUPING('t', "threads", XP_LOCKS_BY_THREAD, "by thread"),
 		GROUPING('l', "lock-addr", XP_LOCKS_BY_LOCK, "by lock"),
 		GROUPING(0, "lock-cgroup", XP_LOCKS_BY_CGROUP, "by cgroup"),
-		XP_OPT_FLAG('v', "verbose", &query->whole_stacks,
+		XP_OPT_FLAG('v', "verbose", &report->whole_stacks,
 			    "tell callers apart by their stacks, and show those"),
 		XP_OPT_INT(0, "max-stack", &contention->max_stack, 1, UINT16_MAX, "N",
 			   "use so many frames (default: 8 live, else all)"),
-		XP_OPT_INT(0, "stack-skip", &query->stack_skip, 0, UINT16_MAX, "N",
+		XP_OPT_INT(0, "stack-skip", &report->stack_skip, 0, UINT16_MAX, "N",
 			   "look for the caller only past so many frames"),
 		XP_OPT_HEADING("Filters"),
-		XP_OPT_CALL('Y', "type-filter", parse_types, &query->types, "TYPES",
+		XP_OPT_CALL('Y', "type-filter", parse_types, &report->types, "TYPES",
 			    "only these types, such as spinlock,mutex,rwsem:W"),
-		XP_OPT_LIST('L', "lock-filter", &query->locks, "LOCKS",
+		XP_OPT_LIST('L', "lock-filter", &report->locks, "LOCKS",
 			    "only locks with these addresses or names"),
-		XP_OPT_LIST('S', "callstack-filter", &query->functions, "NAMES",
+		XP_OPT_LIST('S', "callstack-filter", &report->functions, "NAMES",
 			    "only stacks with a function whose name contains one of these"),
-		XP_OPT_LIST('G', "cgroup-filter", &query->cgroups, "CGROUPS",
+		XP_OPT_LIST('G', "cgroup-filter", &report->cgroups, "CGROUPS",
 			    "only these cgroups and their descendants"),
 		XP_OPT_TIMES(&contention->times),
 		XP_OPT_HEADING("Output"),
 		XP_OPT_STRING('F', "field", &fields, "FIELDS",
-			      "columns: contended, wait_total, wait_max, wait_min, avg_wait"),
-		XP_OPT_CALL('k', "key", parse_key, &query->sort, "FIELD",
+			      "columns: contended, wait_total, wait_max, wait_min, avg_wait, "
+			      "wait_p50, wait_p90, wait_p99"),
+		XP_OPT_CALL('k', "key", parse_key, &report->sort, "FIELD",
 			    "sort by this field (default: " DEFAULT_KEY ")"),
 		XP_OPT_INT('E', "entries", &contention->entries, 1, INT32_MAX, "N",
 			   "show the first N rows"),
@@ -130,7 +126,7 @@ static struct xp_error *parse_options(struct xp_contention *contention)
 		XP_OPT_END,
 	};
 
-	XP_TRY(xp_lock_measure_find(DEFAULT_KEY, &query->sort));
+	XP_TRY(xp_lock_measure_find(DEFAULT_KEY, &report->sort));
 	XP_TRY(xp_options_parse(table, XP_OPERANDS_COMMAND, contention->invocation));
 	return set_fields(contention, fields);
 }
@@ -179,13 +175,15 @@ static struct xp_error *plan_waits(struct xp_contention *contention)
 	const struct xp_target_spec *target = &contention->live_options.target;
 
 	if (!contention->live) {
-		XP_TRY(parse_ids(&target->pids, &contention->query.pids));
-		XP_TRY(parse_ids(&target->tids, &contention->query.tids));
+		XP_TRY(parse_ids(&target->pids, &contention->report_options.pids));
+		XP_TRY(parse_ids(&target->tids, &contention->report_options.tids));
 	}
 	if (target->cpus)
 		XP_TRY(xp_cpus_parse(target->cpus, &contention->cpus));
-	contention->waits.options = (struct xp_lock_options){
-		.facets = xp_lock_query_facets(&contention->query),
+	xp_lock_report_init(&contention->report, &contention->report_options,
+			    &contention->invocation->notices);
+	contention->waits_options = (struct xp_lock_options){
+		.facets = xp_query_facets(&contention->report.query),
 		.max_stack = (size_t)contention->max_stack,
 		.cpus = target->cpus ? &contention->cpus : NULL,
 		.live = contention->live,
@@ -200,11 +198,12 @@ static struct xp_error *read_recording(struct xp_contention *contention)
 
 	XP_TRY(xp_input_open(input, &contention->input_options));
 	XP_TRY(xp_input_choose_times(input, &contention->times, &contention->invocation->notices));
-	contention->waits.options.times = input->times;
+	contention->waits_options.times = input->times;
 
 	struct xp_stream *stream = input->stream;
 
-	XP_TRY(xp_lock_waits_start(&contention->waits, stream, input->symbolizer));
+	XP_TRY(xp_lock_waits_init(&contention->waits, &contention->waits_options, stream,
+				  input->symbolizer));
 	for (bool more = true; more;) {
 		XP_TRY(xp_lock_waits_step(&contention->waits, &more));
 		xp_progress_update(&progress, stream->bytes_read, stream->bytes_total);
@@ -218,7 +217,7 @@ static struct xp_error *show(struct xp_contention *contention)
 	FILE *stream = contention->output.stream;
 
 	xp_lock_waits_finish(&contention->waits, notices);
-	xp_lock_rows_build(&contention->rows, &contention->waits, &contention->query, notices);
+	xp_lock_report_fold(&contention->report, &contention->waits);
 	if (!stream && !contention->live && !contention->as_json)
 		xp_pager_start();
 	xp_print_notices(notices);

@@ -4,7 +4,7 @@
 #include "cli/input.h"
 #include "live/loop.h"
 #include "output/file.h"
-#include "xperf/analysis/lock_rows.h"
+#include "xperf/analysis/lock_report.h"
 
 struct xp_contention {
 	struct xp_invocation *invocation;
@@ -15,8 +15,7 @@ struct xp_contention {
 	bool live;
 	int max_stack; /* 0 for the default */
 
-	struct xp_lock_query query;
-	XP_VEC(const struct xp_lock_measure *) fields;
+	struct xp_lock_report_options report_options;
 	int entries; /* 0 for all */
 	const char *separator, *output_path;
 	bool as_json, quiet;
@@ -24,8 +23,9 @@ struct xp_contention {
 	struct xp_input input;
 	struct xp_cpus cpus;
 	struct xp_loop loop;
+	struct xp_lock_options waits_options;
 	struct xp_lock_waits waits;
-	struct xp_lock_rows rows;
+	struct xp_lock_report report;
 	struct xp_output_file output;
 };
 

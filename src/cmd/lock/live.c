@@ -21,15 +21,15 @@ static struct xp_error *watch_all_cpus(struct xp_target_spec *spec)
 static struct xp_error *choose_events(struct xp_contention *contention)
 {
 	struct xp_live_options *options = &contention->live_options;
-	const struct xp_lock_facets facets = contention->waits.options.facets;
+	const uint64_t facets = contention->waits_options.facets;
 
 	options->capture.sampling = (struct xp_sampling){ .period = 1,
 							  .only_kernel_chains = true,
-							  .cgroups = facets.cgroup };
+							  .cgroups = facets & XP_FACET(CGROUP) };
 	options->capture.skip_mappings = true;
-	options->capture.skip_tasks = !facets.thread;
+	options->capture.skip_tasks = !(facets & XP_FACET(THREAD));
 	XP_TRY(xp_lock_events_add(&options->events.list, options->events.notices));
-	if (facets.stack)
+	if (facets & XP_FACET(STACK))
 		options->events.list.items[0]->sampling.max_stack =
 			contention->max_stack ?: XP_LOCK_STACK_DEPTH;
 	return NULL;
@@ -65,7 +65,8 @@ struct xp_error *xp_lock_measure_live(struct xp_contention *contention)
 	XP_TRY(xp_loop_open(loop, &consumer, contention));
 	xp_loop_describe_host(loop);
 	XP_TRY(xp_input_attach(&contention->input, &contention->input_options, loop->stream));
-	XP_TRY(xp_lock_waits_start(&contention->waits, loop->stream, contention->input.symbolizer));
+	XP_TRY(xp_lock_waits_init(&contention->waits, &contention->waits_options, loop->stream,
+				  contention->input.symbolizer));
 	XP_TRY(xp_loop_start(loop));
 	return xp_loop_run(loop);
 }

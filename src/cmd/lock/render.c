@@ -4,34 +4,47 @@
 #include "cmd/lock/contention.h"
 #include "output/escape.h"
 #include "output/json.h"
-
-enum {
-	COUNT_WIDTH = 10,
-	TIME_WIDTH = 12,
-	LABEL_WIDTH = 10,
-	ADDRESS_WIDTH = 16,
-};
+#include "xperf/hist/measures.h"
 
 static size_t shown_count(const struct xp_contention *contention)
 {
-	const size_t count = contention->rows.all.count;
+	const size_t count = contention->report.waits->shown.count;
 
 	return contention->entries ? XP_MIN(count, (size_t)contention->entries) : count;
 }
 
-/* From the caller outwards; empty without -v. */
-static void name_stack(const struct xp_lock_waits *waits, const struct xp_lock_row *row,
-		       struct xp_strings *names)
+static struct xp_cell cell_at(const struct xp_lock_report *report, size_t row,
+			      const struct xp_column *column)
 {
-	for (uint32_t at = row->stack; at != XP_NO_STACK;) {
-		const struct xp_stack stack = xp_stacks_get(&waits->stacks, at);
+	return xp_ref_cell(&(struct xp_cell_ref){ .hist = report->hist,
+						  .event = report->waits,
+						  .row = report->waits->shown.items[row],
+						  .column = column });
+}
 
-		xp_vec_push(names, xp_lock_frame_name(waits->machine, stack.frame));
-		at = stack.caller;
+/* XP_LOCK_KEY_COUNT for a measure. */
+static enum xp_lock_key key_of(const struct xp_column *column)
+{
+	return column->field->key ? (enum xp_lock_key)(column->field - xp_lock_keys)
+				  : XP_LOCK_KEY_COUNT;
+}
+
+static const char *name_in(const struct xp_column *column, struct xp_cell cell)
+{
+	return cell.text ?: key_of(column) == XP_LOCK_KEY_SYMBOL ? "" : "[unknown]";
+}
+
+static void name_frames(const struct xp_hist *hist, struct xp_cell stack, struct xp_strings *names)
+{
+	for (uint32_t at = (uint32_t)stack.count; at != XP_NO_STACK;) {
+		const struct xp_stack link = xp_stacks_get(&hist->profile->stacks, at);
+
+		xp_vec_push(names, xp_lock_frame_name(hist->machine, link.frame));
+		at = link.caller;
 	}
 }
 
-static void append_time(struct xp_buf *line, uint64_t ns)
+static void append_time(struct xp_buf *line, int width, uint64_t ns)
 {
 	static const struct {
 		double ns;
@@ -39,8 +52,8 @@ static void append_time(struct xp_buf *line, uint64_t ns)
 	} units[] = {
 		{ 3600e9, "h " }, { 60e9, "m " }, { 1e9, "s " }, { 1e6, "ms" }, { 1e3, "us" }
 	};
-	const int width = TIME_WIDTH - (int)strlen(" ns");
 
+	width -= (int)strlen(" ns");
 	for (size_t i = 0; i < XP_ARRAY_SIZE(units); i++) {
 		if ((double)ns >= units[i].ns) {
 			xp_buf_printf(line, "%*.2f %s ", width, (double)ns / units[i].ns,
@@ -51,57 +64,54 @@ static void append_time(struct xp_buf *line, uint64_t ns)
 	xp_buf_printf(line, "%*" PRIu64 " ns ", width, ns);
 }
 
+/* The keys stand apart from the measures, and from each other. */
+static const char *gap_before(const struct xp_column *column)
+{
+	return !column->field->key ? "" : column->key_index ? "   " : "  ";
+}
+
 static void text_header(const struct xp_contention *contention, struct xp_buf *line)
 {
-	static const char *const labels[] = {
-		[XP_LOCKS_BY_CALLER] = "      type   caller",
-		[XP_LOCKS_BY_THREAD] = "       pid   comm",
-		[XP_LOCKS_BY_LOCK] = "         address   symbol",
-		[XP_LOCKS_BY_CGROUP] = "cgroup",
-	};
-
-	XP_VEC_FOREACH(field, &contention->fields)
-		xp_buf_printf(line, "%*s ", (*field)->is_time ? TIME_WIDTH : COUNT_WIDTH,
-			      (*field)->title);
-	xp_buf_printf(line, "  %s\n\n", labels[contention->query.grouping]);
+	XP_VEC_FOREACH(column, &contention->report.query.columns)
+		if (key_of(column) != XP_LOCK_KEY_FAMILY && key_of(column) != XP_LOCK_KEY_STACK)
+			xp_buf_printf(line, "%s%*s%s", gap_before(column), column->field->min_width,
+				      column->field->title, column->field->key ? "" : " ");
+	xp_buf_puts(line, "\n\n");
 }
 
-static const char *shown_name(const struct xp_contention *contention, const struct xp_lock_row *row)
+static void text_row(const struct xp_contention *contention, size_t row, struct xp_buf *line)
 {
-	return row->name ?: contention->query.grouping == XP_LOCKS_BY_LOCK ? "" : "[unknown]";
-}
-
-static void text_row(const struct xp_contention *contention, const struct xp_lock_row *row,
-		     struct xp_buf *line)
-{
-	const enum xp_lock_grouping grouping = contention->query.grouping;
 	XP_AUTO_STRINGS struct xp_strings frames = { 0 };
 
-	XP_VEC_FOREACH(field, &contention->fields) {
-		const uint64_t value = (*field)->value(&row->sums);
+	XP_VEC_FOREACH(column, &contention->report.query.columns) {
+		const struct xp_cell cell = cell_at(&contention->report, row, column);
+		const int width = column->field->min_width;
+		const char *gap = gap_before(column);
 
-		if ((*field)->is_time)
-			append_time(line, value);
-		else
-			xp_buf_printf(line, "%*" PRIu64 " ", COUNT_WIDTH, value);
+		if (column->field->measure == xp_measure_samples) {
+			xp_buf_printf(line, "%*" PRIu64 " ", width, cell.count);
+		} else if (column->field->measure) {
+			append_time(line, width, cell.count);
+		} else if (key_of(column) == XP_LOCK_KEY_TID) {
+			xp_buf_printf(line, "%s%*" PRId32, gap, width, (int32_t)cell.count);
+		} else if (key_of(column) == XP_LOCK_KEY_ADDRESS) {
+			xp_buf_printf(line, "%s%0*" PRIx64, gap, width, cell.count);
+		} else if (key_of(column) == XP_LOCK_KEY_TYPE) {
+			xp_buf_printf(line, "%s%*s", gap, width, cell.text);
+		} else if (key_of(column) == XP_LOCK_KEY_FAMILY) {
+			xp_buf_printf(line, " (%s)", cell.text);
+		} else if (key_of(column) == XP_LOCK_KEY_STACK) {
+			name_frames(contention->report.hist, cell, &frames);
+		} else {
+			xp_buf_puts(line, gap);
+			xp_escape_terminal(line, name_in(column, cell));
+		}
 	}
-	xp_buf_puts(line, "  ");
-	if (grouping == XP_LOCKS_BY_CALLER)
-		xp_buf_printf(line, "%*s   ", LABEL_WIDTH, row->type);
-	else if (grouping == XP_LOCKS_BY_THREAD)
-		xp_buf_printf(line, "%*" PRId32 "   ", LABEL_WIDTH, (int32_t)row->number);
-	else if (grouping == XP_LOCKS_BY_LOCK)
-		xp_buf_printf(line, "%0*" PRIx64 "   ", ADDRESS_WIDTH, row->number);
-	xp_escape_terminal(line, shown_name(contention, row));
-	if (grouping == XP_LOCKS_BY_LOCK)
-		xp_buf_printf(line, " (%s)", row->type);
-	xp_buf_puts(line, "\n");
-	name_stack(&contention->waits, row, &frames);
 	XP_VEC_FOREACH(frame, &frames) {
-		xp_buf_puts(line, "\t\t\t");
+		xp_buf_puts(line, "\n\t\t\t");
 		xp_escape_terminal(line, *frame);
-		xp_buf_puts(line, "\n");
 	}
+	xp_buf_puts(line, "\n");
 }
 
 /* perf puts a blank after each separator. Before a quote, that would undo the quoting. */
@@ -115,64 +125,36 @@ static void append_value(struct xp_buf *line, const char *separator, const char 
 	xp_buf_puts(line, xp_buf_text(&value));
 }
 
-static bool shows_stacks(const struct xp_lock_query *query)
-{
-	return query->whole_stacks && query->grouping == XP_LOCKS_BY_CALLER;
-}
-
 static void separated_header(const struct xp_contention *contention, struct xp_buf *out)
 {
-	static const char *const labels[][4] = {
-		[XP_LOCKS_BY_CALLER] = { "type", "caller" },
-		[XP_LOCKS_BY_THREAD] = { "pid", "comm" },
-		[XP_LOCKS_BY_LOCK] = { "address", "symbol", "type" },
-		[XP_LOCKS_BY_CGROUP] = { "cgroup" },
-	};
 	XP_AUTO_BUF struct xp_buf line = { 0 };
 
-	XP_VEC_FOREACH(field, &contention->fields)
-		append_value(&line, contention->separator, (*field)->title);
-	for (const char *const *label = labels[contention->query.grouping]; *label; label++)
-		append_value(&line, contention->separator, *label);
-	if (shows_stacks(&contention->query))
-		append_value(&line, contention->separator, "stacktrace");
+	XP_VEC_FOREACH(column, &contention->report.query.columns)
+		append_value(&line, contention->separator, column->field->title);
 	xp_buf_printf(out, "# output: %s\n", xp_buf_text(&line));
 }
 
-static void append_separated_stack(const struct xp_contention *contention,
-				   const struct xp_lock_row *row, struct xp_buf *line)
+static void separated_row(const struct xp_contention *contention, size_t row, struct xp_buf *line)
 {
-	XP_AUTO_STRINGS struct xp_strings frames = { 0 };
-	XP_AUTO_BUF struct xp_buf joined = { 0 };
+	XP_VEC_FOREACH(column, &contention->report.query.columns) {
+		const struct xp_cell cell = cell_at(&contention->report, row, column);
+		XP_AUTO_STRINGS struct xp_strings frames = { 0 };
+		XP_AUTO_BUF struct xp_buf text = { 0 };
 
-	name_stack(&contention->waits, row, &frames);
-	XP_VEC_FOREACH(frame, &frames)
-		xp_buf_printf(&joined, "%s%s", joined.size ? ":" : "", *frame);
-	append_value(line, contention->separator, xp_buf_text(&joined));
-}
-
-static void separated_row(const struct xp_contention *contention, const struct xp_lock_row *row,
-			  struct xp_buf *line)
-{
-	const enum xp_lock_grouping grouping = contention->query.grouping;
-	const char *separator = contention->separator;
-	char number[sizeof("18446744073709551615")];
-
-	XP_VEC_FOREACH(field, &contention->fields) {
-		snprintf(number, sizeof(number), "%" PRIu64, (*field)->value(&row->sums));
-		append_value(line, separator, number);
+		if (column->field->measure)
+			xp_buf_printf(&text, "%" PRIu64, cell.count);
+		else if (key_of(column) == XP_LOCK_KEY_TID)
+			xp_buf_printf(&text, "%" PRId32, (int32_t)cell.count);
+		else if (key_of(column) == XP_LOCK_KEY_ADDRESS)
+			xp_buf_printf(&text, "%" PRIx64, cell.count);
+		else if (key_of(column) == XP_LOCK_KEY_STACK)
+			name_frames(contention->report.hist, cell, &frames);
+		else
+			xp_buf_puts(&text, name_in(column, cell));
+		XP_VEC_FOREACH(frame, &frames)
+			xp_buf_printf(&text, "%s%s", text.size ? ":" : "", *frame);
+		append_value(line, contention->separator, xp_buf_text(&text));
 	}
-	if (grouping == XP_LOCKS_BY_THREAD)
-		snprintf(number, sizeof(number), "%" PRId32, (int32_t)row->number);
-	else
-		snprintf(number, sizeof(number), "%" PRIx64, row->number);
-	if (grouping != XP_LOCKS_BY_CGROUP)
-		append_value(line, separator, grouping == XP_LOCKS_BY_CALLER ? row->type : number);
-	append_value(line, separator, shown_name(contention, row));
-	if (grouping == XP_LOCKS_BY_LOCK)
-		append_value(line, separator, row->type);
-	if (shows_stacks(&contention->query))
-		append_separated_stack(contention, row, line);
 	xp_buf_puts(line, "\n");
 }
 
@@ -185,47 +167,42 @@ void xp_lock_print_table(const struct xp_contention *contention, FILE *stream)
 	fputs(xp_buf_text(&line), stream);
 	for (size_t i = 0; i < shown_count(contention) && !ferror(stream); i++) {
 		xp_buf_resize(&line, 0);
-		(contention->separator ? separated_row : text_row)(
-			contention, &contention->rows.all.items[i], &line);
+		(contention->separator ? separated_row : text_row)(contention, i, &line);
 		fwrite(line.data, 1, line.size, stream);
 	}
 }
 
-static void json_stack(const struct xp_contention *contention, const struct xp_lock_row *row,
-		       struct xp_json *json)
+static void json_key(const struct xp_lock_report *report, size_t row,
+		     const struct xp_column *column, struct xp_json *json)
 {
+	const struct xp_cell cell = cell_at(report, row, column);
 	XP_AUTO_STRINGS struct xp_strings frames = { 0 };
 
-	name_stack(&contention->waits, row, &frames);
-	xp_json_begin_array(json, "stack");
-	XP_VEC_FOREACH(frame, &frames)
-		xp_json_string(json, NULL, *frame);
-	xp_json_end_array(json);
+	if (key_of(column) == XP_LOCK_KEY_TID) {
+		xp_json_i64(json, column->name, (int32_t)cell.count);
+	} else if (key_of(column) == XP_LOCK_KEY_ADDRESS) {
+		xp_json_hex(json, column->name, cell.count);
+	} else if (key_of(column) == XP_LOCK_KEY_STACK) {
+		name_frames(report->hist, cell, &frames);
+		xp_json_begin_array(json, column->name);
+		XP_VEC_FOREACH(frame, &frames)
+			xp_json_string(json, NULL, *frame);
+		xp_json_end_array(json);
+	} else {
+		xp_json_string(json, column->name, cell.text);
+	}
 }
 
-static void json_row(const struct xp_contention *contention, const struct xp_lock_row *row,
-		     struct xp_json *json)
+static void json_row(const struct xp_lock_report *report, size_t row, struct xp_json *json)
 {
-	static const char *const name_keys[] = {
-		[XP_LOCKS_BY_CALLER] = "caller",
-		[XP_LOCKS_BY_THREAD] = "comm",
-		[XP_LOCKS_BY_LOCK] = "symbol",
-		[XP_LOCKS_BY_CGROUP] = "cgroup",
-	};
-	const enum xp_lock_grouping grouping = contention->query.grouping;
-
 	xp_json_begin_object(json, NULL);
-	XP_VEC_FOREACH(field, &contention->fields)
-		xp_json_u64(json, (*field)->name, (*field)->value(&row->sums));
-	if (grouping == XP_LOCKS_BY_THREAD)
-		xp_json_i64(json, "tid", (int32_t)row->number);
-	else if (grouping == XP_LOCKS_BY_LOCK)
-		xp_json_hex(json, "address", row->number);
-	if (row->type)
-		xp_json_string(json, "type", row->type);
-	xp_json_string(json, name_keys[grouping], row->name);
-	if (shows_stacks(&contention->query))
-		json_stack(contention, row, json);
+	XP_VEC_FOREACH(column, &report->query.columns)
+		if (column->field->measure)
+			xp_json_u64(json, column->name, cell_at(report, row, column).count);
+	for (enum xp_lock_key key = 0; key < XP_LOCK_KEY_COUNT; key++)
+		XP_VEC_FOREACH(column, &report->query.columns)
+			if (key_of(column) == key)
+				json_key(report, row, column, json);
 	xp_json_end_object(json);
 }
 
@@ -235,16 +212,16 @@ void xp_lock_print_json(const struct xp_contention *contention, FILE *stream)
 	struct xp_json json = { .stream = stream };
 
 	xp_json_begin_object(&json, NULL);
-	xp_json_bool(&json, "complete", !waits->machine->objects.recording->incomplete);
-	xp_json_u64(&json, "lost", xp_losses_total(&waits->machine->losses));
+	xp_json_bool(&json, "complete", !waits->profile->recording->incomplete);
+	xp_json_u64(&json, "lost", xp_losses_total(&waits->profile->machine->losses));
 	xp_json_begin_object(&json, "unpaired");
-	xp_json_u64(&json, "no_begin", waits->unpaired.no_begin);
-	xp_json_u64(&json, "no_end", waits->unpaired.no_end);
-	xp_json_u64(&json, "across_loss", waits->unpaired.across_loss);
+	xp_json_u64(&json, "no_begin", waits->pairing.no_begin);
+	xp_json_u64(&json, "no_end", waits->pairing.no_end);
+	xp_json_u64(&json, "across_loss", waits->across_loss);
 	xp_json_end_object(&json);
 	xp_json_begin_array(&json, "rows");
 	for (size_t i = 0; i < shown_count(contention); i++)
-		json_row(contention, &contention->rows.all.items[i], &json);
+		json_row(&contention->report, i, &json);
 	xp_json_end_array(&json);
 	xp_json_end_object(&json);
 }

@@ -75,8 +75,7 @@ static void write_about(struct xp_html_draft *draft, unsigned halvings)
 			       profile->options.by_weight	       ? "weight"
 			       : xp_event_is_time(layer->event->event) ? "ns"
 								       : "events");
-		xp_json_bool(json, "waits",
-			     profile->options.wall || xp_event_is_off_cpu(layer->event->event));
+		xp_json_bool(json, "waits", xp_event_is_interval(layer->event->event));
 		xp_json_bool(json, "chains", xp_event_has_chains(layer->event->event));
 		xp_json_string(json, "quality", xp_buf_text(&quality));
 		xp_json_end_object(json);

@@ -1,4 +1,4 @@
-#include "wait_parts.h"
+#include "interval_parts.h"
 
 enum {
 	MOST_STEPS = 1 << 16
@@ -6,7 +6,7 @@ enum {
 
 /* From the start up to, and without, the end. */
 static void add_steps(struct xp_profile *profile, uint64_t start, uint64_t end,
-		      struct xp_wait_parts *parts)
+		      struct xp_interval_parts *parts)
 {
 	uint64_t step = profile->options.facets & XP_FACET(TIME)
 				? XP_MAX(profile->options.time_quantum_ns, 1)
@@ -27,29 +27,29 @@ static void add_steps(struct xp_profile *profile, uint64_t start, uint64_t end,
 	}
 }
 
-void xp_wait_divide(struct xp_profile *profile, const struct xp_sample_head *wait,
-		    struct xp_wait_parts *parts)
+void xp_interval_divide(struct xp_profile *profile, const struct xp_sample_head *interval,
+			struct xp_interval_parts *parts)
 {
 	const struct xp_time_spans *times = profile->options.times;
-	const uint64_t start = wait->time - wait->period;
+	const uint64_t start = interval->time - interval->period;
 
 	parts->count = 0;
-	if (!wait->period)
+	if (!interval->period)
 		return;
-	if (!xp_wait_is_dated(wait)) {
+	if (!xp_interval_is_dated(interval)) {
 		if (times)
 			xp_notice(&profile->machine->notices,
 				  "perf stored its waits without times, so they lie in none");
 		else
-			xp_vec_push(parts, { wait->time, wait->period });
+			xp_vec_push(parts, { interval->time, interval->period });
 		return;
 	}
 	if (!times) {
-		add_steps(profile, start, wait->time, parts);
+		add_steps(profile, start, interval->time, parts);
 		return;
 	}
 	for (size_t i = xp_time_spans_search(times, start);
-	     i < times->count && times->items[i].start < wait->time; i++)
+	     i < times->count && times->items[i].start < interval->time; i++)
 		add_steps(profile, XP_MAX(start, times->items[i].start),
-			  XP_MIN(wait->time - 1, times->items[i].end) + 1, parts);
+			  XP_MIN(interval->time - 1, times->items[i].end) + 1, parts);
 }
