@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "xperf/base/map.h"
+
 struct sum {
 	struct xp_reading reading;
 	unsigned __int128 count;
@@ -9,19 +11,18 @@ struct sum {
 	bool supported;
 };
 
+struct hybrid_time {
+	uint64_t running_ns;
+	uint32_t core_types;
+};
+
 struct sums {
 	const struct xp_aggregation *aggregation;
 	bool interval;
-	XP_VEC(struct sum) rows;
-	struct xp_keyset row_keys;		 /* the shown event and the place */
-	struct xp_keyset seen_cpus, seen_events; /* each with a row */
+	XP_MAP(struct xp_reading_key, struct sum) rows;
+	struct xp_keyset seen_cpus, seen_events; /* pairs of a row and what it has summed */
 	/* For each hybrid event in each thread, its running time on all core types together. */
-	struct xp_keyset hybrid_keys;
-	XP_VEC(struct hybrid_time {
-		uint64_t running_ns;
-		uint32_t core_types;
-	})
-	hybrid_times;
+	XP_MAP(uint64_t, struct hybrid_time) hybrid_times;
 };
 
 static struct xp_count span_of(const struct sums *sums, const struct xp_counter *counter)
@@ -40,12 +41,8 @@ static struct hybrid_time *hybrid_time_of(struct sums *sums, const struct xp_cou
 {
 	if (!counter->evsel->hybrid || counter->cpu >= 0 || counter->unsupported)
 		return NULL;
-
-	const uint64_t key = xp_pack32(counter->evsel->first_instance->index, counter->task);
-	const uint32_t index = xp_keyset_intern(&sums->hybrid_keys, &key, 1);
-
-	xp_vec_resize(&sums->hybrid_times, sums->hybrid_keys.count);
-	return &sums->hybrid_times.items[index];
+	return xp_map_get(&sums->hybrid_times,
+			  xp_pack32(counter->evsel->first_instance->index, counter->task));
 }
 
 static unsigned __int128 proportion(unsigned __int128 value, uint64_t over, uint64_t under)
@@ -69,28 +66,28 @@ static bool merges(const struct xp_meter_options *options, const struct xp_evsel
 	return evsel->hybrid ? options->hybrid_merge : !options->no_merge;
 }
 
-static uint32_t row_of(struct sums *sums, const struct xp_evsel *evsel, uint32_t place)
+static struct sum *row_of(struct sums *sums, const struct xp_evsel *evsel, uint32_t domain)
 {
 	const struct xp_aggregation *from = sums->aggregation;
 	const bool merged = merges(from->options, evsel);
 	const struct xp_evsel *shown = merged ? evsel->first_instance : evsel;
 	const uint32_t cgroup =
 		evsel->cgroup ? xp_strpool_find(from->cgroups, evsel->cgroup) : XP_NOT_FOUND;
-	const uint64_t key[] = { shown->index, xp_scope_of(cgroup, place) };
-	const uint32_t row = xp_keyset_intern(&sums->row_keys, key, XP_ARRAY_SIZE(key));
+	const struct xp_reading_key key = { shown->index, xp_scope_of(cgroup, domain) };
+	struct sum *sum = xp_map_get(&sums->rows, key);
 
-	if (row == sums->rows.count)
-		xp_vec_add(&sums->rows)->reading = (struct xp_reading){
+	if (!sum->reading.evsel)
+		sum->reading = (struct xp_reading){
 			.evsel = shown,
 			.name = merged ? shown->name : shown->instance_name,
 			.cgroup = evsel->cgroup,
-			.place = place == XP_NO_PLACE
-					 ? NULL
-					 : xp_strpool_text(&from->places->labels, place),
-			.scope = key[1],
+			.domain = domain == XP_NO_DOMAIN
+					  ? NULL
+					  : xp_strpool_text(&from->domains->labels, domain),
+			.scope = key.scope,
 			.status = XP_NOT_COUNTED,
 		};
-	return row;
+	return sum;
 }
 
 static bool is_new(struct xp_keyset *seen, uint32_t row, uint32_t member)
@@ -109,13 +106,13 @@ static bool extrapolates(const struct sums *sums, const struct xp_evsel *evsel)
 static void add_counter(struct sums *sums, const struct xp_counter *counter)
 {
 	const struct xp_count count = own_span_of(sums, counter);
-	const uint32_t row = row_of(sums, counter->evsel,
-				    xp_count_places_find(sums->aggregation->places, counter));
-	struct sum *sum = &sums->rows.items[row];
+	struct sum *sum =
+		row_of(sums, counter->evsel, xp_domains_find(sums->aggregation->domains, counter));
+	const uint32_t row = (uint32_t)(sum - sums->rows.items);
 	struct xp_reading *reading = &sum->reading;
 
 	reading->cpus += counter->cpu >= 0 && is_new(&sums->seen_cpus, row, counter->cpu);
-	reading->sources += is_new(&sums->seen_events, row, counter->evsel->index);
+	reading->instances += is_new(&sums->seen_events, row, counter->evsel->index);
 	reading->enabled_ns += count.enabled_ns;
 	reading->running_ns += count.running_ns;
 	sum->supported |= !counter->unsupported;
@@ -148,10 +145,10 @@ static struct xp_reading finish(const struct sums *sums, const struct sum *sum)
 	struct xp_reading reading = sum->reading;
 	unsigned __int128 count = sum->count;
 
-	/* Counters that never got their turn are taken to be like those that did. */
+	/* Counters that were never scheduled are assumed to count at the rate of the others. */
 	if (sum->measured_ns && extrapolates(sums, reading.evsel))
 		count = proportion(count, reading.enabled_ns, sum->measured_ns);
-	if (reading.sources && !sum->supported)
+	if (reading.instances && !sum->supported)
 		reading.status = XP_NOT_SUPPORTED;
 	reading.count = (double)count;
 	reading.value = in_unit(count, reading.evsel->scale);
@@ -171,7 +168,7 @@ static void add_events_without_counters(struct sums *sums)
 
 		if (evsel->kind == XP_EVSEL_COUNTER &&
 		    !shown[(merges(from->options, evsel) ? evsel->first_instance : evsel)->index])
-			row_of(sums, evsel, XP_NO_PLACE);
+			row_of(sums, evsel, XP_NO_DOMAIN);
 	}
 }
 
@@ -192,12 +189,10 @@ void xp_aggregate(const struct xp_aggregation *aggregation, bool interval, struc
 	add_events_without_counters(&sums);
 	XP_VEC_FOREACH(sum, &sums.rows)
 		xp_vec_push(out, finish(&sums, sum));
-	xp_vec_deinit(&sums.rows);
-	xp_vec_deinit(&sums.hybrid_times);
-	xp_keyset_deinit(&sums.row_keys);
+	xp_map_deinit(&sums.rows);
+	xp_map_deinit(&sums.hybrid_times);
 	xp_keyset_deinit(&sums.seen_cpus);
 	xp_keyset_deinit(&sums.seen_events);
-	xp_keyset_deinit(&sums.hybrid_keys);
 }
 
 struct order {
@@ -209,18 +204,18 @@ static int compare_readings(const void *left, const void *right, void *context)
 {
 	const struct xp_reading *a = left, *b = right;
 	const struct order *order = context;
-	const int place = XP_COMPARE((uint32_t)a->scope, (uint32_t)b->scope);
+	const int domain = XP_COMPARE((uint32_t)a->scope, (uint32_t)b->scope);
 	const int cgroup = XP_COMPARE(a->scope >> 32, b->scope >> 32);
 
 	if (order->by_cgroup && cgroup)
 		return cgroup;
-	if (order->grouping != XP_GROUP_CPU && order->grouping != XP_GROUP_THREAD && place)
-		return place;
+	if (order->grouping != XP_GROUP_CPU && order->grouping != XP_GROUP_THREAD && domain)
+		return domain;
 	if (a->evsel != b->evsel)
 		return XP_COMPARE(a->evsel->index, b->evsel->index);
 	if (order->grouping == XP_GROUP_THREAD && a->count != b->count)
 		return XP_COMPARE(b->count, a->count);
-	return place ? place : cgroup;
+	return domain ? domain : cgroup;
 }
 
 void xp_readings_sort(struct xp_readings *readings, enum xp_grouping grouping, bool by_cgroup)

@@ -45,7 +45,7 @@ static struct xp_error *read_group(struct xp_counter *leader, struct words *buff
 
 	if (got < 0)
 		return xp_error_os(errno, "cannot read %s", leader->evsel->name);
-	/* A pinned event that lost its place gives nothing. */
+	/* A pinned event that could not stay on the PMU reads as empty. */
 	if (!got)
 		return NULL;
 	if (!alone && (size_t)got < size)

@@ -31,7 +31,7 @@ static const struct ratio {
 /* Words of a key: the scope, the type, the config, the excluded levels, the group. */
 #define KEY_WORDS 5
 
-/* The counts that can stand below the line of a ratio. */
+/* The counts that can be the denominator of a ratio. */
 struct bases {
 	struct xp_keyset keys;
 	XP_VEC(double) counts;
@@ -159,7 +159,7 @@ static struct xp_derived derive(const struct bases *bases, const struct xp_readi
 	if (!xp_attr_is(&evsel->attr, HARDWARE(CPU_CYCLES)))
 		return rate(reading, clock_ns, "/sec");
 	/* The clock covers every core type, and one type's cycles over it are no frequency. */
-	if (evsel->hybrid && reading->sources == 1 && reading->cpus != 1)
+	if (evsel->hybrid && reading->instances == 1 && reading->cpus != 1)
 		return rate(reading, clock_ns, "/sec");
 	return quotient(reading->count, clock_ns, "GHz");
 }

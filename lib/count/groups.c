@@ -105,7 +105,7 @@ static struct xp_error *handle_failure(const struct opener *opener, struct group
 		xp_error_destroy(error);
 		return NULL;
 	}
-	/* A sum over only some of the CPUs or threads would pass for the whole. */
+	/* A sum over only some of the CPUs or threads would be mistaken for the total. */
 	if (outcome == XP_OPEN_REFUSED || member->opened)
 		return error;
 	member->unsupported = true;

@@ -12,7 +12,7 @@ struct xp_meter {
 	struct xp_notices *notices;
 	/* Those of -p, or all where the machine is counted by thread. It only ever grows. */
 	struct xp_tasks threads;
-	struct xp_count_places places;
+	struct xp_domains domains;
 	struct xp_strpool cgroups, reasons;
 	bool wants_cpu_times, has_cgroup_files;
 
@@ -56,7 +56,7 @@ static size_t add_new_threads(struct xp_meter *meter)
 	if (meter->target->kind != XP_TARGET_PROCESSES)
 		return 0;
 	XP_VEC_FOREACH(task, &meter->target->tasks) {
-		/* A process that has ended keeps its place, and shows as not counted. */
+		/* A process that has ended stays in the list, and shows as not counted. */
 		if (task->pid != process && !xp_succeeded(xp_tasks_of_process(task->pid, &present)))
 			xp_vec_push(&present, *task);
 		process = task->pid;
@@ -71,23 +71,23 @@ static size_t add_new_threads(struct xp_meter *meter)
 	}
 	xp_keyset_deinit(&known);
 	if (meter->options->grouping == XP_GROUP_THREAD)
-		xp_count_places_add_threads(&meter->places, &added);
+		xp_domains_add_threads(&meter->domains, &added);
 	return added.count;
 }
 
-static struct xp_error *find_places(struct xp_meter *meter)
+static struct xp_error *find_domains(struct xp_meter *meter)
 {
 	const enum xp_grouping grouping = meter->options->grouping;
 
 	if (counts_all_threads(meter))
 		XP_TRY(xp_tasks_all(&meter->threads));
 	if (grouping == XP_GROUP_THREAD) {
-		xp_count_places_add_threads(&meter->places, counted_tasks(meter));
+		xp_domains_add_threads(&meter->domains, counted_tasks(meter));
 	} else if (grouping != XP_GROUP_NONE) {
 		struct xp_topology topology = { 0 };
 
 		xp_topology_init(&topology);
-		xp_count_places_init_cpus(&meter->places, grouping, &topology);
+		xp_domains_init_cpus(&meter->domains, grouping, &topology);
 		xp_topology_deinit(&topology);
 	}
 	return NULL;
@@ -112,7 +112,7 @@ struct xp_error *xp_meter_create(struct xp_evlist *evlist, const struct xp_targe
 			evsel->kind == XP_EVSEL_TOOL && evsel->tool != XP_TOOL_DURATION_TIME;
 		meter->has_cgroup_files |= evsel->file && evsel->file->per_cgroup;
 	}
-	XP_TRY(find_places(meter));
+	XP_TRY(find_domains(meter));
 	*out = XP_TAKE(meter);
 	return NULL;
 }
@@ -123,7 +123,7 @@ void xp_meter_destroy(struct xp_meter *meter)
 		return;
 	xp_meter_close(meter);
 	xp_vec_deinit(&meter->threads);
-	xp_count_places_deinit(&meter->places);
+	xp_domains_deinit(&meter->domains);
 	xp_strpool_deinit(&meter->cgroups);
 	xp_strpool_deinit(&meter->reasons);
 	free(meter);
@@ -162,7 +162,8 @@ struct xp_error *xp_meter_open(struct xp_meter *meter, pid_t workload, bool at_o
 		.cpus = &meter->target->cpus,
 		.tasks = counted_tasks(meter),
 		.cgroups = &options->hierarchy,
-		/* Or the workload would be counted as a part of xperf. */
+		/* Counting all threads includes xperf, whose counters the workload would inherit.
+		 */
 		.inherit = !options->no_inherit && !counts_all_threads(meter),
 		.start_at_once = at_once,
 		.start_on_exec = at_once && meter->target->kind == XP_TARGET_WORKLOAD,
@@ -180,8 +181,7 @@ struct xp_error *xp_meter_open(struct xp_meter *meter, pid_t workload, bool at_o
 
 	meter->before_exec = workload && at_once;
 	meter->has_usage = false;
-	meter->stopwatch =
-		(struct xp_stopwatch){ .target = meter->wants_cpu_times ? meter->target : NULL };
+	xp_stopwatch_init(&meter->stopwatch, meter->wants_cpu_times ? meter->target : NULL);
 	XP_TRY(xp_file_poller_open(&meter->poller, meter->evlist, &polling, meter->notices));
 	return open_counters(meter, &scope);
 }
@@ -205,8 +205,7 @@ struct xp_error *xp_meter_resume(struct xp_meter *meter)
 struct xp_error *xp_meter_pause(struct xp_meter *meter)
 {
 	XP_TRY(xp_counters_disable(&meter->counters));
-	xp_stopwatch_sample(&meter->stopwatch);
-	meter->stopwatch.running = false;
+	xp_stopwatch_pause(&meter->stopwatch);
 	xp_file_poller_enable(&meter->poller, false);
 	return NULL;
 }
@@ -246,8 +245,8 @@ static struct xp_reading tool_reading(const struct xp_meter *meter, const struct
 	struct xp_reading reading = {
 		.evsel = evsel,
 		.name = evsel->name,
-		.scope = xp_scope_of(XP_NOT_FOUND, XP_NO_PLACE),
-		.sources = 1,
+		.scope = xp_scope_of(XP_NOT_FOUND, XP_NO_DOMAIN),
+		.instances = 1,
 		.status = XP_NOT_COUNTED,
 		.reason = lost ? "the target ended before its times were read" : NULL,
 	};
@@ -269,8 +268,8 @@ static struct xp_reading file_reading(struct xp_meter *meter, const struct xp_po
 	struct xp_reading reading = {
 		.evsel = file->evsel,
 		.name = file->evsel->name,
-		.scope = xp_scope_of(file->cgroup, XP_NO_PLACE),
-		.sources = 1,
+		.scope = xp_scope_of(file->cgroup, XP_NO_DOMAIN),
+		.instances = 1,
 		.has_range = polled.polls > 0,
 		.min = polled.min,
 		.mean = polled.mean,
@@ -296,7 +295,7 @@ static void drop_idle_threads(struct xp_readings *readings)
 	size_t kept = 0;
 
 	XP_VEC_FOREACH(reading, readings) {
-		if (!reading->place || reading->count != 0)
+		if (!reading->domain || reading->count != 0)
 			readings->items[kept++] = *reading;
 	}
 	readings->count = kept;
@@ -316,8 +315,9 @@ static void explain_starved_counters(const struct xp_readings *readings, struct 
 
 static void collect(struct xp_meter *meter, bool interval, struct xp_readings *out)
 {
-	const struct xp_aggregation aggregation = { meter->evlist, &meter->counters, &meter->places,
-						    &meter->cgroups, meter->options };
+	const struct xp_aggregation aggregation = { meter->evlist, &meter->counters,
+						    &meter->domains, &meter->cgroups,
+						    meter->options };
 	struct xp_times times = meter->stopwatch.total;
 
 	for (size_t i = 0; interval && i < XP_TOOL_EVENTS; i++)

@@ -9,8 +9,7 @@ struct xp_repeat_sum {
 
 void xp_repeats_deinit(struct xp_repeats *repeats)
 {
-	xp_keyset_deinit(&repeats->keys);
-	xp_vec_deinit(&repeats->sums);
+	xp_map_deinit(&repeats->sums);
 	xp_vec_deinit(&repeats->elapsed_ns);
 }
 
@@ -37,11 +36,9 @@ static void add_reading(struct xp_repeat_sum *sum, const struct xp_reading *read
 void xp_repeats_add(struct xp_repeats *repeats, const struct xp_readings *run)
 {
 	XP_VEC_FOREACH(reading, run) {
-		const uint64_t key[] = { reading->evsel->index, reading->scope };
-		const uint32_t index = xp_keyset_intern(&repeats->keys, key, XP_ARRAY_SIZE(key));
+		const struct xp_reading_key key = { reading->evsel->index, reading->scope };
 
-		xp_vec_resize(&repeats->sums, repeats->keys.count);
-		add_reading(&repeats->sums.items[index], reading);
+		add_reading(xp_map_get(&repeats->sums, key), reading);
 	}
 	xp_vec_push(&repeats->elapsed_ns, run->elapsed_ns);
 	repeats->has_cpu_times = run->has_cpu_times;

@@ -27,6 +27,11 @@ static void advance(struct xp_stopwatch *watch, struct xp_times now)
 	}
 }
 
+void xp_stopwatch_init(struct xp_stopwatch *watch, const struct xp_target *target)
+{
+	*watch = (struct xp_stopwatch){ .target = target };
+}
+
 void xp_stopwatch_resume(struct xp_stopwatch *watch, bool from_birth)
 {
 	watch->last = read_times(watch, !from_birth);
@@ -37,6 +42,12 @@ void xp_stopwatch_sample(struct xp_stopwatch *watch)
 {
 	if (watch->running)
 		advance(watch, read_times(watch, true));
+}
+
+void xp_stopwatch_pause(struct xp_stopwatch *watch)
+{
+	xp_stopwatch_sample(watch);
+	watch->running = false;
 }
 
 void xp_stopwatch_settle(struct xp_stopwatch *watch, uint64_t user_ns, uint64_t system_ns)

@@ -11,17 +11,19 @@ struct xp_times {
 	uint64_t ns[XP_TOOL_EVENTS];
 };
 
-/* Set `target` if user and system time are wanted, and zero the rest. */
 struct xp_stopwatch {
 	const struct xp_target *target;
 	bool running;
-	bool cpu_times_lost; /* a process went before they were read */
+	bool cpu_times_lost; /* a process ended before they were read */
 	struct xp_times last, total, interval_start;
 };
 
+/* It starts paused. Without a target it takes only the wall time. */
+void xp_stopwatch_init(struct xp_stopwatch *watch, const struct xp_target *target);
 /* With `from_birth`, the target is a workload that has not yet run, and all its time counts. */
 void xp_stopwatch_resume(struct xp_stopwatch *watch, bool from_birth);
 /* Brings the total up to date. */
 void xp_stopwatch_sample(struct xp_stopwatch *watch);
+void xp_stopwatch_pause(struct xp_stopwatch *watch);
 /* Replaces the clock ticks of the last sample by the exact times of the reaped workload. */
 void xp_stopwatch_settle(struct xp_stopwatch *watch, uint64_t user_ns, uint64_t system_ns);

@@ -21,7 +21,7 @@ XP_VEC_TYPE(uses, struct use);
 struct index {
 	const struct xp_formula *formula;
 	struct uses scoped;
-	struct uses shared; /* of times and files that hold for every place and cgroup */
+	struct uses shared; /* of times and files that hold for every domain and cgroup */
 };
 
 static void tally_deinit(struct tally *tally)
@@ -78,7 +78,7 @@ static const char *keep_reason(struct tally *tally, const char *name, const char
 static double number_of(const struct xp_reading *reading, enum xp_operand_kind kind)
 {
 	if (kind == XP_OPERAND_SOURCE_COUNT)
-		return XP_MAX(reading->sources, 1);
+		return XP_MAX(reading->instances, 1);
 	if (kind == XP_OPERAND_AGGR_NR)
 		return XP_MAX(reading->cpus, 1);
 	return reading->evsel->kind == XP_EVSEL_TOOL ? reading->count / 1e9 : reading->count;

@@ -53,9 +53,9 @@ static void whole(struct bench *bench, const struct xp_evsel *evsel, uint64_t va
 
 static const struct xp_reading *aggregate(struct bench *bench, bool interval)
 {
-	const struct xp_count_places places = { 0 };
+	const struct xp_domains domains = { 0 };
 	const struct xp_strpool cgroups = { 0 };
-	const struct xp_aggregation aggregation = { &bench->list, &bench->counters, &places,
+	const struct xp_aggregation aggregation = { &bench->list, &bench->counters, &domains,
 						    &cgroups, &bench->options };
 
 	bench->readings.count = 0;

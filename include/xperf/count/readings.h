@@ -1,5 +1,5 @@
 /*
- * What was measured over one span of time: a reading for each event, place and cgroup. Counters,
+ * What was measured over one span of time: a reading for each event, domain and cgroup. Counters,
  * files and tool events all take this form, so outputs and formulas treat them alike.
  */
 #pragma once
@@ -7,7 +7,7 @@
 #include "xperf/base/decimal.h"
 #include "xperf/event/evsel.h"
 
-/* What gets a reading of its own. */
+/* What gets a reading of its own. Each such CPU, core, thread and so on is a domain. */
 enum xp_grouping {
 	XP_GROUP_NONE,
 	XP_GROUP_CPU,
@@ -30,10 +30,10 @@ struct xp_reading {
 	const char *name;
 	const char *cgroup; /* or NULL */
 	/* "CPU0", "S0-D0-C1", "ls-123"; NULL for the whole target, as for files and tool events. */
-	const char *place;
-	uint64_t scope;	  /* equal for readings of the same place and cgroup */
-	uint32_t cpus;	  /* how many CPUs were summed */
-	uint32_t sources; /* how many instances were merged */
+	const char *domain;
+	uint64_t scope;	    /* equal for readings of the same domain and cgroup */
+	uint32_t cpus;	    /* how many CPUs were summed */
+	uint32_t instances; /* how many PMUs' instances of the event were merged */
 
 	enum xp_reading_status status;
 	const char *reason; /* why a file was not counted, or NULL */
@@ -46,6 +46,12 @@ struct xp_reading {
 	bool has_range; /* a polled level */
 	struct xp_decimal min, mean, max;
 	double spread; /* over several runs: the standard error, in percent of the mean */
+};
+
+/* Tells the readings of one span apart, and is the same in every run. */
+struct xp_reading_key {
+	uint64_t evsel_index;
+	uint64_t scope;
 };
 
 /* A zeroed one is empty. Release it with xp_vec_deinit(). */

@@ -1,12 +1,11 @@
 /* The mean and spread of the readings of several runs. A zeroed one has seen no run. */
 #pragma once
 
-#include "xperf/base/keyset.h"
+#include "xperf/base/map.h"
 #include "xperf/count/readings.h"
 
 struct xp_repeats {
-	struct xp_keyset keys; /* of the sums: an event and a scope */
-	XP_VEC(struct xp_repeat_sum) sums;
+	XP_MAP(struct xp_reading_key, struct xp_repeat_sum) sums;
 	XP_VEC(uint64_t) elapsed_ns; /* of each run */
 	uint64_t user_ns, system_ns;
 	bool has_cpu_times;

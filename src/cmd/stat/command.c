@@ -22,7 +22,7 @@ static struct xp_error *parse_options(struct xp_stat_options *options,
 		XP_OPT_FLAG(0, "all-kernel", &options->all_kernel, "count in the kernel only"),
 
 		XP_OPT_HEADING("Metrics"),
-		XP_OPT_METRICS(&options->metric_choice),
+		XP_OPT_METRICS(&options->metrics),
 		XP_OPT_FLAG(0, "metric-only", &options->view.metric_only,
 			    "a column for each metric, and no counts"),
 		XP_OPT_FLAG(0, "topdown", &options->topdown, "show the top-down tree"),
@@ -169,28 +169,24 @@ static void options_deinit(struct xp_stat_options *options)
 {
 	xp_event_options_deinit(&options->events);
 	xp_file_options_deinit(&options->files);
-	xp_metric_options_deinit(&options->metric_choice);
-	xp_metrics_deinit(&options->metrics);
+	xp_metric_options_deinit(&options->metrics);
 	xp_target_spec_deinit(&options->target);
-	xp_strings_deinit(&options->meter.cgroups);
-	xp_strings_deinit(&options->meter.cgroup_directories);
-	xp_cgroups_deinit(&options->meter.hierarchy);
 }
 
 static struct xp_error *run(struct xp_invocation *invocation)
 {
 	XP_AUTO(options_deinit)
 	struct xp_stat_options options = { .topdown_level = -1, .runs = 1, .log_fd = -1 };
-	XP_AUTO(xp_target_deinit) struct xp_target target = { 0 };
+	XP_AUTO(xp_stat_plan_deinit) struct xp_stat_plan plan = { 0 };
 
 	xp_event_options_init(&options.events, &invocation->notices);
 	XP_TRY(refuse_subcommand(invocation));
 	XP_TRY(parse_options(&options, invocation));
 	XP_TRY(check_options(&options, invocation));
-	XP_TRY(xp_stat_plan(&options, invocation, &target));
+	XP_TRY(xp_stat_plan(&options, invocation, &plan));
 	if (!options.events.dry_run)
-		return xp_stat_run(&options, invocation, &target);
-	xp_print_dry_run(&options.events.list, &target.cpus);
+		return xp_stat_run(&options, &plan, invocation);
+	xp_print_dry_run(plan.events, &plan.target.cpus);
 	return NULL;
 }
 

@@ -19,8 +19,8 @@ static void add(struct xp_stat_figures *figures, struct xp_stat_figure figure)
 	const struct xp_reading *anchor = figure.result.anchor;
 
 	figure.scope = UINT64_MAX;
-	if (anchor && (anchor->place || anchor->cgroup)) {
-		figure.place = anchor->place;
+	if (anchor && (anchor->domain || anchor->cgroup)) {
+		figure.domain = anchor->domain;
 		figure.cgroup = anchor->cgroup;
 		figure.cpus = anchor->cpus;
 		figure.scope = anchor->scope;

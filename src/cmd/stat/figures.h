@@ -4,15 +4,15 @@
 #include "xperf/count/derived.h"
 #include "xperf/metric/plan.h"
 
-/* One metric in one place and cgroup. Its strings belong to the metrics and the readings. */
+/* One metric in one domain and cgroup. Its strings belong to the metrics and the readings. */
 struct xp_stat_figure {
 	const char *name, *label, *pmu, *unit;
 	bool percent;  /* the unit reads as "% of ..." */
 	size_t metric; /* its index */
 	int level;     /* in the top-down tree, from 1; or 0 */
-	const char *place, *cgroup;
+	const char *domain, *cgroup;
 	uint32_t cpus;
-	uint64_t scope; /* equal for neighbours of the same place and cgroup */
+	uint64_t scope; /* equal for neighbours of the same domain and cgroup */
 	struct xp_metric_result result;
 };
 

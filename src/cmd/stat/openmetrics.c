@@ -37,7 +37,7 @@ static const struct {
 
 struct xp_openmetrics_series {
 	enum family family;
-	uint64_t frame; /* the latest that had it */
+	uint64_t generation; /* of the latest write that had this series */
 	bool has_value;
 	struct xp_decimal exact;
 	double number; /* in place of that, for what is computed */
@@ -45,7 +45,7 @@ struct xp_openmetrics_series {
 
 /* Any of these but the name may be NULL. */
 struct labels {
-	const char *name, *unit, *pmu, *place, *cgroup;
+	const char *name, *unit, *pmu, *domain, *cgroup;
 };
 
 static void put_label(struct xp_buf *key, const char *name, const char *value)
@@ -67,10 +67,10 @@ static struct xp_openmetrics_series *claim_series(struct xp_openmetrics *exporte
 	put_label(&key, families[family].label, labels.name);
 	put_label(&key, "unit", labels.unit);
 	put_label(&key, "pmu", labels.pmu);
-	if (labels.place)
+	if (labels.domain)
 		put_label(&key, xp_stat_grouping(grouping)->name,
-			  grouping == XP_GROUP_CPU ? xp_skip_prefix(labels.place, "CPU")
-						   : labels.place);
+			  grouping == XP_GROUP_CPU ? xp_skip_prefix(labels.domain, "CPU")
+						   : labels.domain);
 	put_label(&key, "cgroup", labels.cgroup);
 	const size_t common = key.size;
 
@@ -81,8 +81,8 @@ static struct xp_openmetrics_series *claim_series(struct xp_openmetrics *exporte
 			xp_vec_push(&exporter->series, { .family = family });
 		struct xp_openmetrics_series *series = &exporter->series.items[index];
 
-		if (series->frame != exporter->frame) {
-			series->frame = exporter->frame;
+		if (series->generation != exporter->generation) {
+			series->generation = exporter->generation;
 			return series;
 		}
 		XP_AUTO_FREE char *number = xp_format("%zu", copy);
@@ -103,7 +103,7 @@ static void add_reading(struct xp_openmetrics *exporter, enum xp_grouping groupi
 			const struct xp_reading *reading, struct xp_notices *notices)
 {
 	const enum family family = family_of(reading->evsel);
-	struct labels labels = { reading->name, reading->evsel->unit, NULL, reading->place,
+	struct labels labels = { reading->name, reading->evsel->unit, NULL, reading->domain,
 				 reading->cgroup };
 	struct xp_openmetrics_series *series = claim_series(exporter, grouping, family, labels);
 
@@ -140,7 +140,7 @@ static void add_metrics(struct xp_openmetrics *exporter, const struct xp_stat_vi
 		struct xp_openmetrics_series *series =
 			claim_series(exporter, view->grouping, METRIC_VALUE,
 				     (struct labels){ figure->name, figure->unit, figure->pmu,
-						      figure->place, figure->cgroup });
+						      figure->domain, figure->cgroup });
 
 		series->has_value = !figure->result.reason && isfinite(figure->result.number);
 		series->number = figure->result.number;
@@ -187,7 +187,7 @@ struct xp_error *xp_openmetrics_write(struct xp_openmetrics *exporter,
 {
 	XP_AUTO_OUTPUT_FILE struct xp_output_file replacement = { 0 };
 
-	exporter->frame++;
+	exporter->generation++;
 	/* A total stands while its thread or cgroup is idle; any other value would be stale. */
 	XP_VEC_FOREACH(series, &exporter->series)
 		series->has_value &= families[series->family].is_total;

@@ -86,12 +86,12 @@ static struct xp_error *open_stream(struct xp_stat_output *output,
 
 struct xp_error *xp_stat_output_open(struct xp_stat_output *output,
 				     const struct xp_stat_options *options,
-				     struct xp_invocation *invocation,
-				     const struct xp_target *target)
+				     const struct xp_stat_plan *plan,
+				     struct xp_invocation *invocation)
 {
 	struct xp_stat_view *view = &output->view;
 
-	output->subject = describe(&options->target, invocation, target);
+	output->subject = describe(&options->target, invocation, &plan->target);
 	output->quiet = options->quiet;
 	output->notices = &invocation->notices;
 	*view = options->view;
@@ -102,13 +102,13 @@ struct xp_error *xp_stat_output_open(struct xp_stat_output *output,
 		view->group_digits = locale_groups_with_commas();
 	if (view->separator && !strcmp(view->separator, "\\t"))
 		view->separator = "\t";
-	view->metrics = &options->metrics;
-	view->columns = view->metric_only && options->metrics.count && !options->topdown;
-	view->metric_only |= options->topdown && !options->has_own_events;
+	view->metrics = &plan->metrics;
+	view->columns = view->metric_only && plan->metrics.count && !options->topdown;
+	view->metric_only |= options->topdown && !plan->has_own_events;
 	if (options->openmetrics)
 		XP_TRY(xp_openmetrics_open(&output->openmetrics, options->openmetrics));
 	XP_TRY(open_stream(output, options));
-	view->colour = options->metrics.count && view->stream && takes_colour(view->stream);
+	view->colour = plan->metrics.count && view->stream && takes_colour(view->stream);
 	return NULL;
 }
 

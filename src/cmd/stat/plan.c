@@ -2,7 +2,7 @@
 #include "cmd/stat/stat.h"
 #include "xperf/base/io.h"
 
-/* These follow a clock. */
+/* Counted after task-clock or cpu-clock. */
 static const char default_events[] = "context-switches,cpu-migrations,page-faults,"
 				     "cycles,instructions,branches,branch-misses";
 /* What each -d adds. */
@@ -13,16 +13,25 @@ static const char *const detailed_events[] = {
 	"L1-dcache-prefetches,L1-dcache-prefetch-misses",
 };
 
-static struct xp_error *add_default_events(struct xp_stat_options *options,
-					   const struct xp_target *target)
+void xp_stat_plan_deinit(struct xp_stat_plan *plan)
 {
-	struct xp_evlist *list = &options->events.list;
+	xp_metrics_deinit(&plan->metrics);
+	xp_strings_deinit(&plan->meter.cgroups);
+	xp_strings_deinit(&plan->meter.cgroup_directories);
+	xp_cgroups_deinit(&plan->meter.hierarchy);
+	xp_target_deinit(&plan->target);
+}
+
+static struct xp_error *add_default_events(const struct xp_stat_options *options,
+					   struct xp_stat_plan *plan)
+{
+	struct xp_evlist *list = plan->events;
 	struct xp_notices *notices = options->events.notices;
 
-	options->meter.quiet_unsupported = !list->count && !xp_stat_wants_metrics(options);
-	if (options->meter.quiet_unsupported && !options->files.specs.count && !options->null_run) {
-		const bool by_cpu = target->kind == XP_TARGET_CPUS &&
-				    options->meter.grouping != XP_GROUP_THREAD;
+	plan->meter.quiet_unsupported = !list->count && !xp_stat_wants_metrics(options);
+	if (plan->meter.quiet_unsupported && !options->files.specs.count && !options->null_run) {
+		const bool by_cpu = plan->target.kind == XP_TARGET_CPUS &&
+				    plan->meter.grouping != XP_GROUP_THREAD;
 
 		XP_TRY(xp_evlist_parse(list, by_cpu ? "cpu-clock" : "task-clock", notices));
 		XP_TRY(xp_evlist_parse(list, default_events, notices));
@@ -49,7 +58,7 @@ static void restrict_levels(struct xp_evlist *list, bool user)
 	}
 }
 
-/* The members of a group are neighbours, so tool events divide it. */
+/* A group's members must be adjacent, so a tool event between them starts another group. */
 static struct xp_error *join_into_one_group(struct xp_evlist *list)
 {
 	for (size_t i = 1; i < list->count; i++) {
@@ -77,9 +86,9 @@ static struct xp_error *add_cgroup(struct xp_meter_options *meter, const char *n
 	return NULL;
 }
 
-static struct xp_error *select_cgroups(struct xp_stat_options *options)
+static struct xp_error *select_cgroups(struct xp_stat_options *options,
+				       struct xp_meter_options *meter)
 {
-	struct xp_meter_options *meter = &options->meter;
 	struct xp_event_options *events = &options->events;
 
 	if (!options->for_each_cgroup && !xp_events_have_cgroups(events))
@@ -105,38 +114,30 @@ static struct xp_error *select_cgroups(struct xp_stat_options *options)
 			       "use --for-each-cgroup to count everything in each");
 }
 
-static struct xp_error *add_metrics(struct xp_stat_options *options, const struct xp_target *target,
-				    const struct xp_file_scope *example)
+static struct xp_error *add_files_and_metrics(const struct xp_stat_options *options,
+					      struct xp_stat_plan *plan)
 {
-	struct xp_metric_request request = xp_metric_options_request(&options->metric_choice);
+	const struct xp_file_scope example =
+		xp_file_scope_example(&plan->target, &plan->meter.cgroup_directories);
+	struct xp_metric_request request = xp_metric_options_request(&options->metrics);
 
+	XP_TRY(xp_file_options_append(&options->files, &example, plan->events));
 	if (options->topdown)
 		request.topdown_level = options->topdown_level < 0 ? 1 : options->topdown_level ?: INT32_MAX;
 	request.no_group = options->no_metric_groups;
 	request.no_threshold = options->no_thresholds;
-	request.by_cpu = target->kind == XP_TARGET_CPUS;
+	request.by_cpu = plan->target.kind == XP_TARGET_CPUS;
 	request.whole_cores = request.by_cpu && !options->target.cpus;
-	request.example = example;
-	options->has_own_events = options->events.list.count > 0;
-	return xp_metrics_plan_counting(&request, &options->events.list, options->events.notices,
-					&options->metrics);
+	request.example = &example;
+	plan->has_own_events = plan->events->count > 0;
+	return xp_metrics_plan_counting(&request, plan->events, options->events.notices,
+					&plan->metrics);
 }
 
-static struct xp_error *add_files_and_metrics(struct xp_stat_options *options,
-					      const struct xp_target *target)
-{
-	const struct xp_file_scope example =
-		xp_file_scope_example(target, &options->meter.cgroup_directories);
-
-	options->meter.poll_interval_ns = xp_file_options_interval_ns(&options->files);
-	XP_TRY(xp_file_options_append(&options->files, &example, &options->events.list));
-	return add_metrics(options, target, &example);
-}
-
-static struct xp_error *resolve_target(struct xp_stat_options *options,
+static struct xp_error *resolve_target(const struct xp_stat_options *options,
 				       struct xp_invocation *invocation, struct xp_target *target)
 {
-	struct xp_target_spec *spec = &options->target;
+	const struct xp_target_spec *spec = &options->target;
 	const enum xp_grouping grouping = options->meter.grouping;
 	const bool has_cgroups =
 		options->for_each_cgroup || xp_events_have_cgroups(&options->events);
@@ -144,8 +145,8 @@ static struct xp_error *resolve_target(struct xp_stat_options *options,
 	if (has_cgroups && (spec->pids.count || spec->tids.count || grouping == XP_GROUP_THREAD))
 		return xp_error_new("cgroups are counted by CPU, so -G and --for-each-cgroup "
 				    "cannot be used with -p, -t or --per-thread");
-	spec->all_cpus |= has_cgroups && !spec->cpus;
-	XP_TRY(xp_target_resolve(spec, invocation->argc > 0, &invocation->notices, target));
+	XP_TRY(xp_target_resolve(spec, invocation->argc && !has_cgroups, &invocation->notices,
+				 target));
 	if (grouping == XP_GROUP_THREAD && (target->kind == XP_TARGET_WORKLOAD || spec->cpus))
 		return xp_error_remedy(
 			xp_error_new("--per-thread counts threads that exist already, "
@@ -169,19 +170,21 @@ static void note_uncore_events(const struct xp_evlist *list, struct xp_notices *
 }
 
 struct xp_error *xp_stat_plan(struct xp_stat_options *options, struct xp_invocation *invocation,
-			      struct xp_target *target)
+			      struct xp_stat_plan *plan)
 {
-	struct xp_evlist *list = &options->events.list;
+	struct xp_evlist *list = plan->events = &options->events.list;
 
-	XP_TRY(resolve_target(options, invocation, target));
-	XP_TRY(add_default_events(options, target));
+	plan->meter = options->meter;
+	plan->meter.poll_interval_ns = xp_file_options_interval_ns(&options->files);
+	XP_TRY(resolve_target(options, invocation, &plan->target));
+	XP_TRY(add_default_events(options, plan));
 	if (options->one_group)
 		XP_TRY(join_into_one_group(list));
-	XP_TRY(select_cgroups(options));
-	XP_TRY(add_files_and_metrics(options, target));
+	XP_TRY(select_cgroups(options, &plan->meter));
+	XP_TRY(add_files_and_metrics(options, plan));
 	if (options->all_user || options->all_kernel)
 		restrict_levels(list, options->all_user);
-	if (target->kind != XP_TARGET_CPUS || options->meter.cgroups.count)
+	if (plan->target.kind != XP_TARGET_CPUS || plan->meter.cgroups.count)
 		note_uncore_events(list, &invocation->notices);
 	xp_events_apply_cgroups(&options->events);
 	return NULL;

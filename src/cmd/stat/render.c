@@ -104,7 +104,7 @@ void xp_stat_render(struct xp_stat_view *view, enum xp_stat_span span,
 {
 	XP_AUTO_FREE struct xp_derived *derived = xp_derive(readings);
 	XP_AUTO(xp_stat_figures_deinit) struct xp_stat_figures figures = { 0 };
-	const struct xp_stat_frame frame = { view, span, readings, derived, &figures };
+	const struct xp_stat_block block = { view, span, readings, derived, &figures };
 
 	if (view->metric_only && !view->metrics->count)
 		xp_stat_figures_of_derived(derived, readings, &figures);
@@ -120,12 +120,12 @@ void xp_stat_render(struct xp_stat_view *view, enum xp_stat_span span,
 		xp_stat_figures_note(&figures, notices);
 
 	if (view->json)
-		xp_stat_render_json(&frame);
+		xp_stat_render_json(&block);
 	else if (view->separator && view->columns)
-		xp_stat_render_columns(&frame, !view->frames_shown);
+		xp_stat_render_columns(&block, !view->blocks_shown);
 	else if (view->separator)
-		xp_stat_render_csv(&frame);
+		xp_stat_render_csv(&block);
 	else
-		xp_stat_render_text(&frame);
-	view->frames_shown++;
+		xp_stat_render_text(&block);
+	view->blocks_shown++;
 }

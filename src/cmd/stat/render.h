@@ -29,11 +29,11 @@ struct xp_stat_view {
 	bool no_csv_summary;
 	const char *subject;	   /* "'ls -l'", "process id '1'" */
 	const uint64_t *run_times; /* for a table of the runs, or NULL */
-	size_t frames_shown;
+	size_t blocks_shown;
 };
 
-/* What one call of a renderer draws. */
-struct xp_stat_frame {
+/* The output for one span: what one call of a renderer draws. */
+struct xp_stat_block {
 	const struct xp_stat_view *view;
 	enum xp_stat_span span;
 	const struct xp_readings *readings;
@@ -45,21 +45,21 @@ struct xp_stat_frame {
 void xp_stat_render(struct xp_stat_view *view, enum xp_stat_span span,
 		    const struct xp_readings *readings, struct xp_notices *notices);
 
-void xp_stat_render_text(const struct xp_stat_frame *frame);
-void xp_stat_render_csv(const struct xp_stat_frame *frame);
-void xp_stat_render_json(const struct xp_stat_frame *frame);
+void xp_stat_render_text(const struct xp_stat_block *block);
+void xp_stat_render_csv(const struct xp_stat_block *block);
+void xp_stat_render_json(const struct xp_stat_block *block);
 /* The body of the table, or of the CSV, for a view with columns. */
-void xp_stat_render_columns(const struct xp_stat_frame *frame, bool heading);
+void xp_stat_render_columns(const struct xp_stat_block *block, bool heading);
 
 /* How many of the readings get a line. */
-static inline size_t xp_stat_shown_readings(const struct xp_stat_frame *frame)
+static inline size_t xp_stat_shown_readings(const struct xp_stat_block *block)
 {
-	return frame->view->metric_only ? 0 : frame->readings->count;
+	return block->view->metric_only ? 0 : block->readings->count;
 }
 
 struct xp_stat_grouping {
 	const char *name;
-	bool counts_cpus; /* the place is followed by the number of its CPUs */
+	bool counts_cpus; /* the domain is followed by the number of its CPUs */
 };
 
 const struct xp_stat_grouping *xp_stat_grouping(enum xp_grouping grouping);

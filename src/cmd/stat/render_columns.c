@@ -1,4 +1,4 @@
-/* --metric-only: a column for each metric, and a row for each interval, place and cgroup. */
+/* --metric-only: a column for each metric, and a row for each interval, domain and cgroup. */
 #include <inttypes.h>
 
 #include "cmd/stat/render.h"
@@ -9,7 +9,7 @@
 
 enum {
 	COLUMN_TIME,
-	COLUMN_PLACE,
+	COLUMN_DOMAIN,
 	COLUMN_CPUS,
 	COLUMN_CGROUP,
 	FIRST_METRIC
@@ -21,7 +21,7 @@ struct column {
 };
 
 struct grid {
-	const struct xp_stat_frame *frame;
+	const struct xp_stat_block *block;
 	XP_VEC(struct column) columns;
 	struct xp_buf line;
 };
@@ -54,15 +54,15 @@ static char *value_text(const struct xp_stat_view *view, const struct xp_stat_fi
 
 static void lay_out(struct grid *grid)
 {
-	const struct xp_stat_frame *frame = grid->frame;
-	const struct xp_stat_view *view = frame->view;
+	const struct xp_stat_block *block = grid->block;
+	const struct xp_stat_view *view = block->view;
 	const struct xp_stat_grouping *grouping = xp_stat_grouping(view->grouping);
 	const bool timed =
-		frame->span == XP_SPAN_INTERVAL ||
-		(frame->span == XP_SPAN_SUMMARY && view->separator && !view->no_csv_summary);
+		block->span == XP_SPAN_INTERVAL ||
+		(block->span == XP_SPAN_SUMMARY && view->separator && !view->no_csv_summary);
 	bool has_cgroups = false;
 
-	XP_VEC_FOREACH(figure, frame->figures)
+	XP_VEC_FOREACH(figure, block->figures)
 		has_cgroups |= figure->cgroup != NULL;
 	add_column(grid, timed ? "time" : NULL, TIME_WIDTH);
 	add_column(grid, grouping->name, 0);
@@ -73,10 +73,10 @@ static void lay_out(struct grid *grid)
 
 		add_column(grid, title, MIN_WIDTH);
 	}
-	XP_VEC_FOREACH(figure, frame->figures) {
+	XP_VEC_FOREACH(figure, block->figures) {
 		XP_AUTO_FREE char *value = value_text(view, figure);
 
-		widen(&grid->columns.items[COLUMN_PLACE], figure->place);
+		widen(&grid->columns.items[COLUMN_DOMAIN], figure->domain);
 		widen(&grid->columns.items[COLUMN_CGROUP], figure->cgroup);
 		widen(&grid->columns.items[FIRST_METRIC + figure->metric], value);
 	}
@@ -84,7 +84,7 @@ static void lay_out(struct grid *grid)
 
 static void put(struct grid *grid, size_t index, const char *text, enum xp_metric_verdict verdict)
 {
-	const struct xp_stat_view *view = grid->frame->view;
+	const struct xp_stat_view *view = grid->block->view;
 	const struct column *column = &grid->columns.items[index];
 
 	if (!column->title)
@@ -95,7 +95,7 @@ static void put(struct grid *grid, size_t index, const char *text, enum xp_metri
 		return;
 	}
 	const size_t padding = column->width - xp_stat_text_width(text);
-	const bool on_left = index == COLUMN_PLACE || index == COLUMN_CGROUP;
+	const bool on_left = index == COLUMN_DOMAIN || index == COLUMN_CGROUP;
 
 	xp_buf_repeat(&grid->line, ' ', on_left ? 1 : 1 + padding);
 	xp_buf_puts(&grid->line, xp_stat_colour_on(view, verdict));
@@ -107,7 +107,7 @@ static void put(struct grid *grid, size_t index, const char *text, enum xp_metri
 
 static void end_line(struct grid *grid)
 {
-	const struct xp_stat_view *view = grid->frame->view;
+	const struct xp_stat_view *view = grid->block->view;
 	size_t size = grid->line.size;
 
 	while (!view->separator && size && grid->line.data[size - 1] == ' ')
@@ -120,12 +120,12 @@ static void end_line(struct grid *grid)
 static const struct xp_stat_figure *put_row(struct grid *grid, const struct xp_stat_figure *first,
 					    const struct xp_stat_figure *end)
 {
-	const struct xp_stat_frame *frame = grid->frame;
-	const struct xp_decimal_text time = xp_stat_seconds_text(frame->readings->end_ns);
-	XP_AUTO_FREE char *cpus = first->place ? xp_format("%" PRIu32, first->cpus) : NULL;
+	const struct xp_stat_block *block = grid->block;
+	const struct xp_decimal_text time = xp_stat_seconds_text(block->readings->end_ns);
+	XP_AUTO_FREE char *cpus = first->domain ? xp_format("%" PRIu32, first->cpus) : NULL;
 	const char *const leading[FIRST_METRIC] = {
-		frame->span == XP_SPAN_INTERVAL ? time.text : "summary",
-		first->place,
+		block->span == XP_SPAN_INTERVAL ? time.text : "summary",
+		first->domain,
 		cpus,
 		first->cgroup,
 	};
@@ -139,7 +139,7 @@ static const struct xp_stat_figure *put_row(struct grid *grid, const struct xp_s
 			put(grid, i, NULL, XP_METRIC_UNJUDGED);
 			continue;
 		}
-		XP_AUTO_FREE char *value = value_text(frame->view, figure);
+		XP_AUTO_FREE char *value = value_text(block->view, figure);
 
 		put(grid, i, value, figure->result.verdict);
 		figure++;
@@ -148,10 +148,10 @@ static const struct xp_stat_figure *put_row(struct grid *grid, const struct xp_s
 	return figure;
 }
 
-void xp_stat_render_columns(const struct xp_stat_frame *frame, bool heading)
+void xp_stat_render_columns(const struct xp_stat_block *block, bool heading)
 {
-	XP_AUTO(grid_deinit) struct grid grid = { .frame = frame };
-	const struct xp_stat_figures *figures = frame->figures;
+	XP_AUTO(grid_deinit) struct grid grid = { .block = block };
+	const struct xp_stat_figures *figures = block->figures;
 
 	lay_out(&grid);
 	if (heading) {

@@ -12,16 +12,16 @@ enum {
 };
 
 struct csv {
-	const struct xp_stat_frame *frame;
+	const struct xp_stat_block *block;
 	bool has_cgroups, has_levels;
 	struct xp_buf line;
 	size_t fields;
 };
 
-/* Numbers come this way too, since the separator may be any text. */
+/* Numbers may need quotes too, since the separator may be any text. */
 static void put(struct csv *csv, const char *text)
 {
-	const char *separator = csv->frame->view->separator;
+	const char *separator = csv->block->view->separator;
 
 	if (csv->fields++)
 		xp_buf_puts(&csv->line, separator);
@@ -43,23 +43,23 @@ static void put_empty(struct csv *csv, int count)
 
 static void end_row(struct csv *csv)
 {
-	fprintf(csv->frame->view->stream, "%s\n", xp_buf_text(&csv->line));
+	fprintf(csv->block->view->stream, "%s\n", xp_buf_text(&csv->line));
 	xp_buf_resize(&csv->line, 0);
 	csv->fields = 0;
 }
 
-static void put_time_and_place(struct csv *csv, const char *place, uint32_t cpus)
+static void put_time_and_domain(struct csv *csv, const char *domain, uint32_t cpus)
 {
-	const struct xp_stat_frame *frame = csv->frame;
-	const struct xp_stat_grouping *grouping = xp_stat_grouping(frame->view->grouping);
+	const struct xp_stat_block *block = csv->block;
+	const struct xp_stat_grouping *grouping = xp_stat_grouping(block->view->grouping);
 
-	if (frame->span == XP_SPAN_INTERVAL)
-		put_format(csv, "%16s", xp_stat_seconds_text(frame->readings->end_ns).text);
-	else if (frame->span == XP_SPAN_SUMMARY && !frame->view->no_csv_summary)
+	if (block->span == XP_SPAN_INTERVAL)
+		put_format(csv, "%16s", xp_stat_seconds_text(block->readings->end_ns).text);
+	else if (block->span == XP_SPAN_SUMMARY && !block->view->no_csv_summary)
 		put_format(csv, "%16s", "summary");
 	if (grouping->name)
-		put(csv, place);
-	if (grouping->counts_cpus && place)
+		put(csv, domain);
+	if (grouping->counts_cpus && domain)
 		put_format(csv, "%" PRIu32, cpus);
 	else if (grouping->counts_cpus)
 		put(csv, NULL);
@@ -71,13 +71,13 @@ static void put_row(struct csv *csv, const struct xp_reading *reading,
 	const struct xp_decimal range[RANGE_COLUMNS] = { reading->min, reading->mean,
 							 reading->max };
 
-	put_time_and_place(csv, reading->place, reading->cpus);
+	put_time_and_domain(csv, reading->domain, reading->cpus);
 	put(csv, xp_stat_value_text(reading).text);
 	put(csv, reading->evsel->unit);
 	put(csv, reading->name);
 	if (csv->has_cgroups)
 		put(csv, reading->cgroup);
-	if (csv->frame->readings->runs)
+	if (csv->block->readings->runs)
 		put_format(csv, "%.2f%%", reading->spread);
 	put_format(csv, "%" PRIu64, reading->running_ns);
 	put_format(csv, "%.2f", xp_reading_share(reading));
@@ -96,30 +96,30 @@ static void put_figure(struct csv *csv, const struct xp_stat_figure *figure)
 {
 	XP_AUTO_FREE char *title = xp_stat_metric_title(figure->unit, figure->label);
 
-	put_time_and_place(csv, figure->place, figure->cpus);
+	put_time_and_domain(csv, figure->domain, figure->cpus);
 	put_empty(csv, COUNT_COLUMNS);
 	if (csv->has_cgroups)
 		put(csv, figure->cgroup);
-	put_empty(csv, (csv->frame->readings->runs > 0) + TIME_COLUMNS);
+	put_empty(csv, (csv->block->readings->runs > 0) + TIME_COLUMNS);
 	put(csv, xp_stat_figure_text(figure, XP_STAT_CSV_DECIMALS).text);
 	put(csv, title);
 	put_empty(csv, csv->has_levels ? RANGE_COLUMNS : 0);
 	end_row(csv);
 }
 
-void xp_stat_render_csv(const struct xp_stat_frame *frame)
+void xp_stat_render_csv(const struct xp_stat_block *block)
 {
-	struct csv csv = { .frame = frame };
+	struct csv csv = { .block = block };
 
-	XP_VEC_FOREACH(reading, frame->readings) {
+	XP_VEC_FOREACH(reading, block->readings) {
 		const struct xp_file_event *file = reading->evsel->file;
 
 		csv.has_cgroups |= reading->cgroup != NULL;
 		csv.has_levels |= file && file->kind == XP_FILE_LEVEL;
 	}
-	for (size_t i = 0; i < xp_stat_shown_readings(frame); i++)
-		put_row(&csv, &frame->readings->items[i], &frame->derived[i]);
-	XP_VEC_FOREACH(figure, frame->figures)
+	for (size_t i = 0; i < xp_stat_shown_readings(block); i++)
+		put_row(&csv, &block->readings->items[i], &block->derived[i]);
+	XP_VEC_FOREACH(figure, block->figures)
 		put_figure(&csv, figure);
 	xp_buf_deinit(&csv.line);
 }

@@ -7,19 +7,19 @@
 
 #define DECIMALS 6
 
-static void begin_line(struct xp_json *json, const struct xp_stat_frame *frame, const char *place,
+static void begin_line(struct xp_json *json, const struct xp_stat_block *block, const char *domain,
 		       uint32_t cpus)
 {
-	const enum xp_grouping by = frame->view->grouping;
+	const enum xp_grouping by = block->view->grouping;
 	const struct xp_stat_grouping *grouping = xp_stat_grouping(by);
 
 	xp_json_begin_object(json, NULL);
-	if (frame->span == XP_SPAN_INTERVAL)
-		xp_json_raw(json, "interval", xp_stat_seconds_text(frame->readings->end_ns).text);
-	if (!place)
+	if (block->span == XP_SPAN_INTERVAL)
+		xp_json_raw(json, "interval", xp_stat_seconds_text(block->readings->end_ns).text);
+	if (!domain)
 		return;
 	xp_json_string(json, grouping->name,
-		       by == XP_GROUP_CPU ? xp_skip_prefix(place, "CPU") : place);
+		       by == XP_GROUP_CPU ? xp_skip_prefix(domain, "CPU") : domain);
 	if (grouping->counts_cpus)
 		xp_json_u64(json, "aggregate-number", cpus);
 }
@@ -43,18 +43,18 @@ static void put_value(struct xp_json *json, const struct xp_reading *reading)
 	xp_json_string(json, "counter-value", xp_buf_text(&text));
 }
 
-static void put_row(const struct xp_stat_frame *frame, const struct xp_reading *reading,
+static void put_row(const struct xp_stat_block *block, const struct xp_reading *reading,
 		    const struct xp_derived *derived)
 {
-	struct xp_json json = { .stream = frame->view->stream, .spaced = true };
+	struct xp_json json = { .stream = block->view->stream, .spaced = true };
 
-	begin_line(&json, frame, reading->place, reading->cpus);
+	begin_line(&json, block, reading->domain, reading->cpus);
 	put_value(&json, reading);
 	xp_json_string(&json, "unit", reading->evsel->unit);
 	xp_json_string(&json, "event", reading->name);
 	if (reading->cgroup)
 		xp_json_string(&json, "cgroup", reading->cgroup);
-	if (frame->readings->runs)
+	if (block->readings->runs)
 		xp_json_fixed(&json, "variance", reading->spread, 2);
 	xp_json_u64(&json, "event-runtime", reading->running_ns);
 	xp_json_fixed(&json, "pcnt-running", xp_reading_share(reading), 2);
@@ -70,12 +70,12 @@ static void put_row(const struct xp_stat_frame *frame, const struct xp_reading *
 	xp_json_end_object(&json);
 }
 
-static void put_figure(const struct xp_stat_frame *frame, const struct xp_stat_figure *figure)
+static void put_figure(const struct xp_stat_block *block, const struct xp_stat_figure *figure)
 {
 	const struct xp_metric_result *result = &figure->result;
-	struct xp_json json = { .stream = frame->view->stream, .spaced = true };
+	struct xp_json json = { .stream = block->view->stream, .spaced = true };
 
-	begin_line(&json, frame, figure->place, figure->cpus);
+	begin_line(&json, block, figure->domain, figure->cpus);
 	if (figure->cgroup)
 		xp_json_string(&json, "cgroup", figure->cgroup);
 	xp_json_string(&json, "metric-name", figure->name);
@@ -97,10 +97,10 @@ static void put_figure(const struct xp_stat_frame *frame, const struct xp_stat_f
 	xp_json_end_object(&json);
 }
 
-void xp_stat_render_json(const struct xp_stat_frame *frame)
+void xp_stat_render_json(const struct xp_stat_block *block)
 {
-	for (size_t i = 0; i < xp_stat_shown_readings(frame); i++)
-		put_row(frame, &frame->readings->items[i], &frame->derived[i]);
-	XP_VEC_FOREACH(figure, frame->figures)
-		put_figure(frame, figure);
+	for (size_t i = 0; i < xp_stat_shown_readings(block); i++)
+		put_row(block, &block->readings->items[i], &block->derived[i]);
+	XP_VEC_FOREACH(figure, block->figures)
+		put_figure(block, figure);
 }

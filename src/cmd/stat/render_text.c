@@ -16,8 +16,8 @@
 #define MAX_BAR_LENGTH 20
 
 struct table {
-	const struct xp_stat_frame *frame;
-	size_t place_width, value_width, unit_width, name_width, cgroup_width;
+	const struct xp_stat_block *block;
+	size_t domain_width, value_width, unit_width, name_width, cgroup_width;
 	struct xp_buf line;
 };
 
@@ -40,34 +40,34 @@ static char *unit_text(const struct xp_stat_figure *figure)
 	return xp_format("%s%s", figure->percent ? "% " : "", figure->unit);
 }
 
-static struct table lay_out(const struct xp_stat_frame *frame)
+static struct table lay_out(const struct xp_stat_block *block)
 {
-	struct table table = { .frame = frame,
+	struct table table = { .block = block,
 			       .value_width = VALUE_WIDTH,
 			       .unit_width = 4,
 			       .name_width = CGROUP_NAME_WIDTH };
 
-	if (frame->view->grouping != XP_GROUP_NONE)
-		table.place_width = frame->view->grouping == XP_GROUP_THREAD ? 23 : 10;
-	for (size_t i = 0; i < xp_stat_shown_readings(frame); i++) {
-		const struct xp_reading *reading = &frame->readings->items[i];
+	if (block->view->grouping != XP_GROUP_NONE)
+		table.domain_width = block->view->grouping == XP_GROUP_THREAD ? 23 : 10;
+	for (size_t i = 0; i < xp_stat_shown_readings(block); i++) {
+		const struct xp_reading *reading = &block->readings->items[i];
 		XP_AUTO_FREE char *value =
-			xp_stat_number_text(frame->view, xp_stat_value_text(reading));
+			xp_stat_number_text(block->view, xp_stat_value_text(reading));
 
 		widen(&table.value_width, value);
-		widen(&table.place_width, reading->place);
+		widen(&table.domain_width, reading->domain);
 		widen(&table.unit_width, reading->evsel->unit);
 		widen(&table.name_width, reading->name);
 		widen(&table.cgroup_width, reading->cgroup);
 	}
-	XP_VEC_FOREACH(figure, frame->figures) {
+	XP_VEC_FOREACH(figure, block->figures) {
 		XP_AUTO_FREE char *value = xp_stat_number_text(
-			frame->view, xp_stat_figure_text(figure, XP_STAT_TABLE_DECIMALS));
+			block->view, xp_stat_figure_text(figure, XP_STAT_TABLE_DECIMALS));
 		XP_AUTO_FREE char *name = indented_name(figure);
 		XP_AUTO_FREE char *unit = unit_text(figure);
 
 		widen(&table.value_width, value);
-		widen(&table.place_width, figure->place);
+		widen(&table.domain_width, figure->domain);
 		widen(&table.unit_width, unit);
 		widen(&table.name_width, name);
 		widen(&table.cgroup_width, figure->cgroup);
@@ -94,24 +94,24 @@ static void end_line(struct table *table)
 
 	while (size && table->line.data[size - 1] == ' ')
 		size--;
-	fprintf(table->frame->view->stream, "%.*s\n", (int)size, xp_buf_text(&table->line));
+	fprintf(table->block->view->stream, "%.*s\n", (int)size, xp_buf_text(&table->line));
 	xp_buf_consume(&table->line, table->line.size);
 }
 
 static void put_number(struct table *table, const char *label, struct xp_decimal_text number,
 		       int width)
 {
-	XP_AUTO_FREE char *text = xp_stat_number_text(table->frame->view, number);
+	XP_AUTO_FREE char *text = xp_stat_number_text(table->block->view, number);
 
 	xp_buf_printf(&table->line, "%s%*s ", label, width, text);
 }
 
-static void put_place(struct table *table, const char *place, const char *cpus)
+static void put_domain(struct table *table, const char *domain, const char *cpus)
 {
-	const struct xp_stat_grouping *grouping = xp_stat_grouping(table->frame->view->grouping);
+	const struct xp_stat_grouping *grouping = xp_stat_grouping(table->block->view->grouping);
 
 	if (grouping->name)
-		put_cell(table, place, table->place_width);
+		put_cell(table, domain, table->domain_width);
 	if (grouping->counts_cpus)
 		xp_buf_printf(&table->line, "%4s ", cpus);
 }
@@ -140,38 +140,38 @@ static void put_comment(struct table *table, const struct xp_reading *reading,
 		      COMMENT_WIDTH - XP_MIN(table->line.size - start, COMMENT_WIDTH));
 }
 
-static void begin_row(struct table *table, const char *place, uint32_t cpu_count)
+static void begin_row(struct table *table, const char *domain, uint32_t cpu_count)
 {
-	const struct xp_stat_frame *frame = table->frame;
+	const struct xp_stat_block *block = table->block;
 	char cpus[16] = "";
 
-	if (frame->span == XP_SPAN_INTERVAL)
+	if (block->span == XP_SPAN_INTERVAL)
 		xp_buf_printf(&table->line, "%*s ", TIME_WIDTH,
-			      xp_stat_seconds_text(frame->readings->end_ns).text);
-	if (place)
+			      xp_stat_seconds_text(block->readings->end_ns).text);
+	if (domain)
 		snprintf(cpus, sizeof(cpus), "%" PRIu32, cpu_count);
-	put_place(table, place, cpus);
+	put_domain(table, domain, cpus);
 }
 
 static void put_share(struct table *table, double share)
 {
-	/* Never rounded up to the whole. */
+	/* Never rounded up to 100%. */
 	xp_buf_printf(&table->line, "(%.2f%%)", fmin(share, 99.99));
 }
 
 static void print_row(struct table *table, const struct xp_reading *reading,
 		      const struct xp_derived *derived)
 {
-	const struct xp_stat_frame *frame = table->frame;
+	const struct xp_stat_block *block = table->block;
 
-	begin_row(table, reading->place, reading->cpus);
+	begin_row(table, reading->domain, reading->cpus);
 	put_number(table, "", xp_stat_value_text(reading), (int)table->value_width);
 	put_cell(table, reading->evsel->unit, table->unit_width);
 	put_cell(table, reading->name, table->name_width);
 	if (table->cgroup_width)
 		put_cell(table, reading->cgroup, table->cgroup_width);
 	put_comment(table, reading, derived);
-	if (frame->readings->runs > 1 && reading->status == XP_COUNTED)
+	if (block->readings->runs > 1 && reading->status == XP_COUNTED)
 		xp_buf_printf(&table->line, "( +-%6.2f%% )  ", reading->spread);
 	if (reading->running_ns < reading->enabled_ns)
 		put_share(table, xp_reading_share(reading));
@@ -194,12 +194,12 @@ static void put_remark(struct table *table, const struct xp_metric_result *resul
 
 static void print_figure(struct table *table, const struct xp_stat_figure *figure)
 {
-	const struct xp_stat_view *view = table->frame->view;
+	const struct xp_stat_view *view = table->block->view;
 	const struct xp_metric_result *result = &figure->result;
 	XP_AUTO_FREE char *name = indented_name(figure);
 	XP_AUTO_FREE char *unit = unit_text(figure);
 
-	begin_row(table, figure->place, figure->cpus);
+	begin_row(table, figure->domain, figure->cpus);
 	put_number(table, xp_stat_colour_on(view, result->verdict),
 		   xp_stat_figure_text(figure, XP_STAT_TABLE_DECIMALS), (int)table->value_width);
 	xp_buf_puts(&table->line, xp_stat_colour_off(view, result->verdict));
@@ -215,10 +215,10 @@ static void print_figure(struct table *table, const struct xp_stat_figure *figur
 
 static void print_interval_heading(struct table *table)
 {
-	const struct xp_stat_view *view = table->frame->view;
+	const struct xp_stat_view *view = table->block->view;
 
 	xp_buf_printf(&table->line, "#%*s ", TIME_WIDTH - 1, "time");
-	put_place(table, xp_stat_grouping(view->grouping)->name, "cpus");
+	put_domain(table, xp_stat_grouping(view->grouping)->name, "cpus");
 	xp_buf_printf(&table->line, "%*s ", (int)table->value_width,
 		      view->metric_only ? "value" : "counts");
 	put_cell(table, "unit", table->unit_width);
@@ -228,25 +228,25 @@ static void print_interval_heading(struct table *table)
 
 static void print_title(struct table *table)
 {
-	const size_t runs = table->frame->readings->runs;
+	const size_t runs = table->block->readings->runs;
 
 	xp_buf_puts(&table->line, "\n Performance counter stats for ");
-	xp_escape_terminal(&table->line, table->frame->view->subject);
+	xp_escape_terminal(&table->line, table->block->view->subject);
 	if (runs)
 		xp_buf_printf(&table->line, " (%zu run%s)", runs, runs == 1 ? "" : "s");
 	xp_buf_puts(&table->line, ":\n");
 	end_line(table);
 }
 
-static void print_run_times(const struct xp_stat_frame *frame, int decimals)
+static void print_run_times(const struct xp_stat_block *block, int decimals)
 {
 	static const char bar[MAX_BAR_LENGTH + 1] = "####################";
-	const double mean = (double)frame->readings->elapsed_ns / XP_NS_PER_SEC;
-	FILE *stream = frame->view->stream;
+	const double mean = (double)block->readings->elapsed_ns / XP_NS_PER_SEC;
+	FILE *stream = block->view->stream;
 
 	fputs("          # Table of individual measurements:\n", stream);
-	for (size_t i = 0; i < frame->readings->runs; i++) {
-		const double seconds = (double)frame->view->run_times[i] / XP_NS_PER_SEC;
+	for (size_t i = 0; i < block->readings->runs; i++) {
+		const double seconds = (double)block->view->run_times[i] / XP_NS_PER_SEC;
 		/* A mark for each 5% away from the mean. */
 		const double marks = mean > 0 ? 1 + 20 * fabs(seconds - mean) / mean : 1;
 
@@ -256,16 +256,16 @@ static void print_run_times(const struct xp_stat_frame *frame, int decimals)
 	fputs("\n          # Final result:\n", stream);
 }
 
-static void print_mean_time(const struct xp_stat_frame *frame)
+static void print_mean_time(const struct xp_stat_block *block)
 {
-	const double mean = (double)frame->readings->elapsed_ns / XP_NS_PER_SEC;
-	const double error = frame->readings->elapsed_error_ns / XP_NS_PER_SEC;
+	const double mean = (double)block->readings->elapsed_ns / XP_NS_PER_SEC;
+	const double error = block->readings->elapsed_error_ns / XP_NS_PER_SEC;
 	/* Three significant digits of the error. */
 	const int decimals = error > 0 ? (int)fmax(0, fmin(9, 2 - floor(log10(error)))) : 9;
 
-	if (frame->view->run_times)
-		print_run_times(frame, decimals);
-	fprintf(frame->view->stream, "%*.*f +- %.*f seconds time elapsed  ( +-%6.2f%% )\n\n",
+	if (block->view->run_times)
+		print_run_times(block, decimals);
+	fprintf(block->view->stream, "%*.*f +- %.*f seconds time elapsed  ( +-%6.2f%% )\n\n",
 		VALUE_WIDTH, decimals, mean, decimals, error, mean > 0 ? 100 * error / mean : 0);
 }
 
@@ -274,15 +274,15 @@ static void print_seconds(FILE *stream, uint64_t ns, const char *label)
 	fprintf(stream, "%*s seconds %s\n", VALUE_WIDTH, xp_stat_seconds_text(ns).text, label);
 }
 
-static void print_footer(const struct xp_stat_frame *frame)
+static void print_footer(const struct xp_stat_block *block)
 {
-	const struct xp_readings *readings = frame->readings;
-	FILE *stream = frame->view->stream;
+	const struct xp_readings *readings = block->readings;
+	FILE *stream = block->view->stream;
 
-	if (readings->count || frame->figures->count)
+	if (readings->count || block->figures->count)
 		fputc('\n', stream);
 	if (readings->runs > 1) {
-		print_mean_time(frame);
+		print_mean_time(block);
 		return;
 	}
 	print_seconds(stream, readings->elapsed_ns, "time elapsed\n");
@@ -294,24 +294,24 @@ static void print_footer(const struct xp_stat_frame *frame)
 
 static void print_lines(struct table *table)
 {
-	const struct xp_stat_frame *frame = table->frame;
-	const size_t readings = xp_stat_shown_readings(frame);
+	const struct xp_stat_block *block = table->block;
+	const size_t readings = xp_stat_shown_readings(block);
 
 	for (size_t i = 0; i < readings; i++)
-		print_row(table, &frame->readings->items[i], &frame->derived[i]);
-	if (readings && frame->figures->count && frame->span != XP_SPAN_INTERVAL)
+		print_row(table, &block->readings->items[i], &block->derived[i]);
+	if (readings && block->figures->count && block->span != XP_SPAN_INTERVAL)
 		end_line(table);
-	XP_VEC_FOREACH(figure, frame->figures)
+	XP_VEC_FOREACH(figure, block->figures)
 		print_figure(table, figure);
 }
 
-void xp_stat_render_text(const struct xp_stat_frame *frame)
+void xp_stat_render_text(const struct xp_stat_block *block)
 {
-	const struct xp_stat_view *view = frame->view;
-	const bool interval = frame->span == XP_SPAN_INTERVAL;
+	const struct xp_stat_view *view = block->view;
+	const bool interval = block->span == XP_SPAN_INTERVAL;
 	const bool heading =
-		!interval || view->clear_screen || view->frames_shown % INTERVALS_PER_HEADING == 0;
-	struct table table = lay_out(frame);
+		!interval || view->clear_screen || view->blocks_shown % INTERVALS_PER_HEADING == 0;
+	struct table table = lay_out(block);
 
 	if (interval && view->clear_screen)
 		fputs("\033[H\033[2J", view->stream);
@@ -320,10 +320,10 @@ void xp_stat_render_text(const struct xp_stat_frame *frame)
 	else if (heading && !view->columns)
 		print_interval_heading(&table);
 	if (view->columns)
-		xp_stat_render_columns(frame, heading);
+		xp_stat_render_columns(block, heading);
 	else
 		print_lines(&table);
 	if (!interval)
-		print_footer(frame);
+		print_footer(block);
 	xp_buf_deinit(&table.line);
 }

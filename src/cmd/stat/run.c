@@ -157,17 +157,19 @@ static struct xp_error *print_mean(struct runner *runner)
 	return print_totals(runner);
 }
 
-struct xp_error *xp_stat_run(struct xp_stat_options *options, struct xp_invocation *invocation,
-			     struct xp_target *target)
+struct xp_error *xp_stat_run(const struct xp_stat_options *options, struct xp_stat_plan *plan,
+			     struct xp_invocation *invocation)
 {
 	XP_AUTO(runner_deinit)
-	struct runner runner = { options, invocation, target, .meter = NULL };
+	struct runner runner = { .options = options,
+				 .invocation = invocation,
+				 .target = &plan->target };
 	XP_AUTO_ERROR struct xp_error *error = NULL;
 	bool last = false;
 
 	XP_TRY(xp_session_create(&options->session, invocation, &runner.session));
-	XP_TRY(xp_stat_output_open(&runner.output, options, invocation, target));
-	XP_TRY(xp_meter_create(&options->events.list, target, &options->meter, &invocation->notices,
+	XP_TRY(xp_stat_output_open(&runner.output, options, plan, invocation));
+	XP_TRY(xp_meter_create(plan->events, &plan->target, &plan->meter, &invocation->notices,
 			       &runner.meter));
 	for (int64_t run = 0; !error && !last && (!options->runs || run < options->runs); run++)
 		error = run_once(&runner, &last);

@@ -17,7 +17,7 @@ enum xp_stat_digits {
 struct xp_stat_options {
 	struct xp_event_options events;
 	struct xp_file_options files;
-	struct xp_metric_options metric_choice;
+	struct xp_metric_options metrics;
 	struct xp_target_spec target;
 	struct xp_session_options session;
 	struct xp_meter_options meter;
@@ -28,9 +28,7 @@ struct xp_stat_options {
 	const char *for_each_cgroup;
 
 	bool topdown, no_metric_groups, no_thresholds;
-	int topdown_level;	   /* -1 if not given; 0 for all */
-	struct xp_metrics metrics; /* once planned */
-	bool has_own_events;	   /* likewise: not all events are there for the metrics */
+	int topdown_level; /* -1 if not given; 0 for all */
 
 	int runs; /* 0 for no end */
 	bool sync, table;
@@ -46,13 +44,23 @@ struct xp_stat_options {
 
 static inline bool xp_stat_wants_metrics(const struct xp_stat_options *options)
 {
-	return options->metric_choice.specs.count || options->topdown;
+	return options->metrics.specs.count || options->topdown;
 }
 
-/* Completes the evlist, the metrics and the cgroups, and resolves the target. */
+/* What the options come to on this machine. */
+struct xp_stat_plan {
+	struct xp_evlist *events; /* the options' list, completed */
+	struct xp_target target;
+	struct xp_meter_options meter;
+	struct xp_metrics metrics;
+	bool has_own_events; /* not all events are there for the metrics */
+};
+
+/* Of the options, it changes only the events. The plan starts zeroed; deinit it even on failure. */
 XP_MUST_USE struct xp_error *xp_stat_plan(struct xp_stat_options *options,
 					  struct xp_invocation *invocation,
-					  struct xp_target *target);
+					  struct xp_stat_plan *plan);
+void xp_stat_plan_deinit(struct xp_stat_plan *plan);
 
 /* Where the results go. A zeroed one is closed. */
 struct xp_stat_output {
@@ -68,16 +76,16 @@ struct xp_stat_output {
 
 XP_MUST_USE struct xp_error *xp_stat_output_open(struct xp_stat_output *output,
 						 const struct xp_stat_options *options,
-						 struct xp_invocation *invocation,
-						 const struct xp_target *target);
+						 const struct xp_stat_plan *plan,
+						 struct xp_invocation *invocation);
 void xp_stat_output_close(struct xp_stat_output *output);
-/* When nothing can refuse a run any more. Like a write, it first shows the notices so far. */
+/* Empties an old file, so call it once the events are open. It first shows the notices. */
 XP_MUST_USE struct xp_error *xp_stat_output_begin(struct xp_stat_output *output);
 XP_MUST_USE struct xp_error *xp_stat_output_write(struct xp_stat_output *output,
 						  enum xp_stat_span span,
 						  const struct xp_readings *readings);
 
 /* Makes every run, and writes the results. */
-XP_MUST_USE struct xp_error *xp_stat_run(struct xp_stat_options *options,
-					 struct xp_invocation *invocation,
-					 struct xp_target *target);
+XP_MUST_USE struct xp_error *xp_stat_run(const struct xp_stat_options *options,
+					 struct xp_stat_plan *plan,
+					 struct xp_invocation *invocation);

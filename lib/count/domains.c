@@ -1,0 +1,63 @@
+#include "domains.h"
+
+static char *label_of(enum xp_grouping grouping, const struct xp_cpu_place *ids)
+{
+	switch (grouping) {
+	case XP_GROUP_CORE:
+		return xp_format("S%d-D%d-C%d", ids->socket, ids->die, ids->core);
+	case XP_GROUP_DIE:
+		return xp_format("S%d-D%d", ids->socket, ids->die);
+	case XP_GROUP_SOCKET:
+		return xp_format("S%d", ids->socket);
+	case XP_GROUP_NODE:
+		return xp_format("N%d", ids->node);
+	default:
+		return xp_format("CPU%d", ids->cpu);
+	}
+}
+
+void xp_domains_init_cpus(struct xp_domains *domains, enum xp_grouping grouping,
+			  const struct xp_topology *topology)
+{
+	XP_AUTO_STRINGS struct xp_strings labels = { 0 };
+
+	domains->grouping = grouping;
+	XP_VEC_FOREACH(ids, &topology->places)
+		xp_vec_push(&labels, label_of(grouping, ids));
+	xp_strings_sort(&labels);
+	XP_VEC_FOREACH(label, &labels)
+		xp_strpool_intern(&domains->labels, *label);
+	XP_VEC_FOREACH(ids, &topology->places) {
+		XP_AUTO_FREE char *label = label_of(grouping, ids);
+
+		while (domains->of_cpu.count < (size_t)ids->cpu)
+			xp_vec_push(&domains->of_cpu, XP_NO_DOMAIN);
+		xp_vec_push(&domains->of_cpu, xp_strpool_find(&domains->labels, label));
+	}
+}
+
+void xp_domains_add_threads(struct xp_domains *domains, const struct xp_tasks *tasks)
+{
+	domains->grouping = XP_GROUP_THREAD;
+	XP_VEC_FOREACH(task, tasks) {
+		XP_AUTO_FREE char *name = xp_task_name(*task);
+		XP_AUTO_FREE char *label = xp_format("%s-%d", name ? name : "[exited]", task->tid);
+
+		xp_strpool_intern(&domains->labels, label);
+	}
+}
+
+void xp_domains_deinit(struct xp_domains *domains)
+{
+	xp_strpool_deinit(&domains->labels);
+	xp_vec_deinit(&domains->of_cpu);
+}
+
+uint32_t xp_domains_find(const struct xp_domains *domains, const struct xp_counter *counter)
+{
+	if (counter->cpu < 0)
+		return domains->grouping == XP_GROUP_THREAD ? counter->task : XP_NO_DOMAIN;
+	if ((size_t)counter->cpu < domains->of_cpu.count)
+		return domains->of_cpu.items[counter->cpu];
+	return XP_NO_DOMAIN;
+}
