@@ -90,7 +90,7 @@ build_guest() (
 	prepare_sysroot
 	export PKG_CONFIG_SYSROOT_DIR=$GUEST/sysroot PKG_CONFIG_PATH=''
 	export PKG_CONFIG_LIBDIR=$GUEST/sysroot/usr/lib/aarch64-linux-gnu/pkgconfig
-	build BUILD=$GUEST_BUILD CFLAGS='-O1 -g' CPPFLAGS= LDFLAGS= all tools workloads \
+	build BUILD=$GUEST_BUILD CFLAGS='-O1 -g1' CPPFLAGS= LDFLAGS= all tools workloads \
 		CC="clang --target=aarch64-linux-gnu --sysroot=$GUEST/sysroot -fuse-ld=lld -Qunused-arguments"
 	fill_guest_root
 )

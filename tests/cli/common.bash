@@ -134,9 +134,17 @@ require_whole_cpus() {
 		skip "this user may not measure whole CPUs"
 }
 
+# skip_if_refused REASON COMMAND...: a crash is no reason to skip.
+skip_if_refused() {
+	local status=0
+	"${@:2}" &>/dev/null || status=$?
+	((status != 125)) || skip "$1"
+	((status == 0)) || fail "status $status from: ${*:2}"
+}
+
 # require_event NAME
 require_event() {
-	xperf stat -o /dev/null -e "$1" true 2>/dev/null || skip "cannot open $1"
+	skip_if_refused "cannot open $1" xperf stat -o /dev/null -e "$1" true
 }
 
 require_perf() {

@@ -12,10 +12,6 @@ require_pmu_named() {
 	[[ -d /sys/bus/event_source/devices/$1 ]] || skip "this kernel has no $1 PMU"
 }
 
-require_tracepoint() {
-	[[ -n $(xperf list --raw-dump tracepoint "$1" 2>/dev/null) ]] || skip "this kernel lacks $1"
-}
-
 # counts STAT_ARGUMENT...: the counts on one line.
 counts() {
 	xperf stat -j -o counts.json "$@" || return
@@ -23,19 +19,19 @@ counts() {
 }
 
 @test "a tracepoint counts exactly, in children too" {
-	require_tracepoint syscalls:sys_enter_getppid
+	require_event syscalls:sys_enter_getppid
 	assert_equal "$(counts -e syscalls:sys_enter_getppid -- "$PROBED" 1234 fork)" 2468
 }
 
 @test "a glob gives each tracepoint that matches" {
-	require_tracepoint syscalls:sys_enter_getppid
+	require_event syscalls:sys_enter_getppid
 	assert_equal "$(counts -e 'syscalls:sys_*_getppid' -- "$PROBED" 7)" "7 7"
 	assert_equal "$(jq -r .event counts.json | xargs)" \
 		"syscalls:sys_enter_getppid syscalls:sys_exit_getppid"
 }
 
 @test "--filter narrows the preceding event only" {
-	require_tracepoint syscalls:sys_exit_getppid
+	require_event syscalls:sys_exit_getppid
 	local event=syscalls:sys_exit_getppid
 	assert_equal "$(counts -e $event -e $event --filter 'ret < 0' -e $event --filter 'ret > 0' \
 		-e $event --filter 'ret > 0' --filter 'ret < 0' -- "$PROBED" 9)" "9 0 9 0"
@@ -44,7 +40,7 @@ counts() {
 }
 
 @test "a mistyped tracepoint gets a suggestion" {
-	require_tracepoint sched:sched_switch
+	require_event sched:sched_switch
 	run -125 xperf stat -e sched:sched_swich true
 	assert_contains "$output" "did you mean 'sched:sched_switch'"
 }
@@ -80,7 +76,7 @@ counts() {
 	require_perf
 	require_pmu_named uprobe
 	require_pmu_named breakpoint
-	require_tracepoint syscalls:sys_enter_getppid
+	require_event syscalls:sys_enter_getppid
 	local event
 	for event in "uprobe:$PROBED:probed_function" mem:0x10000000/8:w:u syscalls:sys_enter_getppid; do
 		xperf record -e "$event" -- "$PROBED" 100

@@ -21,8 +21,7 @@ teardown() {
 
 require_lock_events() {
 	require_root
-	xperf stat -o /dev/null -e lock:contention_begin true 2>/dev/null ||
-		skip "this kernel lacks the tracepoints of lock contention"
+	require_event lock:contention_begin
 }
 
 require_perf_lock() {

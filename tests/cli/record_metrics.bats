@@ -62,7 +62,7 @@ assert_within_a_percent() {
 		xperf record -q -e "{cpu-clock/period=500000/,faults/period=50/}${case%=*}" --no-inherit \
 			"$WORKLOADS/two_phases" 2000 100 /dev/null
 		assert_equal "$(reported '.metrics[0].grouped' -M "$FPM")" "${case#*=}"
-		xperf report --stdio -q -M "$FPM" -S compute -s sym,fpm | head -n 1 >row
+		xperf report --stdio -q -M "$FPM" -S compute -s sym,fpm | sed -n 1p >row
 		assert_equal "$(jq -R -s 'test("[0-9]") and (test("~") | not)' row)" "${case#*=}"
 	done
 }

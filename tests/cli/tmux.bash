@@ -39,7 +39,8 @@ screen_matches() {
 }
 
 screen_lacks() {
-	[[ $(screen) != *"$1"* ]]
+	local text
+	text=$(screen) && [[ $text != *"$1"* ]]
 }
 
 # expect EXTENDED_REGEX: waits for the screen to match.

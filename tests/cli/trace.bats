@@ -10,7 +10,7 @@ load unprivileged
 setup() {
 	common_setup
 	require_root
-	xperf trace --dry-run -s true &>/dev/null || skip "this kernel has no tracepoints for calls"
+	skip_if_refused "this kernel has no tracepoints for calls" xperf trace --dry-run -s true
 	TRACEFS=$(awk '$3 == "tracefs" { print $2; exit }' /proc/mounts)
 	STARTED=()
 }
@@ -194,7 +194,10 @@ is_asleep() {
 		wait_until grep -q known_calls "/proc/$!/comm"
 	done
 	xperf trace -s --json -m 32M -e getppid -o out -p "${STARTED[0]},${STARTED[1]}" \
-		--filter-pids "${STARTED[1]}" -- sleep 0.2
+		--filter-pids "${STARTED[1]}" -- sh -c '
+		ticks() { awk "{ print \$14 + \$15 }" "/proc/$0/stat"; }
+		enough=$(($(ticks) + 10))
+		until [ "$(ticks)" -ge $enough ]; do sleep 0.02; done' "${STARTED[0]}"
 	kill "${STARTED[@]}"
 	assert_equal "$(summary out '[.threads[].pid]')" "[${STARTED[0]}]"
 	[[ $(summary out .lost) == 0 ]] || skip "the machine is too busy"

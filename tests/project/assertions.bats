@@ -22,14 +22,14 @@ verdicts() {
 
 # unchecked_runs FILE...: each `run` that neither names a status nor is followed by a look at it.
 unchecked_runs() {
-	awk 'FNR == 1 || /^}/ { if (place) print place; place = "" }
+	awk 'FNR == 1 || /^}/ { if (pending) print pending; pending = "" }
 		/(^[ \t]*|^[ \t]*[A-Z_]+=[^ ]* +|[;{] +)run / && !/^[ \t]*(#|sh -c)/ {
-			if (place) print place
-			place = /run +(-[0-9]|!|"\$1")/ ? "" : FILENAME ":" FNR
+			if (pending) print pending
+			pending = /run +(-[0-9]|!|"\$1")/ ? "" : FILENAME ":" FNR
 			next
 		}
-		/\$status|\(\(status/ { place = "" }
-		END { if (place) print place }' "$@"
+		/\$status|\(\(status/ { pending = "" }
+		END { if (pending) print pending }' "$@"
 }
 
 @test "a failure fails the test wherever the shell would overlook it, and its teardown still runs" {
@@ -48,6 +48,7 @@ unchecked_runs() {
 		diff <(false) <(true)
 		cat <<<"$(false)"
 		false | cat
+		skip_if_refused reason sh -c 'exit 139'
 	END
 	assert_equal "$(<found)" "$(sed 's/^/not ok /' bodies)"
 	assert_equal "$(wc -l <torn-down)" "$(wc -l <bodies)"
@@ -61,6 +62,7 @@ unchecked_runs() {
 		assert_equal "$(matching -c text /dev/null)" 0
 		assert_equal "$(env --default-signal=PIPE yes | head -n 1)" y
 		run -0 broken_filter
+		skip_if_refused reason sh -c 'exit 125'; false
 	END
 	assert_equal "$(<found)" "$(sed 's/^/ok /' bodies)"
 }

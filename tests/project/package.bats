@@ -30,8 +30,8 @@ setup_file() {
 	find clone/build -exec touch -d "@$(date +%s.%N)" {} +
 
 	in_clone install PREFIX="$SHIPPED/prefix"
-	! command -v dpkg-shlibdeps >/dev/null || { in_clone deb && mv clone/build/*.deb .; }
-	[[ $(cc -print-file-name=libdw.a) != /* ]] || { in_clone STATIC=1 && mv clone/build/xperf static; }
+	! command -v dpkg-shlibdeps >/dev/null || { in_clone deb; mv clone/build/*.deb .; }
+	[[ $(cc -print-file-name=libdw.a) != /* ]] || { in_clone STATIC=1; mv clone/build/xperf static; }
 	rm -rf clone origin
 }
 
