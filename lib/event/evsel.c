@@ -85,7 +85,7 @@ static void mark_name(char **name, const char *letters)
 {
 	const size_t length = strlen(*name);
 	const char *last = *name + length;
-	struct xp_letters unused;
+	struct xp_modifier_letters unused;
 
 	while (last > *name && !strchr(":/", last[-1]))
 		last--;

@@ -91,7 +91,7 @@ static struct xp_error *add_loads(struct xp_evlist *list, struct xp_pmu *core, i
 }
 
 static struct xp_error *add_core_events(struct xp_evlist *list, enum xp_memory_op type,
-					const struct xp_memory_request *request,
+					const struct xp_memory_event_options *request,
 					struct xp_notices *notices)
 {
 	const char *what = type == XP_MEMORY_LOADS ? "loads" : "stores";
@@ -115,7 +115,8 @@ static struct xp_error *add_core_events(struct xp_evlist *list, enum xp_memory_o
 }
 
 static struct xp_error *add_ibs(struct xp_evlist *list, struct xp_pmu *ibs,
-				const struct xp_memory_request *request, struct xp_notices *notices)
+				const struct xp_memory_event_options *request,
+				struct xp_notices *notices)
 {
 	const int latency = request->least_latency;
 	XP_AUTO_BUF struct xp_buf terms = { 0 };
@@ -142,7 +143,7 @@ static struct xp_error *add_ibs(struct xp_evlist *list, struct xp_pmu *ibs,
 }
 
 struct xp_error *xp_memory_events_add(struct xp_evlist *list,
-				      const struct xp_memory_request *request,
+				      const struct xp_memory_event_options *request,
 				      struct xp_notices *notices)
 {
 	struct xp_pmu *ibs = xp_pmus_find(&list->pmus, "ibs_op");

@@ -13,7 +13,7 @@ static uint32_t bit_of(char letter)
 	return place ? 1U << (place - flags) : 0;
 }
 
-static struct xp_error *add_letter(char letter, struct xp_letters *letters)
+static struct xp_error *add_letter(char letter, struct xp_modifier_letters *letters)
 {
 	if (letter == 'p')
 		return ++letters->precise > HIGHEST_PRECISION
@@ -29,15 +29,16 @@ static struct xp_error *add_letter(char letter, struct xp_letters *letters)
 }
 
 struct xp_error *xp_letters_parse(const char *text, size_t offset, size_t length,
-				  struct xp_letters *out)
+				  struct xp_modifier_letters *out)
 {
-	*out = (struct xp_letters){ 0 };
+	*out = (struct xp_modifier_letters){ 0 };
 	for (size_t i = offset; i < offset + length; i++)
 		XP_TRY(xp_error_at(add_letter(text[i], out), text, i));
 	return NULL;
 }
 
-void xp_letters_apply(struct xp_letters own, struct xp_letters group, struct xp_evsel *evsel)
+void xp_letters_apply(struct xp_modifier_letters own, struct xp_modifier_letters group,
+		      struct xp_evsel *evsel)
 {
 	const uint32_t given = own.given | group.given;
 	const bool user = given & bit_of('u'), kernel = given & bit_of('k'),

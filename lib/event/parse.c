@@ -7,13 +7,13 @@
 
 /* In order of precedence. */
 static const struct {
-	xp_source *resolve;
+	xp_event_source *resolve;
 	bool takes_terms; /* it applies the spec's terms itself */
 } sources[] = {
-	{ xp_source_breakpoint, false }, { xp_source_probe, false },
-	{ xp_source_tracepoint, false }, { xp_source_generic, false },
-	{ xp_source_raw, false },	 { xp_source_pmu, true },
-	{ xp_source_pmu_event, true },	 { xp_source_vendor, true },
+	{ xp_event_source_breakpoint, false }, { xp_event_source_probe, false },
+	{ xp_event_source_tracepoint, false }, { xp_event_source_generic, false },
+	{ xp_event_source_raw, false },	       { xp_event_source_pmu, true },
+	{ xp_event_source_pmu_event, true },   { xp_event_source_vendor, true },
 };
 
 struct xp_error *xp_parser_in_head(const struct xp_parser *parser, const char *place,
@@ -77,7 +77,7 @@ static char *nearest_name(struct xp_parser *parser)
 
 static struct xp_error *unknown_event(struct xp_parser *parser)
 {
-	const struct xp_spec *spec = parser->spec;
+	const struct xp_event_spec *spec = parser->spec;
 	struct xp_error *error = xp_absent(xp_parser_in_head(
 		parser, spec->head,
 		xp_error_new("unknown %s '%s'", spec->has_terms ? "PMU or event" : "event",
@@ -113,7 +113,7 @@ static struct xp_error *find_events(struct xp_parser *parser)
 
 static char *instance_name(const struct xp_parser *parser, const struct xp_evsel *evsel)
 {
-	const struct xp_spec *spec = parser->spec;
+	const struct xp_event_spec *spec = parser->spec;
 	const char *pmu = evsel->pmu ? evsel->pmu->name : NULL;
 
 	if (!pmu || (parser->found.count == 1 && !evsel->hybrid))
@@ -130,7 +130,8 @@ static char *instance_name(const struct xp_parser *parser, const struct xp_evsel
 	return xp_format("%s/%s/%s", pmu, spec->head, spec->letters_text);
 }
 
-static void finish(struct xp_parser *parser, const struct xp_item *item, struct xp_evsel *evsel)
+static void finish(struct xp_parser *parser, const struct xp_group_spec *item,
+		   struct xp_evsel *evsel)
 {
 	if (evsel->pmu) {
 		evsel->first_instance = parser->found.items[0];
@@ -172,7 +173,7 @@ static struct batch *batch_for_lone_event(struct batches *batches, bool topdown)
 	return &xp_vec_last(batches);
 }
 
-static struct xp_error *resolve_item(struct xp_parser *parser, const struct xp_item *item,
+static struct xp_error *resolve_item(struct xp_parser *parser, const struct xp_group_spec *item,
 				     struct batches *batches)
 {
 	if (item->braced)
@@ -213,13 +214,13 @@ static void parser_deinit(struct xp_parser *parser)
 struct xp_error *xp_evlist_parse(struct xp_evlist *list, const char *text,
 				 struct xp_notices *notices)
 {
-	XP_AUTO(xp_items_deinit) struct xp_items items = { 0 };
+	XP_AUTO(xp_group_specs_deinit) struct xp_group_specs items = { 0 };
 	XP_AUTO(batches_deinit) struct batches batches = { 0 };
 	XP_AUTO(parser_deinit)
 	struct xp_parser parser = { .text = text, .list = list, .notices = notices };
 	const size_t start = list->count;
 
-	XP_TRY(xp_items_parse(text, &items));
+	XP_TRY(xp_group_specs_parse(text, &items));
 	XP_VEC_FOREACH(item, &items)
 		XP_TRY(resolve_item(&parser, item, &batches));
 	XP_VEC_FOREACH(batch, &batches)

@@ -20,37 +20,37 @@ struct xp_term {
 XP_VEC_TYPE(xp_terms, struct xp_term);
 
 /* A bit for each modifier letter, but for p, which is counted. */
-struct xp_letters {
+struct xp_modifier_letters {
 	uint32_t given;
 	uint32_t precise;
 };
 
 /* One event as typed: HEAD[/TERMS/][:LETTERS]. */
-struct xp_spec {
+struct xp_event_spec {
 	size_t offset;
 	char *text;
 	char *head;
 	bool has_terms;
 	struct xp_terms terms;
-	struct xp_letters letters;
+	struct xp_modifier_letters letters;
 	const char *letters_text; /* within `text` */
 };
 
 /* One event, or those between a pair of braces. */
-struct xp_item {
-	XP_VEC(struct xp_spec) specs;
+struct xp_group_spec {
+	XP_VEC(struct xp_event_spec) specs;
 	bool braced;
-	struct xp_letters letters;
+	struct xp_modifier_letters letters;
 };
 
-XP_VEC_TYPE(xp_items, struct xp_item);
+XP_VEC_TYPE(xp_group_specs, struct xp_group_spec);
 
 struct xp_parser {
 	const char *text;
 	struct xp_evlist *list;
 	struct xp_notices *notices;
-	const struct xp_spec *spec; /* the one being resolved */
-	struct xp_evsels found;	    /* for that spec */
+	const struct xp_event_spec *spec; /* the one being resolved */
+	struct xp_evsels found;		  /* for that spec */
 };
 
 /* Puts the caret at a place in the spec's head. */
@@ -63,16 +63,17 @@ struct xp_evsel *xp_parser_add(struct xp_parser *parser, const struct xp_pmu *pm
 			       uint64_t config);
 
 /* syntax.c */
-XP_MUST_USE struct xp_error *xp_items_parse(const char *text, struct xp_items *items);
-void xp_items_deinit(struct xp_items *items);
+XP_MUST_USE struct xp_error *xp_group_specs_parse(const char *text, struct xp_group_specs *items);
+void xp_group_specs_deinit(struct xp_group_specs *items);
 /* Terms that sysfs or a vendor table gave. */
 XP_MUST_USE struct xp_error *xp_terms_parse(const char *text, struct xp_terms *terms);
 void xp_terms_deinit(struct xp_terms *terms);
 
 /* modifiers.c */
 XP_MUST_USE struct xp_error *xp_letters_parse(const char *text, size_t offset, size_t length,
-					      struct xp_letters *out);
-void xp_letters_apply(struct xp_letters own, struct xp_letters group, struct xp_evsel *evsel);
+					      struct xp_modifier_letters *out);
+void xp_letters_apply(struct xp_modifier_letters own, struct xp_modifier_letters group,
+		      struct xp_evsel *evsel);
 
 /* terms.c: the terms that every event takes. */
 bool xp_term_is_common(const struct xp_term *term);
@@ -86,9 +87,10 @@ XP_MUST_USE struct xp_error *xp_term_unknown(const char *text, const struct xp_t
 uint64_t *xp_attr_word(struct xp_attr *attr, uint32_t word);
 
 /* A source adds nothing, and does not fail, for a spec that is not its own. */
-typedef struct xp_error *xp_source(struct xp_parser *parser);
-xp_source xp_source_breakpoint, xp_source_probe, xp_source_tracepoint, xp_source_generic,
-	xp_source_raw, xp_source_pmu, xp_source_pmu_event, xp_source_vendor;
+typedef struct xp_error *xp_event_source(struct xp_parser *parser);
+xp_event_source xp_event_source_breakpoint, xp_event_source_probe, xp_event_source_tracepoint,
+	xp_event_source_generic, xp_event_source_raw, xp_event_source_pmu,
+	xp_event_source_pmu_event, xp_event_source_vendor;
 
 /* The length of a head with a syntax of its own at the start of the text, or 0. */
 size_t xp_breakpoint_head(const char *text);

@@ -50,7 +50,7 @@ static struct xp_error *parse_access(const struct xp_parser *parser, const char 
 	return NULL;
 }
 
-struct xp_error *xp_source_breakpoint(struct xp_parser *parser)
+struct xp_error *xp_event_source_breakpoint(struct xp_parser *parser)
 {
 	const char *at = xp_skip_prefix(parser->spec->head, PREFIX), *part = at;
 	uint64_t address, length = 0;

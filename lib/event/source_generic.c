@@ -33,7 +33,7 @@ static void add_tool_event(struct xp_parser *parser, enum xp_tool_event tool)
 	xp_vec_push(&parser->found, evsel);
 }
 
-struct xp_error *xp_source_generic(struct xp_parser *parser)
+struct xp_error *xp_event_source_generic(struct xp_parser *parser)
 {
 	struct xp_generic_event event;
 
@@ -62,7 +62,7 @@ bool xp_raw_config(const char *name, uint64_t *config)
 	return xp_parse_u64(number, config);
 }
 
-struct xp_error *xp_source_raw(struct xp_parser *parser)
+struct xp_error *xp_event_source_raw(struct xp_parser *parser)
 {
 	uint64_t config;
 

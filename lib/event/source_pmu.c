@@ -294,9 +294,9 @@ static struct xp_error *encode_terms(struct xp_parser *parser, struct xp_pmu *pm
 	return encode(&encoder);
 }
 
-struct xp_error *xp_source_pmu(struct xp_parser *parser)
+struct xp_error *xp_event_source_pmu(struct xp_parser *parser)
 {
-	const struct xp_spec *spec = parser->spec;
+	const struct xp_event_spec *spec = parser->spec;
 	XP_AUTO_ERROR struct xp_error *absence = NULL;
 
 	if (!spec->has_terms)
@@ -322,7 +322,7 @@ struct xp_error *xp_source_pmu(struct xp_parser *parser)
 	return parser->found.count ? NULL : XP_TAKE(absence);
 }
 
-struct xp_error *xp_source_pmu_event(struct xp_parser *parser)
+struct xp_error *xp_event_source_pmu_event(struct xp_parser *parser)
 {
 	XP_VEC_FOREACH(pmu, xp_pmus_all(&parser->list->pmus)) {
 		const char *name = xp_pmu_find_event(*pmu, parser->spec->head);
@@ -337,7 +337,7 @@ struct xp_error *xp_source_pmu_event(struct xp_parser *parser)
 	return NULL;
 }
 
-struct xp_error *xp_source_vendor(struct xp_parser *parser)
+struct xp_error *xp_event_source_vendor(struct xp_parser *parser)
 {
 	const char *name = parser->spec->head;
 	XP_AUTO_VEC struct xp_vendor_events events = { 0 };

@@ -128,7 +128,7 @@ static struct xp_error *set_return_bit(struct xp_pmu *pmu, struct xp_attr *attr)
 	return xp_error_new("this kernel's %s PMU cannot probe returns", pmu->name);
 }
 
-struct xp_error *xp_source_probe(struct xp_parser *parser)
+struct xp_error *xp_event_source_probe(struct xp_parser *parser)
 {
 	const char *head = parser->spec->head;
 	const struct probe_kind *kind = kind_of(head);

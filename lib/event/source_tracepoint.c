@@ -92,9 +92,9 @@ static struct xp_error *no_match(const struct xp_parser *parser, const char *tra
 	return xp_error_remedy(error, "'xperf list tracepoint' shows this kernel's");
 }
 
-struct xp_error *xp_source_tracepoint(struct xp_parser *parser)
+struct xp_error *xp_event_source_tracepoint(struct xp_parser *parser)
 {
-	const struct xp_spec *spec = parser->spec;
+	const struct xp_event_spec *spec = parser->spec;
 	const char *colon = strchr(spec->head, ':');
 
 	if (!colon)

@@ -99,7 +99,7 @@ void xp_terms_deinit(struct xp_terms *terms)
 	xp_vec_deinit(terms);
 }
 
-static struct xp_error *scan_letters(struct scanner *scanner, struct xp_letters *letters)
+static struct xp_error *scan_letters(struct scanner *scanner, struct xp_modifier_letters *letters)
 {
 	const size_t length = strcspn(scanner->text + scanner->at, ENDS_WORD);
 
@@ -117,7 +117,7 @@ static size_t word_head(const char *text)
 	const size_t second = strcspn(text + first + 1, ENDS_WORD);
 	XP_AUTO_FREE char *word = xp_strndup(text, first);
 	struct xp_generic_event generic;
-	struct xp_letters letters;
+	struct xp_modifier_letters letters;
 	uint64_t config;
 
 	if (xp_succeeded(xp_letters_parse(text, first + 1, second, &letters)) ||
@@ -137,7 +137,7 @@ static size_t head_length(const char *text)
 	return length;
 }
 
-static struct xp_error *scan_spec(struct scanner *scanner, struct xp_spec *spec)
+static struct xp_error *scan_spec(struct scanner *scanner, struct xp_event_spec *spec)
 {
 	skip_blanks(scanner);
 	spec->offset = scanner->at;
@@ -171,7 +171,7 @@ static bool accept_group_start(struct scanner *scanner)
 	return true;
 }
 
-static struct xp_error *scan_item(struct scanner *scanner, struct xp_item *item)
+static struct xp_error *scan_item(struct scanner *scanner, struct xp_group_spec *item)
 {
 	item->braced = accept_group_start(scanner);
 	do
@@ -187,7 +187,7 @@ static struct xp_error *scan_item(struct scanner *scanner, struct xp_item *item)
 	return NULL;
 }
 
-struct xp_error *xp_items_parse(const char *text, struct xp_items *items)
+struct xp_error *xp_group_specs_parse(const char *text, struct xp_group_specs *items)
 {
 	struct scanner scanner = { .text = text };
 
@@ -197,7 +197,7 @@ struct xp_error *xp_items_parse(const char *text, struct xp_items *items)
 	return peek(&scanner) ? expected(&scanner, "',' between events") : NULL;
 }
 
-void xp_items_deinit(struct xp_items *items)
+void xp_group_specs_deinit(struct xp_group_specs *items)
 {
 	XP_VEC_FOREACH(item, items) {
 		XP_VEC_FOREACH(spec, &item->specs) {

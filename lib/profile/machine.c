@@ -247,10 +247,10 @@ static void prefetch(struct xp_machine *machine, uint32_t index, uint64_t offset
 	if (!object->has_symbols || object->identity.kind == XP_BINARY_JIT)
 		return;
 	if (machine->wants_inlined && object->level != 'k')
-		xp_binary_prefetch_source(xp_objects_binary(&machine->objects, index), offset);
+		xp_binary_preload_source(xp_objects_binary(&machine->objects, index), offset);
 	else if ((machine->wants_names && !names_are_stored) ||
 		 (machine->wants_lines && object->level != 'k'))
-		xp_binary_prefetch(xp_objects_binary(&machine->objects, index));
+		xp_binary_preload(xp_objects_binary(&machine->objects, index));
 }
 
 static void locate(struct xp_machine *machine, const struct xp_space *space, uint64_t address,

@@ -81,7 +81,7 @@ static void preview_mapping(struct xp_namer *namer, const struct xp_mmap_record 
 		xp_jit_watch_dump(&namer->jit, object);
 	} else if (time && objects->all.items[object].has_symbols &&
 		   is_reached_only_through_process(mmap)) {
-		xp_binary_prefetch(xp_objects_binary(objects, object));
+		xp_binary_preload(xp_objects_binary(objects, object));
 	}
 }
 

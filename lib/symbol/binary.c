@@ -18,7 +18,7 @@ struct xp_binary *xp_binary_create(struct xp_symbolizer *symbolizer,
 
 void xp_binary_destroy(struct xp_binary *binary)
 {
-	xp_frames_destroy(binary->frames);
+	xp_frame_rules_destroy(binary->frame_rules);
 	xp_dwarf_destroy(binary->dwarf);
 	if (binary->cached_kallsyms)
 		xp_kallsyms_deinit(binary->cached_kallsyms);
@@ -30,7 +30,7 @@ void xp_binary_destroy(struct xp_binary *binary)
 	xp_image_destroy(binary->debug);
 	xp_image_destroy(binary->image);
 	xp_error_destroy(binary->problem);
-	xp_intervals_deinit(&binary->supplied.ranges);
+	xp_address_ranges_deinit(&binary->supplied.ranges);
 	xp_vec_deinit(&binary->supplied.symbols);
 	xp_arena_deinit(&binary->supplied.arena);
 	pthread_mutex_destroy(&binary->supplied.lock);
@@ -98,8 +98,8 @@ void xp_binary_supply(struct xp_binary *binary, uint64_t start, uint64_t size, c
 	struct xp_symbol *symbol = xp_arena_alloc(arena, sizeof(*symbol));
 
 	*symbol = (struct xp_symbol){ start, size, xp_arena_strdup(arena, name), NULL };
-	xp_intervals_add(&binary->supplied.ranges, start, start + size,
-			 binary->supplied.symbols.count);
+	xp_address_ranges_add(&binary->supplied.ranges, start, start + size,
+			      binary->supplied.symbols.count);
 	xp_vec_push(&binary->supplied.symbols, symbol);
 	binary->supplied.any = true;
 	pthread_mutex_unlock(&binary->supplied.lock);
@@ -116,7 +116,7 @@ bool xp_binary_is_given(const struct xp_binary *binary)
 static const struct xp_symbol *find_supplied(struct xp_binary *binary, uint64_t offset)
 {
 	pthread_mutex_lock(&binary->supplied.lock);
-	const uint32_t index = xp_intervals_find(&binary->supplied.ranges, offset);
+	const uint32_t index = xp_address_ranges_find(&binary->supplied.ranges, offset);
 	const struct xp_symbol *symbol =
 		index == XP_NOT_FOUND ? NULL : binary->supplied.symbols.items[index];
 

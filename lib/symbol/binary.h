@@ -3,11 +3,11 @@
 
 #include <pthread.h>
 
+#include "address_ranges.h"
 #include "debuginfod.h"
 #include "elf_symbols.h"
-#include "intervals.h"
 #include "kallsyms.h"
-#include "prefetch.h"
+#include "preload.h"
 
 struct xp_symbolizer {
 	/* Fixed at creation. The paths are NULL where not given. */
@@ -20,7 +20,7 @@ struct xp_symbolizer {
 	bool copy_names;
 	bool offline;
 
-	struct xp_prefetcher prefetcher;
+	struct xp_preloader preloader;
 	struct xp_debuginfod debuginfod;
 
 	pthread_mutex_t lock;
@@ -50,7 +50,7 @@ struct xp_binary {
 		_Atomic bool any;
 		struct xp_arena arena;
 		XP_VEC(struct xp_symbol *) symbols;
-		struct xp_intervals ranges;
+		struct xp_address_ranges ranges;
 	} supplied;
 
 	/* Guards loading and every use of libelf and libdw. A table, once loaded, needs no lock. */
@@ -74,13 +74,13 @@ struct xp_binary {
 
 	/* Opened on first use. */
 	struct xp_dwarf *dwarf;
-	struct xp_frames *frames;
+	struct xp_frame_rules *frame_rules;
 };
 
 struct xp_binary *xp_binary_create(struct xp_symbolizer *symbolizer,
 				   const struct xp_binary_identity *identity);
 void xp_binary_destroy(struct xp_binary *binary);
-void xp_frames_destroy(struct xp_frames *frames);
+void xp_frame_rules_destroy(struct xp_frame_rules *frame_rules);
 void xp_binary_load(struct xp_binary *binary);
 
 /* Takes over the error. The first reason stands, except that any is better than "missing". */

@@ -88,10 +88,10 @@ void xp_dwarf_destroy(struct xp_dwarf *dwarf)
 		return;
 	XP_VEC_FOREACH(unit, &dwarf->units) {
 		xp_vec_deinit(&unit->scopes);
-		xp_intervals_deinit(&unit->scope_ranges);
+		xp_address_ranges_deinit(&unit->scope_ranges);
 	}
 	xp_vec_deinit(&dwarf->units);
-	xp_intervals_deinit(&dwarf->unit_ranges);
+	xp_address_ranges_deinit(&dwarf->unit_ranges);
 	xp_keyset_deinit(&dwarf->questions);
 	xp_vec_deinit(&dwarf->sources);
 	xp_arena_deinit(&dwarf->frames);

@@ -17,7 +17,7 @@ struct xp_unit {
 	Dwarf_Die die; /* of split DWARF, the skeleton */
 	bool indexed;
 	XP_VEC(struct xp_scope) scopes;
-	struct xp_intervals scope_ranges;
+	struct xp_address_ranges scope_ranges;
 };
 
 struct xp_dwarf {
@@ -32,7 +32,7 @@ struct xp_dwarf {
 
 	bool units_indexed;
 	XP_VEC(struct xp_unit) units;
-	struct xp_intervals unit_ranges;
+	struct xp_address_ranges unit_ranges;
 
 	struct xp_keyset questions; /* an offset, and whether lines were wanted */
 	XP_VEC(struct xp_source_frames) sources;

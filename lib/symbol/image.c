@@ -156,7 +156,7 @@ static void pin(const struct xp_image *image, uint64_t offset, uint64_t length)
 		munmap(copy, size);
 }
 
-void xp_image_pin_frames(const struct xp_image *image)
+void xp_image_pin_frame_tables(const struct xp_image *image)
 {
 	static const char *const names[] = { ".eh_frame_hdr", ".eh_frame" };
 	GElf_Shdr header;

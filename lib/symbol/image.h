@@ -45,7 +45,7 @@ void xp_image_release(struct xp_image **image);
 bool xp_image_was_overwritten(const struct xp_image *image);
 
 /* Copies the pages of the call-frame tables, so that a write to the file no longer shows there. */
-void xp_image_pin_frames(const struct xp_image *image);
+void xp_image_pin_frame_tables(const struct xp_image *image);
 
 /* A profile may hit more binaries than there are descriptors. */
 void xp_image_drop_descriptor(struct xp_image *image);

@@ -27,7 +27,7 @@ static const struct xp_error *read_shared_kallsyms(struct xp_symbolizer *symboli
 	pthread_mutex_lock(&symbolizer->kallsyms_lock);
 	if (!symbolizer->kallsyms_read)
 		symbolizer->kallsyms_error = xp_kallsyms_read(
-			XP_PROC_KALLSYMS, &symbolizer->prefetcher.stopping, &symbolizer->kallsyms);
+			XP_PROC_KALLSYMS, &symbolizer->preloader.stopping, &symbolizer->kallsyms);
 	symbolizer->kallsyms_read = true;
 	pthread_mutex_unlock(&symbolizer->kallsyms_lock);
 	return symbolizer->kallsyms_error;
@@ -178,7 +178,7 @@ static bool try_cached_kallsyms(struct xp_binary *binary)
 			  xp_build_id_format(&recorded->build_id).text);
 
 	binary->cached_kallsyms = XP_NEW(struct xp_kallsyms);
-	if (!xp_succeeded(xp_kallsyms_read(path, &symbolizer->prefetcher.stopping,
+	if (!xp_succeeded(xp_kallsyms_read(path, &symbolizer->preloader.stopping,
 					   binary->cached_kallsyms)) ||
 	    !use_kallsyms(binary, binary->cached_kallsyms, false))
 		return false;

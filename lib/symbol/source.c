@@ -9,14 +9,14 @@ enum {
 };
 
 /* Whether it has any. The linker leaves discarded code at address 0, or at 1. */
-static bool add_ranges(struct xp_intervals *set, Dwarf_Die *die, uint32_t value)
+static bool add_ranges(struct xp_address_ranges *set, Dwarf_Die *die, uint32_t value)
 {
 	Dwarf_Addr base, start, end;
 	bool any = false;
 
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
 		if (start > 1) {
-			xp_intervals_add(set, start, end, value);
+			xp_address_ranges_add(set, start, end, value);
 			any = true;
 		}
 	}
@@ -142,7 +142,7 @@ static struct xp_source_frames read_source(struct xp_binary *binary, struct xp_d
 	if (!unit->indexed && !dwarf->shared_is_missing)
 		index_scopes(binary, unit);
 	struct xp_scope *scopes = unit->scopes.items;
-	const uint32_t innermost = xp_intervals_find(&unit->scope_ranges, address);
+	const uint32_t innermost = xp_address_ranges_find(&unit->scope_ranges, address);
 	Dwarf_Line *line = with_lines ? dwarf_getsrc_die(&unit->die, address) : NULL;
 	size_t count = 0;
 	int number;
@@ -179,7 +179,7 @@ static struct xp_unit *find_unit(const struct xp_binary *binary, struct xp_dwarf
 		return NULL;
 	if (!dwarf->units_indexed)
 		index_units(dwarf);
-	const uint32_t unit = xp_intervals_find(&dwarf->unit_ranges, *address);
+	const uint32_t unit = xp_address_ranges_find(&dwarf->unit_ranges, *address);
 
 	return unit < dwarf->units.count ? &dwarf->units.items[unit] : NULL;
 }

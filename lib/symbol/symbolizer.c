@@ -37,7 +37,7 @@ static struct xp_error *check_options(struct xp_symbolizer *symbolizer)
 		return NULL;
 	symbolizer->kallsyms_read = true;
 	return xp_error_context(xp_kallsyms_read(symbolizer->kallsyms_path,
-						 &symbolizer->prefetcher.stopping,
+						 &symbolizer->preloader.stopping,
 						 &symbolizer->kallsyms),
 				"--kallsyms");
 }
@@ -57,7 +57,7 @@ struct xp_error *xp_symbolizer_create(const struct xp_symbolizer_options *option
 	symbolizer->offline = options->offline || options->for_recorder;
 	pthread_mutex_init(&symbolizer->lock, NULL);
 	pthread_mutex_init(&symbolizer->kallsyms_lock, NULL);
-	xp_prefetcher_init(&symbolizer->prefetcher);
+	xp_preloader_init(&symbolizer->preloader);
 	xp_debuginfod_init(&symbolizer->debuginfod);
 
 	struct xp_error *error = check_options(symbolizer);
@@ -73,7 +73,7 @@ void xp_symbolizer_destroy(struct xp_symbolizer *symbolizer)
 {
 	if (!symbolizer)
 		return;
-	xp_prefetcher_deinit(&symbolizer->prefetcher);
+	xp_preloader_deinit(&symbolizer->preloader);
 	XP_VEC_FOREACH(binary, &symbolizer->binaries)
 		xp_binary_destroy(*binary);
 	xp_vec_deinit(&symbolizer->binaries);

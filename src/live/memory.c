@@ -108,7 +108,7 @@ static struct xp_error *add_events(struct xp_mem_record_options *options)
 {
 	struct xp_sampling *sampling = &options->record.live.capture.sampling;
 	struct xp_event_options *events = &options->record.live.events;
-	struct xp_memory_request request = options->request;
+	struct xp_memory_event_options request = options->request;
 	const bool chooses = options->tagged_types || !has_counters(&events->list);
 	const char *obstacle = chooses ? xp_memory_sampling_obstacle(&events->list.pmus) : NULL;
 

@@ -6,7 +6,7 @@
 
 struct xp_mem_record_options {
 	struct xp_record_options record;
-	struct xp_memory_request request;
+	struct xp_memory_event_options request;
 	int tagged_types; /* those that -e chose by a tag */
 	bool lists_events;
 	bool may_record_faults; /* where accesses cannot be sampled */

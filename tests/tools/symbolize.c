@@ -126,7 +126,7 @@ int main(int argc, char **argv)
 	const struct xp_binary_identity identity = identity_of(&settings, argv[next]);
 	struct xp_binary *binary = xp_symbolizer_binary(symbolizer, &identity);
 
-	xp_binary_prefetch(binary);
+	xp_binary_preload(binary);
 	fputs(statuses[xp_binary_status(binary)], stdout);
 	print_error(xp_binary_problem(binary));
 	while (++next < argc)

@@ -146,7 +146,7 @@ TEST(this_program_is_named_while_many_load)
 							     .recorded_ns = UINT64_MAX };
 
 		binaries[i] = xp_symbolizer_binary(*state, &identity);
-		xp_binary_prefetch(binaries[i]);
+		xp_binary_preload(binaries[i]);
 	}
 	for (size_t i = 0; i < XP_ARRAY_SIZE(binaries); i++)
 		assert_string_equal(name_at(binaries[i], offset), "xp_now_ns");

@@ -13,7 +13,7 @@ enum xp_memory_op {
 	XP_MEMORY_STORES = 2,
 };
 
-struct xp_memory_request {
+struct xp_memory_event_options {
 	int types;	   /* 0 for both */
 	int least_latency; /* in cycles; 0 for the hardware's default */
 	bool one_level;	   /* only user space, or only the kernel, will be sampled */
@@ -25,5 +25,5 @@ const char *xp_memory_sampling_obstacle(struct xp_pmus *pmus);
 const char *xp_memory_event_tag(struct xp_pmus *pmus, enum xp_memory_op type);
 /* Appends the events for each core type. */
 XP_MUST_USE struct xp_error *xp_memory_events_add(struct xp_evlist *list,
-						  const struct xp_memory_request *request,
+						  const struct xp_memory_event_options *request,
 						  struct xp_notices *notices);

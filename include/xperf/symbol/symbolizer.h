@@ -75,9 +75,9 @@ struct xp_binary *xp_symbolizer_binary(struct xp_symbolizer *symbolizer,
 const struct xp_binary_identity *xp_binary_identity(const struct xp_binary *binary);
 
 /* Starts loading on a background thread and returns at once. Cheap to repeat. */
-void xp_binary_prefetch(struct xp_binary *binary);
+void xp_binary_preload(struct xp_binary *binary);
 /* Likewise, and reads the debug information around the first offset that is given. */
-void xp_binary_prefetch_source(struct xp_binary *binary, uint64_t offset);
+void xp_binary_preload_source(struct xp_binary *binary, uint64_t offset);
 
 struct xp_symbol {
 	uint64_t start; /* an offset; for a variable, a link address */

@@ -1,17 +1,18 @@
-#include "intervals.h"
+#include "address_ranges.h"
 
 /* So that adding and finding in turn does not sort each time. */
 enum {
 	MOST_UNSORTED = 32
 };
 
-void xp_intervals_deinit(struct xp_intervals *set)
+void xp_address_ranges_deinit(struct xp_address_ranges *set)
 {
 	xp_vec_deinit(&set->all);
 	set->sorted = 0;
 }
 
-void xp_intervals_add(struct xp_intervals *set, uint64_t start, uint64_t end, uint32_t value)
+void xp_address_ranges_add(struct xp_address_ranges *set, uint64_t start, uint64_t end,
+			   uint32_t value)
 {
 	if (start < end)
 		xp_vec_push(&set->all, { .start = start, .end = end, .value = value });
@@ -19,11 +20,11 @@ void xp_intervals_add(struct xp_intervals *set, uint64_t start, uint64_t end, ui
 
 static int by_start(const void *a, const void *b)
 {
-	return XP_COMPARE(((const struct xp_interval *)a)->start,
-			  ((const struct xp_interval *)b)->start);
+	return XP_COMPARE(((const struct xp_address_range *)a)->start,
+			  ((const struct xp_address_range *)b)->start);
 }
 
-static void sort(struct xp_intervals *set)
+static void sort(struct xp_address_ranges *set)
 {
 	uint64_t reach = 0;
 
@@ -35,21 +36,21 @@ static void sort(struct xp_intervals *set)
 	set->sorted = set->all.count;
 }
 
-static uint32_t higher(uint32_t best, const struct xp_interval *interval, uint64_t address)
+static uint32_t higher(uint32_t best, const struct xp_address_range *interval, uint64_t address)
 {
 	if (address < interval->start || address >= interval->end)
 		return best;
 	return best == XP_NOT_FOUND ? interval->value : XP_MAX(best, interval->value);
 }
 
-uint32_t xp_intervals_find(struct xp_intervals *set, uint64_t address)
+uint32_t xp_address_ranges_find(struct xp_address_ranges *set, uint64_t address)
 {
 	uint32_t best = XP_NOT_FOUND;
 	size_t after = 0;
 
 	if (set->all.count - set->sorted > MOST_UNSORTED)
 		sort(set);
-	const struct xp_interval *all = set->all.items;
+	const struct xp_address_range *all = set->all.items;
 
 	for (size_t high = set->sorted; after < high;) {
 		const size_t middle = after + (high - after) / 2;

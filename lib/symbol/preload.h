@@ -5,19 +5,19 @@
 
 #include "xperf/symbol/symbolizer.h"
 
-#define XP_PREFETCH_THREADS 4
+#define XP_PRELOAD_THREADS 4
 
-struct xp_prefetcher {
+struct xp_preloader {
 	pthread_mutex_t lock;
 	pthread_cond_t wake;
 	XP_VEC(struct xp_binary *) queue;
 	size_t next;
-	pthread_t threads[XP_PREFETCH_THREADS];
+	pthread_t threads[XP_PRELOAD_THREADS];
 	size_t thread_count;
 	size_t idle;
 	_Atomic bool stopping;
 };
 
-void xp_prefetcher_init(struct xp_prefetcher *prefetcher);
+void xp_preloader_init(struct xp_preloader *preloader);
 /* Drops what is queued and waits for loads under way. */
-void xp_prefetcher_deinit(struct xp_prefetcher *prefetcher);
+void xp_preloader_deinit(struct xp_preloader *preloader);

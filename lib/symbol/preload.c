@@ -1,0 +1,86 @@
+#include "preload.h"
+
+#include <stdatomic.h>
+
+#include "binary.h"
+#include "xperf/base/thread.h"
+#include "xperf/symbol/source.h"
+
+void xp_preloader_init(struct xp_preloader *preloader)
+{
+	pthread_mutex_init(&preloader->lock, NULL);
+	pthread_cond_init(&preloader->wake, NULL);
+}
+
+void xp_preloader_deinit(struct xp_preloader *preloader)
+{
+	pthread_mutex_lock(&preloader->lock);
+	preloader->stopping = true;
+	pthread_cond_broadcast(&preloader->wake);
+	pthread_mutex_unlock(&preloader->lock);
+	for (size_t i = 0; i < preloader->thread_count; i++)
+		pthread_join(preloader->threads[i], NULL);
+	xp_vec_deinit(&preloader->queue);
+	pthread_cond_destroy(&preloader->wake);
+	pthread_mutex_destroy(&preloader->lock);
+}
+
+static void *work(void *context)
+{
+	struct xp_preloader *preloader = context;
+
+	pthread_mutex_lock(&preloader->lock);
+	while (!preloader->stopping) {
+		if (preloader->next == preloader->queue.count) {
+			pthread_cond_wait(&preloader->wake, &preloader->lock);
+			continue;
+		}
+		struct xp_binary *binary = preloader->queue.items[preloader->next++];
+
+		preloader->idle--;
+		pthread_mutex_unlock(&preloader->lock);
+		xp_binary_load(binary);
+		if (binary->source_wanted)
+			xp_binary_functions(binary, binary->source_wanted - 1);
+		pthread_mutex_lock(&preloader->lock);
+		preloader->idle++;
+	}
+	pthread_mutex_unlock(&preloader->lock);
+	return NULL;
+}
+
+/* If no thread can start, the first lookup loads the binary. */
+static void start_thread(struct xp_preloader *preloader)
+{
+	if (!xp_start_thread(&preloader->threads[preloader->thread_count], work, preloader)) {
+		preloader->thread_count++;
+		preloader->idle++;
+	}
+}
+
+void xp_binary_preload(struct xp_binary *binary)
+{
+	struct xp_preloader *preloader = &binary->symbolizer->preloader;
+
+	if (binary->queued || binary->loaded || atomic_exchange(&binary->queued, true))
+		return;
+	pthread_mutex_lock(&preloader->lock);
+	xp_vec_push(&preloader->queue, binary);
+	/* The kernel takes longest, so it goes first. */
+	if (binary->identity.kind == XP_BINARY_KERNEL) {
+		xp_vec_last(&preloader->queue) = preloader->queue.items[preloader->next];
+		preloader->queue.items[preloader->next] = binary;
+	}
+	if (preloader->queue.count - preloader->next > preloader->idle &&
+	    preloader->thread_count < XP_PRELOAD_THREADS)
+		start_thread(preloader);
+	pthread_cond_signal(&preloader->wake);
+	pthread_mutex_unlock(&preloader->lock);
+}
+
+void xp_binary_preload_source(struct xp_binary *binary, uint64_t offset)
+{
+	if (!binary->source_wanted)
+		binary->source_wanted = offset + 1;
+	xp_binary_preload(binary);
+}
