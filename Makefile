@@ -14,7 +14,7 @@ endif
 
 PACKAGES := libdw libelf libcap libzstd liblzma zlib libdeflate jansson ncursesw
 # Of the libraries that pkg-config does not know.
-HEADERS := libiberty/demangle.h perfmon/pfmlib.h
+HEADERS := libiberty/demangle.h perfmon/pfmlib.h traceevent/event-parse.h
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
 	-Wno-format-nonliteral -Wundef -Wvla $(if $(WERROR),-Werror)
 SANITIZER := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)

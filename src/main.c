@@ -14,6 +14,7 @@
 #include "output/message.h"
 #include "tui/screen.h"
 #include "xperf/base/text.h"
+#include "xperf/data/traceevent.h"
 
 static const struct xp_command *const commands[] = {
 #define XP_COMMAND(name) &xp_command_##name,
@@ -170,6 +171,8 @@ static void respect_address_space_limit(void)
 
 int main(int argc, char **argv)
 {
+	if (argc == 2 && !strcmp(argv[1], XP_TRACEEVENT_ARGUMENT))
+		return xp_traceevent_serve();
 	reserve_standard_descriptors();
 	survive_file_size_limit();
 	respect_address_space_limit();

@@ -7,7 +7,7 @@ GUEST_BUILD=build/guest
 # What tests can run beside busybox's applets. The libraries of each come along.
 GUEST_PROGRAMS=(bash jq perf setpriv strace)
 # Libraries that are loaded at run time.
-GUEST_LIBRARIES=(libgcc_s.so.1 libpfm.so.4)
+GUEST_LIBRARIES=(libgcc_s.so.1 libpfm.so.4 libtraceevent.so.1 traceevent/plugins/plugin_jbd2.so)
 
 # apt for arm64, with a state of its own: the host's packages stay as they are.
 guest_apt() {

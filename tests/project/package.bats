@@ -139,7 +139,12 @@ make_empty_root() {
 
 @test "the static binary says what it lacks when that is asked for" {
 	make_empty_root
-	assert_matches "$(../enter -vv)" 'statically.*libpfm4: \[ on.*libdebuginfod: \[ OFF'
+	assert_matches "$(../enter -vv)" 'statically.*libpfm4: \[ on.*libdebuginfod: \[ OFF.*libtraceevent: \[ OFF'
+	printf '%s\n' 'name: e' 'ID: 1' format: 'field:int n; offset:0; size:4;' 'print fmt: "%d", call(1)' >format
+	printf '%s\n' 'event name=test:e type=2 config=1 fields=+raw' 'formats files=format' 'sample raw=07000000' |
+		"$TOOLS/mkrecording" payload.data
+	run -0 ../enter script -i payload.data -F trace
+	assert_matches "$output" 'n=7.*libtraceevent cannot be loaded: this build'
 	run -1 ../enter cache
 	assert_contains "$output" 'the script xperf-cache, which is not here'
 	printf '17\n' | iconv -t UTF-16 >wide

@@ -15,6 +15,7 @@
  *	identifier. Events are numbered from 0, and event N has the id N + 1.
  *   group leader=N size=N [name=]
  *   build_id path=P id=HEX [kernel=1]
+ *   formats files=LIST			of tracepoints, in the system `test`
  *   machine [host=1 hostname= release= arch= cpuid= cpus=]	host=1 describes this machine
  *
  * Then records. Each takes pid (default 1), tid (the pid), cpu (0), event (0) and time (1000 more
@@ -37,6 +38,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
+#include "support/formats.h"
 #include "support/script.h"
 #include "xperf/data/off_cpu.h"
 #include "xperf/data/sideband.h"
@@ -168,6 +170,14 @@ static void do_build_id(struct builder *builder)
 	const struct xp_build_id id = build_id(builder, "id");
 
 	xp_recording_add_binary(&builder->recording, text(builder, "path"), cpumode(builder), &id);
+}
+
+static void do_formats(struct builder *builder)
+{
+	XP_AUTO_STRINGS struct xp_strings paths = { 0 };
+
+	xp_strings_split(&paths, text(builder, "files"), ',');
+	put_tracing_data(&builder->recording.tracing_data, &paths);
 }
 
 static void set_text(struct builder *builder, const char *key, const char **field)
@@ -398,7 +408,7 @@ static const struct verb {
 	{ "lost", do_lost, false },	   { "throttle", do_throttle, false },
 	{ "switch", do_switch, false },	   { "record", do_record, false },
 	{ "round", do_round, false },	   { "kill", do_kill, false },
-	{ "sample", do_sample, false },
+	{ "sample", do_sample, false },	   { "formats", do_formats, true },
 };
 
 static void begin(struct builder *builder)

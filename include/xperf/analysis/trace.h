@@ -86,6 +86,8 @@ XP_MUST_USE struct xp_error *xp_trace_create(const struct xp_trace_options *opti
 					     const struct xp_recording *recording,
 					     struct xp_machine *machine, struct xp_trace **out);
 void xp_trace_destroy(struct xp_trace *trace);
+/* For the formats of its entries: see data/traceevent.h. Live, the child is left out. */
+void xp_trace_enable_traceevent(struct xp_trace *trace, bool live, struct xp_notices *notices);
 
 /* Reads the descriptors of a process that is held before its exec, and may yet redirect stdout. */
 void xp_trace_adopt(struct xp_trace *trace, uint32_t pid, bool stdout_to_stderr);

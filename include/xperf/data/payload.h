@@ -25,7 +25,7 @@ XP_ALLOCATES struct xp_payloads *xp_payloads_create(const struct xp_recording *r
 						    xp_kernel_namer *namer, void *context);
 void xp_payloads_destroy(struct xp_payloads *payloads);
 
-/* Parses it on each call, so keep it. It lasts as long as the payloads. */
+/* Searches on each call, so keep it. It lasts as long as the payloads. */
 XP_MUST_USE struct xp_error *xp_payloads_format(struct xp_payloads *payloads,
 						const struct xp_recorded_event *event,
 						struct xp_payload_format **out);
@@ -44,6 +44,9 @@ uint64_t xp_payload_number(const struct xp_payload_field *field, struct xp_bytes
 /* Up to the first NUL, which it leaves out. */
 struct xp_bytes xp_payload_string(const struct xp_payload_field *field, struct xp_bytes payload);
 
-/* Appends it as the kernel would print it, unescaped. False if it does not fit its format. */
+/*
+ * Appends it as the kernel would print it, unescaped. False if it does not fit its format.
+ * A print format that is not understood gives the plain fields, but see traceevent.h.
+ */
 bool xp_payload_print(struct xp_payload_format *format, struct xp_bytes payload,
 		      struct xp_buf *out);

@@ -4,6 +4,7 @@
 
 #include "state.h"
 #include "xperf/arch/syscalls.h"
+#include "xperf/data/traceevent.h"
 
 static const char *name_kernel_address(void *context, uint64_t *address)
 {
@@ -16,6 +17,18 @@ static const char *name_kernel_address(void *context, uint64_t *address)
 		return NULL;
 	*address -= frame.offset - symbol->start;
 	return xp_binary_symbol_name(xp_objects_binary(&machine->objects, frame.object), symbol);
+}
+
+/* Printing its events would give it more to do, without end. */
+static void ignore_child(void *trace, pid_t child)
+{
+	xp_trace_ignore(trace, (uint32_t)child);
+}
+
+void xp_trace_enable_traceevent(struct xp_trace *trace, bool live, struct xp_notices *notices)
+{
+	xp_traceevent_enable(trace->payloads, (struct xp_traceevent_options){
+						      notices, live ? ignore_child : NULL, trace });
 }
 
 struct xp_error *xp_trace_create(const struct xp_trace_options *options,

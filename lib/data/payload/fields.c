@@ -50,6 +50,7 @@ void xp_payloads_destroy(struct xp_payloads *payloads)
 		xp_vec_deinit(&(*format)->fields);
 		xp_vec_deinit(&(*format)->common_fields);
 	}
+	xp_traceevent_destroy(payloads->traceevent);
 	xp_vec_deinit(&payloads->formats);
 	xp_tracing_data_deinit(&payloads->data);
 	xp_keyset_deinit(&payloads->string_addresses);
@@ -256,11 +257,11 @@ struct xp_bytes xp_payload_bytes(const struct xp_payload_field *field, struct xp
 		return own;
 	if (own.size != sizeof(uint32_t))
 		return (struct xp_bytes){ 0 };
-	const uint32_t place = xp_load_u32(own.bytes);
+	const uint32_t location = xp_load_u32(own.bytes);
 
 	return part_of(payload,
-		       (place & 0xffff) + (field->is_relative ? field->offset + own.size : 0),
-		       place >> 16);
+		       (location & 0xffff) + (field->is_relative ? field->offset + own.size : 0),
+		       location >> 16);
 }
 
 uint64_t xp_payload_number(const struct xp_payload_field *field, struct xp_bytes payload,

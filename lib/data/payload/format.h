@@ -1,9 +1,10 @@
 /*
  * A tracepoint's format: its fields, and the C expressions by which the kernel prints them.
- * libtraceevent trusts both the format and the payload, and crashes on a changed byte of either.
+ * This evaluator is bounded on any input. It learns no more of C: the rest is libtraceevent's.
  */
 #pragma once
 
+#include "../traceevent/parent.h"
 #include "../tracing_data.h"
 #include "xperf/data/payload.h"
 
@@ -15,7 +16,8 @@ struct xp_payloads {
 	/* The kernel's constant strings, which some payloads point to. */
 	struct xp_keyset string_addresses;
 	XP_VEC(const char *) strings;
-	struct xp_arena arena; /* for all formats too */
+	struct xp_arena arena;		  /* for all formats too */
+	struct xp_traceevent *traceevent; /* NULL unless it is enabled */
 };
 
 enum xp_c_term_kind {
@@ -79,9 +81,13 @@ struct xp_payload_format {
 	struct xp_payload_fields fields, common_fields;
 	const char *print_format;	    /* NULL once it is planned */
 	XP_VEC(struct xp_print_step) steps; /* none if it is not understood */
+	bool has_unknown_values;	    /* which are printed as "?" */
+	struct xp_traceevent_format traceevent;
 };
 
 #define XP_WIDEST_CONVERSION 1024
+/* Each conversion may print the whole payload again. */
+#define XP_LONGEST_PAYLOAD_TEXT (1 << 20)
 
 struct xp_c_type {
 	uint8_t size; /* 0 if it is not known */

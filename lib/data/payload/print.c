@@ -5,11 +5,6 @@
 #include "format.h"
 #include "xperf/base/digits.h"
 
-enum {
-	/* Each conversion may print the whole payload again. */
-	LONGEST_TEXT = 1 << 20
-};
-
 struct planner {
 	struct xp_payload_format *format;
 	struct xp_c_terms arguments; /* the first is the text */
@@ -80,6 +75,7 @@ static bool plan_conversion(struct planner *planner, struct xp_print_step *step)
 	if (!step->letter || !step->value)
 		return false;
 	planner->at += letters + 1;
+	planner->format->has_unknown_values |= step->value->kind == XP_C_UNKNOWN;
 	return step->letter == 'p' ? plan_pointer(planner, step)
 				   : strchr("diuxXocs", step->letter) != NULL;
 }
@@ -387,6 +383,9 @@ bool xp_payload_print(struct xp_payload_format *format, struct xp_bytes payload,
 	if (format->print_format && !plan_steps(format))
 		format->steps.count = 0;
 	format->print_format = NULL;
+	if ((!format->steps.count || format->has_unknown_values) &&
+	    xp_traceevent_take_over(format, payload, out))
+		return true;
 	xp_put(out, format->steps.count ? "" : "[FAILED TO PARSE]");
 	for (size_t i = 0; i < (format->steps.count ?: format->fields.count); i++) {
 		const struct xp_print_step *step =
@@ -398,7 +397,7 @@ bool xp_payload_print(struct xp_payload_format *format, struct xp_bytes payload,
 			print_plain_field(&format->fields.items[i], payload, out);
 		if (step && step->letter)
 			print_conversion(&printer, step);
-		if (out->size - start > LONGEST_TEXT) {
+		if (out->size - start > XP_LONGEST_PAYLOAD_TEXT) {
 			xp_buf_resize(out, start);
 			return false;
 		}

@@ -2,6 +2,7 @@
 
 #include "cmd/script/script.h"
 #include "output/payload.h"
+#include "xperf/data/traceevent.h"
 
 enum {
 	BYTES_PER_ROW = 8
@@ -24,9 +25,12 @@ static const char *name_kernel_address(void *context, uint64_t *address)
 
 static void seek_format(struct xp_script *script, struct xp_script_layout *layout)
 {
-	if (!script->payloads)
+	if (!script->payloads) {
 		script->payloads =
 			xp_payloads_create(script->recording, name_kernel_address, script);
+		xp_traceevent_enable(script->payloads,
+				     (struct xp_traceevent_options){ .notices = script->notices });
+	}
 	struct xp_error *error =
 		xp_payloads_format(script->payloads, layout->event, &layout->format);
 

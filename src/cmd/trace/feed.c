@@ -41,6 +41,7 @@ struct xp_error *xp_trace_feed_open(struct xp_trace_feed *feed, const struct xp_
 	feed->sequence.machine = xp_machine_create(stream->recording, feed->input.symbolizer);
 	XP_TRY(xp_trace_create(&feed->trace_options, stream->recording, feed->sequence.machine,
 			       &feed->trace));
+	xp_trace_enable_traceevent(feed->trace, live, feed->notices);
 	XP_VEC_FOREACH(id, &options->ignored_ids) {
 		uint64_t number;
 

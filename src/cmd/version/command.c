@@ -4,6 +4,7 @@
 #include <sys/auxv.h>
 
 #include "cli/options.h"
+#include "xperf/data/traceevent.h"
 
 static bool is_static(void)
 {
@@ -23,6 +24,8 @@ static void print_build_options(void)
 	} libraries[] = {
 		{ "libpfm4", "libpfm.so.4", "vendor events where no table is installed" },
 		{ "libdebuginfod", "libdebuginfod.so.1", "debug files from DEBUGINFOD_URLS" },
+		{ "libtraceevent", XP_TRACEEVENT_LIBRARY,
+		  "payloads of tracepoints with unusual formats" },
 	};
 
 	printf("%15s: %s\n", "linked", is_static() ? "statically" : "dynamically");
