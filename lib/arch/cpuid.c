@@ -14,9 +14,9 @@ char *xp_cpuid_detect(const char *sysfs, int cpu)
 
 char *xp_cpuid(const char *sysfs, int cpu)
 {
-	const char *chosen = getenv("PERF_CPUID");
+	const char *chosen = xp_getenv("PERF_CPUID", NULL);
 
-	return chosen && *chosen ? xp_strdup(chosen) : xp_cpuid_detect(sysfs, cpu);
+	return chosen ? xp_strdup(chosen) : xp_cpuid_detect(sysfs, cpu);
 }
 
 char *xp_cpuid_to_recorded(const char *id)

@@ -14,21 +14,20 @@ static const char *const errno_names[] = {
 #include "errno_names.inc"
 };
 
-struct internal_error {
-	int code;
-	const char *name, *meaning;
-};
+#define FIRST_INTERNAL 512
 
 /*
  * Tracepoints see these before the kernel turns them into a restart or EINTR. No header has them.
  */
-static const struct internal_error internal_errors[] = {
-	{ 512, "ERESTARTSYS", "Interrupted, and restarted under SA_RESTART" },
-	{ 513, "ERESTARTNOINTR", "Interrupted, and restarted" },
-	{ 514, "ERESTARTNOHAND", "Interrupted, and restarted unless a handler runs" },
-	{ 515, "ENOIOCTLCMD", "No such ioctl" },
-	{ 516, "ERESTART_RESTARTBLOCK", "Interrupted, and resumed unless a handler runs" },
-	{ 524, "ENOTSUPP", "Operation not supported" },
+static const struct {
+	const char *name, *meaning;
+} internal_errors[] = {
+	{ "ERESTARTSYS", "Interrupted, and restarted under SA_RESTART" },
+	{ "ERESTARTNOINTR", "Interrupted, and restarted" },
+	{ "ERESTARTNOHAND", "Interrupted, and restarted unless a handler runs" },
+	{ "ENOIOCTLCMD", "No such ioctl" },
+	{ "ERESTART_RESTARTBLOCK", "Interrupted, and resumed unless a handler runs" },
+	[524 - FIRST_INTERNAL] = { "ENOTSUPP", "Operation not supported" },
 };
 
 const char *xp_syscall_name(int64_t number)
@@ -56,28 +55,16 @@ const char *xp_syscall_function(const char *name)
 	return own[0] && !strcmp(own[0], name) ? own[1] : name;
 }
 
-static const struct internal_error *find_internal(int code)
-{
-	for (size_t i = 0; i < XP_ARRAY_SIZE(internal_errors); i++)
-		if (internal_errors[i].code == code)
-			return &internal_errors[i];
-	return NULL;
-}
-
 const char *xp_errno_name(int code)
 {
-	if ((size_t)code < XP_ARRAY_SIZE(errno_names))
-		return errno_names[code];
-	const struct internal_error *internal = find_internal(code);
-
-	return internal ? internal->name : NULL;
+	if ((size_t)code - FIRST_INTERNAL < XP_ARRAY_SIZE(internal_errors))
+		return internal_errors[code - FIRST_INTERNAL].name;
+	return (size_t)code < XP_ARRAY_SIZE(errno_names) ? errno_names[code] : NULL;
 }
 
 const char *xp_errno_meaning(int code)
 {
-	const struct internal_error *internal = find_internal(code);
-
-	if (internal)
-		return internal->meaning;
+	if ((size_t)code - FIRST_INTERNAL < XP_ARRAY_SIZE(internal_errors))
+		return internal_errors[code - FIRST_INTERNAL].meaning;
 	return xp_errno_name(code) ? strerror(code) : NULL;
 }

@@ -37,6 +37,11 @@ char *xp_strdup(const char *text)
 	return checked(strdup(text));
 }
 
+char *xp_strdup_or_null(const char *text)
+{
+	return text ? xp_strdup(text) : NULL;
+}
+
 char *xp_strndup(const char *text, size_t length)
 {
 	return checked(strndup(text, length));
@@ -54,6 +59,12 @@ char *xp_vformat(const char *format, va_list arguments)
 char *xp_format(const char *format, ...)
 {
 	return XP_FORMAT_ARGUMENTS(format);
+}
+
+void xp_replace_string(char **field, char *text)
+{
+	free(*field);
+	*field = text;
 }
 
 void xp_free_pointer(void *pointer_to_pointer)

@@ -179,12 +179,12 @@ struct xp_decimal_text xp_decimal_format(struct xp_decimal value)
 	__int128 left = magnitude(value.digits);
 
 	*--start = '\0';
-	for (int place = XP_MIN(value.exponent, 0); (left || place <= 0) && start > shown.text + 2;
-	     place++) {
-		if (place == 0 && value.exponent < 0)
+	for (int power = XP_MIN(value.exponent, 0); (left || power <= 0) && start > shown.text + 2;
+	     power++) {
+		if (power == 0 && value.exponent < 0)
 			*--start = '.';
-		*--start = (char)('0' + (place < value.exponent ? 0 : left % 10));
-		if (place >= value.exponent)
+		*--start = (char)('0' + (power < value.exponent ? 0 : left % 10));
+		if (power >= value.exponent)
 			left /= 10;
 	}
 	if (value.digits < 0)

@@ -15,8 +15,12 @@ struct xp_error *xp_error_new(const char *format, ...)
 struct xp_error *xp_error_os(int code, const char *format, ...)
 {
 	XP_AUTO_FREE char *action = XP_FORMAT_ARGUMENTS(format);
-	struct xp_error *error = xp_error_new("%s: %s", action, strerror(code));
 
+	return xp_error_code(xp_error_new("%s: %s", action, strerror(code)), code);
+}
+
+struct xp_error *xp_error_code(struct xp_error *error, int code)
+{
 	error->code = code;
 	return error;
 }
@@ -36,16 +40,10 @@ void xp_error_release(struct xp_error **error)
 	xp_error_destroy(XP_TAKE(*error));
 }
 
-static void replace(char **text, char *replacement)
-{
-	free(*text);
-	*text = replacement;
-}
-
 struct xp_error *xp_error_remedy(struct xp_error *error, const char *format, ...)
 {
 	if (error)
-		replace(&error->remedy, XP_FORMAT_ARGUMENTS(format));
+		xp_replace_string(&error->remedy, XP_FORMAT_ARGUMENTS(format));
 	return error;
 }
 
@@ -55,7 +53,7 @@ struct xp_error *xp_error_context(struct xp_error *error, const char *format, ..
 		return NULL;
 	XP_AUTO_FREE char *context = XP_FORMAT_ARGUMENTS(format);
 
-	replace(&error->message, xp_format("%s: %s", context, error->message));
+	xp_replace_string(&error->message, xp_format("%s: %s", context, error->message));
 	return error;
 }
 
@@ -63,7 +61,7 @@ struct xp_error *xp_error_at(struct xp_error *error, const char *input, size_t o
 {
 	if (error) {
 		error->input_offset = XP_MIN(offset, strlen(input));
-		replace(&error->input, xp_strdup(input));
+		xp_replace_string(&error->input, xp_strdup(input));
 	}
 	return error;
 }
@@ -85,7 +83,8 @@ void xp_notice(struct xp_notices *notices, const char *format, ...)
 	if (xp_strings_contain(&notices->texts, text))
 		return;
 	if (notices->texts.count == MOST_NOTICES)
-		replace(&text, xp_format("notices after the first %d are left out", MOST_NOTICES));
+		xp_replace_string(
+			&text, xp_format("notices after the first %d are left out", MOST_NOTICES));
 	xp_vec_push(&notices->texts, XP_TAKE(text));
 }
 

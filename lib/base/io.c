@@ -137,6 +137,15 @@ struct xp_error *xp_list_directory(const char *path, struct xp_strings *names)
 	return NULL;
 }
 
+struct xp_strings xp_directory_entries(const char *path_format, ...)
+{
+	XP_AUTO_FREE char *path = XP_FORMAT_ARGUMENTS(path_format);
+	struct xp_strings names = { 0 };
+
+	xp_error_destroy(xp_list_directory(path, &names));
+	return names;
+}
+
 struct xp_error *xp_write_all(int fd, const char *name, const void *bytes, size_t size)
 {
 	for (size_t done = 0; done < size;) {

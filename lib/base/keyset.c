@@ -23,7 +23,7 @@ void xp_keyset_clear(struct xp_keyset *set)
 	set->count = 0;
 }
 
-static void place(struct xp_keyset *set, uint32_t index, uint32_t hash)
+static void fill_slot(struct xp_keyset *set, uint32_t index, uint32_t hash)
 {
 	uint32_t slot = hash;
 
@@ -33,7 +33,7 @@ static void place(struct xp_keyset *set, uint32_t index, uint32_t hash)
 }
 
 /* In runs, so that the loads of their slots overlap. */
-static void place_all(struct xp_keyset *set, size_t width)
+static void rehash(struct xp_keyset *set, size_t width)
 {
 	for (uint32_t first = 0; first < set->count; first += REHASH_RUN) {
 		const uint32_t count = XP_MIN(set->count - first, REHASH_RUN);
@@ -44,7 +44,7 @@ static void place_all(struct xp_keyset *set, size_t width)
 			xp_keyset_prefetch(set, hashes[i]);
 		}
 		for (uint32_t i = 0; i < count; i++)
-			place(set, first + i, hashes[i]);
+			fill_slot(set, first + i, hashes[i]);
 	}
 }
 
@@ -59,7 +59,7 @@ static void grow(struct xp_keyset *set, size_t width)
 	set->slots = XP_NEW_ARRAY(uint32_t, slot_count);
 	set->keys = xp_realloc(set->keys, slot_count / 2 * width, sizeof(*set->keys));
 	set->mask = (uint32_t)(slot_count - 1);
-	place_all(set, width);
+	rehash(set, width);
 }
 
 uint32_t xp_keyset_add(struct xp_keyset *set, const uint64_t *key, size_t width)
@@ -67,7 +67,7 @@ uint32_t xp_keyset_add(struct xp_keyset *set, const uint64_t *key, size_t width)
 	if (!set->slots || set->count > set->mask / 2)
 		grow(set, width);
 	memcpy(set->keys + set->count * width, key, width * sizeof(*key));
-	place(set, set->count, xp_hash_words(key, width));
+	fill_slot(set, set->count, xp_hash_words(key, width));
 	return set->count++;
 }
 

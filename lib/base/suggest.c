@@ -36,6 +36,11 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
 	return rows[a_length % 3][b_length];
 }
 
+struct xp_suggestion xp_suggestion_for(const char *typed)
+{
+	return (struct xp_suggestion){ .typed = typed };
+}
+
 void xp_suggestion_offer(struct xp_suggestion *suggestion, const char *name)
 {
 	const size_t typed_length = strlen(suggestion->typed), length = strlen(name);

@@ -36,6 +36,13 @@ char *xp_trim(char *text)
 	return text;
 }
 
+const char *xp_getenv(const char *name, const char *otherwise)
+{
+	const char *value = getenv(name);
+
+	return value && *value ? value : otherwise;
+}
+
 bool xp_parse_u64(const char *text, uint64_t *out)
 {
 	char *end;

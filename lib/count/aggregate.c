@@ -90,14 +90,6 @@ static struct sum *row_of(struct sums *sums, const struct xp_evsel *evsel, uint3
 	return sum;
 }
 
-static bool is_new(struct xp_keyset *seen, uint32_t row, uint32_t member)
-{
-	const uint64_t key = xp_pack32(row, member);
-	const uint32_t known = seen->count;
-
-	return xp_keyset_intern(seen, &key, 1) == known;
-}
-
 static bool extrapolates(const struct sums *sums, const struct xp_evsel *evsel)
 {
 	return !sums->aggregation->options->no_scale && !evsel->snapshot;
@@ -111,8 +103,10 @@ static void add_counter(struct sums *sums, const struct xp_counter *counter)
 	const uint32_t row = (uint32_t)(sum - sums->rows.items);
 	struct xp_reading *reading = &sum->reading;
 
-	reading->cpus += counter->cpu >= 0 && is_new(&sums->seen_cpus, row, counter->cpu);
-	reading->instances += is_new(&sums->seen_events, row, counter->evsel->index);
+	reading->cpus += counter->cpu >= 0 &&
+			 xp_keyset_insert(&sums->seen_cpus, xp_pack32(row, counter->cpu));
+	reading->instances +=
+		xp_keyset_insert(&sums->seen_events, xp_pack32(row, counter->evsel->index));
 	reading->enabled_ns += count.enabled_ns;
 	reading->running_ns += count.running_ns;
 	sum->supported |= !counter->unsupported;
@@ -215,7 +209,7 @@ static int compare_readings(const void *left, const void *right, void *context)
 		return XP_COMPARE(a->evsel->index, b->evsel->index);
 	if (order->grouping == XP_GROUP_THREAD && a->count != b->count)
 		return XP_COMPARE(b->count, a->count);
-	return domain ? domain : cgroup;
+	return domain ?: cgroup;
 }
 
 void xp_readings_sort(struct xp_readings *readings, enum xp_grouping grouping, bool by_cgroup)

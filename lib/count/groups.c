@@ -240,10 +240,10 @@ static void keep_one_cpu_per_package(struct opener *opener, struct xp_cpus *cpus
 	if (!opener->topology.places.count)
 		xp_topology_init(&opener->topology);
 	XP_VEC_FOREACH(cpu, cpus) {
-		const struct xp_cpu_place *place = xp_topology_find(&opener->topology, *cpu);
-		const uint64_t package = place ? xp_pack32(place->socket, place->die) : 0;
+		const struct xp_cpu_place *ids = xp_topology_find(&opener->topology, *cpu);
+		const uint64_t package = ids ? xp_pack32(ids->socket, ids->die) : 0;
 
-		if (xp_keyset_intern(&seen, &package, 1) == kept)
+		if (xp_keyset_insert(&seen, package))
 			cpus->items[kept++] = *cpu;
 	}
 	cpus->count = kept;

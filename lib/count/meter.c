@@ -38,14 +38,6 @@ static const struct xp_tasks *counted_tasks(const struct xp_meter *meter)
 	return meter->target->kind == XP_TARGET_CPUS ? NULL : &meter->target->tasks;
 }
 
-static bool is_new_thread(struct xp_keyset *known, struct xp_task task)
-{
-	const uint64_t key = (uint64_t)task.tid;
-	const uint32_t before = known->count;
-
-	return xp_keyset_intern(known, &key, 1) == before;
-}
-
 /* Returns how many threads the processes of -p have that the meter did not know. */
 static size_t add_new_threads(struct xp_meter *meter)
 {
@@ -62,9 +54,9 @@ static size_t add_new_threads(struct xp_meter *meter)
 		process = task->pid;
 	}
 	XP_VEC_FOREACH(task, &meter->threads)
-		is_new_thread(&known, *task);
+		xp_keyset_insert(&known, task->tid);
 	XP_VEC_FOREACH(task, &present) {
-		if (!is_new_thread(&known, *task))
+		if (!xp_keyset_insert(&known, task->tid))
 			continue;
 		xp_vec_push(&meter->threads, *task);
 		xp_vec_push(&added, *task);

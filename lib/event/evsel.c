@@ -28,8 +28,7 @@ struct xp_evsel *xp_evsel_copy(const struct xp_evsel *evsel)
 	char **strings[] = OWNED_STRINGS(copy);
 
 	for (size_t i = 0; i < XP_ARRAY_SIZE(strings); i++)
-		if (*strings[i])
-			*strings[i] = xp_strdup(*strings[i]);
+		*strings[i] = xp_strdup_or_null(*strings[i]);
 	if (copy->probe)
 		copy->attr.config1 = (uintptr_t)copy->probe;
 	return copy;
@@ -37,14 +36,11 @@ struct xp_evsel *xp_evsel_copy(const struct xp_evsel *evsel)
 
 void xp_evsel_destroy(struct xp_evsel *evsel)
 {
-	if (!evsel)
-		return;
 	char **strings[] = OWNED_STRINGS(evsel);
 
 	for (size_t i = 0; i < XP_ARRAY_SIZE(strings); i++)
 		free(*strings[i]);
-	if (evsel->file)
-		xp_file_event_destroy(evsel->file);
+	xp_file_event_destroy(evsel->file);
 	free(evsel);
 }
 
@@ -53,12 +49,6 @@ void xp_evsels_deinit(struct xp_evsels *evsels)
 	XP_VEC_FOREACH(evsel, evsels)
 		xp_evsel_destroy(*evsel);
 	xp_vec_deinit(evsels);
-}
-
-void xp_replace_string(char **field, char *text)
-{
-	free(*field);
-	*field = text;
 }
 
 const struct xp_cpus *xp_evsel_cpus(const struct xp_evsel *evsel)

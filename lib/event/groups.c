@@ -67,8 +67,8 @@ static void append_one_group(struct xp_evlist *list, struct xp_evsels *group,
 			     const struct xp_pmu *pmu)
 {
 	lead_with_slots(list, group);
-	XP_VEC_FOREACH(place, group) {
-		struct xp_evsel *member = *place, *leader = group->items[0];
+	XP_VEC_FOREACH(item, group) {
+		struct xp_evsel *member = *item, *leader = group->items[0];
 
 		member->leader = leader;
 		member->group_pmu = pmu;

@@ -8,9 +8,9 @@ enum {
 
 static uint32_t bit_of(char letter)
 {
-	const char *place = strchr(flags, letter);
+	const char *found = strchr(flags, letter);
 
-	return place ? 1U << (place - flags) : 0;
+	return found ? 1U << (found - flags) : 0;
 }
 
 static struct xp_error *add_letter(char letter, struct xp_modifier_letters *letters)

@@ -16,17 +16,16 @@ static const struct {
 	{ xp_event_source_pmu_event, true },   { xp_event_source_vendor, true },
 };
 
-struct xp_error *xp_parser_in_head(const struct xp_parser *parser, const char *place,
+struct xp_error *xp_parser_in_head(const struct xp_parser *parser, const char *at,
 				   struct xp_error *error)
 {
 	return xp_error_at(error, parser->text,
-			   parser->spec->offset + (size_t)(place - parser->spec->head));
+			   parser->spec->offset + (size_t)(at - parser->spec->head));
 }
 
 struct xp_error *xp_absent(struct xp_error *error)
 {
-	error->code = ENOENT;
-	return error;
+	return xp_error_code(error, ENOENT);
 }
 
 struct xp_evsel *xp_parser_add(struct xp_parser *parser, const struct xp_pmu *pmu, uint32_t type,
@@ -56,7 +55,7 @@ static char *nearest_name(struct xp_parser *parser)
 {
 	static const uint32_t types[] = { PERF_TYPE_HARDWARE, PERF_TYPE_SOFTWARE, XP_TYPE_TOOL,
 					  PERF_TYPE_HW_CACHE };
-	struct xp_suggestion nearest = { .typed = parser->spec->head };
+	struct xp_suggestion nearest = xp_suggestion_for(parser->spec->head);
 	XP_AUTO_STRINGS struct xp_strings names = { 0 };
 	XP_AUTO_VEC struct xp_vendor_events vendor = { 0 };
 	struct xp_generic_event generic;

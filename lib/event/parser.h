@@ -53,8 +53,8 @@ struct xp_parser {
 	struct xp_evsels found;		  /* for that spec */
 };
 
-/* Puts the caret at a place in the spec's head. */
-XP_MUST_USE struct xp_error *xp_parser_in_head(const struct xp_parser *parser, const char *place,
+/* Puts the caret under a character of the spec's head. */
+XP_MUST_USE struct xp_error *xp_parser_in_head(const struct xp_parser *parser, const char *at,
 					       struct xp_error *error);
 /* Marks the error as "this machine has no such event". */
 XP_MUST_USE struct xp_error *xp_absent(struct xp_error *error);
@@ -106,8 +106,6 @@ struct xp_evsel *xp_evsel_create(enum xp_evsel_kind kind, const char *name);
 struct xp_evsel *xp_evsel_copy(const struct xp_evsel *evsel);
 void xp_evsel_destroy(struct xp_evsel *evsel);
 void xp_evsels_deinit(struct xp_evsels *evsels);
-/* Frees the old string and takes the new one. */
-void xp_replace_string(char **field, char *text);
 
 /* evlist.c */
 void xp_evlist_append(struct xp_evlist *list, struct xp_evsel *evsel);

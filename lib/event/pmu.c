@@ -13,13 +13,6 @@
 /* Each of these holds PMUs, and the last two may also be one. */
 static const char *const homes[] = { BUS, "devices/system/cpu", "devices/system/node" };
 
-static bool read_cpus(struct xp_pmu *pmu, const char *file)
-{
-	XP_AUTO_FREE char *text = xp_read_attribute("%s/%s", pmu->path, file);
-
-	return text && xp_succeeded(xp_cpus_parse(text, &pmu->cpus));
-}
-
 /* NULL unless the directory is a PMU. */
 static struct xp_pmu *load(const char *path)
 {
@@ -36,8 +29,8 @@ static struct xp_pmu *load(const char *path)
 	pmu->path = xp_strdup(path);
 	pmu->type = (uint32_t)type;
 	pmu->alias = xp_read_attribute("%s/alias", path);
-	pmu->uncore = read_cpus(pmu, "cpumask");
-	pmu->has_cpus = pmu->uncore || read_cpus(pmu, "cpus");
+	pmu->uncore = xp_cpus_read(&pmu->cpus, "%s/cpumask", path);
+	pmu->has_cpus = pmu->uncore || xp_cpus_read(&pmu->cpus, "%s/cpus", path);
 	pmu->core = !pmu->uncore && (pmu->has_cpus || !strcmp(pmu->name, "cpu"));
 	/* Arm's sampling PMUs name the CPUs that they serve, and follow threads all the same. */
 	if (xp_skip_prefix(pmu->name, "arm_spe"))
@@ -74,15 +67,6 @@ struct xp_pmu *xp_pmus_find(struct xp_pmus *pmus, const char *name)
 	return find_in_homes(pmus, name, 0, XP_ARRAY_SIZE(homes));
 }
 
-static struct xp_strings names_in(const char *home)
-{
-	XP_AUTO_FREE char *path = xp_format("%s/%s", xp_sysfs_root(), home);
-	struct xp_strings names = { 0 };
-
-	xp_succeeded(xp_list_directory(path, &names));
-	return names;
-}
-
 static int rank(const struct xp_pmu *pmu)
 {
 	if (!pmu->core)
@@ -94,9 +78,8 @@ static int rank(const struct xp_pmu *pmu)
 static int compare_pmus(const void *a, const void *b)
 {
 	const struct xp_pmu *left = *(struct xp_pmu *const *)a, *right = *(struct xp_pmu *const *)b;
-	const int order = XP_COMPARE(rank(left), rank(right));
 
-	return order ? order : strverscmp(left->name, right->name);
+	return XP_COMPARE(rank(left), rank(right)) ?: strverscmp(left->name, right->name);
 }
 
 const struct xp_pmu_list *xp_pmus_all(struct xp_pmus *pmus)
@@ -104,7 +87,8 @@ const struct xp_pmu_list *xp_pmus_all(struct xp_pmus *pmus)
 	if (pmus->all_read)
 		return &pmus->known;
 	for (size_t i = 0; i < XP_ARRAY_SIZE(homes); i++) {
-		XP_AUTO_STRINGS struct xp_strings names = names_in(homes[i]);
+		XP_AUTO_STRINGS struct xp_strings names =
+			xp_directory_entries("%s/%s", xp_sysfs_root(), homes[i]);
 
 		if (i)
 			find_in_homes(pmus, xp_path_basename(homes[i]), i, i + 1);
@@ -134,7 +118,7 @@ const struct xp_pmu_list *xp_pmus_cores(struct xp_pmus *pmus)
 	if (pmus->cores.count)
 		return &pmus->cores;
 
-	XP_AUTO_STRINGS struct xp_strings names = names_in(BUS);
+	XP_AUTO_STRINGS struct xp_strings names = xp_directory_entries("%s/" BUS, xp_sysfs_root());
 
 	XP_VEC_FOREACH(name, &names) {
 		XP_AUTO_FREE char *cpus = xp_format("%s/" BUS "/%s/cpus", xp_sysfs_root(), *name);

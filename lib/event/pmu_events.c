@@ -12,15 +12,6 @@ enum {
 	RANGED_BITS = 3 * 64
 };
 
-static XP_PRINTF(1) struct xp_strings entries_of(const char *format, ...)
-{
-	XP_AUTO_FREE char *path = XP_FORMAT_ARGUMENTS(format);
-	struct xp_strings names = { 0 };
-
-	xp_succeeded(xp_list_directory(path, &names));
-	return names;
-}
-
 /* "config1:0-7,32-35". Bits are listed as CPUs are. */
 static bool parse_format(const char *text, struct xp_pmu_term *term)
 {
@@ -44,7 +35,7 @@ const struct xp_pmu_terms *xp_pmu_terms(struct xp_pmu *pmu)
 {
 	if (pmu->terms_read)
 		return &pmu->terms;
-	XP_AUTO_STRINGS struct xp_strings names = entries_of("%s/format", pmu->path);
+	XP_AUTO_STRINGS struct xp_strings names = xp_directory_entries("%s/format", pmu->path);
 
 	XP_VEC_FOREACH(name, &names) {
 		XP_AUTO_FREE char *text = xp_read_attribute("%s/format/%s", pmu->path, *name);
@@ -84,7 +75,7 @@ const struct xp_strings *xp_pmu_event_names(struct xp_pmu *pmu)
 {
 	if (pmu->names_read)
 		return &pmu->event_names;
-	XP_AUTO_STRINGS struct xp_strings names = entries_of("%s/events", pmu->path);
+	XP_AUTO_STRINGS struct xp_strings names = xp_directory_entries("%s/events", pmu->path);
 
 	XP_VEC_FOREACH(name, &names)
 		if (!is_property(*name))
@@ -131,7 +122,7 @@ static struct xp_error *read_ranged_attribute(const char *path, struct xp_pmu_te
 
 static struct xp_error *read_directory_event(const char *path, struct xp_pmu_event *event)
 {
-	XP_AUTO_STRINGS struct xp_strings names = entries_of("%s/attr", path);
+	XP_AUTO_STRINGS struct xp_strings names = xp_directory_entries("%s/attr", path);
 	uint64_t id = 0;
 
 	XP_TRY(read_number(path, "id", &id));

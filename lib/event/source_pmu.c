@@ -210,7 +210,7 @@ static struct xp_error *unknown_name(struct encoder *encoder, const struct xp_te
 				     const char *name)
 {
 	struct xp_parser *parser = encoder->parser;
-	struct xp_suggestion nearest = { .typed = name };
+	struct xp_suggestion nearest = xp_suggestion_for(name);
 	XP_AUTO_VEC struct xp_vendor_events vendor = { 0 };
 	struct xp_error *error = unknown_term(encoder, parser->text, term);
 

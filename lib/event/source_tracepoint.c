@@ -77,7 +77,7 @@ static struct xp_error *no_match(const struct xp_parser *parser, const char *tra
 {
 	const char *typed = parser->spec->head;
 	XP_AUTO(xp_tracepoints_deinit) struct xp_tracepoints all = { 0 };
-	struct xp_suggestion nearest = { .typed = typed };
+	struct xp_suggestion nearest = xp_suggestion_for(typed);
 	struct xp_error *error = xp_absent(
 		xp_parser_in_head(parser, typed,
 				  xp_error_new(is_glob(typed) ? "no tracepoint matches '%s'"

@@ -171,7 +171,7 @@ struct xp_error *xp_term_unknown(const char *text, const struct xp_term *term,
 {
 	struct xp_error *error =
 		xp_error_at(xp_error_new("unknown term '%s'", term->name), text, term->name_offset);
-	struct xp_suggestion nearest = { .typed = term->name };
+	struct xp_suggestion nearest = xp_suggestion_for(term->name);
 	XP_AUTO_BUF struct xp_buf known = { 0 };
 
 	XP_VEC_FOREACH(name, own)

@@ -97,7 +97,7 @@ static bool is_ungrouped_in(const struct xp_definition *definition, const char *
 
 static struct xp_error *unknown(const struct xp_catalog *catalog, const char *name)
 {
-	struct xp_suggestion nearest = { .typed = name };
+	struct xp_suggestion nearest = xp_suggestion_for(name);
 
 	XP_VEC_FOREACH(definition, &catalog->definitions) {
 		if (!strcasecmp((*definition)->name, name) ||

@@ -43,7 +43,7 @@ struct xp_error *xp_literal(struct xp_literals *literals, const char *core, cons
 
 	XP_AUTO_VEC struct xp_cpus present = xp_cpus_present();
 	XP_AUTO_FREE char *nfit = xp_format("%s/firmware/acpi/tables/NFIT", xp_sysfs_root());
-	struct xp_suggestion nearest = { .typed = name };
+	struct xp_suggestion nearest = xp_suggestion_for(name);
 	const struct {
 		const char *name;
 		double value;

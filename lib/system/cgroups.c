@@ -72,12 +72,10 @@ struct xp_error *xp_cgroups_open(const struct xp_cgroups *cgroups, const char *n
 		return NULL;
 	if (errno != ENOENT && errno != ENOTDIR)
 		return xp_error_os(errno, "cannot open the cgroup %s", directory);
-
-	struct xp_error *error =
-		xp_error_new("there is no cgroup '%s' in %s", name, cgroups->mount);
-
-	error->code = ENOENT;
-	return xp_error_remedy(error, "'xperf list cgroups' shows those that exist");
+	return xp_error_remedy(
+		xp_error_code(xp_error_new("there is no cgroup '%s' in %s", name, cgroups->mount),
+			      ENOENT),
+		"'xperf list cgroups' shows those that exist");
 }
 
 static uint64_t read_id(int directory, const struct stat *status)
@@ -122,11 +120,10 @@ static struct xp_error *read_cgroup(struct xp_cgroups *cgroups, struct xp_cgroup
 	if (fstat(fd, &status))
 		return xp_error_os(errno, "cannot read the cgroup %s", cgroup.path);
 	cgroup.id = read_id(fd, &status);
-	/* The tree, the ids and the paths share their indexes, and a rename may show one twice. */
-	if (xp_cgroups_find_id(cgroups, cgroup.id) ||
-	    xp_strpool_find(&cgroups->paths, cgroup.path) != XP_NOT_FOUND)
+	/* The tree and the paths share their indexes, and a rename may show a cgroup twice. */
+	if (xp_strpool_find(&cgroups->paths, cgroup.path) != XP_NOT_FOUND ||
+	    !xp_keyset_insert(&cgroups->ids, cgroup.id))
 		return NULL;
-	xp_keyset_add(&cgroups->ids, &cgroup.id, 1);
 	cgroup.path = xp_strpool_copy(&cgroups->paths, cgroup.path);
 	xp_vec_push(&cgroups->tree, cgroup);
 	/* A directory with two links has no subdirectories, and most cgroups are leaves. */
@@ -163,19 +160,10 @@ struct xp_error *xp_cgroups_read(struct xp_cgroups *cgroups, struct xp_notices *
 			    notices);
 }
 
-static const struct xp_cgroup *cgroup_at(const struct xp_cgroups *cgroups, uint32_t index)
-{
-	return index == XP_NOT_FOUND ? NULL : &cgroups->tree.items[index];
-}
-
-const struct xp_cgroup *xp_cgroups_find_id(const struct xp_cgroups *cgroups, uint64_t id)
-{
-	return cgroup_at(cgroups, xp_keyset_find(&cgroups->ids, &id, 1));
-}
-
 const struct xp_cgroup *xp_cgroups_find_path(const struct xp_cgroups *cgroups, const char *name)
 {
 	XP_AUTO_FREE char *path = canonical_path(cgroups, name);
+	const uint32_t index = xp_strpool_find(&cgroups->paths, path);
 
-	return cgroup_at(cgroups, xp_strpool_find(&cgroups->paths, path));
+	return index == XP_NOT_FOUND ? NULL : &cgroups->tree.items[index];
 }

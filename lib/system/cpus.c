@@ -6,9 +6,7 @@
 #include "xperf/base/io.h"
 #include "xperf/system/sysfs.h"
 
-enum {
-	WORD_BITS = 64
-};
+XP_VEC_TYPE(flags, bool);
 
 static int compare_cpus(const void *a, const void *b)
 {
@@ -20,66 +18,72 @@ static const char *skip_blanks(const char *at)
 	return at + strspn(at, " \t\r\n");
 }
 
-static struct xp_error *bad_list(const char *text, const char *at, struct xp_error *error)
+/* These two leave `at` on the fault. */
+static struct xp_error *parse_cpu(const char **at, int *cpu)
 {
-	return xp_error_remedy(xp_error_at(error, text, (size_t)(at - text)),
-			       "write a list of CPUs as in 0-3,8");
-}
-
-static struct xp_error *parse_cpu(const char *text, const char **at, int *cpu)
-{
-	const char *start = skip_blanks(*at);
 	char *end;
 
-	if (!isdigit((unsigned char)*start))
-		return bad_list(text, start, xp_error_new("expected the number of a CPU"));
+	*at = skip_blanks(*at);
+	if (!isdigit((unsigned char)**at))
+		return xp_error_new("expected the number of a CPU");
 
-	const unsigned long number = strtoul(start, &end, 10);
+	const unsigned long number = strtoul(*at, &end, 10);
 
 	if (number >= XP_CPU_LIMIT)
-		return bad_list(text, start,
-				xp_error_new("CPU numbers end at %d", XP_CPU_LIMIT - 1));
+		return xp_error_new("CPU numbers end at %d", XP_CPU_LIMIT - 1);
 	*cpu = (int)number;
 	*at = skip_blanks(end);
 	return NULL;
 }
 
-static struct xp_error *parse_range(const char *text, const char **at, int *first, int *last)
+static struct xp_error *parse_ranges(const char **at, struct flags *chosen)
 {
-	const char *start = *at;
+	while (**at) {
+		int first = 0, last = 0;
 
-	XP_TRY(parse_cpu(text, at, first));
-	*last = *first;
-	if (**at == '-') {
-		++*at;
-		XP_TRY(parse_cpu(text, at, last));
+		if (chosen->count && **at != ',')
+			return xp_error_new("expected a comma between CPUs");
+		*at += chosen->count > 0;
+		const char *start = *at;
+
+		XP_TRY(parse_cpu(at, &first));
+		last = first;
+		if (**at == '-') {
+			++*at;
+			XP_TRY(parse_cpu(at, &last));
+		}
+		if (last < first) {
+			*at = start;
+			return xp_error_new("this range of CPUs runs backwards");
+		}
+		xp_vec_resize(chosen, XP_MAX(chosen->count, (size_t)last + 1));
+		memset(chosen->items + first, true, last + 1 - first);
 	}
-	if (*last < *first)
-		return bad_list(text, start, xp_error_new("this range of CPUs runs backwards"));
 	return NULL;
 }
 
 struct xp_error *xp_cpus_parse(const char *text, struct xp_cpus *cpus)
 {
-	uint64_t chosen[XP_CPU_LIMIT / WORD_BITS] = { 0 };
-	int highest = -1;
+	XP_AUTO_VEC struct flags chosen = { 0 };
+	const char *at = skip_blanks(text);
+	struct xp_error *error = parse_ranges(&at, &chosen);
 
-	for (const char *at = skip_blanks(text); *at;) {
-		int first = 0, last = 0;
-
-		if (highest >= 0 && *at++ != ',')
-			return bad_list(text, at - 1,
-					xp_error_new("expected a comma between CPUs"));
-		XP_TRY(parse_range(text, &at, &first, &last));
-		for (int cpu = first; cpu <= last; cpu++)
-			chosen[cpu / WORD_BITS] |= UINT64_C(1) << cpu % WORD_BITS;
-		highest = XP_MAX(highest, last);
-	}
+	if (error)
+		return xp_error_remedy(xp_error_at(error, text, (size_t)(at - text)),
+				       "write a list of CPUs as in 0-3,8");
 	cpus->count = 0;
-	for (int cpu = 0; cpu <= highest; cpu++)
-		if (chosen[cpu / WORD_BITS] >> cpu % WORD_BITS & 1)
-			xp_vec_push(cpus, cpu);
+	for (size_t cpu = 0; cpu < chosen.count; cpu++)
+		if (chosen.items[cpu])
+			xp_vec_push(cpus, (int)cpu);
 	return NULL;
+}
+
+bool xp_cpus_read(struct xp_cpus *cpus, const char *path_format, ...)
+{
+	XP_AUTO_FREE char *path = XP_FORMAT_ARGUMENTS(path_format);
+	XP_AUTO_FREE char *text = xp_read_attribute("%s", path);
+
+	return text && xp_succeeded(xp_cpus_parse(text, cpus));
 }
 
 char *xp_cpus_format(const struct xp_cpus *cpus)
@@ -103,9 +107,7 @@ bool xp_cpus_contain(const struct xp_cpus *cpus, int cpu)
 
 static bool read_list(const char *root, const char *file, struct xp_cpus *cpus)
 {
-	XP_AUTO_FREE char *text = xp_read_attribute("%s/devices/system/cpu/%s", root, file);
-
-	return text && xp_succeeded(xp_cpus_parse(text, cpus)) && cpus->count;
+	return xp_cpus_read(cpus, "%s/devices/system/cpu/%s", root, file) && cpus->count;
 }
 
 struct xp_cpus xp_cpus_online(void)
@@ -126,10 +128,7 @@ struct xp_cpus xp_cpus_present(void)
 {
 	struct xp_cpus cpus = { 0 };
 
-	if (read_list(xp_sysfs_root(), "present", &cpus))
-		return cpus;
-	xp_vec_deinit(&cpus);
-	return xp_cpus_online();
+	return read_list(xp_sysfs_root(), "present", &cpus) ? cpus : xp_cpus_online();
 }
 
 struct xp_cpus xp_cpus_copy(const struct xp_cpus *cpus)

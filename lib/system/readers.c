@@ -1,6 +1,5 @@
 #include "xperf/system/readers.h"
 
-#include <ctype.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -54,31 +53,22 @@ static bool find_end(const char *process, const char *fd, struct end *end)
 
 static void find_all_ends(struct ends *ends)
 {
-	XP_AUTO_STRINGS struct xp_strings processes = { 0 };
+	XP_AUTO_STRINGS struct xp_strings processes = xp_directory_entries("/proc");
 
-	if (!xp_succeeded(xp_list_directory("/proc", &processes)))
-		return;
 	XP_VEC_FOREACH(process, &processes) {
-		XP_AUTO_FREE char *directory = xp_format("/proc/%s/fd", *process);
-		XP_AUTO_STRINGS struct xp_strings fds = { 0 };
+		const pid_t pid = (pid_t)strtol(*process, NULL, 10);
 
-		if (!isdigit((uint8_t) * *process) ||
-		    !xp_succeeded(xp_list_directory(directory, &fds)))
+		if (!pid || pid == getpid())
 			continue;
-		XP_VEC_FOREACH(fd, &fds) {
-			struct end end = { .pid = (pid_t)strtol(*process, NULL, 10) };
+		XP_AUTO_STRINGS struct xp_strings fds = xp_directory_entries("/proc/%d/fd", pid);
 
-			if (end.pid != getpid() && find_end(*process, *fd, &end))
+		XP_VEC_FOREACH(fd, &fds) {
+			struct end end = { .pid = pid };
+
+			if (find_end(*process, *fd, &end))
 				xp_vec_push(ends, end);
 		}
 	}
-}
-
-static void add_outputs(const struct ends *ends, pid_t pid, struct xp_keyset *channels)
-{
-	XP_VEC_FOREACH(end, ends)
-		if (end->pid == pid && !end->reads)
-			xp_keyset_intern(channels, &end->channel, 1);
 }
 
 void xp_readers_of(int fd, struct xp_tasks *readers)
@@ -91,14 +81,16 @@ void xp_readers_of(int fd, struct xp_tasks *readers)
 	find_end("self", number, &own);
 	if (!own.channel)
 		return;
-	xp_keyset_intern(&channels, &own.channel, 1);
+	xp_keyset_insert(&channels, own.channel);
 	find_all_ends(&ends);
 	for (uint32_t i = 0; i < channels.count; i++) {
 		XP_VEC_FOREACH(end, &ends) {
 			if (!end->reads || end->channel != *xp_keyset_key(&channels, i, 1))
 				continue;
 			xp_vec_push(readers, { end->pid, end->pid });
-			add_outputs(&ends, end->pid, &channels);
+			XP_VEC_FOREACH(output, &ends)
+				if (output->pid == end->pid && !output->reads)
+					xp_keyset_insert(&channels, output->channel);
 		}
 	}
 }

@@ -6,19 +6,13 @@
 #include <unistd.h>
 
 #include "mounts.h"
+#include "xperf/base/text.h"
 
 #define TRACEFS_MOUNT_POINT "/sys/kernel/tracing"
 
-static const char *environment_path(const char *variable)
-{
-	const char *path = getenv(variable);
-
-	return path && *path ? path : NULL;
-}
-
 const char *xp_sysfs_root(void)
 {
-	return environment_path("SYSFS_PATH") ?: "/sys";
+	return xp_getenv("SYSFS_PATH", "/sys");
 }
 
 /* 0, or why the directory will not do. */
@@ -52,7 +46,7 @@ static struct xp_error *use_tracefs(const char *candidate, char **directory)
 
 struct xp_error *xp_tracefs_find_mounted(char **directory)
 {
-	const char *chosen = environment_path("TRACEFS_PATH");
+	const char *chosen = xp_getenv("TRACEFS_PATH", NULL);
 
 	if (chosen)
 		return use_tracefs(chosen, directory);
@@ -63,19 +57,17 @@ struct xp_error *xp_tracefs_find_mounted(char **directory)
 
 	if (tracefs)
 		return use_tracefs(tracefs, directory);
-
-	struct xp_error *error =
-		xp_error_new("tracefs, which describes tracepoints, is not mounted");
-
-	error->code = ENOENT;
-	return xp_error_remedy(error, "sudo mount -t tracefs tracefs " TRACEFS_MOUNT_POINT);
+	return xp_error_remedy(
+		xp_error_code(xp_error_new("tracefs, which describes tracepoints, is not mounted"),
+			      ENOENT),
+		"sudo mount -t tracefs tracefs " TRACEFS_MOUNT_POINT);
 }
 
 struct xp_error *xp_tracefs_find(struct xp_notices *notices, char **directory)
 {
 	XP_AUTO_ERROR struct xp_error *error = xp_tracefs_find_mounted(directory);
 
-	if (!error || error->code != ENOENT || environment_path("TRACEFS_PATH"))
+	if (!error || error->code != ENOENT || xp_getenv("TRACEFS_PATH", NULL))
 		return XP_TAKE(error);
 	if (!mount("tracefs", TRACEFS_MOUNT_POINT, "tracefs", MS_NOSUID | MS_NODEV | MS_NOEXEC,
 		   NULL))

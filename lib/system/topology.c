@@ -4,22 +4,17 @@
 #include "xperf/system/cpus.h"
 #include "xperf/system/sysfs.h"
 
-static int compare_cpu_to_place(const void *cpu, const void *place)
+static int compare_cpu_to_ids(const void *cpu, const void *ids)
 {
-	return XP_COMPARE(*(const int *)cpu, ((const struct xp_cpu_place *)place)->cpu);
-}
-
-static struct xp_cpu_place *find_place(const struct xp_topology *topology, int cpu)
-{
-	if (!topology->places.count)
-		return NULL;
-	return bsearch(&cpu, topology->places.items, topology->places.count,
-		       sizeof(struct xp_cpu_place), compare_cpu_to_place);
+	return XP_COMPARE(*(const int *)cpu, ((const struct xp_cpu_place *)ids)->cpu);
 }
 
 const struct xp_cpu_place *xp_topology_find(const struct xp_topology *topology, int cpu)
 {
-	return find_place(topology, cpu);
+	if (!topology->places.count)
+		return NULL;
+	return bsearch(&cpu, topology->places.items, topology->places.count,
+		       sizeof(struct xp_cpu_place), compare_cpu_to_ids);
 }
 
 /* The kernel writes -1 for an id that the firmware does not give. */
@@ -33,36 +28,18 @@ static int read_id(int cpu, const char *file, int otherwise)
 	return id >= 0 && id <= INT32_MAX ? (int)id : otherwise;
 }
 
-static void read_node(struct xp_topology *topology, const char *directory, const char *name)
+static void read_node(struct xp_topology *topology, const char *name)
 {
 	const char *number = xp_skip_prefix(name, "node");
+	XP_AUTO_VEC struct xp_cpus cpus = { 0 };
 	uint64_t node;
 
-	if (!number || !xp_parse_u64(number, &node) || node > INT32_MAX)
+	if (!number || !xp_parse_u64(number, &node) || node > INT32_MAX ||
+	    !xp_cpus_read(&cpus, "%s/devices/system/node/%s/cpulist", xp_sysfs_root(), name))
 		return;
-
-	XP_AUTO_FREE char *list = xp_read_attribute("%s/%s/cpulist", directory, name);
-	XP_AUTO_VEC struct xp_cpus cpus = { 0 };
-
-	if (!list || !xp_succeeded(xp_cpus_parse(list, &cpus)))
-		return;
-	XP_VEC_FOREACH(cpu, &cpus) {
-		struct xp_cpu_place *place = find_place(topology, *cpu);
-
-		if (place)
-			place->node = (int)node;
-	}
-}
-
-static void read_nodes(struct xp_topology *topology)
-{
-	XP_AUTO_FREE char *directory = xp_format("%s/devices/system/node", xp_sysfs_root());
-	XP_AUTO_STRINGS struct xp_strings names = { 0 };
-
-	/* A kernel without NUMA has no such directory, and one node. */
-	xp_error_destroy(xp_list_directory(directory, &names));
-	XP_VEC_FOREACH(name, &names)
-		read_node(topology, directory, *name);
+	XP_VEC_FOREACH(ids, &topology->places)
+		if (xp_cpus_contain(&cpus, ids->cpu))
+			ids->node = (int)node;
 }
 
 static void count_parts(struct xp_topology *topology)
@@ -72,13 +49,13 @@ static void count_parts(struct xp_topology *topology)
 	XP_AUTO(xp_keyset_deinit) struct xp_keyset cores = { 0 };
 	XP_AUTO(xp_keyset_deinit) struct xp_keyset nodes = { 0 };
 
-	XP_VEC_FOREACH(place, &topology->places) {
-		const uint64_t path[] = { place->socket, place->die, place->core };
+	XP_VEC_FOREACH(ids, &topology->places) {
+		const uint64_t path[] = { ids->socket, ids->die, ids->core };
 
 		xp_keyset_intern(&sockets, path, 1);
 		xp_keyset_intern(&dies, path, 2);
 		xp_keyset_intern(&cores, path, 3);
-		xp_keyset_intern(&nodes, &(uint64_t){ place->node }, 1);
+		xp_keyset_intern(&nodes, &(uint64_t){ ids->node }, 1);
 	}
 	topology->sockets = sockets.count;
 	topology->dies = dies.count;
@@ -90,6 +67,9 @@ static void count_parts(struct xp_topology *topology)
 void xp_topology_init(struct xp_topology *topology)
 {
 	XP_AUTO_VEC struct xp_cpus online = xp_cpus_online();
+	/* A kernel without NUMA has no such directory, and one node. */
+	XP_AUTO_STRINGS struct xp_strings nodes =
+		xp_directory_entries("%s/devices/system/node", xp_sysfs_root());
 
 	*topology = (struct xp_topology){ 0 };
 	XP_VEC_FOREACH(cpu, &online)
@@ -99,7 +79,8 @@ void xp_topology_init(struct xp_topology *topology)
 			.die = read_id(*cpu, "die_id", 0),
 			.socket = read_id(*cpu, "physical_package_id", 0),
 		};
-	read_nodes(topology);
+	XP_VEC_FOREACH(name, &nodes)
+		read_node(topology, *name);
 	count_parts(topology);
 }
 

@@ -72,19 +72,14 @@ struct xp_error *xp_workload_fork(char *const *argv, const struct xp_workload_se
 
 static struct xp_error *exec_failure(const char *program, int code)
 {
-	if (is_missing(code) && !strchr(program, '/')) {
-		struct xp_error *error = xp_error_new("%s: command not found", program);
+	const bool searched = is_missing(code) && !strchr(program, '/');
+	struct xp_error *error = searched ? xp_error_new("%s: command not found", program)
+					  : xp_error_os(code, "cannot run %s", program);
 
-		error->code = code;
-		if (!access(program, X_OK))
-			return xp_error_remedy(error, "write ./%s for the one in this directory",
-					       program);
-		return error;
-	}
-
-	struct xp_error *error = xp_error_os(code, "cannot run %s", program);
-
-	if (code == ENOENT && !access(program, F_OK))
+	error->code = code;
+	if (searched && !access(program, X_OK))
+		return xp_error_remedy(error, "write ./%s for the one in this directory", program);
+	if (!searched && code == ENOENT && !access(program, F_OK))
 		return xp_error_remedy(error,
 				       "the file exists, but not the interpreter that it names");
 	return error;

@@ -54,7 +54,6 @@ TEST(the_tree_is_found_by_path_and_by_id)
 
 		assert_string_equal(cgroup->path, paths[i]);
 		assert_ptr_equal(xp_cgroups_find_path(&cgroups, paths[i] + 1), cgroup);
-		assert_ptr_equal(xp_cgroups_find_id(&cgroups, cgroup->id), cgroup);
 	}
 	assert_int_equal(cgroups.tree.items[4].parent, 2);
 	assert_int_equal(cgroups.tree.items[4].depth, 2);

@@ -65,7 +65,7 @@ static void the_bins_are_bounded(void **state)
 		for (uint64_t value = 0; value < 1024; value++)
 			add(&all, value << shift);
 	add(&all, UINT64_MAX);
-	assert_int_equal(all.bins.count, XP_MOST_BINS);
+	assert_int_equal(all.bins.count, 59 * 64);
 	assert_int_equal(xp_distribution_percentile(&all, 0), 0);
 	assert_int_equal(xp_distribution_percentile(&all, 1000), UINT64_MAX);
 }

@@ -23,9 +23,13 @@ XP_ALLOCATES void *xp_alloc(size_t count, size_t size);
 XP_ALLOCATES void *xp_realloc(void *memory, size_t count, size_t size);
 XP_ALLOCATES void *xp_memdup(const void *bytes, size_t size);
 XP_ALLOCATES char *xp_strdup(const char *text);
+XP_MUST_USE char *xp_strdup_or_null(const char *text);
 XP_ALLOCATES char *xp_strndup(const char *text, size_t length);
 XP_ALLOCATES XP_PRINTF(1) char *xp_format(const char *format, ...);
 XP_ALLOCATES char *xp_vformat(const char *format, va_list arguments);
+
+/* Frees the old string and takes the new one. */
+void xp_replace_string(char **field, char *text);
 
 /* Inside a printf-like function: its format and arguments as a string to be freed. */
 #define XP_FORMAT_ARGUMENTS(format)                                 \

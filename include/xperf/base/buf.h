@@ -32,26 +32,30 @@ static inline void xp_buf_resize(struct xp_buf *buf, size_t size)
 		buf->data[size] = '\0';
 }
 
+/* Adds size bytes for the caller to fill. */
+static inline char *xp_buf_extend(struct xp_buf *buf, size_t size)
+{
+	char *start = xp_buf_reserve(buf, size);
+
+	buf->size += size;
+	start[size] = '\0';
+	return start;
+}
+
 static inline void xp_buf_append(struct xp_buf *buf, const void *bytes, size_t size)
 {
 	if (size)
-		memcpy(xp_buf_reserve(buf, size), bytes, size);
-	xp_buf_resize(buf, buf->size + size);
+		memcpy(xp_buf_extend(buf, size), bytes, size);
 }
 
 static inline void xp_buf_repeat(struct xp_buf *buf, char byte, size_t count)
 {
-	char *end = xp_buf_reserve(buf, count);
-
-	if (count)
-		memset(end, byte, count);
-	xp_buf_resize(buf, buf->size + count);
+	memset(xp_buf_extend(buf, count), byte, count);
 }
 
 static inline void xp_buf_puts(struct xp_buf *buf, const char *text)
 {
-	if (*text)
-		xp_buf_append(buf, text, strlen(text));
+	xp_buf_append(buf, text, strlen(text));
 }
 
 XP_PRINTF(2) void xp_buf_printf(struct xp_buf *buf, const char *format, ...);

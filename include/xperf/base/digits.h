@@ -5,18 +5,6 @@
 
 #include "xperf/base/buf.h"
 
-/* Adds size bytes for the caller to fill. */
-static inline char *xp_buf_extend(struct xp_buf *buf, size_t size)
-{
-	char *start = XP_LIKELY(buf->data && size < buf->capacity - buf->size)
-			      ? buf->data + buf->size
-			      : xp_buf_reserve(buf, size);
-
-	buf->size += size;
-	start[size] = '\0';
-	return start;
-}
-
 static inline void xp_put_bytes(struct xp_buf *buf, const void *bytes, size_t size)
 {
 	memcpy(xp_buf_extend(buf, size), bytes, size);

@@ -19,6 +19,8 @@ struct xp_error {
 XP_ALLOCATES XP_PRINTF(1) struct xp_error *xp_error_new(const char *format, ...);
 /* Appends ": " and the text of the errno value. */
 XP_ALLOCATES XP_PRINTF(2) struct xp_error *xp_error_os(int code, const char *format, ...);
+/* Sets the code, and leaves the message as it is. */
+XP_ALLOCATES struct xp_error *xp_error_code(struct xp_error *error, int code);
 void xp_error_destroy(struct xp_error *error);
 void xp_error_release(struct xp_error **error);
 #define XP_AUTO_ERROR XP_AUTO(xp_error_release)

@@ -23,7 +23,7 @@ bool xp_file_was_overwritten(const char *path, const struct stat *then);
 /* These replace the buffer's contents. More than `limit` bytes fail with EFBIG. */
 XP_MUST_USE struct xp_error *xp_read_fd(int fd, const char *name, size_t limit, struct xp_buf *out);
 XP_MUST_USE struct xp_error *xp_read_file(const char *path, size_t limit, struct xp_buf *out);
-/* A file that a person may have saved: see xp_text_normalize(). It may be a pipe. */
+/* A file that a person may have saved: see xp_text_decode(). It may be a pipe. */
 XP_MUST_USE struct xp_error *xp_read_text_file(const char *path, size_t limit, struct xp_buf *out);
 
 /* A small sysfs or procfs file without white space around it, to be freed; NULL if unreadable. */
@@ -32,6 +32,8 @@ XP_MUST_USE XP_PRINTF(2) bool xp_read_attribute_i64(int64_t *out, const char *pa
 
 /* Appends the entries' names, without . and .., and sorts them with numbers in numeric order. */
 XP_MUST_USE struct xp_error *xp_list_directory(const char *path, struct xp_strings *names);
+/* The same as a new list, which is empty if the directory cannot be read. */
+XP_MUST_USE XP_PRINTF(1) struct xp_strings xp_directory_entries(const char *path_format, ...);
 
 XP_MUST_USE struct xp_error *xp_write_all(int fd, const char *name, const void *bytes, size_t size);
 

@@ -97,6 +97,14 @@ static inline uint32_t xp_keyset_intern(struct xp_keyset *set, const uint64_t *k
 	return XP_LIKELY(index != XP_NOT_FOUND) ? index : xp_keyset_add(set, key, width);
 }
 
+/* For a set of single words: adds the key, and tells whether it was new. */
+static inline bool xp_keyset_insert(struct xp_keyset *set, uint64_t key)
+{
+	const uint32_t known = set->count;
+
+	return xp_keyset_intern(set, &key, 1) == known;
+}
+
 /*
  * For overlapping the loads of many lookups: fetch a hash's slot, and later see whose it likely is.
  */

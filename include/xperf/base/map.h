@@ -5,8 +5,8 @@
  *	XP_MAP_TYPE(xp_tasks, uint32_t, struct task);		struct xp_tasks, for passing around
  *
  * A key is an integer, a pointer or a struct without padding. The values lie in `items` in order of
- * arrival, so XP_VEC_FOREACH walks them. Adding or removing moves them: a removed value's place
- * goes to the last one. The macros take a pointer to the map and evaluate it more than once.
+ * arrival, so XP_VEC_FOREACH walks them. Adding or removing moves them: the last value takes
+ * the index of a removed one. The macros take a pointer to the map and evaluate it more than once.
  */
 #pragma once
 

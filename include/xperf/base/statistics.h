@@ -23,8 +23,6 @@ struct xp_bin {
 	uint64_t count;
 };
 
-#define XP_MOST_BINS (59 * 64)
-
 /* How whole numbers, such as the lengths of intervals, are spread. */
 struct xp_distribution {
 	uint64_t count, total, min, max;

@@ -11,6 +11,9 @@ const char *xp_path_basename(const char *path);
 /* Cuts trailing white space in place and returns the first character that is not. */
 char *xp_trim(char *text);
 
+/* An empty environment variable counts as unset. */
+const char *xp_getenv(const char *name, const char *otherwise);
+
 /* The whole text as decimal or 0x hexadecimal; a leading 0 does not mean octal. */
 XP_MUST_USE bool xp_parse_u64(const char *text, uint64_t *out);
 XP_MUST_USE bool xp_parse_i64(const char *text, int64_t *out);
@@ -26,11 +29,12 @@ size_t xp_utf8_decode(const char *text, uint32_t *code_point);
  */
 XP_MUST_USE struct xp_error *xp_text_decode(struct xp_buf *text);
 
-/* Finds the known name nearest to a mistyped one. Set `typed`, zero the rest, offer each name. */
+/* Finds the known name nearest to a mistyped one, among those that it is offered. */
 struct xp_suggestion {
 	const char *typed;
 	const char *best; /* NULL while nothing is near; points to what was offered */
 	size_t distance;
 };
 
+struct xp_suggestion xp_suggestion_for(const char *typed);
 void xp_suggestion_offer(struct xp_suggestion *suggestion, const char *name);

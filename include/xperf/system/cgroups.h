@@ -34,7 +34,6 @@ void xp_cgroups_deinit(struct xp_cgroups *cgroups);
 XP_MUST_USE struct xp_error *xp_cgroups_read(struct xp_cgroups *cgroups,
 					     struct xp_notices *notices);
 /* In the tree as it was read; NULL if absent. */
-const struct xp_cgroup *xp_cgroups_find_id(const struct xp_cgroups *cgroups, uint64_t id);
 const struct xp_cgroup *xp_cgroups_find_path(const struct xp_cgroups *cgroups, const char *name);
 
 /* What {cgroup} stands for, to be freed. Needs no tree. */

@@ -11,6 +11,8 @@ XP_VEC_TYPE(xp_cpus, int);
 
 /* Replaces the set with a list such as "0-3,8". An empty text is the empty set. */
 XP_MUST_USE struct xp_error *xp_cpus_parse(const char *text, struct xp_cpus *cpus);
+/* The same from a file of sysfs. False if that is missing or holds no list. */
+XP_MUST_USE XP_PRINTF(2) bool xp_cpus_read(struct xp_cpus *cpus, const char *path_format, ...);
 XP_ALLOCATES char *xp_cpus_format(const struct xp_cpus *cpus);
 bool xp_cpus_contain(const struct xp_cpus *cpus, int cpu);
 

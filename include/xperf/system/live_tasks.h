@@ -10,8 +10,8 @@
  *
  * An exit can be lost, or be that of a child that is not followed, so a sweep asks the kernel which
  * tasks are gone. Their last records may still be on the way: they stay until the caller has
- *reached that time in the stream. `reached` is the time up to which it has seen all records, and
- *`now` is read from the records' clock.
+ * reached that time in the stream. `reached` is the time up to which it has seen all records, and
+ * `now` is read from the records' clock.
  */
 #pragma once
 

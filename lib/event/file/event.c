@@ -16,21 +16,16 @@ struct example {
 	const char *cgroup;
 };
 
-static char *copy_optional(const char *text)
-{
-	return text ? xp_strdup(text) : NULL;
-}
-
 struct xp_file_event *xp_file_event_copy(const struct xp_file_event *event)
 {
 	struct xp_file_event *copy = xp_memdup(event, sizeof(*event));
 
-	copy->name = copy_optional(event->name);
-	copy->formula_name = copy_optional(event->formula_name);
-	copy->path = copy_optional(event->path);
-	copy->unit = copy_optional(event->unit);
-	copy->key = copy_optional(event->key);
-	copy->field_name = copy_optional(event->field_name);
+	copy->name = xp_strdup_or_null(event->name);
+	copy->formula_name = xp_strdup_or_null(event->formula_name);
+	copy->path = xp_strdup_or_null(event->path);
+	copy->unit = xp_strdup_or_null(event->unit);
+	copy->key = xp_strdup_or_null(event->key);
+	copy->field_name = xp_strdup_or_null(event->field_name);
 	return copy;
 }
 
@@ -65,10 +60,8 @@ static void add_event(const struct xp_file_event *parsed, const char *path, char
 	XP_AUTO_FREE char *example_path = xp_file_path_expand(path, example->pid, example->cgroup);
 	struct xp_file_event *event = xp_file_event_copy(parsed);
 
-	free(event->path);
-	free(event->name);
-	event->path = xp_strdup(path);
-	event->name = name;
+	xp_replace_string(&event->path, xp_strdup(path));
+	xp_replace_string(&event->name, name);
 	event->per_process = strstr(path, "{pid}") != NULL;
 	event->per_cgroup = strstr(path, "{cgroup}") != NULL;
 	xp_file_apply_defaults(event, example_path);

@@ -253,7 +253,7 @@ static char *find_key(char *text, const char *key)
 
 static struct xp_error *missing_key(char *text, const char *key)
 {
-	struct xp_suggestion suggestion = { .typed = key };
+	struct xp_suggestion suggestion = xp_suggestion_for(key);
 	struct xp_error *error = xp_error_new("no line has the word '%s'", key);
 
 	for (const char *word; (word = strsep(&text, SEPARATORS ":="));)

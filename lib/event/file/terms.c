@@ -120,7 +120,7 @@ struct xp_error *xp_file_terms_hint(struct xp_error *error, const char *text)
 	if (!error || !comma || !strchr(comma, '='))
 		return error;
 	XP_AUTO_FREE char *typed = xp_strndup(comma + 1, strcspn(comma + 1, "="));
-	struct xp_suggestion suggestion = { .typed = typed };
+	struct xp_suggestion suggestion = xp_suggestion_for(typed);
 
 	for (size_t i = 0; i < XP_ARRAY_SIZE(terms); i++)
 		xp_suggestion_offer(&suggestion, terms[i].name);
