@@ -11,14 +11,6 @@
 /* Enough for the C library's frames around a call that blocks. */
 #define WAIT_STACK_SIZE 1024
 
-/* 0 on a CPU whose registers are not known, which the kernel then refuses. */
-static uint64_t unwind_registers(void)
-{
-	const struct xp_register_layout *layout = xp_arch_host()->registers;
-
-	return layout ? layout->unwind_mask : 0;
-}
-
 static struct xp_error *limit_frequency(const struct xp_sampling *sampling, uint64_t *frequency)
 {
 	struct xp_privileges privileges;
@@ -64,11 +56,13 @@ static void set_stack_copies(struct xp_call_graph graph, struct xp_live_event *e
 	const bool unwinds = graph.mode == XP_CALL_GRAPH_UNWIND;
 	const uint64_t usual = unwinds ? UNWIND_STACK_SIZE : DWARF_STACK_SIZE;
 	const uint64_t size = event->evsel->sampling.stack_size ?: graph.stack_size ?: usual;
+	const struct xp_register_layout *layout = xp_arch_host()->registers;
 	struct xp_attr *attr = &event->attr;
 
 	event->to_unwind = unwinds;
 	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-	attr->sample_regs_user = unwind_registers();
+	/* The kernel refuses 0, on a CPU whose registers are not known here. */
+	attr->sample_regs_user = layout ? layout->unwind_mask : 0;
 	attr->sample_stack_user =
 		(uint32_t)xp_align_up(XP_MIN(size, XP_RECORD_MAX_SIZE), sizeof(uint64_t));
 	attr->exclude_callchain_user = 1;
@@ -157,29 +151,27 @@ static struct xp_error *set_sampling(const struct xp_sampling *sampling,
 }
 
 /* In a :S group one event samples for all. Intel's slots and mem-loads-aux can only lead. */
-static bool only_counts(const struct xp_evlist *list, const struct xp_evsel *evsel)
+static bool only_counts(const struct xp_live_event *event)
 {
-	const struct xp_evsel *leader = evsel->leader;
-
-	if (!leader->modifiers.sample_read)
-		return false;
-
+	const struct xp_evsel *leader = event->evsel->leader;
 	const bool second_samples =
-		xp_evlist_group_size(list, leader) > 1 && leader->pmu &&
+		event->group_size > 1 && leader->pmu &&
 		(strstr(leader->name, "slots") || strstr(leader->name, "mem-loads-aux"));
 
-	return evsel->index != leader->index + second_samples;
+	return leader->modifiers.sample_read &&
+	       event->evsel->index != leader->index + second_samples;
 }
 
 static void set_common(const struct xp_capture_request *request, struct xp_live_event *event)
 {
-	const struct xp_sampling *sampling = &request->settings.sampling;
+	const struct xp_sampling *sampling = &request->options.sampling;
 	const struct xp_evsel *leader = event->evsel->leader;
 	const bool on_exec = request->target->kind == XP_TARGET_WORKLOAD && !event->whole_cpus &&
-			     (event->tracks_only || !request->settings.starts_disabled);
+			     (event->tracks_only || !request->options.starts_disabled);
 	const bool inherits = !sampling->no_inherit && request->target->kind != XP_TARGET_THREADS;
 	struct xp_attr *attr = &event->attr;
 
+	event->group_size = (uint32_t)xp_evlist_group_size(request->list, leader);
 	attr->sample_type |= PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
 	attr->read_format |= PERF_FORMAT_ID | XP_FORMAT_LOST;
 	attr->sample_id_all = 1;
@@ -194,7 +186,7 @@ static void set_common(const struct xp_capture_request *request, struct xp_live_
 static struct xp_error *plan_event(const struct xp_capture_request *request, struct xp_evsel *evsel,
 				   struct xp_live_event *event)
 {
-	const struct xp_sampling *sampling = &request->settings.sampling;
+	const struct xp_sampling *sampling = &request->options.sampling;
 
 	if ((sampling->only_user || sampling->only_kernel) && !evsel->modifiers.privilege &&
 	    !xp_evsel_is_uncore(evsel)) {
@@ -214,7 +206,7 @@ static struct xp_error *plan_event(const struct xp_capture_request *request, str
 	if (evsel->leader->cgroup && request->target->kind != XP_TARGET_CPUS)
 		return xp_error_remedy(xp_error_new("a cgroup is measured on CPUs, not on threads"),
 				       "use -G with -a or -C");
-	if (only_counts(request->list, evsel)) {
+	if (only_counts(event)) {
 		event->attr.sample_period = 0;
 		event->attr.freq = 0;
 		return NULL;
@@ -247,7 +239,7 @@ static bool can_track(const struct xp_capture_request *request, const struct xp_
 	const struct xp_evsel *evsel = event->evsel;
 	const struct xp_cpus *cpus = xp_evsel_cpus(evsel);
 
-	if (request->settings.may_pause || event->whole_cpus ||
+	if (request->options.may_pause || event->whole_cpus ||
 	    request->target->kind == XP_TARGET_USER || evsel->sampling.no_inherit || evsel->probe ||
 	    evsel->modifiers.sample_read)
 		return false;
@@ -272,7 +264,7 @@ static bool may_watch_cpus(void)
  */
 static void plan_tracking(const struct xp_capture_request *request, struct xp_live_events *events)
 {
-	const struct xp_sampling *sampling = &request->settings.sampling;
+	const struct xp_sampling *sampling = &request->options.sampling;
 	const bool whole_cpus = request->target->kind == XP_TARGET_CPUS;
 	bool data_mappings = false;
 
@@ -299,7 +291,7 @@ static void plan_tracking(const struct xp_capture_request *request, struct xp_li
 /* All events end their records alike, so that a reader can tell them apart. */
 static void share_fields(const struct xp_capture_request *request, struct xp_live_events *events)
 {
-	const struct xp_sampling *sampling = &request->settings.sampling;
+	const struct xp_sampling *sampling = &request->options.sampling;
 	uint64_t shared = sampling->fields & PERF_SAMPLE_CPU;
 
 	if (events->count > 1)

@@ -2,11 +2,10 @@
 
 #include <sys/stat.h>
 
-#include "cpu_changes.h"
 #include "existing.h"
-#include "queue.h"
 #include "rings.h"
 #include "tracing_data.h"
+#include "xperf/base/io.h"
 
 /* The kernel gives the first PID namespace this fixed number. */
 #define HOST_PID_NAMESPACE_INODE 0xeffffffc
@@ -18,7 +17,9 @@ struct xp_capture {
 	struct xp_recording recording;
 	struct xp_rings rings;
 	struct xp_batch_queue queue;
-	struct xp_cpu_changes cpu_changes;
+	bool wants_all_cpus;
+	struct xp_cpus online; /* at the last check */
+	uint64_t online_checked_ns;
 };
 
 static struct xp_error *next_batch(struct xp_stream *stream, const struct xp_batch **batch)
@@ -34,17 +35,12 @@ static void release_batch(struct xp_stream *stream, const struct xp_batch *batch
 	xp_batch_queue_release(&((struct xp_capture *)stream)->queue, batch);
 }
 
-static size_t group_size(const struct xp_capture *capture, const struct xp_live_event *event)
-{
-	return xp_evlist_group_size(capture->request.list, event->evsel->leader);
-}
-
 static const char *plain_name(const struct xp_evsel *evsel)
 {
 	return evsel->hybrid || xp_evsel_is_uncore(evsel) ? evsel->instance_name : evsel->name;
 }
 
-/* A recording has no place for an event's cgroup, so namesakes carry theirs in the name. */
+/* A recording does not store an event's cgroup, so events of one name add theirs to it. */
 static char *recorded_name(const struct xp_capture *capture, const struct xp_evsel *evsel)
 {
 	XP_VEC_FOREACH(other, &capture->events) {
@@ -69,7 +65,7 @@ static void describe_events(struct xp_capture *capture)
 
 		XP_AUTO_FREE char *name = recorded_name(capture, evsel);
 		struct xp_recorded_event *recorded = xp_recording_add_event(recording, &attr, name);
-		const uint32_t size = (uint32_t)group_size(capture, event);
+		const uint32_t size = event->group_size;
 
 		recorded->to_unwind = event->to_unwind;
 		XP_VEC_FOREACH(descriptor, &event->descriptors)
@@ -83,22 +79,24 @@ static struct xp_error *open_capture(struct xp_capture *capture)
 {
 	const struct xp_capture_request *request = &capture->request;
 
-	xp_cpu_changes_init(&capture->cpu_changes, request->target);
+	capture->online = xp_cpus_online();
+	capture->online_checked_ns = xp_now_ns();
+	capture->wants_all_cpus = capture->online.count == request->target->cpus.count;
 	XP_TRY(xp_live_events_open(request, &capture->events));
-	XP_TRY(xp_rings_init(&capture->rings, &capture->events, request->settings.ring_pages,
+	XP_TRY(xp_rings_init(&capture->rings, &capture->events, request->options.ring_pages,
 			     request->notices));
 	describe_events(capture);
 	return xp_tracing_data_build(request->list, request->notices,
 				     &capture->recording.tracing_data);
 }
 
-struct xp_error *xp_capture_create(const struct xp_capture_settings *settings,
+struct xp_error *xp_capture_create(const struct xp_capture_settings *options,
 				   struct xp_evlist *list, const struct xp_target *target,
 				   struct xp_notices *notices, struct xp_capture **out)
 {
 	struct xp_capture *capture = XP_NEW(struct xp_capture);
 
-	capture->request = (struct xp_capture_request){ *settings, list, target, notices };
+	capture->request = (struct xp_capture_request){ *options, list, target, notices };
 	capture->stream = (struct xp_stream){ .recording = &capture->recording,
 					      .live = true,
 					      .next = next_batch,
@@ -118,7 +116,7 @@ void xp_capture_destroy(struct xp_capture *capture)
 	if (!capture)
 		return;
 	xp_batch_queue_deinit(&capture->queue);
-	xp_cpu_changes_deinit(&capture->cpu_changes);
+	xp_vec_deinit(&capture->online);
 	xp_rings_deinit(&capture->rings);
 	xp_live_events_deinit(&capture->events);
 	xp_recording_deinit(&capture->recording);
@@ -135,10 +133,12 @@ static struct xp_existing existing_for(struct xp_capture *capture)
 	const struct xp_capture_request *request = &capture->request;
 	struct xp_existing existing = {
 		.recording = &capture->recording,
+		/* Time 0 puts these records before the kernel's, which are newer. */
+		.stamp = { .plan = &capture->recording.events.items[0]->plan },
 		.notices = request->notices,
-		.build_ids = !request->settings.no_build_ids,
+		.build_ids = !request->options.no_build_ids,
 		/* A workload's are replaced when it is executed. */
-		.code_mappings = !request->settings.skip_mappings &&
+		.code_mappings = !request->options.skip_mappings &&
 				 request->target->kind != XP_TARGET_WORKLOAD,
 	};
 
@@ -167,24 +167,13 @@ static void notice_hidden_tasks(struct xp_notices *notices)
 			"swapper's; to tell them apart, record on the host (docker: --pid=host)");
 }
 
-static struct xp_error *add_existing_tasks(struct xp_existing *existing,
-					   const struct xp_target *target)
-{
-	XP_AUTO_VEC struct xp_tasks tasks = xp_current_tasks(target);
-
-	if (target->kind == XP_TARGET_CPUS)
-		XP_TRY(xp_tasks_all(&tasks));
-	xp_existing_tasks(existing, &tasks);
-	return NULL;
-}
-
 struct xp_error *xp_capture_track(struct xp_capture *capture)
 {
-	const struct xp_capture_settings *settings = &capture->request.settings;
+	const struct xp_capture_settings *options = &capture->request.options;
 	struct xp_existing existing = existing_for(capture);
 	struct xp_error *error = NULL;
 
-	/* Listen first and look second: what appears in between is then told twice, not never. */
+	/* Track before reading /proc: what starts in between is then recorded twice, not missed. */
 	XP_VEC_FOREACH(event, &capture->events) {
 		if ((event->tracks_only || event->attr.mmap) && !event->attr.enable_on_exec)
 			XP_TRY(xp_live_event_enable(event, true));
@@ -193,12 +182,11 @@ struct xp_error *xp_capture_track(struct xp_capture *capture)
 		notice_hidden_tasks(existing.notices);
 	if (samples_kernel(capture))
 		xp_existing_kernel(&existing);
-	if (settings->sampling.cgroups && !settings->skip_cgroups)
+	if (options->sampling.cgroups && !options->skip_cgroups)
 		xp_existing_cgroups(&existing);
-	if (!settings->skip_tasks)
-		error = add_existing_tasks(&existing, capture->request.target);
+	if (!options->skip_tasks)
+		error = xp_existing_tasks(&existing, capture->request.target);
 	xp_batch_queue_add_records(&capture->queue, &existing.records);
-	xp_buf_deinit(&existing.records);
 	return error;
 }
 
@@ -210,7 +198,7 @@ static bool leads_samplers(const struct xp_live_event *event)
 
 struct xp_error *xp_capture_start(struct xp_capture *capture)
 {
-	if (capture->request.settings.starts_disabled)
+	if (capture->request.options.starts_disabled)
 		return NULL;
 	XP_VEC_FOREACH(event, &capture->events) {
 		if (leads_samplers(event) && !event->attr.enable_on_exec)
@@ -234,25 +222,48 @@ struct pollfd *xp_capture_wakeups(struct xp_capture *capture, size_t *count)
 	return capture->rings.wakeups.items;
 }
 
+/* Events exist only on the CPUs that were online at the start. */
+static void notice_new_cpus(struct xp_capture *capture)
+{
+	const struct xp_target *target = capture->request.target;
+	XP_AUTO_VEC struct xp_cpus former = capture->online;
+
+	capture->online = xp_cpus_online();
+	capture->online_checked_ns = xp_now_ns();
+	XP_VEC_FOREACH(cpu, &capture->online) {
+		/* The events of a task survive on a CPU that returns; those of the CPU do not. */
+		const bool is_missed = xp_cpus_contain(&target->cpus, *cpu)
+					       ? target->kind == XP_TARGET_CPUS
+					       : capture->wants_all_cpus;
+
+		if (is_missed && !xp_cpus_contain(&former, *cpu))
+			xp_notice(capture->request.notices,
+				  "CPU %d came online during the run, and is not sampled; start "
+				  "again to include it",
+				  *cpu);
+	}
+}
+
 void xp_capture_collect(struct xp_capture *capture)
 {
-	XP_AUTO_BUF struct xp_buf marker = { 0 };
+	struct xp_buf marker = { 0 };
 	bool any = false;
 
-	xp_cpu_changes_notice(&capture->cpu_changes, false, capture->request.notices);
+	if (xp_now_ns() - capture->online_checked_ns >= XP_NS_PER_SEC)
+		notice_new_cpus(capture);
 	xp_rings_replace_hung_up(&capture->rings);
 	XP_VEC_FOREACH(cpu, &capture->rings.cpus)
 		any |= xp_batch_queue_add_ring(&capture->queue, &cpu->ring);
-	if (any || capture->request.settings.marks_empty_rounds)
+	if (any || capture->request.options.marks_empty_rounds)
 		xp_record_end(&marker, xp_record_begin(&marker, XP_RECORD_FINISHED_ROUND, 0));
 	xp_batch_queue_add_records(&capture->queue, &marker);
 }
 
 /*
- * Each event's losses, as perf stores them. The kernel reports a loss only with the next record
- * that fits, so a ring that was full at the end still owes a LOST record.
+ * Appends each event's losses, as perf stores them. The kernel reports a loss only with the next
+ * record that fits, so a ring that was full at the end still lacks its LOST record.
  */
-static void add_losses(struct xp_capture *capture, struct xp_buf *records)
+static void read_events(struct xp_capture *capture, struct xp_buf *records)
 {
 	struct xp_capture_totals *totals = &capture->queue.totals;
 	struct xp_stamp stamp = { 0 };
@@ -260,15 +271,15 @@ static void add_losses(struct xp_capture *capture, struct xp_buf *records)
 
 	for (size_t i = 0; i < capture->events.count; i++) {
 		const struct xp_live_event *event = &capture->events.items[i];
-		const struct xp_lost_record record = { .count = xp_live_event_lost(
-							       event, group_size(capture, event)),
+		struct xp_recorded_event *recorded = capture->recording.events.items[i];
+		const struct xp_lost_record record = { .count = xp_live_event_read(event, recorded),
 						       .samples = true };
 
 		if (!record.count)
 			continue;
-		stamp.plan = &capture->recording.events.items[i]->plan;
+		stamp.plan = &recorded->plan;
 		stamp.trailer.id = event->descriptors.items[0].id;
-		if (!capture->request.settings.no_loss_totals)
+		if (!capture->request.options.no_loss_totals)
 			xp_lost_encode(records, &record, &stamp);
 		lost += record.count;
 	}
@@ -278,17 +289,6 @@ static void add_losses(struct xp_capture *capture, struct xp_buf *records)
 
 		xp_lost_encode(records, &owed, &stamp);
 		totals->lost = lost;
-	}
-}
-
-static void read_final_counts(struct xp_capture *capture)
-{
-	for (size_t i = 0; i < capture->events.count; i++) {
-		const struct xp_live_event *event = &capture->events.items[i];
-
-		if (event->evsel->leader->modifiers.sample_read)
-			xp_live_event_final_counts(event, group_size(capture, event),
-						   capture->recording.events.items[i]);
 	}
 }
 
@@ -310,13 +310,11 @@ void xp_capture_stop(struct xp_capture *capture)
 			xp_notice_error(last.notices, xp_live_event_enable(event, false));
 	}
 	xp_capture_collect(capture);
-	xp_cpu_changes_notice(&capture->cpu_changes, true, last.notices);
-	read_final_counts(capture);
-	add_losses(capture, &last.records);
-	if (missed_new_cgroups(capture) && !capture->request.settings.skip_cgroups)
+	notice_new_cpus(capture);
+	read_events(capture, &last.records);
+	if (missed_new_cgroups(capture) && !capture->request.options.skip_cgroups)
 		xp_existing_cgroups(&last);
 	xp_batch_queue_add_records(&capture->queue, &last.records);
-	xp_buf_deinit(&last.records);
 }
 
 struct xp_capture_totals xp_capture_totals(const struct xp_capture *capture)

@@ -1,7 +1,7 @@
 /* What is sampled when the user does not say, or asks for cycles where there are none. */
 #include "events.h"
 
-static void say_clock_stands_in(struct xp_notices *notices)
+static void notice_clock_instead(struct xp_notices *notices)
 {
 	xp_notice(notices, "%s, so cpu-clock is sampled instead of cycles",
 		  xp_has_core_pmu() ? "this machine's PMU cannot sample cycles"
@@ -16,7 +16,7 @@ struct xp_error *xp_sampling_add_default(struct xp_evlist *list, struct xp_notic
 	}
 	if (xp_has_core_pmu())
 		return xp_evlist_parse(list, "cycles:P", notices);
-	say_clock_stands_in(notices);
+	notice_clock_instead(notices);
 	return xp_evlist_parse(list, "cpu-clock", notices);
 }
 
@@ -39,7 +39,7 @@ bool xp_sampling_fall_back_to_clock(struct xp_evlist *list, struct xp_notices *n
 	XP_AUTO_FREE char *cgroup = XP_TAKE(list->items[0]->cgroup);
 
 	xp_evlist_truncate(list, 0);
-	say_clock_stands_in(notices);
+	notice_clock_instead(notices);
 	if (!xp_succeeded(xp_evlist_parse(list, name, notices)))
 		return false;
 	list->items[0]->cgroup = XP_TAKE(cgroup);

@@ -11,7 +11,7 @@
 /* How often a group is opened on a running thread before a member's refusal is believed. */
 #define GROUP_ATTEMPTS 8
 /* How long attaching starts afresh because new threads have appeared meanwhile. */
-#define ATTACH_PATIENCE_NS (100 * XP_NS_PER_MS)
+#define ATTACH_RETRY_NS (100 * XP_NS_PER_MS)
 
 struct opener {
 	const struct xp_capture_request *request;
@@ -22,17 +22,12 @@ struct opener {
 	enum xp_open_outcome outcome;
 };
 
-struct group {
-	struct xp_live_event *members;
-	size_t size;
-};
-
 static struct xp_error *set_filter(const struct opener *opener, const struct xp_evsel *evsel,
 				   int fd)
 {
 	XP_AUTO_BUF struct xp_buf filter = { 0 };
 
-	if (opener->request->settings.exclude_self && evsel->tracepoint)
+	if (opener->request->options.exclude_self && evsel->tracepoint)
 		xp_buf_printf(&filter, "common_pid != %d", getpid());
 	if (evsel->filter)
 		xp_buf_printf(&filter, filter.size ? " && (%s)" : "%s", evsel->filter);
@@ -83,28 +78,24 @@ static void close_from(struct xp_live_event *event, size_t count)
 		xp_close(&event->descriptors.items[--event->descriptors.count].fd);
 }
 
-/* All of its events, or none. */
-static struct xp_error *open_group_at(struct opener *opener, struct group group,
+/* Opens the leader and the members that follow it in the list: all of them, or none. */
+static struct xp_error *open_group_at(struct opener *opener, struct xp_live_event *leader,
 				      struct xp_open_request where, bool tentative_members)
 {
-	struct xp_live_event *leader = group.members;
 	const size_t count = leader->descriptors.count;
 
 	where.group_fd = -1;
 
 	struct xp_error *error = open_descriptor(opener, leader, where, false);
 
-	for (size_t i = 1; i < group.size && !error; i++) {
-		/*
-		 * A group is inherited whole or not at all, and the leader may have had to do
-		 * without.
-		 */
-		group.members[i].attr.inherit = leader->attr.inherit;
+	for (size_t i = 1; i < leader->group_size && !error; i++) {
+		/* A group is inherited whole or not at all, and the leader may have lost it. */
+		leader[i].attr.inherit = leader->attr.inherit;
 		where.group_fd = xp_vec_last(&leader->descriptors).fd;
-		error = open_descriptor(opener, &group.members[i], where, tentative_members);
+		error = open_descriptor(opener, &leader[i], where, tentative_members);
 	}
-	for (size_t i = group.size; error && i--;)
-		close_from(&group.members[i], count);
+	for (size_t i = leader->group_size; error && i--;)
+		close_from(&leader[i], count);
 	return error;
 }
 
@@ -113,8 +104,8 @@ static struct xp_error *open_group_at(struct opener *opener, struct group group,
  * copies, and then refuses the members. So they are tried without fallbacks and then with them,
  * several times each. A thread that has ended is passed over.
  */
-static struct xp_error *open_group_on_thread(struct opener *opener, struct group group, pid_t tid,
-					     int cpu)
+static struct xp_error *open_group_on_thread(struct opener *opener, struct xp_live_event *leader,
+					     pid_t tid, int cpu)
 {
 	const struct xp_open_request where = { .pid = tid, .cpu = cpu };
 	const bool running = opener->request->target->kind != XP_TARGET_WORKLOAD;
@@ -122,7 +113,7 @@ static struct xp_error *open_group_on_thread(struct opener *opener, struct group
 	for (int attempt = 1;; attempt++) {
 		const bool tentative = running && attempt < GROUP_ATTEMPTS;
 		XP_AUTO_ERROR struct xp_error *error =
-			open_group_at(opener, group, where, tentative);
+			open_group_at(opener, leader, where, tentative);
 
 		if (!error || opener->outcome == XP_OPEN_GONE)
 			return NULL;
@@ -145,10 +136,10 @@ static struct xp_cpus group_cpus(const struct xp_target *target, const struct xp
 	return xp_cpus_intersect(own, &target->cpus);
 }
 
-static struct xp_error *open_on_cpus(struct opener *opener, struct group group,
+static struct xp_error *open_on_cpus(struct opener *opener, struct xp_live_event *leader,
 				     const struct xp_cpus *cpus)
 {
-	const char *cgroup = group.members[0].evsel->cgroup;
+	const char *cgroup = leader->evsel->cgroup;
 	XP_AUTO_CLOSE int cgroup_fd = -1;
 
 	if (cgroup) {
@@ -161,19 +152,19 @@ static struct xp_error *open_on_cpus(struct opener *opener, struct group group,
 						       .cpu = *cpu,
 						       .flags = cgroup ? PERF_FLAG_PID_CGROUP : 0 };
 
-		XP_TRY(open_group_at(opener, group, where, false));
+		XP_TRY(open_group_at(opener, leader, where, false));
 	}
 	return NULL;
 }
 
-static struct xp_error *open_on_threads(struct opener *opener, struct group group,
+static struct xp_error *open_on_threads(struct opener *opener, struct xp_live_event *leader,
 					const struct xp_cpus *cpus)
 {
 	XP_VEC_FOREACH(task, &opener->tasks) {
 		XP_VEC_FOREACH(cpu, cpus)
-			XP_TRY(open_group_on_thread(opener, group, task->tid, *cpu));
+			XP_TRY(open_group_on_thread(opener, leader, task->tid, *cpu));
 	}
-	if (!group.members[0].descriptors.count)
+	if (!leader->descriptors.count)
 		return xp_error_new("every thread to be measured has ended");
 	return NULL;
 }
@@ -185,19 +176,17 @@ static struct xp_error *open_groups(struct opener *opener, struct xp_live_events
 
 	for (size_t first = 0; first < events->count;) {
 		struct xp_live_event *leader = &events->items[first];
-		const struct group group = { leader,
-					     xp_evlist_group_size(request->list, leader->evsel) };
 		XP_AUTO_VEC struct xp_cpus cpus = group_cpus(request->target, leader);
 
-		first += group.size;
+		first += leader->group_size;
 		if (!cpus.count) {
 			xp_notice(request->notices, "%s exists on none of the chosen CPUs",
 				  leader->evsel->instance_name);
 			continue;
 		}
 		samples |= !leader->tracks_only;
-		XP_TRY(leader->whole_cpus ? open_on_cpus(opener, group, &cpus)
-					  : open_on_threads(opener, group, &cpus));
+		XP_TRY(leader->whole_cpus ? open_on_cpus(opener, leader, &cpus)
+					  : open_on_threads(opener, leader, &cpus));
 	}
 	return samples ? NULL
 		       : xp_error_remedy(xp_error_new("no event exists on the chosen CPUs"),
@@ -222,7 +211,7 @@ static size_t count_new_tasks(const struct xp_tasks *before, const struct xp_tas
 static struct xp_error *attach(struct opener *opener, struct xp_live_events *events)
 {
 	const struct xp_capture_request *request = opener->request;
-	const uint64_t deadline = xp_now_ns() + ATTACH_PATIENCE_NS;
+	const uint64_t deadline = xp_now_ns() + ATTACH_RETRY_NS;
 
 	for (;;) {
 		XP_TRY(open_groups(opener, events));
@@ -239,14 +228,6 @@ static struct xp_error *attach(struct opener *opener, struct xp_live_events *eve
 		}
 		XP_VEC_FOREACH(event, events)
 			close_from(event, 0);
-	}
-}
-
-static void mark_fallbacks(const struct xp_live_events *events)
-{
-	XP_VEC_FOREACH(event, events) {
-		if (event->fallbacks & XP_FALLBACK_USER_ONLY)
-			xp_evsel_mark(event->evsel, "u");
 	}
 }
 
@@ -277,8 +258,10 @@ struct xp_error *xp_live_events_open(const struct xp_capture_request *request,
 
 		xp_vec_deinit(&opener.tasks);
 		xp_cgroups_deinit(&opener.cgroups);
-		if (!error)
-			mark_fallbacks(events);
+		XP_VEC_FOREACH(event, events) {
+			if (!error && event->fallbacks & XP_FALLBACK_USER_ONLY)
+				xp_evsel_mark(event->evsel, "u");
+		}
 		if (!error || opener.outcome != XP_OPEN_UNSUPPORTED || opener.evsel->index >= asked)
 			return XP_TAKE(error);
 		xp_live_events_deinit(events);
@@ -295,4 +278,26 @@ void xp_live_events_deinit(struct xp_live_events *events)
 		xp_vec_deinit(&event->descriptors);
 	}
 	xp_vec_deinit(events);
+}
+
+bool xp_kernel_inherits_group_reads(void)
+{
+	struct xp_attr attr = { .type = PERF_TYPE_SOFTWARE,
+				.config = PERF_COUNT_SW_DUMMY,
+				.sample_period = 1,
+				.sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_TID,
+				.disabled = 1,
+				.inherit = 1,
+				.exclude_kernel = 1,
+				.exclude_hv = 1 };
+	const struct xp_open_request request = {
+		.attr = &attr, .name = "dummy", .cpu = -1, .group_fd = -1
+	};
+	struct xp_open_result result;
+
+	/* Whatever else refuses it will refuse the real events too, with a better message. */
+	if (!xp_succeeded(xp_event_open(&request, NULL, &result)))
+		return true;
+	xp_close(&result.fd);
+	return !(result.fallbacks & XP_FALLBACK_NO_INHERIT);
 }

@@ -13,6 +13,7 @@ struct xp_descriptor {
 struct xp_live_event {
 	struct xp_evsel *evsel;
 	struct xp_attr attr;
+	uint32_t group_size;
 	uint32_t fallbacks; /* enum xp_fallback */
 	bool tracks_only;   /* it takes no samples, and is never paused */
 	bool to_unwind;	    /* see struct xp_recorded_event */
@@ -24,7 +25,7 @@ struct xp_live_event {
 XP_VEC_TYPE(xp_live_events, struct xp_live_event);
 
 struct xp_capture_request {
-	struct xp_capture_settings settings;
+	struct xp_capture_settings options;
 	struct xp_evlist *list;
 	const struct xp_target *target;
 	struct xp_notices *notices;
@@ -40,19 +41,11 @@ void xp_live_events_deinit(struct xp_live_events *events);
 
 XP_MUST_USE struct xp_error *xp_live_event_enable(const struct xp_live_event *event, bool enabled);
 
-struct xp_descriptor_reading {
-	uint64_t count; /* with all that inherited it */
-	uint64_t lost;
-};
-
-struct xp_descriptor_reading xp_descriptor_read(const struct xp_live_event *event,
-						const struct xp_descriptor *descriptor,
-						size_t group_size);
-/* Sets the final counts of the recorded event. */
-void xp_live_event_final_counts(const struct xp_live_event *event, size_t group_size,
-				struct xp_recorded_event *recorded);
-/* How many of its records found the ring full. 0 on kernels before 6.0, which do not tell. */
-uint64_t xp_live_event_lost(const struct xp_live_event *event, size_t group_size);
+/*
+ * Reads the event at the end of the run, and sets the final counts of a member of a :S group.
+ * Returns how many of its records found the ring full: 0 before Linux 6.0, which does not tell.
+ */
+uint64_t xp_live_event_read(const struct xp_live_event *event, struct xp_recorded_event *recorded);
 
 /* Replaces a list that holds nothing but cycles by the clock. False for any other list. */
 bool xp_sampling_fall_back_to_clock(struct xp_evlist *list, struct xp_notices *notices);

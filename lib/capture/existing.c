@@ -27,21 +27,13 @@ struct xp_tasks xp_current_tasks(const struct xp_target *target)
 	return tasks;
 }
 
-/* Time 0 puts a record before all that the kernel wrote, which is the newer word. */
-static struct xp_stamp stamp_of(const struct xp_existing *existing)
-{
-	return (struct xp_stamp){ .plan = &existing->recording->events.items[0]->plan };
-}
-
 static void add_kernel_mapping(struct xp_existing *existing, struct xp_mmap_record mapping)
 {
-	const struct xp_stamp stamp = stamp_of(existing);
-
 	mapping.pid = XP_NO_ID;
 	mapping.cpumode = PERF_RECORD_MISC_KERNEL;
 	mapping.prot = PROT_READ | PROT_EXEC;
 	mapping.legacy = !mapping.build_id.size;
-	xp_mmap_encode(&existing->records, &mapping, &stamp);
+	xp_mmap_encode(&existing->records, &mapping, &existing->stamp);
 }
 
 static void add_modules(struct xp_existing *existing)
@@ -63,7 +55,6 @@ static void add_modules(struct xp_existing *existing)
 
 static void add_bpf_programs(struct xp_existing *existing)
 {
-	const struct xp_stamp stamp = stamp_of(existing);
 	XP_AUTO_VEC struct xp_bpf_functions functions = { 0 };
 
 	xp_bpf_functions_read(&functions);
@@ -73,7 +64,7 @@ static void add_bpf_programs(struct xp_existing *existing)
 							  .type = PERF_RECORD_KSYMBOL_TYPE_BPF,
 							  .name = function->name };
 
-		xp_ksymbol_encode(&existing->records, &symbol, &stamp);
+		xp_ksymbol_encode(&existing->records, &symbol, &existing->stamp);
 	}
 }
 
@@ -117,7 +108,7 @@ void xp_existing_kernel(struct xp_existing *existing)
 
 static struct xp_mmap_record record_of(pid_t pid, const struct xp_maps_entry *entry)
 {
-	/* The kernel's records name memory without a file alike, with a label or without. */
+	/* The kernel's records call all memory without a file //anon, even if it has a label. */
 	const bool anonymous = !*entry->name || xp_skip_prefix(entry->name, "[anon:");
 
 	return (struct xp_mmap_record){
@@ -137,9 +128,7 @@ static struct xp_mmap_record record_of(pid_t pid, const struct xp_maps_entry *en
 	};
 }
 
-/*
- * To get huge pages, some programs put a copy of their text in its place, inside their own image.
- */
+/* To get huge pages, some programs replace part of their text by an anonymous copy. */
 static void restore_copied_text(struct xp_mmap_record *mapping)
 {
 	const struct xp_mmap_record *before = mapping - 1, *after = mapping + 1;
@@ -163,7 +152,6 @@ static void restore_copied_text(struct xp_mmap_record *mapping)
 /* False if the thread has none: a kernel thread, or a main thread that ended before the others. */
 static bool add_mappings(struct xp_existing *existing, struct xp_task task, size_t *denied)
 {
-	const struct xp_stamp stamp = stamp_of(existing);
 	XP_AUTO_MAPS struct xp_maps maps = { 0 };
 	XP_AUTO_VEC XP_VEC(struct xp_mmap_record) mappings = { 0 };
 	XP_AUTO_ERROR struct xp_error *error = xp_maps_read(task, &maps);
@@ -180,30 +168,32 @@ static bool add_mappings(struct xp_existing *existing, struct xp_task task, size
 		restore_copied_text(&mappings.items[i]);
 	XP_VEC_FOREACH(mapping, &mappings) {
 		if (!mapping->data || existing->data_mappings)
-			xp_mmap_encode(&existing->records, mapping, &stamp);
+			xp_mmap_encode(&existing->records, mapping, &existing->stamp);
 	}
 	return mappings.count;
 }
 
 static void add_thread(struct xp_existing *existing, struct xp_task task)
 {
-	const struct xp_stamp stamp = stamp_of(existing);
 	XP_AUTO_FREE char *name = xp_task_name(task);
 	const struct xp_comm_record comm = { .pid = (uint32_t)task.pid,
 					     .tid = (uint32_t)task.tid,
 					     .name = name };
 
 	if (name)
-		xp_comm_encode(&existing->records, &comm, &stamp);
+		xp_comm_encode(&existing->records, &comm, &existing->stamp);
 }
 
-void xp_existing_tasks(struct xp_existing *existing, const struct xp_tasks *tasks)
+struct xp_error *xp_existing_tasks(struct xp_existing *existing, const struct xp_target *target)
 {
+	XP_AUTO_VEC struct xp_tasks tasks = xp_current_tasks(target);
 	pid_t process = 0;
 	bool mapped = false;
 	size_t denied = 0;
 
-	XP_VEC_FOREACH(task, tasks) {
+	if (target->kind == XP_TARGET_CPUS)
+		XP_TRY(xp_tasks_all(&tasks));
+	XP_VEC_FOREACH(task, &tasks) {
 		if (task->pid != process) {
 			process = task->pid;
 			mapped = !existing->code_mappings;
@@ -219,11 +209,11 @@ void xp_existing_tasks(struct xp_existing *existing, const struct xp_tasks *task
 			  "the mappings of %zu running %s may not be read (that needs "
 			  "CAP_SYS_PTRACE), so their samples will have no names",
 			  denied, denied == 1 ? "process" : "processes");
+	return NULL;
 }
 
 void xp_existing_cgroups(struct xp_existing *existing)
 {
-	const struct xp_stamp stamp = stamp_of(existing);
 	XP_AUTO(xp_cgroups_deinit) struct xp_cgroups cgroups = { 0 };
 	struct xp_error *error =
 		xp_cgroups_init(&cgroups) ?: xp_cgroups_read(&cgroups, existing->notices);
@@ -233,6 +223,6 @@ void xp_existing_cgroups(struct xp_existing *existing)
 	XP_VEC_FOREACH(cgroup, &cgroups.tree) {
 		const struct xp_cgroup_record record = { .id = cgroup->id, .path = cgroup->path };
 
-		xp_cgroup_encode(&existing->records, &record, &stamp);
+		xp_cgroup_encode(&existing->records, &record, &existing->stamp);
 	}
 }

@@ -7,6 +7,7 @@
 struct xp_existing {
 	struct xp_buf records;
 	struct xp_recording *recording;
+	struct xp_stamp stamp;
 	struct xp_notices *notices;
 	bool build_ids, code_mappings, data_mappings;
 };
@@ -16,6 +17,7 @@ XP_MUST_USE struct xp_tasks xp_current_tasks(const struct xp_target *target);
 
 /* These append records. First, the mappings of the kernel, its modules and BPF programs. */
 void xp_existing_kernel(struct xp_existing *existing);
-/* The threads, which are sorted by process, and the mappings of their processes. */
-void xp_existing_tasks(struct xp_existing *existing, const struct xp_tasks *tasks);
+/* The target's threads, and the mappings of their processes. */
+XP_MUST_USE struct xp_error *xp_existing_tasks(struct xp_existing *existing,
+					       const struct xp_target *target);
 void xp_existing_cgroups(struct xp_existing *existing);

@@ -21,21 +21,7 @@ void xp_batch_queue_deinit(struct xp_batch_queue *queue)
 {
 	XP_VEC_FOREACH(live, &queue->busy)
 		destroy_batch(*live);
-	XP_VEC_FOREACH(live, &queue->spare)
-		destroy_batch(*live);
 	xp_vec_deinit(&queue->busy);
-	xp_vec_deinit(&queue->spare);
-}
-
-static struct xp_live_batch *append_batch(struct xp_batch_queue *queue, struct xp_ring *ring)
-{
-	struct xp_live_batch *live = queue->spare.count ? queue->spare.items[--queue->spare.count]
-							: XP_NEW(struct xp_live_batch);
-
-	live->ring = ring;
-	live->position = ring ? ring->tail : 0;
-	xp_vec_push(&queue->busy, live);
-	return live;
 }
 
 static void tally(struct xp_capture_totals *totals, const struct xp_record *record)
@@ -50,42 +36,76 @@ static void tally(struct xp_capture_totals *totals, const struct xp_record *reco
 		totals->dropped += lost.count;
 }
 
-static void index_batch(struct xp_batch_queue *queue, struct xp_live_batch *live)
+static void append(struct xp_batch_queue *queue, struct xp_live_batch *live)
 {
 	xp_batch_index(&live->batch);
 	if (live->ring)
 		XP_VEC_FOREACH(offset, &live->batch.others)
 			tally(&queue->totals, xp_batch_record(&live->batch, *offset));
+	xp_vec_push(&queue->busy, live);
+}
+
+/* Records are aligned to 8 bytes, so a header never wraps. */
+static size_t record_size(const uint8_t *record)
+{
+	return ((const struct perf_event_header *)record)->size;
+}
+
+static size_t whole_records_within(const uint8_t *start, size_t room)
+{
+	size_t size = 0;
+
+	while (size < room && size + record_size(start + size) <= room)
+		size += record_size(start + size);
+	return size;
+}
+
+/* The next run of whole records. Only the one record that wraps around the end is copied. */
+static struct xp_live_batch *take_records(struct xp_ring *ring, uint64_t head)
+{
+	const size_t offset = ring->tail & (ring->size - 1);
+	const size_t room = ring->size - offset, unread = head - ring->tail;
+	const uint8_t *start = ring->data + offset;
+	struct xp_live_batch *live = XP_NEW(struct xp_live_batch);
+
+	live->ring = ring;
+	live->position = ring->tail;
+	live->batch.bytes = start;
+	live->batch.size = unread > room ? whole_records_within(start, room) : unread;
+	if (!live->batch.size) {
+		xp_buf_append(&live->storage, start, room);
+		xp_buf_append(&live->storage, ring->data, record_size(start) - room);
+		live->batch.bytes = (const uint8_t *)live->storage.data;
+		live->batch.size = live->storage.size;
+	}
+	ring->tail += live->batch.size;
+	return live;
 }
 
 bool xp_batch_queue_add_ring(struct xp_batch_queue *queue, struct xp_ring *ring)
 {
-	if (!xp_ring_refresh(ring))
-		return false;
-	while (ring->tail != ring->head) {
-		struct xp_live_batch *live = append_batch(queue, ring);
-		const void *records;
+	const uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+	const bool any = ring->tail != head;
 
-		live->batch.size = xp_ring_take(ring, &live->storage, &records);
-		live->batch.bytes = records;
-		index_batch(queue, live);
-	}
-	return true;
+	while (ring->tail != head)
+		append(queue, take_records(ring, head));
+	return any;
 }
 
 void xp_batch_queue_add_records(struct xp_batch_queue *queue, struct xp_buf *records)
 {
-	if (!records->size)
+	if (!records->size) {
+		xp_buf_deinit(records);
 		return;
+	}
 
-	struct xp_live_batch *live = append_batch(queue, NULL);
+	struct xp_live_batch *live = XP_NEW(struct xp_live_batch);
 
-	xp_buf_deinit(&live->storage);
 	live->storage = *records;
 	*records = (struct xp_buf){ 0 };
 	live->batch.bytes = (const uint8_t *)live->storage.data;
 	live->batch.size = live->storage.size;
-	index_batch(queue, live);
+	append(queue, live);
 }
 
 const struct xp_batch *xp_batch_queue_next(struct xp_batch_queue *queue)
@@ -103,6 +123,17 @@ static uint64_t oldest_position(const struct xp_batch_queue *queue, const struct
 	return ring->tail;
 }
 
+/* Lets the kernel overwrite what no batch holds any more. */
+static void release_space(struct xp_batch_queue *queue, struct xp_ring *ring)
+{
+	struct perf_event_mmap_page *control = ring->control;
+	const uint64_t head = __atomic_load_n(&control->data_head, __ATOMIC_RELAXED);
+
+	/* The ring is never fuller than now. It is full if the largest record would not fit. */
+	queue->totals.ring_filled |= head - control->data_tail + UINT16_MAX >= ring->size;
+	__atomic_store_n(&control->data_tail, oldest_position(queue, ring), __ATOMIC_RELEASE);
+}
+
 void xp_batch_queue_release(struct xp_batch_queue *queue, const struct xp_batch *batch)
 {
 	struct xp_live_batch **slot = queue->busy.items;
@@ -116,10 +147,7 @@ void xp_batch_queue_release(struct xp_batch_queue *queue, const struct xp_batch 
 		slot[0] = slot[1];
 	queue->busy.count--;
 	queue->yielded--;
-	xp_vec_push(&queue->spare, live);
-	if (!live->ring)
-		return;
-	/* Only a release empties a ring, so it is never fuller than now. */
-	queue->totals.ring_filled |= xp_ring_is_full(live->ring);
-	xp_ring_release(live->ring, oldest_position(queue, live->ring));
+	if (live->ring)
+		release_space(queue, live->ring);
+	destroy_batch(live);
 }

@@ -1,15 +1,21 @@
 /* The batches of a capture, from when they are queued until they are released. */
 #pragma once
 
-#include "ring.h"
 #include "xperf/capture/capture.h"
+
+/* A ring buffer that the kernel writes records to. */
+struct xp_ring {
+	struct perf_event_mmap_page *control; /* NULL while unmapped */
+	const uint8_t *data;
+	uint64_t size;
+	uint64_t tail; /* where the queued records end */
+};
 
 /* A zeroed one is empty. */
 struct xp_batch_queue {
 	XP_VEC(struct xp_live_batch *) busy; /* oldest first */
 	size_t yielded;			     /* how many of those have left the queue */
-	XP_VEC(struct xp_live_batch *) spare;
-	struct xp_capture_totals totals; /* of all that was queued */
+	struct xp_capture_totals totals;     /* of all that was queued */
 };
 
 void xp_batch_queue_deinit(struct xp_batch_queue *queue);

@@ -2,9 +2,8 @@
 
 #include <errno.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <unistd.h>
-
-#include "xperf/base/keyset.h"
 
 #define KIB ((size_t)1024)
 /* What the kernel by default lets any user lock for each CPU. */
@@ -46,34 +45,26 @@ static uint32_t fewest_pages(const struct xp_live_events *events)
 	return pages;
 }
 
-static void assign_writers(struct xp_rings *rings, const struct xp_live_events *events)
+static void unmap_all(struct xp_rings *rings)
 {
-	XP_AUTO(xp_keyset_deinit) struct xp_keyset cpus = { 0 };
-
-	XP_VEC_FOREACH(event, events) {
-		XP_VEC_FOREACH(descriptor, &event->descriptors) {
-			const uint64_t cpu = (uint64_t)descriptor->cpu;
-			const uint32_t index = xp_keyset_intern(&cpus, &cpu, 1);
-
-			xp_vec_resize(&rings->cpus, cpus.count);
-			xp_vec_push(&rings->cpus.items[index].writers, descriptor->fd);
-		}
+	XP_VEC_FOREACH(cpu, &rings->cpus) {
+		if (cpu->ring.control)
+			munmap(XP_TAKE(cpu->ring.control), page_size() + cpu->ring.size);
 	}
 }
 
-/* Returns 0, or an errno value with none of them mapped. */
-static int map_all(struct xp_rings *rings, uint32_t pages)
+/* Returns 0, or an errno value. */
+static int map_all(struct xp_rings *rings, size_t bytes)
 {
-	int code = 0;
+	XP_VEC_FOREACH(cpu, &rings->cpus) {
+		uint8_t *start = mmap(NULL, page_size() + bytes, PROT_READ | PROT_WRITE, MAP_SHARED,
+				      cpu->writers.items[0], 0);
 
-	for (size_t i = 0; i < rings->cpus.count && !code; i++) {
-		struct xp_cpu_ring *cpu = &rings->cpus.items[i];
-
-		code = xp_ring_map(&cpu->ring, cpu->writers.items[0], pages);
+		if (start == MAP_FAILED)
+			return errno;
+		cpu->ring = (struct xp_ring){ (void *)start, start + page_size(), bytes, 0 };
 	}
-	for (size_t i = 0; i < rings->cpus.count && code; i++)
-		xp_ring_unmap(&rings->cpus.items[i].ring);
-	return code;
+	return 0;
 }
 
 static struct xp_error *redirect_writers(const struct xp_cpu_ring *cpu)
@@ -95,14 +86,21 @@ struct xp_error *xp_rings_init(struct xp_rings *rings, const struct xp_live_even
 	const size_t expected = pages ? pages * page_size() : USUAL_BYTES;
 	int code;
 
-	assign_writers(rings, events);
+	XP_VEC_FOREACH(event, events) {
+		XP_VEC_FOREACH(descriptor, &event->descriptors) {
+			struct xp_cpu_ring *cpu = xp_map_get(&rings->cpus, descriptor->cpu);
+
+			xp_vec_push(&cpu->writers, descriptor->fd);
+		}
+	}
 	if (!pages)
 		pages = (uint32_t)(suitable_bytes(events, rings->cpus.count) / page_size());
 	if (pages < fewest)
 		return xp_error_remedy(
 			xp_error_new("the ring buffers are too small for the stacks"),
 			"use -m %u or more", fewest);
-	while ((code = map_all(rings, pages))) {
+	while ((code = map_all(rings, pages * page_size()))) {
+		unmap_all(rings);
 		if ((code != EPERM && code != ENOMEM) || pages == fewest)
 			return xp_ring_refusal(code, pages * page_size(), rings->cpus.count);
 		pages /= 2;
@@ -122,11 +120,10 @@ struct xp_error *xp_rings_init(struct xp_rings *rings, const struct xp_live_even
 
 void xp_rings_deinit(struct xp_rings *rings)
 {
-	XP_VEC_FOREACH(cpu, &rings->cpus) {
-		xp_ring_unmap(&cpu->ring);
+	unmap_all(rings);
+	XP_VEC_FOREACH(cpu, &rings->cpus)
 		xp_vec_deinit(&cpu->writers);
-	}
-	xp_vec_deinit(&rings->cpus);
+	xp_map_deinit(&rings->cpus);
 	xp_vec_deinit(&rings->wakeups);
 }
 

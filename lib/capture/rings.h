@@ -2,7 +2,8 @@
 #pragma once
 
 #include "events.h"
-#include "ring.h"
+#include "queue.h"
+#include "xperf/base/map.h"
 
 struct xp_cpu_ring {
 	struct xp_ring ring;
@@ -11,7 +12,7 @@ struct xp_cpu_ring {
 };
 
 struct xp_rings {
-	XP_VEC(struct xp_cpu_ring) cpus;
+	XP_MAP(int, struct xp_cpu_ring) cpus;
 	XP_VEC(struct pollfd) wakeups; /* beside them */
 };
 
@@ -21,5 +22,5 @@ XP_MUST_USE struct xp_error *xp_rings_init(struct xp_rings *rings,
 					   struct xp_notices *notices);
 void xp_rings_deinit(struct xp_rings *rings);
 
-/* A descriptor whose thread has ended is ready for ever: this polls another in its place. */
+/* A descriptor whose thread has ended is ready for ever: this polls another instead. */
 void xp_rings_replace_hung_up(struct xp_rings *rings);

@@ -1,4 +1,4 @@
-/* The way from a ring to batches, with this test in the kernel's place. */
+/* The way from a ring to batches, with this test acting as the kernel. */
 #include "support/unit.h"
 
 #include "capture/queue.h"

@@ -45,7 +45,7 @@ struct xp_capture;
  * The list changes to what is opened: substitutes, modifiers, events that track mappings. It, the
  * target and the notices outlive the capture.
  */
-XP_MUST_USE struct xp_error *xp_capture_create(const struct xp_capture_settings *settings,
+XP_MUST_USE struct xp_error *xp_capture_create(const struct xp_capture_settings *options,
 					       struct xp_evlist *list,
 					       const struct xp_target *target,
 					       struct xp_notices *notices, struct xp_capture **out);
