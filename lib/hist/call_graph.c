@@ -22,8 +22,7 @@ struct builder {
 	uint64_t event_period;
 	XP_VEC(uint32_t) paths; /* runs of nodes, outermost first, each ending in XP_NOT_FOUND */
 	/* What the row's own samples add to each node: they are shown along their paths instead. */
-	struct xp_keyset own_nodes;
-	XP_VEC(struct xp_sums) own_sums;
+	XP_MAP(uint32_t, struct xp_sums) own_sums;
 	struct xp_graph graph;
 	XP_VEC(struct cursors) waiting; /* for each entry, until it is expanded */
 };
@@ -36,11 +35,11 @@ static void subtract(struct xp_sums *sums, const struct xp_sums *less)
 
 static struct xp_sums others_through(const struct builder *builder, uint32_t node)
 {
-	const uint32_t own = xp_keyset_find(&builder->own_nodes, (uint64_t[]){ node }, 1);
+	const struct xp_sums *own = xp_map_find(&builder->own_sums, node);
 	struct xp_sums sums = builder->tree->nodes.items[node].total;
 
-	if (own < builder->own_sums.count)
-		subtract(&sums, &builder->own_sums.items[own]);
+	if (own)
+		subtract(&sums, own);
 	return sums;
 }
 
@@ -85,12 +84,8 @@ static uint32_t add_path(struct builder *builder, const struct xp_call_end *end,
 	builder->paths.items[start + depth] = XP_NOT_FOUND;
 	for (uint32_t node = end->node; depth; node = nodes[node].caller) {
 		builder->paths.items[start + --depth] = node;
-		if (!note_own)
-			continue;
-		const uint32_t own = xp_keyset_intern(&builder->own_nodes, (uint64_t[]){ node }, 1);
-
-		xp_vec_resize(&builder->own_sums, builder->own_nodes.count);
-		xp_sums_add(&builder->own_sums.items[own], &end->sums);
+		if (note_own)
+			xp_sums_add(xp_map_get(&builder->own_sums, node), &end->sums);
 	}
 	return (uint32_t)start;
 }
@@ -208,7 +203,6 @@ struct xp_graph xp_call_graph_of(const struct xp_hist_event *event, uint32_t row
 		expand(&builder, index);
 	xp_vec_deinit(&builder.waiting);
 	xp_vec_deinit(&builder.paths);
-	xp_keyset_deinit(&builder.own_nodes);
-	xp_vec_deinit(&builder.own_sums);
+	xp_map_deinit(&builder.own_sums);
 	return builder.graph;
 }

@@ -39,7 +39,7 @@ struct xp_tree_builder *xp_tree_builder_create(struct xp_fold *fold)
 static uint32_t context_of(struct xp_tree_builder *builder, const struct xp_bucket *bucket)
 {
 	struct xp_hist *hist = builder->fold->hist;
-	uint64_t *key = builder->fold->key.items;
+	uint64_t *key = builder->fold->key;
 
 	if (!hist->query->children)
 		return 0;

@@ -18,28 +18,6 @@ static const uint64_t *whole_key(const struct xp_cell_ref *ref)
 	return xp_keyset_key(&ref->event->keys, ref->row, xp_key_width(ref->hist->query));
 }
 
-void xp_hist_expect_rows(const struct xp_hist *hist, const struct xp_hist_event *event,
-			 const uint32_t *rows, size_t count)
-{
-	const struct xp_query *query = hist->query;
-	const size_t width = xp_key_width(query);
-
-	for (size_t i = 0; i < count; i++) {
-		__builtin_prefetch(&event->rows.items[rows[i]].sums);
-		__builtin_prefetch(xp_keyset_key(&event->keys, rows[i], width) + width - 1);
-	}
-	/* The last key tends to have the most labels. */
-	for (size_t i = 0; query->keys.count && !query->hierarchy && i < count; i++) {
-		const struct xp_cell cell =
-			xp_vec_last(&query->keys)
-				->label(hist,
-					xp_keyset_key(&event->keys, rows[i], width)[width - 1]);
-
-		if (cell.kind == XP_CELL_TEXT)
-			__builtin_prefetch(cell.text);
-	}
-}
-
 uint64_t xp_ref_key(const struct xp_cell_ref *ref, size_t key_index)
 {
 	return whole_key(ref)[1 + key_index];

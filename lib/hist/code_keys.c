@@ -7,36 +7,34 @@
 
 #define DEFAULT_PARENTS "^sys_|^do_page_fault|^__[a-z0-9]+_sys_|_page_fault$"
 
-static struct xp_frame branch_frame(const struct xp_hist *hist, const struct xp_bucket *bucket,
-				    enum xp_facet end)
+static struct xp_frame branch_from(const struct xp_hist *hist, const struct xp_bucket *bucket)
 {
-	return xp_profile_frame(hist->profile, bucket->extra[end]);
+	return xp_profile_frame(hist->profile, bucket->extra[XP_FACET_BRANCH_FROM]);
 }
 
-static uint64_t object_key(const struct xp_hist *hist, struct xp_frame frame)
+static struct xp_frame branch_to(const struct xp_hist *hist, const struct xp_bucket *bucket)
 {
-	return hist->machine->objects.all.items[frame.object].name_index;
+	return xp_profile_frame(hist->profile, bucket->extra[XP_FACET_BRANCH_TO]);
 }
 
-XP_KEY_FUNCTION(dso_key, object_key(hist, bucket->frame))
-XP_KEY_FUNCTION(dso_from_key, object_key(hist, branch_frame(hist, bucket, XP_FACET_BRANCH_FROM)))
-XP_KEY_FUNCTION(dso_to_key, object_key(hist, branch_frame(hist, bucket, XP_FACET_BRANCH_TO)))
+XP_KEY_FUNCTION(dso_key, xp_object_key(hist, bucket->frame.object))
+XP_KEY_FUNCTION(dso_from_key, xp_object_key(hist, branch_from(hist, bucket).object))
+XP_KEY_FUNCTION(dso_to_key, xp_object_key(hist, branch_to(hist, bucket).object))
+
+uint64_t xp_object_key(const struct xp_hist *hist, uint64_t object)
+{
+	return hist->machine->objects.all.items[object].name_index;
+}
 
 struct xp_cell xp_object_label(const struct xp_hist *hist, uint64_t key)
 {
 	return xp_cell_text(xp_strpool_text(&hist->machine->objects.names, (uint32_t)key));
 }
 
-static uint64_t branch_symbol_key(struct xp_hist *hist, const struct xp_bucket *bucket,
-				  enum xp_facet end)
-{
-	return xp_places_find(&hist->places, branch_frame(hist, bucket, end), 0);
-}
-
 XP_KEY_FUNCTION(symbol_key, xp_places_find(&hist->places, bucket->frame, bucket->inline_depth))
 XP_KEY_FUNCTION(address_key, xp_places_find_address(&hist->places, bucket->frame, 0))
-XP_KEY_FUNCTION(symbol_from_key, branch_symbol_key(hist, bucket, XP_FACET_BRANCH_FROM))
-XP_KEY_FUNCTION(symbol_to_key, branch_symbol_key(hist, bucket, XP_FACET_BRANCH_TO))
+XP_KEY_FUNCTION(symbol_from_key, xp_places_find(&hist->places, branch_from(hist, bucket), 0))
+XP_KEY_FUNCTION(symbol_to_key, xp_places_find(&hist->places, branch_to(hist, bucket), 0))
 
 static struct xp_cell place_label(const struct xp_hist *hist, uint64_t key)
 {
@@ -95,12 +93,6 @@ static uint64_t file_key(struct xp_hist *hist, const struct xp_bucket *bucket)
 	return source ? source_key(hist, source->file, shown_path(hist, source->file)) : XP_NO_KEY;
 }
 
-struct xp_parents {
-	regex_t pattern;
-	XP_VEC(uint32_t) of_stack; /* in the hist's texts */
-	XP_VEC(int8_t) matches;	   /* by place: 0 until tried, then 1 or -1 */
-};
-
 static int compile_parents(regex_t *pattern, const char *text)
 {
 	return regcomp(pattern, text ? text : DEFAULT_PARENTS, REG_EXTENDED | REG_NOSUB);
@@ -123,56 +115,37 @@ struct xp_error *xp_query_set_parents(struct xp_query *query, const char *patter
 	return NULL;
 }
 
-static bool is_parent(struct xp_hist *hist, struct xp_parents *parents, uint32_t place)
-{
-	xp_vec_resize(&parents->matches, hist->places.all.count);
-	if (!parents->matches.items[place])
-		parents->matches.items[place] =
-			regexec(&parents->pattern, hist->places.all.items[place].name, 0, NULL, 0)
-				? -1
-				: 1;
-	return parents->matches.items[place] > 0;
-}
-
 /* A stack's caller has a smaller number, so one pass gives each its innermost match. */
-static struct xp_parents *find_parents(struct xp_hist *hist)
+static uint32_t *find_parents(struct xp_hist *hist)
 {
 	const struct xp_stacks *stacks = &hist->profile->stacks;
 	const uint32_t other = xp_strpool_intern(&hist->texts, XP_NO_PARENT);
-	struct xp_parents *parents = XP_NEW(struct xp_parents);
+	uint32_t *parents = XP_NEW_ARRAY(uint32_t, stacks->keys.count);
+	XP_MAP(const char *, bool) matches = { 0 }; /* so that each name is tried once */
+	regex_t pattern;
 
-	if (compile_parents(&parents->pattern, hist->query->parent_pattern))
+	if (compile_parents(&pattern, hist->query->parent_pattern))
 		xp_out_of_memory();
-	xp_vec_resize(&parents->of_stack, stacks->keys.count);
 	for (uint32_t index = 0; index < stacks->keys.count; index++) {
 		const struct xp_stack stack = xp_stacks_get(stacks, index);
-		const uint32_t place = xp_places_find(&hist->places, stack.frame, 0);
-		uint32_t *parent = &parents->of_stack.items[index];
+		const char *name = xp_places_at(&hist->places, stack.frame)->name;
 
-		*parent =
-			stack.caller == XP_NO_STACK ? other : parents->of_stack.items[stack.caller];
-		if (is_parent(hist, parents, place))
-			*parent =
-				xp_strpool_intern(&hist->texts, hist->places.all.items[place].name);
+		if (*xp_map_get_or_add(&matches, name, !regexec(&pattern, name, 0, NULL, 0)))
+			parents[index] = xp_strpool_intern(&hist->texts, name);
+		else
+			parents[index] =
+				stack.caller == XP_NO_STACK ? other : parents[stack.caller];
 	}
+	xp_map_deinit(&matches);
+	regfree(&pattern);
 	return parents;
-}
-
-void xp_parents_destroy(struct xp_parents *parents)
-{
-	if (!parents)
-		return;
-	regfree(&parents->pattern);
-	xp_vec_deinit(&parents->of_stack);
-	xp_vec_deinit(&parents->matches);
-	free(parents);
 }
 
 static uint64_t parent_key(struct xp_hist *hist, const struct xp_bucket *bucket)
 {
-	if (!hist->parents)
-		hist->parents = find_parents(hist);
-	return hist->parents->of_stack.items[bucket->extra[XP_FACET_STACK]];
+	if (!hist->parent_of_stack)
+		hist->parent_of_stack = find_parents(hist);
+	return hist->parent_of_stack[bucket->extra[XP_FACET_STACK]];
 }
 
 static uint64_t mispredict_key(struct xp_hist *hist, const struct xp_bucket *bucket)

@@ -7,30 +7,6 @@ static const struct xp_field *const tables[] = { xp_task_fields,     xp_code_fie
 						 xp_measure_fields,  xp_memory_fields,
 						 xp_interval_fields, xp_breakdown_fields };
 
-/* Compares `length` characters; more than the name has makes it a whole match. */
-static const struct xp_field *find_in(const struct xp_field *field, const char *name, size_t length)
-{
-	for (; field->name; field++)
-		if (!strncasecmp(field->name, name, length) ||
-		    (field->alias && !strncasecmp(field->alias, name, length)))
-			return field;
-	return NULL;
-}
-
-static const struct xp_field *find(const char *name, size_t length)
-{
-	const struct xp_field *field = NULL;
-
-	for (size_t i = 0; !field && i < XP_ARRAY_SIZE(tables); i++)
-		field = find_in(tables[i], name, length);
-	return field;
-}
-
-const struct xp_field *xp_field_named(const char *name)
-{
-	return find(name, strlen(name) + 1);
-}
-
 const struct xp_field *xp_field_at(size_t index)
 {
 	for (size_t i = 0; i < XP_ARRAY_SIZE(tables); i++)
@@ -40,19 +16,36 @@ const struct xp_field *xp_field_at(size_t index)
 	return NULL;
 }
 
+/* Compares `length` characters; more than the name has makes it a whole match. */
+static const struct xp_field *find(const char *name, size_t length, bool only_breakdowns)
+{
+	const struct xp_field *field;
+
+	for (size_t i = 0; (field = xp_field_at(i)); i++)
+		if ((field->parts || !only_breakdowns) &&
+		    (!strncasecmp(field->name, name, length) ||
+		     (field->alias && !strncasecmp(field->alias, name, length))))
+			break;
+	return field;
+}
+
+const struct xp_field *xp_field_named(const char *name)
+{
+	return find(name, strlen(name) + 1, false);
+}
+
 static struct xp_error *unknown_field(const char *name)
 {
 	struct xp_suggestion suggestion = { .typed = name };
 	struct xp_error *error = xp_error_new("unknown field '%s'", name);
 	XP_AUTO_BUF struct xp_buf known = { 0 };
+	const struct xp_field *field;
 
-	for (size_t i = 0; i < XP_ARRAY_SIZE(tables); i++) {
-		for (const struct xp_field *field = tables[i]; field->name; field++) {
-			xp_suggestion_offer(&suggestion, field->name);
-			if (field->alias)
-				xp_suggestion_offer(&suggestion, field->alias);
-			xp_buf_printf(&known, "%s%s", known.size ? ", " : "", field->name);
-		}
+	for (size_t i = 0; (field = xp_field_at(i)); i++) {
+		xp_suggestion_offer(&suggestion, field->name);
+		if (field->alias)
+			xp_suggestion_offer(&suggestion, field->alias);
+		xp_buf_printf(&known, "%s%s", known.size ? ", " : "", field->name);
 	}
 	if (suggestion.best)
 		return xp_error_remedy(error, "did you mean '%s'?", suggestion.best);
@@ -62,12 +55,9 @@ static struct xp_error *unknown_field(const char *name)
 struct xp_error *xp_field_find(const char *name, enum xp_field_list list,
 			       const struct xp_field **field)
 {
-	*field =
-		list == XP_FIELD_LIST ? find_in(xp_breakdown_fields, name, strlen(name) + 1) : NULL;
+	*field = list == XP_FIELD_LIST ? find(name, strlen(name) + 1, true) : NULL;
 	if (!*field)
-		*field = xp_field_named(name);
-	if (!*field)
-		*field = find(name, strlen(name));
+		*field = xp_field_named(name) ?: find(name, strlen(name), false);
 	return *field ? NULL : unknown_field(name);
 }
 

@@ -13,22 +13,14 @@ static bool label_matches(const struct xp_cell *label, const char *value, enum x
 	       number == label->integer;
 }
 
-static bool passes(struct xp_fold *fold, const struct xp_filter *filter,
-		   const struct xp_bucket *bucket)
+static bool key_passes(const struct xp_hist *hist, const struct xp_filter *filter, uint64_t key)
 {
-	const uint64_t key = filter->field->key(fold->hist, bucket);
-	const size_t known = fold->passed.count;
-	bool *passed = xp_map_get(&fold->passed, (struct xp_filtered_key){ filter, key });
+	const struct xp_cell label = filter->field->label(hist, key);
 
-	if (fold->passed.count > known) {
-		const struct xp_cell label = filter->field->label(fold->hist, key);
-		bool matched = false;
-
-		XP_VEC_FOREACH(value, &filter->values)
-			matched |= label_matches(&label, *value, filter->match);
-		*passed = matched != (filter->match == XP_MATCH_NONE);
-	}
-	return *passed;
+	XP_VEC_FOREACH(value, &filter->values)
+		if (label_matches(&label, *value, filter->match))
+			return filter->match != XP_MATCH_NONE;
+	return filter->match == XP_MATCH_NONE;
 }
 
 enum xp_filter_verdict xp_fold_filter(struct xp_fold *fold, const struct xp_bucket *bucket,
@@ -39,15 +31,16 @@ enum xp_filter_verdict xp_fold_filter(struct xp_fold *fold, const struct xp_buck
 
 	if (query->keeps && scope == XP_FILTER_SAMPLE && !query->keeps(fold->hist, bucket))
 		return XP_VERDICT_DROPPED;
-	if (query->hide_unnamed && scope == XP_FILTER_FRAME) {
-		const uint32_t place = xp_places_find(&fold->hist->places, bucket->frame, 0);
-
-		if (!fold->hist->places.all.items[place].named)
-			return XP_VERDICT_DROPPED;
-	}
+	if (query->hide_unnamed && scope == XP_FILTER_FRAME &&
+	    !xp_places_at(&fold->hist->places, bucket->frame)->named)
+		return XP_VERDICT_DROPPED;
 	XP_VEC_FOREACH(filter, &query->filters) {
-		if (xp_field_follows_frame(filter->field) != (scope == XP_FILTER_FRAME) ||
-		    passes(fold, filter, bucket))
+		if (xp_field_follows_frame(filter->field) != (scope == XP_FILTER_FRAME))
+			continue;
+		const struct xp_filtered_key key = { filter,
+						     filter->field->key(fold->hist, bucket) };
+
+		if (*xp_map_get_or_add(&fold->passed, key, key_passes(fold->hist, filter, key.key)))
 			continue;
 		if (filter->narrows_total || query->relative)
 			return XP_VERDICT_DROPPED;

@@ -32,9 +32,7 @@ bool xp_function_starts_thread(const char *name)
 
 void xp_count_unnamed(struct xp_hist *hist, const struct xp_bucket *bucket)
 {
-	const uint32_t place = xp_places_find(&hist->places, bucket->frame, 0);
-
-	if (hist->places.all.items[place].named)
+	if (xp_places_at(&hist->places, bucket->frame)->named)
 		return;
 	hist->unnamed_samples.items[bucket->frame.object] += bucket->sums.samples;
 	hist->flaws.unnamed += bucket->sums.samples;
@@ -158,15 +156,11 @@ void xp_explain_unnamed(const struct xp_flaws *flaws, const struct xp_objects *o
 		if (!samples || !object->binary || object->loads ||
 		    !xp_binary_problem(object->binary))
 			continue;
-		/*
-		 * Most system libraries are stripped: that is worth a line only where it hides
-		 * much.
-		 */
+		/* Most system libraries are stripped: say so only where it hides much. */
 		if (xp_binary_status(object->binary) != XP_BINARY_STRIPPED ||
 		    share_of(flaws, samples) >= 5)
 			xp_vec_push(&troubled,
-				    (struct unnamed_object){
-					    object, xp_binary_problem(object->binary), samples });
+				    { object, xp_binary_problem(object->binary), samples });
 	}
 	xp_vec_sort(&troubled, compare_unnamed);
 	XP_VEC_FOREACH(each, &troubled) {

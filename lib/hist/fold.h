@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include "xperf/base/map.h"
 #include "xperf/hist/hist.h"
 
 struct xp_filtered_key {
@@ -15,7 +14,8 @@ struct xp_filtered_key {
 struct xp_fold {
 	struct xp_hist *hist;
 	struct xp_hist_event *event;
-	XP_VEC(uint64_t) key;			     /* room for a row's key */
+	struct xp_tree_builder *tree;		     /* NULL unless the query needs stacks */
+	uint64_t *key;				     /* room for a row's key */
 	XP_MAP(struct xp_filtered_key, bool) passed; /* so that each label is compared once */
 };
 

@@ -1,16 +1,9 @@
 /* Buckets to rows. */
-#include "fields.h"
 #include "fold.h"
 
-struct folding {
-	struct xp_fold fold;
-	struct xp_tree_builder *tree; /* NULL unless the query needs stacks */
-};
-
 /* Returns its row, or XP_NOT_FOUND. */
-static uint32_t fold_bucket(struct folding *folding, const struct xp_bucket *bucket)
+static uint32_t fold_bucket(struct xp_fold *fold, const struct xp_bucket *bucket)
 {
-	struct xp_fold *fold = &folding->fold;
 	struct xp_hist *hist = fold->hist;
 	const enum xp_filter_verdict sample = xp_fold_filter(fold, bucket, XP_FILTER_SAMPLE);
 	const enum xp_filter_verdict frame = xp_fold_filter(fold, bucket, XP_FILTER_FRAME);
@@ -28,36 +21,35 @@ static uint32_t fold_bucket(struct folding *folding, const struct xp_bucket *buc
 		if (hist->profile->options.facets & XP_FACET(OFFSET))
 			xp_count_unnamed(hist, bucket);
 	}
-	if (folding->tree && (hist->query->children || row != XP_NOT_FOUND))
-		xp_tree_builder_add(folding->tree, bucket, row);
+	if (fold->tree && (hist->query->children || row != XP_NOT_FOUND))
+		xp_tree_builder_add(fold->tree, bucket, row);
 	return row;
 }
 
 static void visit_bucket(void *context, const struct xp_bucket *bucket)
 {
-	struct folding *folding = context;
+	struct xp_fold *fold = context;
 
-	folding->fold.event->row_of_bucket.items[bucket->index] = fold_bucket(folding, bucket);
+	fold->event->row_of_bucket.items[bucket->index] = fold_bucket(fold, bucket);
 }
 
 static void fold_event(struct xp_hist *hist, struct xp_hist_event *event)
 {
 	const struct xp_query *query = hist->query;
 	const uint32_t index = event->event->index;
-	struct folding folding = { .fold = { .hist = hist, .event = event } };
+	XP_AUTO_FREE uint64_t *key = XP_NEW_ARRAY(uint64_t, xp_key_width(query));
+	struct xp_fold fold = { .hist = hist, .event = event, .key = key };
 
-	xp_vec_resize(&folding.fold.key, xp_key_width(query));
 	xp_vec_resize(&event->row_of_bucket, hist->profile->tallies.items[index].keys.count);
 	event->part_totals = XP_NEW_ARRAY(uint64_t, query->part_count);
 	if (query->children || query->call_graphs)
-		folding.tree = xp_tree_builder_create(&folding.fold);
-	xp_profile_visit_buckets(hist->profile, index, visit_bucket, &folding);
-	if (folding.tree)
-		xp_tree_builder_finish(folding.tree);
-	if (folding.tree && xp_event_has_chains(event->event))
+		fold.tree = xp_tree_builder_create(&fold);
+	xp_profile_visit_buckets(hist->profile, index, visit_bucket, &fold);
+	if (fold.tree)
+		xp_tree_builder_finish(fold.tree);
+	if (fold.tree && xp_event_has_chains(event->event))
 		xp_count_stack_flaws(hist, &event->calls);
-	xp_vec_deinit(&folding.fold.key);
-	xp_map_deinit(&folding.fold.passed);
+	xp_map_deinit(&fold.passed);
 }
 
 static void adopt_rows(struct xp_hist *hist, uint32_t host, uint32_t guest)
@@ -86,10 +78,8 @@ struct xp_hist *xp_hist_create(const struct xp_profile *profile, const struct xp
 {
 	struct xp_hist *hist = XP_NEW(struct xp_hist);
 
-	*hist = (struct xp_hist){ .query = query,
-				  .profile = profile,
-				  .machine = profile->machine,
-				  .places = { .objects = &profile->machine->objects } };
+	*hist = (struct xp_hist){ .query = query, .profile = profile, .machine = profile->machine };
+	xp_places_init(&hist->places, &profile->machine->objects);
 	xp_vec_resize(&hist->unnamed_samples, profile->machine->objects.all.count);
 	for (uint32_t i = 0; i < profile->tallies.count; i++) {
 		struct xp_hist_event *event = xp_vec_add(&hist->events);
@@ -125,7 +115,7 @@ void xp_hist_destroy(struct xp_hist *hist)
 	xp_places_deinit(&hist->places);
 	xp_strpool_deinit(&hist->texts);
 	xp_map_deinit(&hist->data_source_labels);
-	xp_parents_destroy(hist->parents);
+	free(hist->parent_of_stack);
 	xp_vec_deinit(&hist->unnamed_samples);
 	free(hist);
 }

@@ -1,5 +1,4 @@
-/* The fields about memory accesses: their data sources, their latencies and the data that they
- * touch. */
+/* The fields about memory accesses: data sources, latencies and the data that is touched. */
 #include <inttypes.h>
 
 #include "fields.h"
@@ -35,11 +34,6 @@ static uint64_t address_key(struct xp_hist *hist, uint64_t address)
 static uint64_t page_size_key(struct xp_hist *hist, uint64_t size)
 {
 	return size ? xp_strpool_intern(&hist->texts, xp_page_size_label(size).text) : XP_NO_KEY;
-}
-
-static uint32_t object_name(const struct xp_hist *hist, uint64_t object)
-{
-	return hist->machine->objects.all.items[object].name_index;
 }
 
 /* Variables of one name are told apart by the key's high half, their number among the places. */
@@ -79,7 +73,7 @@ XP_KEY_FUNCTION(instruction_key, bucket->extra[XP_FACET_INSTRUCTION_LATENCY])
 XP_KEY_FUNCTION(retire_key, bucket->extra[XP_FACET_RETIRE_LATENCY])
 XP_KEY_FUNCTION(data_symbol_key, variable_key(hist, bucket->extra[XP_FACET_DATA_SYMBOL], false))
 XP_KEY_FUNCTION(data_line_key, variable_key(hist, bucket->extra[XP_FACET_DATA_LINE], true))
-XP_KEY_FUNCTION(data_object_key, object_name(hist, bucket->extra[XP_FACET_DATA_OBJECT]))
+XP_KEY_FUNCTION(data_object_key, xp_object_key(hist, bucket->extra[XP_FACET_DATA_OBJECT]))
 XP_KEY_FUNCTION(physical_key, address_key(hist, bucket->extra[XP_FACET_PHYSICAL_ADDRESS]))
 XP_KEY_FUNCTION(data_page_key, page_size_key(hist, bucket->extra[XP_FACET_DATA_PAGE_SIZE]))
 XP_KEY_FUNCTION(code_page_key, page_size_key(hist, bucket->extra[XP_FACET_CODE_PAGE_SIZE]))

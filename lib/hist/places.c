@@ -4,7 +4,6 @@
 
 #include "xperf/base/text.h"
 
-/* The first word of a place's key; the second tells those of one kind apart. */
 enum kind {
 	FUNCTION,
 	UNCOVERED, /* with the object in the high half */
@@ -12,22 +11,15 @@ enum kind {
 	DETAILED,  /* with the whole place in the high half */
 };
 
-void xp_places_deinit(struct xp_places *places)
+void xp_places_init(struct xp_places *places, struct xp_objects *objects)
 {
-	xp_vec_deinit(&places->all);
-	xp_keyset_deinit(&places->keys);
-	xp_strpool_deinit(&places->names);
+	*places = (struct xp_places){ .objects = objects };
 }
 
-/* Returns the place if it is new and wants its name. */
-static struct xp_place *intern(struct xp_places *places, uint64_t kind, uint64_t which,
-			       struct xp_place place, uint32_t *index)
+void xp_places_deinit(struct xp_places *places)
 {
-	*index = xp_keyset_intern(&places->keys, (uint64_t[]){ kind, which }, 2);
-	if (*index < places->all.count)
-		return NULL;
-	xp_vec_push(&places->all, place);
-	return &xp_vec_last(&places->all);
+	xp_map_deinit(&places->all);
+	xp_strpool_deinit(&places->names);
 }
 
 /* A stripped binary has very many of these, and printf is slow. */
@@ -51,19 +43,18 @@ static const char *uncovered_name(struct xp_places *places, struct xp_frame fram
 static uint32_t place_of(struct xp_places *places, struct xp_frame frame,
 			 const struct xp_symbol *symbol)
 {
-	uint32_t index;
-	/* Two objects may be one binary, so a symbol is known by itself alone. */
-	struct xp_place *added =
-		intern(places, symbol ? FUNCTION : xp_pack32(frame.object, UNCOVERED),
-		       symbol ? (uintptr_t)symbol : frame.offset,
-		       (struct xp_place){ .frame = frame, .named = symbol != NULL }, &index);
+	/* Two objects may be one binary, so the key of a symbol leaves the object out. */
+	const struct xp_place_key key = { symbol ? FUNCTION : xp_pack32(frame.object, UNCOVERED),
+					  symbol ? (uintptr_t)symbol : frame.offset };
+	struct xp_place *place =
+		xp_map_get_or_add(&places->all, key, { frame, .named = symbol != NULL });
 
-	if (added)
-		added->name =
-			symbol ? xp_binary_symbol_name(
-					 xp_objects_binary(places->objects, frame.object), symbol)
-			       : uncovered_name(places, frame);
-	return index;
+	if (!place->name && symbol)
+		place->name = xp_binary_symbol_name(
+			xp_objects_binary(places->objects, frame.object), symbol);
+	else if (!place->name)
+		place->name = uncovered_name(places, frame);
+	return (uint32_t)(place - places->all.items);
 }
 
 static uint32_t look_up(struct xp_places *places, struct xp_frame frame)
@@ -78,6 +69,13 @@ static uint32_t look_up(struct xp_places *places, struct xp_frame frame)
 	places->latest.frame = frame;
 	places->latest.symbol = symbol;
 	return places->latest.place;
+}
+
+const struct xp_place *xp_places_at(struct xp_places *places, struct xp_frame frame)
+{
+	const uint32_t index = look_up(places, frame);
+
+	return &places->all.items[index];
 }
 
 struct xp_source_frames xp_places_source(struct xp_places *places, struct xp_frame frame)
@@ -109,12 +107,12 @@ static const struct xp_source_frame *at_depth(struct xp_source_frames source, ui
 static uint32_t find_by_name(struct xp_places *places, uint64_t kind, const char *name,
 			     struct xp_place place)
 {
-	const uint32_t text = xp_strpool_intern(&places->names, name);
-	uint32_t index;
+	place.name = xp_strpool_copy(&places->names, name);
 
-	place.name = xp_strpool_text(&places->names, text);
-	intern(places, kind, text, place, &index);
-	return index;
+	const struct xp_place_key key = { kind, (uintptr_t)place.name };
+	const struct xp_place *found = xp_map_get_or_add(&places->all, key, place);
+
+	return (uint32_t)(found - places->all.items);
 }
 
 uint32_t xp_places_find(struct xp_places *places, struct xp_frame frame, uint32_t inline_depth)
@@ -133,8 +131,7 @@ uint32_t xp_places_find(struct xp_places *places, struct xp_frame frame, uint32_
 char *xp_places_describe(struct xp_places *places, struct xp_frame frame)
 {
 	const struct xp_symbol *symbol = xp_objects_symbol(places->objects, frame);
-	const uint32_t index = xp_places_find(places, frame, 0);
-	const char *name = places->all.items[index].name;
+	const char *name = xp_places_at(places, frame)->name;
 
 	return symbol ? xp_format("%s+0x%" PRIx64, name, frame.offset - symbol->start)
 		      : xp_strdup(name);

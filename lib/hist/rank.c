@@ -13,7 +13,7 @@ static void sort(struct ranking *rows)
 	xp_sort_items(rows->items, rows->count);
 }
 
-/* Where the key lies among those of its kind of cell. */
+/* A sort key that orders cells of one kind by their numbers. */
 static uint64_t number_key(const struct xp_cell *cell)
 {
 	switch (cell->kind) {
@@ -47,7 +47,7 @@ static int compare_labels(const void *left, const void *right)
 				       : XP_COMPARE(number_key(a), number_key(b));
 }
 
-/* Labels rise. Each distinct one is made once. In a hierarchy, rows above the key's level tie. */
+/* Ascending. Each distinct one is made once. In a hierarchy, rows above the key's level tie. */
 static void sort_by_label(struct ranking *rows, struct xp_cell_ref ref, size_t key_index)
 {
 	const struct xp_field *field = ref.hist->query->keys.items[key_index];
@@ -102,7 +102,7 @@ static struct xp_cell ranked_cell(const struct xp_rank *rank, struct xp_cell_ref
 	return xp_ref_cell(&ref);
 }
 
-/* Measures fall: first the sure values, then the uncertain ones, then rows without one. */
+/* Measures descend: first the sure values, then uncertain ones, then rows without a value. */
 static void sort_by_rank(struct ranking *rows, struct xp_cell_ref ref, const struct xp_rank *rank)
 {
 	const struct xp_field *field = rank->column.field;
@@ -144,7 +144,7 @@ static void sort_by_weight(struct ranking *rows, const struct xp_hist_event *eve
 	sort(rows);
 }
 
-/* The rows are sorted by their parents. `first_under` has one more than where each row's start. */
+/* The rows are sorted by parent. `first_under` has 1 + the position of each row's first child. */
 static void list_under(struct xp_hist_event *event, const struct ranking *rows,
 		       const uint32_t *first_under, size_t at, uint32_t parent)
 {
@@ -184,8 +184,7 @@ static void rank_event(const struct xp_hist *hist, struct xp_hist_event *event)
 		if (100.0 * (double)XP_MAX(row->sums.period, row->inclusive.period) >=
 			    query->percent_limit * (double)event->total.period &&
 		    XP_MAX(row->sums.samples, row->inclusive.samples) >= query->least_samples)
-			xp_vec_push(&rows, (struct xp_sort_item){
-						   .index = (uint32_t)(row - event->rows.items) });
+			xp_vec_push(&rows, { .index = (uint32_t)(row - event->rows.items) });
 	for (size_t i = query->keys.count; i-- > 0;)
 		break_ties(&rows, ref, i);
 	sort_by_weight(&rows, event, query->children);

@@ -36,10 +36,10 @@ uint32_t xp_row_of_bucket(struct xp_fold *fold, const struct xp_bucket *bucket)
 {
 	const struct xp_query *query = fold->hist->query;
 
-	fold->key.items[0] = query->keys.count;
+	fold->key[0] = query->keys.count;
 	for (size_t i = 0; i < query->keys.count; i++)
-		fold->key.items[1 + i] = query->keys.items[i]->key(fold->hist, bucket);
-	const uint32_t own = xp_row_of_key(query, fold->event, fold->key.items);
+		fold->key[1 + i] = query->keys.items[i]->key(fold->hist, bucket);
+	const uint32_t own = xp_row_of_key(query, fold->event, fold->key);
 
 	for (uint32_t index = own; index != XP_NOT_FOUND;) {
 		struct xp_row *row = &fold->event->rows.items[index];
@@ -66,13 +66,6 @@ static void add_parts(const struct xp_query *query, struct xp_hist_event *event,
 	}
 }
 
-static void add_distribution(struct xp_hist_event *event, uint32_t row,
-			     const struct xp_distribution *distribution)
-{
-	xp_vec_resize(&event->distributions, event->rows.count);
-	xp_distribution_merge(&event->distributions.items[row], distribution);
-}
-
 void xp_row_add(struct xp_fold *fold, uint32_t row, const struct xp_bucket *bucket)
 {
 	const struct xp_hist *hist = fold->hist;
@@ -87,7 +80,10 @@ void xp_row_add(struct xp_fold *fold, uint32_t row, const struct xp_bucket *buck
 		own->user_period += level == '.' ? bucket->sums.period : 0;
 		if (hist->query->part_count)
 			add_parts(hist->query, fold->event, row, bucket);
-		if (bucket->distribution)
-			add_distribution(fold->event, row, bucket->distribution);
+		if (bucket->distribution) {
+			xp_vec_resize(&fold->event->distributions, fold->event->rows.count);
+			xp_distribution_merge(&fold->event->distributions.items[row],
+					      bucket->distribution);
+		}
 	}
 }

@@ -38,11 +38,8 @@ static struct xp_cell task_label(const struct xp_hist *hist, uint64_t key)
 	return cell;
 }
 
-static uint64_t cpu_key(struct xp_hist *hist, const struct xp_bucket *bucket)
-{
-	(void)hist;
-	return bucket->extra[XP_FACET_CPU] == XP_NO_ID ? XP_NO_KEY : bucket->extra[XP_FACET_CPU];
-}
+XP_KEY_FUNCTION(cpu_key,
+		bucket->extra[XP_FACET_CPU] == XP_NO_ID ? XP_NO_KEY : bucket->extra[XP_FACET_CPU])
 
 static uint64_t socket_key(struct xp_hist *hist, const struct xp_bucket *bucket)
 {

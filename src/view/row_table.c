@@ -3,7 +3,6 @@
 enum {
 	PART_WIDTH = 7,
 	LEVEL_INDENT = 3,
-	ROWS_AHEAD = 32,
 };
 
 struct xp_cell_ref xp_row_table_ref(const struct xp_row_table *view, size_t row)
@@ -32,16 +31,11 @@ static struct xp_cell cell_at(const void *owner, size_t row, size_t column)
 	const struct xp_row_table_column *shown = &view->columns.items[column];
 	struct xp_cell_ref ref = xp_row_table_ref(view, row);
 
-	/* Rows are drawn in their ranking's order, which is not that of memory. */
-	if (!column && row % ROWS_AHEAD == 0)
-		xp_hist_expect_rows(view->hist, view->event, view->event->shown.items + row,
-				    XP_MIN(ROWS_AHEAD, view->event->shown.count - row));
 	if (!shown->column.field)
 		return level_cell(ref);
 	ref.column = &shown->column;
 	ref.part = shown->part;
-	if (shown->event != view->event->event->index)
-		ref = xp_ref_in_event(&ref, shown->event);
+	ref = xp_ref_in_event(&ref, shown->event);
 	return xp_ref_cell(&ref);
 }
 

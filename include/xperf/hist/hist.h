@@ -29,7 +29,7 @@ struct xp_flaws {
 	uint64_t unnamed;
 	uint64_t cut;	 /* the chain is known to lack its outer frames */
 	uint64_t broken; /* it does not reach the start of its thread, known or not */
-	uint64_t blind;
+	uint64_t blind;	 /* it is cut in a binary that is missing */
 	const struct xp_error *blind_problem; /* of one such binary */
 };
 
@@ -59,7 +59,7 @@ struct xp_hist {
 	struct xp_places places;
 	struct xp_strpool texts; /* for keys that are just their text */
 	XP_MAP(struct xp_data_source_key, uint32_t) data_source_labels; /* in the texts */
-	struct xp_parents *parents;
+	uint32_t *parent_of_stack; /* in the texts; NULL until the key `parent` is used */
 	struct xp_flaws flaws;
 	XP_VEC(uint64_t) unnamed_samples; /* by object */
 };
@@ -85,9 +85,6 @@ struct xp_cell_ref {
 struct xp_cell xp_ref_cell(const struct xp_cell_ref *ref);
 /* All zero where there is none. */
 const struct xp_row *xp_ref_row(const struct xp_cell_ref *ref);
-/* Loads what the cells of these rows are made of, all at once and not one by one. */
-void xp_hist_expect_rows(const struct xp_hist *hist, const struct xp_hist_event *event,
-			 const uint32_t *rows, size_t count);
 /* The row's own sums, or the inclusive ones if the column asks for those. */
 struct xp_sums xp_ref_sums(const struct xp_cell_ref *ref);
 /* The row's value of the query's nth key. */

@@ -1,6 +1,7 @@
-/* Names for frames. Set the objects and zero the rest. */
+/* Names for code addresses. */
 #pragma once
 
+#include "xperf/base/map.h"
 #include "xperf/profile/objects.h"
 #include "xperf/symbol/source.h"
 
@@ -12,10 +13,14 @@ struct xp_place {
 	bool inlined;
 };
 
+struct xp_place_key {
+	uint64_t kind;
+	uint64_t which; /* tells those of one kind apart */
+};
+
 struct xp_places {
 	struct xp_objects *objects;
-	XP_VEC(struct xp_place) all;
-	struct xp_keyset keys;
+	XP_MAP(struct xp_place_key, struct xp_place) all;
 	struct xp_strpool names;
 	/* The latest answer: frames tend to come by address, and each more than once. */
 	struct {
@@ -25,7 +30,11 @@ struct xp_places {
 	} latest;
 };
 
+void xp_places_init(struct xp_places *places, struct xp_objects *objects);
 void xp_places_deinit(struct xp_places *places);
+
+/* The function that has the frame's symbol. The pointer lasts until the next lookup. */
+const struct xp_place *xp_places_at(struct xp_places *places, struct xp_frame frame);
 
 /*
  * These give an index into `all`. Inline depth 0 is the function that has the symbol, 1 the one

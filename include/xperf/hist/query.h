@@ -11,7 +11,7 @@ struct xp_column {
 	bool inclusive;	   /* of a measure: over the row with all that it calls */
 };
 
-/* A column that orders the rows: measures fall, labels rise. */
+/* A column that orders the rows: measures descend, labels ascend. */
 struct xp_rank {
 	struct xp_column column;
 	size_t part;	/* of a breakdown */
@@ -54,7 +54,7 @@ struct xp_query {
 	uint64_t least_samples;
 	bool relative; /* shares are of what the filters keep, not of the whole event */
 	bool hide_unnamed;
-	bool hierarchy;	     /* a row for each start of the keys too, above those that it sums */
+	bool hierarchy;	     /* a row for each prefix of the keys too, above those that it sums */
 	bool grouped;	     /* a group's leader gets a row wherever a member has one */
 	bool parts_of_total; /* a breakdown shows shares of the event, not of the row */
 
