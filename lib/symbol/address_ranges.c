@@ -29,18 +29,18 @@ static void sort(struct xp_address_ranges *set)
 	uint64_t reach = 0;
 
 	xp_vec_sort(&set->all, by_start);
-	XP_VEC_FOREACH(interval, &set->all) {
-		reach = XP_MAX(reach, interval->end);
-		interval->reach = reach;
+	XP_VEC_FOREACH(range, &set->all) {
+		reach = XP_MAX(reach, range->end);
+		range->reach = reach;
 	}
 	set->sorted = set->all.count;
 }
 
-static uint32_t higher(uint32_t best, const struct xp_address_range *interval, uint64_t address)
+static uint32_t higher(uint32_t best, const struct xp_address_range *range, uint64_t address)
 {
-	if (address < interval->start || address >= interval->end)
+	if (address < range->start || address >= range->end)
 		return best;
-	return best == XP_NOT_FOUND ? interval->value : XP_MAX(best, interval->value);
+	return best == XP_NOT_FOUND ? range->value : XP_MAX(best, range->value);
 }
 
 uint32_t xp_address_ranges_find(struct xp_address_ranges *set, uint64_t address)

@@ -18,12 +18,11 @@ struct xp_binary *xp_binary_create(struct xp_symbolizer *symbolizer,
 
 void xp_binary_destroy(struct xp_binary *binary)
 {
-	xp_frame_rules_destroy(binary->frame_rules);
+	dwarf_cfi_end(binary->eh_frame);
+	xp_map_deinit(&binary->frame_rules);
 	xp_dwarf_destroy(binary->dwarf);
-	if (binary->cached_kallsyms)
-		xp_kallsyms_deinit(binary->cached_kallsyms);
-	free(binary->cached_kallsyms);
-	xp_arena_deinit(&binary->names);
+	xp_kallsyms_deinit(&binary->cached_kallsyms);
+	xp_arena_deinit(&binary->arena);
 	xp_symbol_table_deinit(&binary->variables);
 	xp_symbol_table_deinit(&binary->stubs);
 	xp_symbol_table_deinit(&binary->functions);
@@ -110,7 +109,7 @@ bool xp_binary_is_given(const struct xp_binary *binary)
 	const struct xp_symbolizer *symbolizer = binary->symbolizer;
 
 	return binary->identity.kind == XP_BINARY_KERNEL &&
-	       (symbolizer->vmlinux || symbolizer->kallsyms_path);
+	       (symbolizer->options.vmlinux || symbolizer->options.kallsyms);
 }
 
 static const struct xp_symbol *find_supplied(struct xp_binary *binary, uint64_t offset)

@@ -1,6 +1,7 @@
 /* The symbolizer and its binaries, as the files of this module share them. */
 #pragma once
 
+#include <elfutils/libdw.h>
 #include <pthread.h>
 
 #include "address_ranges.h"
@@ -8,25 +9,26 @@
 #include "elf_symbols.h"
 #include "kallsyms.h"
 #include "preload.h"
+#include "xperf/base/map.h"
+
+/* What tells binaries apart. Without a build-id, `build` has the device, inode and generation. */
+struct xp_binary_key {
+	const char *path;
+	uint32_t kind, has_build_id;
+	uint64_t instance, start;
+	uint64_t build[3];
+};
 
 struct xp_symbolizer {
-	/* Fixed at creation. The paths are NULL where not given. */
-	char *symfs;
-	char *kallsyms_path;
-	char *vmlinux;
-	char *perf_cache; /* ~/.debug */
-	bool demangle;
-	bool for_recorder;
-	bool copy_names;
-	bool offline;
+	struct xp_symbolizer_options options; /* its paths are NULL where not given */
+	char *perf_cache;		      /* ~/.debug */
 
 	struct xp_preloader preloader;
 	struct xp_debuginfod debuginfod;
 
 	pthread_mutex_t lock;
 	struct xp_strpool strings;
-	struct xp_keyset identities;
-	XP_VEC(struct xp_binary *) binaries;
+	XP_MAP(struct xp_binary_key, struct xp_binary *) binaries;
 	struct xp_arena shown_names;
 
 	/* The given file or else the running kernel's, read once for the kernel and all modules. */
@@ -41,8 +43,7 @@ struct xp_binary {
 	struct xp_binary_identity identity;
 	_Atomic pid_t latest_pid;
 	_Atomic bool queued;
-	_Atomic uint64_t
-		source_wanted; /* 1 + an offset whose DWARF the prefetch goes on to, or 0 */
+	_Atomic uint64_t source_wanted; /* 1 + an offset whose DWARF is preloaded, or 0 */
 
 	/* Has a lock of its own, so that supplying never waits for a load. */
 	struct {
@@ -66,21 +67,21 @@ struct xp_binary {
 	struct xp_symbol_table functions;
 	struct xp_symbol_table stubs;
 	struct xp_symbol_table variables;
-	struct xp_arena names;
+	struct xp_arena arena; /* names, source frames and frame rules */
 	/* The kernel's names where they are not in the tables above; these are not moved. */
 	const struct xp_kallsyms *kallsyms;
 	bool same_boot; /* so that modules and BPF programs lie where they did */
-	struct xp_kallsyms *cached_kallsyms;
+	struct xp_kallsyms cached_kallsyms;
 
 	/* Opened on first use. */
 	struct xp_dwarf *dwarf;
-	struct xp_frame_rules *frame_rules;
+	Dwarf_CFI *eh_frame;
+	XP_MAP(uint64_t, const struct xp_frame_rule *) frame_rules; /* by offset */
 };
 
 struct xp_binary *xp_binary_create(struct xp_symbolizer *symbolizer,
 				   const struct xp_binary_identity *identity);
 void xp_binary_destroy(struct xp_binary *binary);
-void xp_frame_rules_destroy(struct xp_frame_rules *frame_rules);
 void xp_binary_load(struct xp_binary *binary);
 
 /* Takes over the error. The first reason stands, except that any is better than "missing". */

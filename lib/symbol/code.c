@@ -1,6 +1,7 @@
 #include "xperf/symbol/code.h"
 
 #include "debug_info.h"
+#include "xperf/base/io.h"
 
 enum {
 	LARGEST_FUNCTION = 1 << 24
@@ -122,8 +123,7 @@ uint64_t xp_binary_built_ns(struct xp_binary *binary)
 	xp_binary_load(binary);
 	if (!binary->image || binary->image->memory)
 		return recorded;
-	const struct timespec *time = &binary->image->status.st_mtim;
-	const uint64_t written = time->tv_sec * XP_NS_PER_SEC + time->tv_nsec;
+	const uint64_t written = xp_timespec_ns(binary->image->status.st_mtim);
 
 	/* A copy may be younger than the recording. */
 	return recorded ? XP_MIN(recorded, written) : written;

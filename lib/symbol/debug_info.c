@@ -3,7 +3,7 @@
 #include <elfutils/libdwelf.h>
 
 #include "search.h"
-#include "xperf/base/text.h"
+#include "xperf/base/links.h"
 
 static Dwarf *open_dwarf(struct xp_image *image)
 {
@@ -21,12 +21,10 @@ static void attach_shared(struct xp_binary *binary, struct xp_dwarf *dwarf, cons
 		return;
 	const struct xp_build_id id = xp_build_id_from_bytes(bytes, size);
 	XP_AUTO_FREE char *resolved = realpath(path, NULL);
-	const char *beside = resolved ? resolved : path;
-	struct xp_image *image =
-		name[0] == '/'
-			? xp_open_build(&id, "%s%s", xp_symbolizer_root(binary->symbolizer), name)
-			: xp_open_build(&id, "%.*s%s", (int)(xp_path_basename(beside) - beside),
-					beside, name);
+	XP_AUTO_FREE char *full =
+		name[0] == '/' ? xp_format("%s%s", xp_symbolizer_root(binary->symbolizer), name)
+			       : xp_path_beside(resolved ?: path, name);
+	struct xp_image *image = xp_open_build(&id, "%s", full);
 
 	if (!image)
 		image = xp_find_by_build_id(binary->symbolizer, XP_DEBUG_FILE, &id);
@@ -92,9 +90,8 @@ void xp_dwarf_destroy(struct xp_dwarf *dwarf)
 	}
 	xp_vec_deinit(&dwarf->units);
 	xp_address_ranges_deinit(&dwarf->unit_ranges);
-	xp_keyset_deinit(&dwarf->questions);
-	xp_vec_deinit(&dwarf->sources);
-	xp_arena_deinit(&dwarf->frames);
+	xp_map_deinit(&dwarf->sources[false]);
+	xp_map_deinit(&dwarf->sources[true]);
 	dwarf_end(dwarf->dwarf);
 	dwarf_end(dwarf->shared);
 	xp_image_destroy(dwarf->shared_image);

@@ -1,8 +1,6 @@
 /* A binary's DWARF: where it is, and what has been read of it. Use under the binary's lock. */
 #pragma once
 
-#include <elfutils/libdw.h>
-
 #include "binary.h"
 #include "xperf/symbol/source.h"
 
@@ -34,9 +32,8 @@ struct xp_dwarf {
 	XP_VEC(struct xp_unit) units;
 	struct xp_address_ranges unit_ranges;
 
-	struct xp_keyset questions; /* an offset, and whether lines were wanted */
-	XP_VEC(struct xp_source_frames) sources;
-	struct xp_arena frames;
+	/* The answers so far, by offset: without lines, and with them. */
+	XP_MAP(uint64_t, struct xp_source_frames) sources[2];
 };
 
 /* Of a loaded binary; opened on first use. */

@@ -4,11 +4,6 @@
 
 #include "xperf/base/io.h"
 
-void xp_debuginfod_init(struct xp_debuginfod *debuginfod)
-{
-	pthread_mutex_init(&debuginfod->lock, NULL);
-}
-
 void xp_debuginfod_deinit(struct xp_debuginfod *debuginfod)
 {
 	/* The library stays loaded: those it pulls in do not all survive being unloaded. */
@@ -19,13 +14,6 @@ void xp_debuginfod_deinit(struct xp_debuginfod *debuginfod)
 			end(debuginfod->client);
 	}
 	pthread_mutex_destroy(&debuginfod->lock);
-}
-
-static bool servers_are_named(void)
-{
-	const char *urls = getenv("DEBUGINFOD_URLS");
-
-	return urls && urls[0];
 }
 
 static void start_client(struct xp_debuginfod *debuginfod)
@@ -47,9 +35,10 @@ char *xp_debuginfod_find(struct xp_debuginfod *debuginfod, enum xp_file_role rol
 		[XP_DEBUG_FILE] = "debuginfod_find_debuginfo",
 	};
 	int (*find)(void *client, const uint8_t *id, int size, char **path) = NULL;
+	const char *urls = getenv("DEBUGINFOD_URLS");
 	char *path = NULL;
 
-	if (!id->size || !servers_are_named())
+	if (!id->size || !urls || !urls[0])
 		return NULL;
 	pthread_mutex_lock(&debuginfod->lock);
 	if (!debuginfod->tried)

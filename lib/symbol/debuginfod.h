@@ -1,6 +1,4 @@
-/*
- * Downloads by build-id. libdebuginfod is loaded on first use, and only if DEBUGINFOD_URLS is set.
- */
+/* Downloads by build-id. libdebuginfod is loaded on first use, if DEBUGINFOD_URLS is set. */
 #pragma once
 
 #include <pthread.h>
@@ -19,7 +17,6 @@ enum xp_file_role {
 	XP_DEBUG_FILE
 };
 
-void xp_debuginfod_init(struct xp_debuginfod *debuginfod);
 void xp_debuginfod_deinit(struct xp_debuginfod *debuginfod);
 /* The file's path in libdebuginfod's cache, to be freed; or NULL. */
 char *xp_debuginfod_find(struct xp_debuginfod *debuginfod, enum xp_file_role role,

@@ -5,24 +5,6 @@
 #include "debug_info.h"
 #include "xperf/base/text.h"
 
-struct xp_frame_rules {
-	Dwarf_CFI *eh_frame;
-	struct xp_keyset offsets;
-	XP_VEC(const struct xp_frame_rule *) rules;
-	struct xp_arena arena;
-};
-
-void xp_frame_rules_destroy(struct xp_frame_rules *frame_rules)
-{
-	if (!frame_rules)
-		return;
-	dwarf_cfi_end(frame_rules->eh_frame);
-	xp_keyset_deinit(&frame_rules->offsets);
-	xp_vec_deinit(&frame_rules->rules);
-	xp_arena_deinit(&frame_rules->arena);
-	free(frame_rules);
-}
-
 static const struct xp_frame_rule *keep(struct xp_arena *arena, const struct xp_frame_rule *head,
 					const struct xp_recovery *registers)
 {
@@ -118,7 +100,7 @@ static const struct xp_frame_rule *from_table(struct xp_binary *binary, Dwarf_CF
 		return NULL;
 	XP_AUTO_FREE Dwarf_Frame *frame = found;
 
-	return reduce(&binary->frame_rules->arena, frame, binary->image->arch->registers->sp);
+	return reduce(&binary->arena, frame, binary->image->arch->registers->sp);
 }
 
 static bool has_debug_frame(const struct xp_image *image)
@@ -150,7 +132,7 @@ static const struct xp_frame_rule *for_stub(struct xp_binary *binary, uint64_t o
 		rule.cfa.offset = offset - stub->start == arch->plt.after_push ? 16 : 8;
 		rule.count = 1;
 	}
-	return keep(&binary->frame_rules->arena, &rule, &pushed);
+	return keep(&binary->arena, &rule, &pushed);
 }
 
 static const struct xp_frame_rule *for_signal_return(struct xp_binary *binary, uint64_t offset)
@@ -173,7 +155,7 @@ static const struct xp_frame_rule *for_signal_return(struct xp_binary *binary, u
 		registers[i] = (struct xp_recovery){
 			i, XP_SAVED_AT_CFA, .offset = arch->signal_return.saved_registers + 8 * i
 		};
-	return keep(&binary->frame_rules->arena, &rule, registers);
+	return keep(&binary->arena, &rule, registers);
 }
 
 /* A process begins in the dynamic loader, whose first few instructions have no table. */
@@ -199,7 +181,7 @@ static const struct xp_frame_rule *make_rule(struct xp_binary *binary, uint64_t 
 	if (binary->identity.kind == XP_BINARY_VDSO)
 		rule = for_signal_return(binary, offset);
 	if (!rule)
-		rule = from_table(binary, binary->frame_rules->eh_frame, address);
+		rule = from_table(binary, binary->eh_frame, address);
 	if (!rule)
 		rule = for_stub(binary, offset);
 	if (!rule)
@@ -213,19 +195,14 @@ const struct xp_frame_rule *xp_binary_frame_rule(struct xp_binary *binary, uint6
 	if (!binary->image || !binary->image->arch->registers)
 		return NULL;
 	pthread_mutex_lock(&binary->lock);
-	if (!binary->frame_rules) {
-		binary->frame_rules = XP_NEW(struct xp_frame_rules);
-		/* They are read for as long as samples come. */
+	if (!binary->frame_rules.count) {
+		/* The tables are read for as long as samples come. */
 		xp_image_pin_frame_tables(binary->image);
 		if (!xp_image_was_overwritten(binary->image))
-			binary->frame_rules->eh_frame = dwarf_getcfi_elf(binary->image->elf);
+			binary->eh_frame = dwarf_getcfi_elf(binary->image->elf);
 	}
-	struct xp_frame_rules *frame_rules = binary->frame_rules;
-	const uint32_t index = xp_keyset_intern(&frame_rules->offsets, &offset, 1);
-
-	if (index == frame_rules->rules.count)
-		xp_vec_push(&frame_rules->rules, make_rule(binary, offset));
-	const struct xp_frame_rule *rule = frame_rules->rules.items[index];
+	const struct xp_frame_rule *rule =
+		*xp_map_get_or_add(&binary->frame_rules, offset, make_rule(binary, offset));
 
 	pthread_mutex_unlock(&binary->lock);
 	return rule;

@@ -35,6 +35,8 @@ XP_MUST_USE struct xp_error *xp_image_open_unmapped(const char *path, struct xp_
 void xp_image_stop_reading(struct xp_image *image);
 /* Takes over the allocated bytes. NULL if they are not ELF. */
 struct xp_image *xp_image_from_memory(const char *name, void *bytes, size_t size);
+/* From xz, zstd or gzip. NULL if it is none of them, damaged, too large, or holds no ELF file. */
+struct xp_image *xp_image_unpack(const char *name, struct xp_cursor packed);
 /* This process's; NULL if it has none. */
 struct xp_image *xp_image_of_vdso(void);
 void xp_image_destroy(struct xp_image *image);

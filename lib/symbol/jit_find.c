@@ -93,9 +93,9 @@ struct xp_error *xp_open_recorded_perf_map(const struct xp_binary *binary, struc
 {
 	const struct xp_binary_identity *recorded = &binary->identity;
 
-	if (binary->symbolizer->symfs) {
-		XP_AUTO_FREE char *path =
-			xp_format("%s/tmp/perf-%d.map", binary->symbolizer->symfs, recorded->pid);
+	if (binary->symbolizer->options.symfs) {
+		XP_AUTO_FREE char *path = xp_format(
+			"%s/tmp/perf-%d.map", binary->symbolizer->options.symfs, recorded->pid);
 
 		return open_file(path, false, out);
 	}
@@ -132,8 +132,8 @@ struct xp_error *xp_jitdump_open(const struct xp_symbolizer *symbolizer,
 {
 	XP_AUTO_FREE char *root = xp_format("/proc/%d/root", mapped->pid);
 
-	if (symbolizer->symfs)
-		return open_dump(symbolizer->symfs, mapped->path, 0, out);
+	if (symbolizer->options.symfs)
+		return open_dump(symbolizer->options.symfs, mapped->path, 0, out);
 	if (xp_succeeded(open_dump(root, mapped->path, mapped->inode, out)))
 		return NULL;
 	return open_dump("", mapped->path, mapped->inode, out);

@@ -35,8 +35,7 @@ void xp_jit_file_close(struct xp_jit_file *file)
 	xp_buf_deinit(&file->pending);
 	xp_vec_deinit(&file->ranges);
 	xp_arena_deinit(&file->names);
-	xp_keyset_deinit(&file->code_indexes);
-	xp_vec_deinit(&file->code_names);
+	xp_map_deinit(&file->code_names);
 	*file = (struct xp_jit_file){ 0 };
 }
 
@@ -105,13 +104,11 @@ static void parse_record(struct xp_jit_file *file, const struct dump_record *rec
 
 	if (body.overrun)
 		return;
-	const uint32_t index = xp_keyset_intern(&file->code_indexes, &code, 1);
+	const char **known = xp_map_get_or_add(&file->code_names, code, "[moved code]");
 
-	if (index == file->code_names.count)
-		xp_vec_push(&file->code_names, "[moved code]");
 	if (name)
-		file->code_names.items[index] = xp_arena_strdup(&file->names, name);
-	range.name = file->code_names.items[index];
+		*known = xp_arena_strdup(&file->names, name);
+	range.name = *known;
 	add_range(file, range);
 }
 

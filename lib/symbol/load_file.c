@@ -56,8 +56,11 @@ void xp_binary_adopt(struct xp_binary *binary, struct xp_image *image)
 	binary->image = image;
 	if (!xp_image_section(image, ".symtab")) {
 		binary->debug = xp_find_debug_file(binary);
+		/* Some distributions leave the symbols, compressed, in a stripped binary. */
 		if (!binary->debug)
-			binary->debug = xp_open_mini_debug_info(image);
+			binary->debug = xp_image_unpack(
+				image->path,
+				xp_section_bytes(xp_image_section(image, ".gnu_debugdata")));
 		if (binary->debug)
 			xp_image_drop_descriptor(binary->debug);
 		else
@@ -76,11 +79,11 @@ void xp_binary_adopt(struct xp_binary *binary, struct xp_image *image)
 	}
 	convert_to_offsets(image, &candidates);
 	xp_symbol_table_build(&binary->functions, &candidates);
-	if (binary->symbolizer->copy_names)
+	if (binary->symbolizer->options.copy_names)
 		XP_VEC_FOREACH(symbol, &binary->functions.symbols)
 			symbol->linkage_name =
-				xp_arena_strdup(&binary->names, symbol->linkage_name);
-	xp_collect_plt(image, &binary->functions, &binary->names, &candidates);
+				xp_arena_strdup(&binary->arena, symbol->linkage_name);
+	xp_collect_plt(image, &binary->functions, &binary->arena, &candidates);
 	xp_symbol_table_build(&binary->stubs, &candidates);
 }
 
@@ -103,7 +106,7 @@ static const char *difference(const struct xp_binary *binary, const struct xp_im
 			       ? NULL
 			       : "its build-id differs";
 	/* A copy has neither the inode nor the time, so the user's word stands. */
-	if (binary->symbolizer->symfs)
+	if (binary->symbolizer->options.symfs)
 		return NULL;
 	if (fstat(image->fd, &status) ||
 	    (recorded->inode && (recorded->inode != status.st_ino ||
@@ -111,10 +114,9 @@ static const char *difference(const struct xp_binary *binary, const struct xp_im
 		return "it is another file of the same name";
 	/* Copying can set mtime back but not ctime, which however also moves on deletion. */
 	const struct timespec changed = status.st_nlink ? status.st_ctim : status.st_mtim;
-
 	const uint64_t limit = recorded->mapped_ns ?: recorded->recorded_ns;
 
-	if (limit && changed.tv_sec * XP_NS_PER_SEC + changed.tv_nsec > limit)
+	if (limit && xp_timespec_ns(changed) > limit)
 		return "it was modified since";
 	return NULL;
 }
@@ -125,7 +127,7 @@ static XP_PRINTF(2) bool try_path(struct xp_binary *binary, const char *path_for
 	const struct xp_binary_identity *recorded = &binary->identity;
 	XP_AUTO_FREE char *path = XP_FORMAT_ARGUMENTS(path_format);
 	XP_AUTO_IMAGE struct xp_image *image = NULL;
-	struct xp_error *error = binary->symbolizer->for_recorder
+	struct xp_error *error = binary->symbolizer->options.for_recorder
 					 ? xp_image_open_unmapped(path, &image)
 					 : xp_image_open(path, &image);
 
@@ -137,7 +139,7 @@ static XP_PRINTF(2) bool try_path(struct xp_binary *binary, const char *path_for
 		return false;
 	}
 	if (!recorded->build_id.size && !recorded->inode && !recorded->recorded_ns &&
-	    !binary->symbolizer->symfs) {
+	    !binary->symbolizer->options.symfs) {
 		error = xp_error_new("nothing shows that %s is the file that was recorded", path);
 		xp_binary_refuse(binary, XP_BINARY_UNVERIFIED,
 				 xp_error_remedy(error, "if it is, give --symfs /"));
@@ -212,8 +214,9 @@ void xp_load_file(struct xp_binary *binary)
 
 	if (try_path(binary, "%s%s", xp_symbolizer_root(binary->symbolizer), path))
 		return;
-	if (!binary->symbolizer->symfs && (try_process(binary, latest, path) ||
-					   (first != latest && try_process(binary, first, path))))
+	if (!binary->symbolizer->options.symfs &&
+	    (try_process(binary, latest, path) ||
+	     (first != latest && try_process(binary, first, path))))
 		return;
 	try_copies(binary);
 }

@@ -136,5 +136,5 @@ void xp_load_perf_map(struct xp_binary *binary)
 		xp_binary_refuse(binary, XP_BINARY_MISSING, error);
 	else
 		xp_error_destroy(error);
-	build_table(&map.ranges, &binary->names, &binary->functions);
+	build_table(&map.ranges, &binary->arena, &binary->functions);
 }

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <time.h>
 
-#include "unpack.h"
 #include "xperf/base/io.h"
 #include "xperf/base/text.h"
 #include "xperf/symbol/kernel.h"
@@ -59,8 +58,8 @@ static const char *reference_name(const struct xp_binary_identity *recorded)
 	return recorded->reference ? recorded->reference : "_text";
 }
 
-/* From where a source has the reference symbol to where it was while recording. */
-static bool find_shift(struct xp_binary *binary, uint64_t reference, const char *source)
+/* From where a file has the reference symbol to where it was while recording. */
+static bool find_shift(struct xp_binary *binary, uint64_t reference, const char *file)
 {
 	const struct xp_binary_identity *recorded = &binary->identity;
 
@@ -71,7 +70,7 @@ static bool find_shift(struct xp_binary *binary, uint64_t reference, const char 
 		refuse(binary, XP_BINARY_UNVERIFIED,
 		       xp_error_new(
 			       "%s lacks the symbol %s, which tells where the kernel was loaded",
-			       source, reference_name(recorded)));
+			       file, reference_name(recorded)));
 	else
 		binary->shift = recorded->reference_address - reference;
 	return recorded->reference_address && reference;
@@ -85,8 +84,11 @@ static void copy_shifted(struct xp_symbol_table *to, const struct xp_symbol_tabl
 			    { symbol->start + shift, symbol->size, symbol->linkage_name, NULL });
 }
 
-static uint64_t reference_in_kallsyms(const struct xp_kallsyms *kallsyms, const char *name)
+static uint64_t reference_in_kallsyms(const struct xp_kallsyms *kallsyms,
+				      const struct xp_binary_identity *recorded)
 {
+	const char *name = reference_name(recorded);
+
 	if (strcmp(name, "_stext") == 0)
 		return kallsyms->stext;
 	return strcmp(name, "_text") == 0 ? kallsyms->text : 0;
@@ -99,7 +101,7 @@ static bool use_kallsyms(struct xp_binary *binary, const struct xp_kallsyms *kal
 
 	if (!kallsyms)
 		return false;
-	const uint64_t reference = reference_in_kallsyms(kallsyms, reference_name(recorded));
+	const uint64_t reference = reference_in_kallsyms(kallsyms, recorded);
 	const bool comparable = reference && recorded->reference_address;
 
 	if ((comparable || !unmoved) && !find_shift(binary, reference, "kallsyms"))
@@ -122,12 +124,9 @@ const struct xp_symbol *xp_kernel_loaded_symbol(const struct xp_binary *kernel, 
 
 	if (read_shared_kallsyms(kernel->symbolizer))
 		return NULL;
-	/*
-	 * After a copy gave the other names, nothing has shown yet that the kernel has not moved.
-	 */
+	/* If a copy gave the other names, check now that the kernel has not moved. */
 	if (kernel->kallsyms != kallsyms &&
-	    reference_in_kallsyms(kallsyms, reference_name(recorded)) !=
-		    recorded->reference_address)
+	    reference_in_kallsyms(kallsyms, recorded) != recorded->reference_address)
 		return NULL;
 	return xp_symbol_table_find(&kallsyms->loaded, address);
 }
@@ -141,9 +140,9 @@ static bool seems_this_kernel(struct xp_binary *binary)
 		return false;
 	const struct xp_kallsyms *kallsyms = shared_kallsyms(binary);
 
-	return kallsyms && (!recorded->reference_address ||
-			    reference_in_kallsyms(kallsyms, reference_name(recorded)) ==
-				    recorded->reference_address);
+	return kallsyms &&
+	       (!recorded->reference_address ||
+		reference_in_kallsyms(kallsyms, recorded) == recorded->reference_address);
 }
 
 static bool try_running_kernel(struct xp_binary *binary)
@@ -177,10 +176,9 @@ static bool try_cached_kallsyms(struct xp_binary *binary)
 		xp_format("%s/[kernel.kallsyms]/%s/kallsyms", symbolizer->perf_cache,
 			  xp_build_id_format(&recorded->build_id).text);
 
-	binary->cached_kallsyms = XP_NEW(struct xp_kallsyms);
 	if (!xp_succeeded(xp_kallsyms_read(path, &symbolizer->preloader.stopping,
-					   binary->cached_kallsyms)) ||
-	    !use_kallsyms(binary, binary->cached_kallsyms, false))
+					   &binary->cached_kallsyms)) ||
+	    !use_kallsyms(binary, &binary->cached_kallsyms, false))
 		return false;
 	binary->same_boot =
 		xp_build_id_equal(&recorded->build_id, &running) && recorded_since_boot(recorded);
@@ -238,7 +236,7 @@ static void use_given_vmlinux(struct xp_binary *binary, const char *path)
 
 struct xp_image *xp_find_vmlinux(const struct xp_binary *binary)
 {
-	static const char *const places[] = {
+	static const char *const paths[] = {
 		"%s/usr/lib/debug/boot/vmlinux-%s",
 		"%s/usr/lib/debug/lib/modules/%s/vmlinux",
 		"%s/lib/modules/%s/build/vmlinux",
@@ -246,12 +244,12 @@ struct xp_image *xp_find_vmlinux(const struct xp_binary *binary)
 	};
 	const struct xp_binary_identity *recorded = &binary->identity;
 
-	/* It could not be placed, and may be a large download. */
+	/* Without that its addresses are of no use, and it may be a large download. */
 	if (!recorded->reference_address)
 		return NULL;
-	for (size_t i = 0; recorded->release && i < XP_ARRAY_SIZE(places); i++) {
+	for (size_t i = 0; recorded->release && i < XP_ARRAY_SIZE(paths); i++) {
 		struct xp_image *image =
-			xp_open_build(&recorded->build_id, places[i],
+			xp_open_build(&recorded->build_id, paths[i],
 				      xp_symbolizer_root(binary->symbolizer), recorded->release);
 
 		if (image)
@@ -264,9 +262,9 @@ void xp_load_kernel(struct xp_binary *binary)
 {
 	const struct xp_symbolizer *symbolizer = binary->symbolizer;
 
-	if (symbolizer->vmlinux)
-		use_given_vmlinux(binary, symbolizer->vmlinux);
-	else if (symbolizer->kallsyms_path)
+	if (symbolizer->options.vmlinux)
+		use_given_vmlinux(binary, symbolizer->options.vmlinux);
+	else if (symbolizer->options.kallsyms)
 		use_kallsyms(binary, shared_kallsyms(binary), true);
 	else if (!try_cached_kallsyms(binary) && !try_running_kernel(binary))
 		use_vmlinux(binary, xp_find_vmlinux(binary));
@@ -342,8 +340,8 @@ void xp_load_module(struct xp_binary *binary)
 	const struct xp_binary_identity *recorded = &binary->identity;
 	XP_AUTO_FREE char *name = module_name(recorded->path);
 
-	if (binary->symbolizer->kallsyms_path ? use_module_symbols(binary, name, recorded->start)
-					      : try_running_module(binary, name))
+	if (binary->symbolizer->options.kallsyms ? use_module_symbols(binary, name, recorded->start)
+						 : try_running_module(binary, name))
 		return;
 	struct xp_image *image = open_module_file(binary);
 

@@ -68,11 +68,8 @@ static void read_relocations(struct plt *plt, Elf_Scn *section, const GElf_Shdr 
 	for (int i = 0; data && get_relocation(data, i, &relocation); i++) {
 		const char *target = target_of(plt, &symbols, &relocation);
 
-		if (!target || !target[0])
-			continue;
-		const char **known = xp_map_get(&plt->targets, relocation.r_offset);
-
-		*known = *known ?: target;
+		if (target && target[0])
+			(void)xp_map_get_or_add(&plt->targets, relocation.r_offset, target);
 	}
 }
 

@@ -2,7 +2,6 @@
 
 #include <zlib.h>
 
-#include "unpack.h"
 #include "xperf/base/text.h"
 
 #define DEBUG_DIRECTORY "/usr/lib/debug"
@@ -39,11 +38,11 @@ static struct xp_image *in_perf_cache(const char *cache, enum xp_file_role role,
 {
 	const struct xp_build_id_text hex = xp_build_id_format(id);
 	XP_AUTO_FREE char *entry = xp_format("%s/.build-id/%.2s/%s", cache, hex.text, hex.text + 2);
-	struct xp_image *image =
-		xp_open_build(id, "%s/%s", entry, role == XP_DEBUG_FILE ? "debug" : "elf");
 
-	if (!image && role == XP_EXECUTABLE)
-		return xp_open_build(id, "%s/vdso", entry);
+	if (role == XP_EXECUTABLE)
+		return xp_open_build(id, "%s/elf", entry) ?: xp_open_build(id, "%s/vdso", entry);
+	struct xp_image *image = xp_open_build(id, "%s/debug", entry);
+
 	if (image)
 		return image;
 	/* The copy may date from before the binary was stripped. */
@@ -57,11 +56,11 @@ struct xp_image *xp_find_by_build_id(struct xp_symbolizer *symbolizer, enum xp_f
 {
 	struct xp_image *image = in_debug_index(xp_symbolizer_root(symbolizer), role, id);
 
-	if (!image && symbolizer->symfs)
+	if (!image && symbolizer->options.symfs)
 		image = in_debug_index("", role, id);
 	if (!image && symbolizer->perf_cache)
 		image = in_perf_cache(symbolizer->perf_cache, role, id);
-	if (image || symbolizer->offline)
+	if (image || symbolizer->options.offline)
 		return image;
 	XP_AUTO_FREE char *download = xp_debuginfod_find(&symbolizer->debuginfod, role, id);
 
@@ -95,23 +94,23 @@ static struct xp_image *under_root(const struct debug_link *link, const char *ro
 				   const char *path)
 {
 	const int directory = xp_path_basename(path) - path;
-	XP_AUTO_STRINGS struct xp_strings places = { 0 };
+	XP_AUTO_STRINGS struct xp_strings paths = { 0 };
 	struct xp_image *image = in_debug_index(root, XP_DEBUG_FILE, link->build_id);
 
 	if (link->name[0]) {
 		/* A link may name the binary itself, meaning the same name in another directory. */
 		if (strcmp(link->name, path + directory) != 0)
-			xp_vec_push(&places,
+			xp_vec_push(&paths,
 				    xp_format("%s%.*s%s", root, directory, path, link->name));
-		xp_vec_push(&places,
+		xp_vec_push(&paths,
 			    xp_format("%s%.*s.debug/%s", root, directory, path, link->name));
-		xp_vec_push(&places, xp_format("%s" DEBUG_DIRECTORY "%.*s%s", root, directory, path,
-					       link->name));
+		xp_vec_push(&paths, xp_format("%s" DEBUG_DIRECTORY "%.*s%s", root, directory, path,
+					      link->name));
 	}
-	xp_vec_push(&places, xp_format("%s" DEBUG_DIRECTORY "%s.debug", root, path));
-	xp_vec_push(&places, xp_format("%s" DEBUG_DIRECTORY "%s", root, path));
-	for (size_t i = 0; !image && i < places.count; i++)
-		image = open_linked(link, places.items[i]);
+	xp_vec_push(&paths, xp_format("%s" DEBUG_DIRECTORY "%s.debug", root, path));
+	xp_vec_push(&paths, xp_format("%s" DEBUG_DIRECTORY "%s", root, path));
+	for (size_t i = 0; !image && i < paths.count; i++)
+		image = open_linked(link, paths.items[i]);
 	return image;
 }
 
@@ -134,10 +133,4 @@ struct xp_image *xp_find_debug_file(const struct xp_binary *binary)
 	}
 	return image ? image
 		     : xp_find_by_build_id(binary->symbolizer, XP_DEBUG_FILE, link.build_id);
-}
-
-struct xp_image *xp_open_mini_debug_info(const struct xp_image *image)
-{
-	return xp_image_unpack(image->path,
-			       xp_section_bytes(xp_image_section(image, ".gnu_debugdata")));
 }

@@ -1,4 +1,4 @@
-/* Finds copies of a binary, and its debug files, in the places where tools keep them. */
+/* Finds copies of a binary, and its debug files, wherever tools keep them. */
 #pragma once
 
 #include "binary.h"
@@ -12,13 +12,11 @@ struct xp_image *xp_find_by_build_id(struct xp_symbolizer *symbolizer, enum xp_f
 				     const struct xp_build_id *id);
 /* The separate debug file of a binary whose image is open, or NULL. */
 struct xp_image *xp_find_debug_file(const struct xp_binary *binary);
-/* The symbols that some distributions leave compressed in a stripped binary, or NULL. */
-struct xp_image *xp_open_mini_debug_info(const struct xp_image *image);
 
 /* What stands before a recorded path: --symfs, or nothing. */
 static inline const char *xp_symbolizer_root(const struct xp_symbolizer *symbolizer)
 {
-	return symbolizer->symfs ? symbolizer->symfs : "";
+	return symbolizer->options.symfs ? symbolizer->options.symfs : "";
 }
 
 /* The recorded path without the kernel's " (deleted)", to be freed. */

@@ -135,11 +135,32 @@ static void locate_call(struct xp_unit *unit, Dwarf_Die *inlined, struct xp_sour
 		frame->file = dwarf_filesrc(files, value, NULL, NULL);
 }
 
-static struct xp_source_frames read_source(struct xp_binary *binary, struct xp_dwarf *dwarf,
-					   struct xp_unit *unit, uint64_t address, bool with_lines)
+/* NULL if no unit has the code. Also gives its link address. */
+static struct xp_unit *find_unit(const struct xp_binary *binary, uint64_t offset, uint64_t *address)
 {
+	struct xp_dwarf *dwarf = binary->dwarf;
+
+	*address = offset - dwarf->kernel_shift;
+	if (binary->identity.kind != XP_BINARY_KERNEL &&
+	    !xp_image_code_address(binary->image, offset, address))
+		return NULL;
+	if (!dwarf->units_indexed)
+		index_units(dwarf);
+	const uint32_t unit = xp_address_ranges_find(&dwarf->unit_ranges, *address);
+
+	return unit < dwarf->units.count ? &dwarf->units.items[unit] : NULL;
+}
+
+static struct xp_source_frames read_source(struct xp_binary *binary, uint64_t offset,
+					   bool with_lines)
+{
+	uint64_t address;
+	struct xp_unit *unit = find_unit(binary, offset, &address);
+
+	if (!unit)
+		return (struct xp_source_frames){ 0 };
 	/* Without the right shared file, libdw would take names from any file at its path. */
-	if (!unit->indexed && !dwarf->shared_is_missing)
+	if (!unit->indexed && !binary->dwarf->shared_is_missing)
 		index_scopes(binary, unit);
 	struct xp_scope *scopes = unit->scopes.items;
 	const uint32_t innermost = xp_address_ranges_find(&unit->scope_ranges, address);
@@ -153,7 +174,7 @@ static struct xp_source_frames read_source(struct xp_binary *binary, struct xp_d
 		return (struct xp_source_frames){ 0 };
 	count = XP_MAX(count, 1);
 
-	struct xp_source_frame *frames = xp_arena_alloc(&dwarf->frames, count * sizeof(*frames));
+	struct xp_source_frame *frames = xp_arena_alloc(&binary->arena, count * sizeof(*frames));
 	struct xp_source_frame *frame = frames;
 
 	if (line && !dwarf_lineno(line, &number)) {
@@ -169,35 +190,10 @@ static struct xp_source_frames read_source(struct xp_binary *binary, struct xp_d
 	return (struct xp_source_frames){ frames, count };
 }
 
-/* NULL if no unit has the code. Also gives its link address. */
-static struct xp_unit *find_unit(const struct xp_binary *binary, struct xp_dwarf *dwarf,
-				 uint64_t offset, uint64_t *address)
-{
-	*address = offset - dwarf->kernel_shift;
-	if (binary->identity.kind != XP_BINARY_KERNEL &&
-	    !xp_image_code_address(binary->image, offset, address))
-		return NULL;
-	if (!dwarf->units_indexed)
-		index_units(dwarf);
-	const uint32_t unit = xp_address_ranges_find(&dwarf->unit_ranges, *address);
-
-	return unit < dwarf->units.count ? &dwarf->units.items[unit] : NULL;
-}
-
-static struct xp_source_frames find_source(struct xp_binary *binary, struct xp_dwarf *dwarf,
-					   uint64_t offset, bool with_lines)
-{
-	uint64_t address;
-	struct xp_unit *unit = find_unit(binary, dwarf, offset, &address);
-
-	return unit ? read_source(binary, dwarf, unit, address, with_lines)
-		    : (struct xp_source_frames){ 0 };
-}
-
 static struct xp_dwarf *lock_dwarf(struct xp_binary *binary)
 {
 	/* kallsyms is slow to read, and has no lines. */
-	if (binary->identity.kind != XP_BINARY_KERNEL || binary->symbolizer->vmlinux)
+	if (binary->identity.kind != XP_BINARY_KERNEL || binary->symbolizer->options.vmlinux)
 		xp_binary_load(binary);
 	pthread_mutex_lock(&binary->lock);
 	return xp_binary_dwarf(binary);
@@ -220,19 +216,12 @@ void xp_binary_files(struct xp_binary *binary, struct xp_found_files *files)
 static struct xp_source_frames kept_source(struct xp_binary *binary, uint64_t offset,
 					   bool with_lines)
 {
+	struct xp_dwarf *dwarf = lock_dwarf(binary);
 	struct xp_source_frames source = { 0 };
 
-	struct xp_dwarf *dwarf = lock_dwarf(binary);
-
-	if (dwarf->dwarf) {
-		const uint32_t index =
-			xp_keyset_intern(&dwarf->questions, (uint64_t[]){ offset, with_lines }, 2);
-
-		if (index == dwarf->sources.count)
-			xp_vec_push(&dwarf->sources,
-				    find_source(binary, dwarf, offset, with_lines));
-		source = dwarf->sources.items[index];
-	}
+	if (dwarf->dwarf)
+		source = *xp_map_get_or_add(&dwarf->sources[with_lines], offset,
+					    read_source(binary, offset, with_lines));
 	pthread_mutex_unlock(&binary->lock);
 	return source;
 }
@@ -251,7 +240,7 @@ const char *xp_binary_source_directory(struct xp_binary *binary, uint64_t offset
 {
 	struct xp_dwarf *dwarf = lock_dwarf(binary);
 	uint64_t address;
-	struct xp_unit *unit = dwarf->dwarf ? find_unit(binary, dwarf, offset, &address) : NULL;
+	struct xp_unit *unit = dwarf->dwarf ? find_unit(binary, offset, &address) : NULL;
 	const char *directory = unit ? string_of(&unit->die, DW_AT_comp_dir) : NULL;
 
 	pthread_mutex_unlock(&binary->lock);

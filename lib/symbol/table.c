@@ -1,9 +1,6 @@
 #include "table.h"
 
-enum {
-	RADIX_BITS = 11,
-	RADIX = 1 << RADIX_BITS
-};
+#include "xperf/base/sort.h"
 
 void xp_symbol_table_deinit(struct xp_symbol_table *table)
 {
@@ -44,33 +41,6 @@ const struct xp_symbol *xp_symbol_table_find(const struct xp_symbol_table *table
 	return &symbols[at];
 }
 
-/* A radix sort: several times quicker than qsort(), and it keeps aliases in the file's order. */
-static void sort_by_start(struct xp_candidates *candidates)
-{
-	const size_t count = candidates->count;
-	struct xp_candidate *from = candidates->items;
-	struct xp_candidate *to = xp_realloc(NULL, count, sizeof(*to));
-	uint64_t varying = 0;
-
-	for (size_t i = 0; i < count; i++)
-		varying |= from[i].start ^ from[0].start;
-	for (unsigned int shift = 0; shift < 64 && varying >> shift; shift += RADIX_BITS) {
-		uint32_t next[RADIX + 1] = { 0 };
-		struct xp_candidate *const sorted = to;
-
-		for (size_t i = 0; i < count; i++)
-			next[(from[i].start >> shift) % RADIX + 1]++;
-		for (size_t digit = 1; digit < RADIX; digit++)
-			next[digit] += next[digit - 1];
-		for (size_t i = 0; i < count; i++)
-			sorted[next[(from[i].start >> shift) % RADIX]++] = from[i];
-		to = from;
-		from = sorted;
-	}
-	free(to);
-	*candidates = (struct xp_candidates){ from, count, count };
-}
-
 /* As perf chooses: by rank, then the fewest leading underscores, then the longest name. */
 static bool is_better(const struct xp_candidate *a, const struct xp_candidate *b)
 {
@@ -99,23 +69,26 @@ static void note_reach(struct xp_symbol_table *table)
 void xp_symbol_table_build(struct xp_symbol_table *table, struct xp_candidates *candidates)
 {
 	const size_t count = candidates->count;
+	const struct xp_candidate *all = candidates->items;
+	XP_AUTO_FREE struct xp_sort_item *order = XP_NEW_ARRAY(struct xp_sort_item, count);
 	bool overlap = false;
 	uint64_t reach = 0;
 
-	if (count)
-		sort_by_start(candidates);
+	for (size_t i = 0; i < count; i++)
+		order[i] = (struct xp_sort_item){ all[i].start, (uint32_t)i };
+	xp_sort_items(order, count);
 	xp_vec_reserve(&table->symbols, count);
 	for (size_t i = 0; i < count;) {
-		const struct xp_candidate *all = candidates->items, *best = &all[i];
+		const struct xp_candidate *best = &all[order[i].index];
 
-		while (++i < count && all[i].start == best->start)
-			if (is_better(&all[i], best))
-				best = &all[i];
+		while (++i < count && order[i].key == best->start)
+			if (is_better(&all[order[i].index], best))
+				best = &all[order[i].index];
 		uint64_t size = best->size;
 
 		/* A label inside a function does not take the rest of it. */
 		if (!size && best->start >= reach)
-			size = i < count ? XP_MIN(best->room, all[i].start - best->start)
+			size = i < count ? XP_MIN(best->room, order[i].key - best->start)
 					 : best->room;
 		if (!size || best->start + size < size)
 			continue;

@@ -1,4 +1,5 @@
-#include "unpack.h"
+/* ELF files that come compressed: kernel modules and MiniDebugInfo. */
+#include "image.h"
 
 #define ZLIB_CONST
 #include <lzma.h>

@@ -73,9 +73,7 @@ static inline bool recover(struct xp_unwind_state *state, const struct xp_recove
 		return false;
 	if (recovery->kind == XP_FROM_EXPRESSION)
 		return true;
-	/*
-	 * Above the frame: gcc goes on saying "saved at itself" of a frame pointer it has restored.
-	 */
+	/* Above the frame: gcc still says "saved at itself" of a frame pointer it has restored. */
 	if (*out >= cfa && is_saved_at_itself(recovery))
 		return xp_unwind_state_register(state, recovery->target, out);
 	return read_saved(state, recovery, *out, out);

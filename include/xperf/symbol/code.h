@@ -15,9 +15,7 @@ struct xp_code {
 /* The link address of an offset. It is the offset itself in the kernel, and without the file. */
 uint64_t xp_binary_address(struct xp_binary *binary, uint64_t offset);
 
-/*
- * Fails if its file was written to since it was checked: neither code nor lines may be read then.
- */
+/* Fails if its file was written to since it was checked: no code or lines may be read then. */
 XP_MUST_USE struct xp_error *xp_binary_check_unchanged(struct xp_binary *binary);
 
 /* Fails, with the reason and any remedy, where the code cannot be had. */

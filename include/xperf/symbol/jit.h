@@ -3,7 +3,7 @@
 
 #include "xperf/base/arena.h"
 #include "xperf/base/buf.h"
-#include "xperf/base/keyset.h"
+#include "xperf/base/map.h"
 #include "xperf/symbol/symbolizer.h"
 
 struct xp_code_range {
@@ -26,8 +26,7 @@ struct xp_jit_file {
 	struct xp_buf pending;	      /* read, but not yet a whole line or record */
 	struct xp_code_ranges ranges; /* in the order written */
 	struct xp_arena names;
-	struct xp_keyset code_indexes; /* by which a dump names the code that it moves */
-	XP_VEC(const char *) code_names;
+	XP_MAP(uint64_t, const char *) code_names; /* by the index with which a dump moves code */
 };
 
 void xp_jit_file_close(struct xp_jit_file *file);

@@ -1,7 +1,7 @@
 /*
  * Names for addresses. A symbolizer hands out one object per binary, which loads on first use.
  *
- * A place in a binary is an "offset":
+ * An "offset" in a binary is, by its kind:
  *	file, vdso	the file offset: address - mapping start + mapping offset
  *	kernel		the address itself, as recorded
  *	module		address - mapping start
@@ -27,9 +27,7 @@ struct xp_symbolizer_options {
 	bool offline; /* download nothing */
 	/* For a program that stays open: names are copied, as their files may be overwritten. */
 	bool copy_names;
-	/*
-	 * Only names will be asked for: download nothing, and let go of each file once it is read.
-	 */
+	/* Only names will be asked for: download nothing, and close each file once it is read. */
 	bool for_recorder;
 };
 
