@@ -19,6 +19,7 @@
 static const struct xp_command *const commands[] = {
 #define XP_COMMAND(name) &xp_command_##name,
 #include "commands.inc"
+#include "output/escape.h"
 	NULL,
 };
 
@@ -40,8 +41,11 @@ static void print_overview(FILE *stream)
 		fprintf(stream, "  %-14s%s\n", (*command)->name, (*command)->summary);
 	if (wrappers.count)
 		fputs("\nWrapper scripts:\n", stream);
-	XP_VEC_FOREACH(name, &wrappers)
-		xp_wrapper_describe(stream, *name);
+	XP_VEC_FOREACH(name, &wrappers) {
+		XP_AUTO_FREE char *summary = xp_wrapper_comment(*name, 0);
+
+		xp_print_escaped(stream, "  %-13s %s", *name, summary ?: "");
+	}
 	fputs("\n'xperf COMMAND --help' lists a command's options.\n", stream);
 }
 

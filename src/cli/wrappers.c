@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "output/escape.h"
 #include "xperf/base/io.h"
 #include "xperf/base/text.h"
 
@@ -114,14 +113,4 @@ char *xp_wrapper_comment(const char *name, size_t index)
 		return NULL;
 	*strchrnul(line, '\n') = '\0';
 	return xp_strdup(xp_trim(line));
-}
-
-void xp_wrapper_describe(FILE *stream, const char *name)
-{
-	XP_AUTO_FREE char *summary = xp_wrapper_comment(name, 0);
-	XP_AUTO_BUF struct xp_buf shown_name = { 0 }, shown_summary = { 0 };
-
-	xp_escape_terminal(&shown_name, name);
-	xp_escape_terminal(&shown_summary, summary ?: "");
-	fprintf(stream, "  %-13s %s\n", xp_buf_text(&shown_name), xp_buf_text(&shown_summary));
 }

@@ -4,8 +4,6 @@
  */
 #pragma once
 
-#include <stdio.h>
-
 #include "xperf/base/error.h"
 
 /* Replaces the process if there is a wrapper called argv[0]; returns NULL if there is none. */
@@ -14,5 +12,3 @@ XP_MUST_USE struct xp_error *xp_wrapper_exec(char **argv);
 struct xp_strings xp_wrappers_list(void);
 /* One of the comments that follow the script's first line, to be freed; or NULL. */
 char *xp_wrapper_comment(const char *name, size_t index);
-/* One line of help: the name, and the comment on the script's second line. */
-void xp_wrapper_describe(FILE *stream, const char *name);

@@ -26,17 +26,14 @@ void xp_completion_begin(const char *kind, const char *word, const char *rest)
 
 void xp_completion_offer(const char *typed, const char *name, const char *description)
 {
-	XP_AUTO_BUF struct xp_buf escaped = { 0 };
-
 	if (!xp_skip_prefix(name, typed))
 		return;
-	xp_escape_terminal(&escaped, name);
+	XP_AUTO_FREE char *shown_name = xp_escaped(name);
+	XP_AUTO_FREE char *shown_description = xp_escaped(description);
+
 	/* A name with control characters can be neither shown nor typed. */
-	if (strcmp(xp_buf_text(&escaped), name) != 0)
-		return;
-	xp_buf_resize(&escaped, 0);
-	xp_escape_terminal(&escaped, description ?: "");
-	printf("%s\t%s\n", name, xp_buf_text(&escaped));
+	if (!strcmp(shown_name, name))
+		printf("%s\t%s\n", name, shown_description);
 }
 
 static void offer_options(const struct xp_option *options, const char *word)

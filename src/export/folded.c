@@ -25,10 +25,8 @@ struct folding {
 /* A semicolon would end the frame. */
 static const char *frame_text(struct folding *folding, const char *name)
 {
-	XP_AUTO_BUF struct xp_buf text = { 0 };
-
-	xp_escape_terminal(&text, name);
-	char *copy = xp_arena_strdup(&folding->arena, xp_buf_text(&text));
+	XP_AUTO_FREE char *escaped = xp_escaped(name);
+	char *copy = xp_arena_strdup(&folding->arena, escaped);
 
 	for (char *semicolon = copy; (semicolon = strchr(semicolon, ';'));)
 		*semicolon = ':';

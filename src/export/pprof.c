@@ -73,10 +73,9 @@ struct pprof {
 /* Strings must be valid UTF-8, and pprof prints them to terminals. */
 static uint32_t string_index(struct pprof *pprof, const char *text)
 {
-	XP_AUTO_BUF struct xp_buf escaped = { 0 };
+	XP_AUTO_FREE char *escaped = xp_escaped(text);
 
-	xp_escape_terminal(&escaped, text ? text : "");
-	return xp_strpool_intern(&pprof->strings, xp_buf_text(&escaped));
+	return xp_strpool_intern(&pprof->strings, escaped);
 }
 
 static void add_type(struct pprof *pprof, uint32_t field, const char *name, const char *unit)

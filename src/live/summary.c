@@ -11,15 +11,13 @@ void xp_print_opened_events(const struct xp_recording *recording)
 {
 	XP_VEC_FOREACH(event, &recording->events) {
 		const struct xp_attr *attr = &(*event)->attr;
-		XP_AUTO_BUF struct xp_buf name = { 0 };
 
-		xp_escape_terminal(&name, (*event)->name);
-		fprintf(stderr,
-			"%s: type %" PRIu32 ", config 0x%" PRIx64 ", %s %" PRIu64
-			", precise_ip %d, sample_type 0x%" PRIx64 ", %zu descriptors\n",
-			xp_buf_text(&name), attr->type, attr->config,
-			attr->freq ? "frequency" : "period", attr->sample_period,
-			(int)attr->precise_ip, attr->sample_type, (*event)->ids.count);
+		xp_print_escaped(stderr,
+				 "%s: type %" PRIu32 ", config 0x%" PRIx64 ", %s %" PRIu64
+				 ", precise_ip %d, sample_type 0x%" PRIx64 ", %zu descriptors",
+				 (*event)->name, attr->type, attr->config,
+				 attr->freq ? "frequency" : "period", attr->sample_period,
+				 (int)attr->precise_ip, attr->sample_type, (*event)->ids.count);
 	}
 }
 
@@ -54,14 +52,12 @@ void xp_print_record_summary(const struct xp_finished_file *file)
 	const struct xp_writer_totals *written = &file->written;
 	XP_AUTO_BUF struct xp_buf line = { 0 };
 
-	xp_buf_printf(&line, "[ xperf record: Captured and wrote %.3f MB ",
-		      (double)written->file_bytes / BYTES_PER_MB);
-	xp_escape_terminal(&line, file->path);
-	xp_buf_printf(&line, " (%" PRIu64 " samples)", file->samples);
+	xp_buf_printf(&line, "[ xperf record: Captured and wrote %.3f MB %s (%" PRIu64 " samples)",
+		      (double)written->file_bytes / BYTES_PER_MB, file->path, file->samples);
 	if (written->after_compression)
 		xp_buf_printf(&line, ", compressed (original %.3f MB, ratio is %.3f)",
 			      (double)written->before_compression / BYTES_PER_MB,
 			      (double)written->before_compression /
 				      (double)written->after_compression);
-	fprintf(stderr, "%s ]\n", xp_buf_text(&line));
+	xp_print_escaped(stderr, "%s ]", line.data);
 }

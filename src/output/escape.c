@@ -160,11 +160,31 @@ size_t xp_text_fit(const char *text, size_t columns)
 	return measure(text, columns, &width);
 }
 
+void xp_trim_padding(struct xp_buf *line)
+{
+	while (line->size && line->data[line->size - 1] == ' ')
+		xp_buf_resize(line, line->size - 1);
+}
+
+char *xp_escaped(const char *text)
+{
+	struct xp_buf escaped = { 0 };
+
+	xp_escape_terminal(&escaped, text ?: "");
+	return xp_buf_take(&escaped);
+}
+
+size_t xp_escaped_width(const char *text)
+{
+	XP_AUTO_FREE char *escaped = xp_escaped(text);
+
+	return xp_text_width(escaped);
+}
+
 void xp_print_escaped(FILE *stream, const char *format, ...)
 {
 	XP_AUTO_FREE char *text = XP_FORMAT_ARGUMENTS(format);
-	XP_AUTO_BUF struct xp_buf line = { 0 };
+	XP_AUTO_FREE char *line = xp_escaped(text);
 
-	xp_escape_terminal(&line, text);
-	fprintf(stream, "%s\n", xp_buf_text(&line));
+	fprintf(stream, "%s\n", line);
 }

@@ -18,14 +18,6 @@ static void append_cell(const struct xp_table *table, size_t row, size_t column,
 	xp_cell_terminal_text(&cell, out);
 }
 
-static size_t title_width(const char *title)
-{
-	XP_AUTO_BUF struct xp_buf text = { 0 };
-
-	xp_escape_terminal(&text, title);
-	return xp_text_width(xp_buf_text(&text));
-}
-
 /* Columns under one title have no gap: each is a blank wider than what it holds. */
 static bool continues_span(const struct xp_table *table, size_t index)
 {
@@ -51,7 +43,7 @@ static void fit_columns(struct xp_table *table)
 	XP_AUTO_BUF struct xp_buf text = { 0 };
 
 	XP_VEC_FOREACH(column, &table->columns)
-		column->width = title_width(column->title);
+		column->width = xp_escaped_width(column->title);
 	for (size_t row = 0; row < table->row_count; row++) {
 		XP_VEC_FOREACH(column, &table->columns) {
 			const struct xp_cell cell = table->cell(
@@ -76,7 +68,7 @@ static void fit_columns(struct xp_table *table)
 	}
 }
 
-/* Takes from the widest text column, one place at a time. */
+/* Takes from the widest text column, one character at a time. */
 static void fit_line(struct xp_table *table)
 {
 	size_t width = 0;
@@ -102,8 +94,8 @@ void xp_table_fit(struct xp_table *table)
 		struct xp_table_column *column = &table->columns.items[index];
 		const size_t width = field_width(table, index, &end);
 
-		if (column->span && title_width(column->span) > width)
-			column->width += title_width(column->span) - width;
+		if (column->span && xp_escaped_width(column->span) > width)
+			column->width += xp_escaped_width(column->span) - width;
 	}
 	if (table->line_width)
 		fit_line(table);
@@ -118,7 +110,7 @@ void xp_table_narrow(struct xp_table *table)
 {
 	XP_VEC_FOREACH(column, &table->columns)
 		if (is_elastic(column))
-			column->width = XP_MAX(title_width(column->title), column->min_width);
+			column->width = XP_MAX(xp_escaped_width(column->title), column->min_width);
 }
 
 void xp_table_widen(struct xp_table *table, size_t row)
@@ -164,15 +156,14 @@ static void append_title(struct xp_buf *out, const char *title, size_t width, bo
 
 static void end_line(struct xp_buf *out)
 {
-	while (out->size && out->data[out->size - 1] == ' ')
-		out->size--;
+	xp_trim_padding(out);
 	xp_buf_puts(out, "\n");
 }
 
 /* "------- Snoop -------" */
 static void append_span(struct xp_buf *out, const char *title, size_t width, size_t column_count)
 {
-	const size_t room = width - title_width(title);
+	const size_t room = width - xp_escaped_width(title);
 
 	if (column_count == 1 || room < 4) {
 		append_title(out, title, width, true);

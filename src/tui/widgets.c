@@ -57,10 +57,9 @@ void xp_scroll_settle(struct xp_scroll *scroll, size_t count, size_t height)
 
 void xp_draw_bar(size_t line, const char *text)
 {
-	XP_AUTO_BUF struct xp_buf escaped = { 0 };
+	XP_AUTO_FREE char *escaped = xp_escaped(text);
 
-	xp_escape_terminal(&escaped, text);
-	xp_screen_line(line, XP_STYLE_BAR, xp_buf_text(&escaped), 0);
+	xp_screen_line(line, XP_STYLE_BAR, escaped, 0);
 }
 
 void xp_page_deinit(struct xp_page *page)
@@ -72,10 +71,8 @@ void xp_page_deinit(struct xp_page *page)
 static void add_line(struct xp_page *page, enum xp_style style, const char *text, size_t length)
 {
 	XP_AUTO_FREE char *raw = xp_strndup(text, length);
-	XP_AUTO_BUF struct xp_buf escaped = { 0 };
 
-	xp_escape_terminal(&escaped, raw);
-	xp_vec_push(&page->lines, xp_buf_take(&escaped));
+	xp_vec_push(&page->lines, xp_escaped(raw));
 	xp_vec_push(&page->styles, style);
 }
 

@@ -38,9 +38,7 @@ static void append_summary(struct xp_buf *out, const struct xp_series *series,
 			      xp_decimal_format(cut->mean).text, xp_decimal_format(cut->max).text);
 	else
 		xp_buf_printf(out, "total %s", xp_decimal_format(cut->value).text);
-	xp_buf_puts(out, *series->unit ? " " : "");
-	xp_escape_terminal(out, series->unit);
-	xp_buf_puts(out, "  ");
+	xp_buf_printf(out, "%s%s  ", *series->unit ? " " : "", series->unit);
 	append_sparkline(out, cut, is_level);
 }
 
@@ -55,15 +53,13 @@ void xp_files_text(const struct xp_file_log *log, const struct xp_time_spans *ti
 		AUTO_CUT struct xp_series_cut cut = xp_series_cut(log, series, times);
 		XP_AUTO_BUF struct xp_buf line = { 0 };
 
-		xp_escape_terminal(&line, series->name);
-		xp_buf_puts(&line, ": ");
 		if (cut.points.count)
 			append_summary(&line, series, &cut);
 		else
 			xp_buf_printf(&line, "- (%s)", why_empty(&cut));
 		if (cut.points.count && cut.missed)
 			xp_buf_printf(&line, "  (polls without a number: %zu)", cut.missed);
-		fprintf(stream, "# File %s\n", line.data);
+		xp_print_escaped(stream, "# File %s: %s", series->name, line.data);
 	}
 }
 

@@ -63,8 +63,7 @@ static XP_PRINTF(4) void add(const struct builder *builder, enum xp_listing_kind
 		memset(text.data, ' ', text.size);
 	xp_buf_puts(&text, "  ");
 	xp_escape_terminal(&text, raw);
-	while (text.size && text.data[text.size - 1] == ' ')
-		xp_buf_resize(&text, text.size - 1);
+	xp_trim_padding(&text);
 	xp_vec_push(builder->listing, { kind, xp_buf_take(&text), *sums });
 }
 

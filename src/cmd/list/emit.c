@@ -81,10 +81,9 @@ static void emit_json(const struct xp_list_context *listing, const struct xp_lis
 /* Continues a line that has reached `column`, and breaks it at blanks. */
 static void print_wrapped(const char *text, size_t column, size_t indent)
 {
-	XP_AUTO_BUF struct xp_buf escaped = { 0 };
+	XP_AUTO_FREE char *escaped = xp_escaped(text);
 
-	xp_escape_terminal(&escaped, text);
-	for (const char *rest = xp_buf_text(&escaped); *rest; column = 0) {
+	for (const char *rest = escaped; *rest; column = 0) {
 		size_t length = xp_text_fit(rest, LINE_COLUMNS - indent);
 
 		if (rest[length]) {

@@ -3,8 +3,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "output/escape.h"
-
 const struct xp_stat_grouping *xp_stat_grouping(enum xp_grouping grouping)
 {
 	static const struct xp_stat_grouping groupings[] = {
@@ -58,14 +56,6 @@ char *xp_stat_number_text(const struct xp_stat_view *view, struct xp_decimal_tex
 	}
 	xp_buf_puts(&grouped, number.text + sign + digits);
 	return xp_buf_take(&grouped);
-}
-
-size_t xp_stat_text_width(const char *text)
-{
-	XP_AUTO_BUF struct xp_buf escaped = { 0 };
-
-	xp_escape_terminal(&escaped, text ? text : "");
-	return xp_text_width(xp_buf_text(&escaped));
 }
 
 char *xp_stat_metric_title(const char *unit, const char *label)

@@ -69,8 +69,6 @@ struct xp_decimal_text xp_stat_value_text(const struct xp_reading *reading);
 struct xp_decimal_text xp_stat_seconds_text(uint64_t ns);
 /* With commas if the view has them. To be freed. */
 char *xp_stat_number_text(const struct xp_stat_view *view, struct xp_decimal_text number);
-/* On a terminal, once escaped. The text may be NULL. */
-size_t xp_stat_text_width(const char *text);
 /* "%  tma_retiring", as perf names a metric beside its value. To be freed. */
 char *xp_stat_metric_title(const char *unit, const char *label);
 /* What goes before and after a value. Both may be empty. */

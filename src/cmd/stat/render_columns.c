@@ -36,7 +36,7 @@ static void grid_deinit(struct grid *grid)
 
 static void widen(struct column *column, const char *text)
 {
-	column->width = XP_MAX(column->width, xp_stat_text_width(text));
+	column->width = XP_MAX(column->width, xp_escaped_width(text));
 }
 
 static void add_column(struct grid *grid, const char *title, size_t width)
@@ -94,7 +94,7 @@ static void put(struct grid *grid, size_t index, const char *text, enum xp_metri
 		xp_buf_puts(&grid->line, index + 1 < grid->columns.count ? view->separator : "");
 		return;
 	}
-	const size_t padding = column->width - xp_stat_text_width(text);
+	const size_t padding = column->width - xp_escaped_width(text);
 	const bool on_left = index == COLUMN_DOMAIN || index == COLUMN_CGROUP;
 
 	xp_buf_repeat(&grid->line, ' ', on_left ? 1 : 1 + padding);
@@ -108,11 +108,10 @@ static void put(struct grid *grid, size_t index, const char *text, enum xp_metri
 static void end_line(struct grid *grid)
 {
 	const struct xp_stat_view *view = grid->block->view;
-	size_t size = grid->line.size;
 
-	while (!view->separator && size && grid->line.data[size - 1] == ' ')
-		size--;
-	fprintf(view->stream, "%.*s\n", (int)size, xp_buf_text(&grid->line));
+	if (!view->separator)
+		xp_trim_padding(&grid->line);
+	fprintf(view->stream, "%s\n", xp_buf_text(&grid->line));
 	xp_buf_resize(&grid->line, 0);
 }
 

@@ -23,7 +23,7 @@ struct table {
 
 static void widen(size_t *width, const char *text)
 {
-	const size_t needed = xp_stat_text_width(text);
+	const size_t needed = xp_escaped_width(text);
 
 	if (needed > *width && needed <= MAX_ALIGNED_WIDTH)
 		*width = needed;
@@ -80,22 +80,15 @@ static struct table lay_out(const struct xp_stat_block *block)
 /* Left-aligned, and followed by a blank. */
 static void put_cell(struct table *table, const char *text, size_t width)
 {
-	const size_t start = table->line.size;
-
-	xp_escape_terminal(&table->line, text ? text : "");
-	const size_t used = xp_text_width(xp_buf_text(&table->line) + start);
-
-	xp_buf_repeat(&table->line, ' ', width - XP_MIN(used, width) + 1);
+	xp_escape_terminal(&table->line, text ?: "");
+	xp_buf_repeat(&table->line, ' ', width - XP_MIN(xp_escaped_width(text), width) + 1);
 }
 
 static void end_line(struct table *table)
 {
-	size_t size = table->line.size;
-
-	while (size && table->line.data[size - 1] == ' ')
-		size--;
-	fprintf(table->block->view->stream, "%.*s\n", (int)size, xp_buf_text(&table->line));
-	xp_buf_consume(&table->line, table->line.size);
+	xp_trim_padding(&table->line);
+	fprintf(table->block->view->stream, "%s\n", xp_buf_text(&table->line));
+	xp_buf_resize(&table->line, 0);
 }
 
 static void put_number(struct table *table, const char *label, struct xp_decimal_text number,

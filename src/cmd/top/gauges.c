@@ -56,20 +56,12 @@ static double read_rate(struct xp_gauge *gauge, const struct xp_file_log *log,
 	return change / seconds;
 }
 
-static char *escaped(const char *text)
-{
-	struct xp_buf out = { 0 };
-
-	xp_escape_terminal(&out, text);
-	return xp_buf_take(&out);
-}
-
 static void advance(struct xp_gauge *gauge, const struct xp_file_log *log,
 		    const struct xp_series *series)
 {
 	XP_AUTO_BUF struct xp_buf text = { 0 };
 
-	gauge->name = gauge->name ?: escaped(series->name);
+	gauge->name = gauge->name ?: xp_escaped(series->name);
 	gauge->is_level = series->kind == XP_FILE_LEVEL;
 	const double value =
 		gauge->is_level ? read_level(series, &text) : read_rate(gauge, log, series, &text);
@@ -80,7 +72,7 @@ static void advance(struct xp_gauge *gauge, const struct xp_file_log *log,
 		xp_buf_printf(&text, "%s%s%s", *series->unit ? " " : "", series->unit,
 			      gauge->is_level ? "" : "/s");
 	free(gauge->reading);
-	gauge->reading = escaped(text.data);
+	gauge->reading = xp_escaped(text.data);
 	xp_vec_push(&gauge->history, value);
 	xp_vec_drop_front(&gauge->history, gauge->history.count > FRAMES_SHOWN);
 }

@@ -39,11 +39,10 @@ static double ms(uint64_t ns)
 
 static void put_row(struct xp_trace_printer *printer, const struct xp_call_sums *row, int width)
 {
+	XP_AUTO_FREE char *name = xp_escaped(row->name);
 	struct xp_buf *out = &printer->line;
 
-	xp_buf_resize(&printer->scratch, 0);
-	xp_escape_terminal(&printer->scratch, row->name);
-	xp_buf_printf(out, "   %-*s %8" PRIu64, width, xp_buf_text(&printer->scratch), row->calls);
+	xp_buf_printf(out, "   %-*s %8" PRIu64, width, name, row->calls);
 	if (!row->is_event)
 		xp_buf_printf(out, " %7" PRIu64, row->errors);
 	if (row->times.count)

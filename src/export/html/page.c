@@ -36,10 +36,9 @@ void xp_html_deinit(struct xp_html *page)
 
 void xp_html_text(struct xp_json *json, const char *key, const char *text)
 {
-	XP_AUTO_BUF struct xp_buf shown = { 0 };
+	XP_AUTO_FREE char *shown = xp_escaped(text);
 
-	xp_escape_terminal(&shown, text);
-	xp_json_string(json, key, xp_buf_text(&shown));
+	xp_json_string(json, key, shown);
 }
 
 void xp_html_pack(struct xp_buf *out, uint64_t number)
