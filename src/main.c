@@ -11,6 +11,7 @@
 #include "cli/shrinking.h"
 #include "cli/wrappers.h"
 #include "complete/complete.h"
+#include "output/escape.h"
 #include "output/message.h"
 #include "tui/screen.h"
 #include "xperf/base/text.h"
@@ -19,7 +20,6 @@
 static const struct xp_command *const commands[] = {
 #define XP_COMMAND(name) &xp_command_##name,
 #include "commands.inc"
-#include "output/escape.h"
 	NULL,
 };
 

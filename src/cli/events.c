@@ -182,27 +182,9 @@ static void print_encoding(struct xp_json *json, const struct xp_evsel *evsel)
 	xp_json_u64(json, "precise_ip", attr->precise_ip);
 }
 
-static void print_extras(struct xp_json *json, const struct xp_evsel *evsel)
-{
-	const struct {
-		const char *key, *text;
-	} extras[] = {
-		{ "cgroup", evsel->cgroup },
-		{ "filter", evsel->filter },
-		{ "probe", evsel->probe },
-		{ "unit", *evsel->unit ? evsel->unit : NULL },
-	};
-
-	for (size_t i = 0; i < XP_ARRAY_SIZE(extras); i++)
-		if (extras[i].text)
-			xp_json_string(json, extras[i].key, extras[i].text);
-	if (evsel->scale != 1)
-		xp_json_double(json, "scale", evsel->scale);
-}
-
 void xp_print_dry_run(const struct xp_evlist *list, const struct xp_cpus *cpus)
 {
-	struct xp_json json = { .stream = stdout };
+	struct xp_json json = xp_json_to_stream(stdout);
 
 	XP_VEC_FOREACH(item, list) {
 		const struct xp_evsel *evsel = *item;
@@ -214,7 +196,12 @@ void xp_print_dry_run(const struct xp_evlist *list, const struct xp_cpus *cpus)
 		print_encoding(&json, evsel);
 		xp_json_u64(&json, "group", evsel->leader->index);
 		xp_json_string(&json, "cpus", cpu_list);
-		print_extras(&json, evsel);
+		xp_json_optional(&json, "cgroup", evsel->cgroup);
+		xp_json_optional(&json, "filter", evsel->filter);
+		xp_json_optional(&json, "probe", evsel->probe);
+		xp_json_optional(&json, "unit", *evsel->unit ? evsel->unit : NULL);
+		if (evsel->scale != 1)
+			xp_json_double(&json, "scale", evsel->scale);
 		xp_json_end_object(&json);
 	}
 }

@@ -53,14 +53,13 @@ static void write_event(struct xp_json *json, const struct xp_report *report,
 
 static struct xp_error *write_json(struct xp_report *report, struct xp_notices *notices)
 {
-	struct xp_json json = { .stream = stdout };
+	struct xp_json json = xp_json_to_stream(stdout);
 
 	xp_print_notices(notices);
 	xp_json_begin_object(&json, NULL);
 	xp_json_bool(&json, "complete", !report->profile->recording->incomplete);
 	xp_json_u64(&json, "lost", xp_losses_total(&report->hist->machine->losses));
-	if (report->layout.title)
-		xp_json_string(&json, "title", report->layout.title);
+	xp_json_optional(&json, "title", report->layout.title);
 	xp_quality_json(report->hist, &json);
 	xp_json_begin_array(&json, "events");
 	XP_VEC_FOREACH(event, &report->hist->events)

@@ -139,6 +139,12 @@ void xp_json_string(struct xp_json *json, const char *key, const char *text)
 		xp_json_raw(json, key, "null");
 }
 
+void xp_json_optional(struct xp_json *json, const char *key, const char *text)
+{
+	if (text)
+		xp_json_string(json, key, text);
+}
+
 void xp_json_bytes(struct xp_json *json, const char *key, const uint8_t *bytes, size_t size)
 {
 	struct xp_buf *out = xp_json_key(json, key);

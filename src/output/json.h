@@ -30,6 +30,8 @@ void xp_json_end_array(struct xp_json *json);
 
 /* NULL gives null. */
 void xp_json_string(struct xp_json *json, const char *key, const char *text);
+/* NULL leaves the member out. */
+void xp_json_optional(struct xp_json *json, const char *key, const char *text);
 /* A string that need not end in a NUL. */
 void xp_json_text(struct xp_json *json, const char *key, const char *text, size_t length);
 /* A string with two hexadecimal digits for each. */

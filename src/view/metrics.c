@@ -79,8 +79,7 @@ void xp_report_metrics_json(const struct xp_metric_columns *metrics, const struc
 		xp_json_string(json, "formula", metric->text);
 		xp_json_string(json, "unit", metric->unit);
 		xp_json_double(json, "value", whole.value.reason ? NAN : whole.value.number);
-		if (whole.value.reason)
-			xp_json_string(json, "reason", whole.value.reason);
+		xp_json_optional(json, "reason", whole.value.reason);
 		xp_json_bool(json, "uncertain", whole.uncertain);
 		xp_json_bool(json, "grouped", !xp_metric_is_sampled_apart(column, hist));
 		xp_json_end_object(json);

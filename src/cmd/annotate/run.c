@@ -87,7 +87,7 @@ static void print_functions(const struct xp_annotate_request *request,
 static void print_json(const struct xp_annotate_request *request, const struct xp_hist *hist,
 		       const struct xp_sampled_functions *functions, struct xp_notices *notices)
 {
-	struct xp_json json = { .stream = stdout };
+	struct xp_json json = xp_json_to_stream(stdout);
 
 	xp_json_begin_object(&json, NULL);
 	xp_json_bool(&json, "complete", !hist->profile->recording->incomplete);

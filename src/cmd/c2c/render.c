@@ -133,7 +133,7 @@ static void write_sites(struct xp_json *json, struct xp_c2c_report *report,
 void xp_c2c_json(struct xp_c2c_report *report)
 {
 	const struct xp_c2c *c2c = &report->c2c;
-	struct xp_json json = { .stream = stdout };
+	struct xp_json json = xp_json_to_stream(stdout);
 	AUTO_TABLE struct xp_c2c_table table = { 0 };
 
 	xp_c2c_table_init(&table, report, NULL);

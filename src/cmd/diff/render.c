@@ -172,7 +172,7 @@ static void write_diff(struct xp_json *json, const struct xp_diff *diff)
 
 void xp_comparison_json(const struct xp_comparison *comparison)
 {
-	struct xp_json json = { .stream = stdout };
+	struct xp_json json = xp_json_to_stream(stdout);
 
 	xp_json_begin_object(&json, NULL);
 	for (int side = 0; side < XP_SIDES; side++) {

@@ -53,7 +53,7 @@ static void print_text(const struct host *host, const struct xp_findings *findin
 
 static void print_json(const struct host *host, const struct xp_findings *findings)
 {
-	struct xp_json json = { .stream = stdout };
+	struct xp_json json = xp_json_to_stream(stdout);
 
 	xp_json_begin_object(&json, NULL);
 	xp_json_string(&json, "kernel", host->kernel.release);

@@ -55,7 +55,7 @@ static struct xp_error *run(struct xp_invocation *invocation)
 	struct xp_list_context listing = { .events = &events,
 					   .metric_files = &metrics.paths,
 					   .notices = &invocation->notices };
-	struct xp_json json = { .stream = stdout };
+	struct xp_json json = xp_json_to_stream(stdout);
 	bool as_json = false;
 	const struct xp_option options[] = {
 		XP_OPT_FLAG('j', "json", &as_json, "print a JSON array"),

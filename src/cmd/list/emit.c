@@ -38,12 +38,6 @@ static bool is_named(const struct xp_list_context *listing, const struct xp_list
 	return false;
 }
 
-static void put_text(struct xp_json *json, const char *key, const char *text)
-{
-	if (text)
-		xp_json_string(json, key, text);
-}
-
 static void put_terms(struct xp_json *json, const struct xp_pmu_terms *terms)
 {
 	xp_json_begin_array(json, "terms");
@@ -64,17 +58,17 @@ static void emit_json(const struct xp_list_context *listing, const struct xp_lis
 	xp_json_begin_object(json, NULL);
 	xp_json_string(json, "kind", listing->kind->name);
 	xp_json_string(json, "name", entry->name);
-	put_text(json, "alias", entry->alias);
-	put_text(json, "pmu", entry->pmu);
-	put_text(json, "topic", entry->topic);
-	put_text(json, "description", entry->description);
-	put_text(json, "unit", entry->unit);
+	xp_json_optional(json, "alias", entry->alias);
+	xp_json_optional(json, "pmu", entry->pmu);
+	xp_json_optional(json, "topic", entry->topic);
+	xp_json_optional(json, "description", entry->description);
+	xp_json_optional(json, "unit", entry->unit);
 	if (entry->id)
 		xp_json_u64(json, "id", entry->id);
 	if (entry->terms && entry->terms->count)
 		put_terms(json, entry->terms);
 	for (size_t i = 0; i < entry->detail_count; i++)
-		put_text(json, entry->details[i].key, entry->details[i].value);
+		xp_json_optional(json, entry->details[i].key, entry->details[i].value);
 	xp_json_end_object(json);
 }
 

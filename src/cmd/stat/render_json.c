@@ -52,8 +52,7 @@ static void put_row(const struct xp_stat_block *block, const struct xp_reading *
 	put_value(&json, reading);
 	xp_json_string(&json, "unit", reading->evsel->unit);
 	xp_json_string(&json, "event", reading->name);
-	if (reading->cgroup)
-		xp_json_string(&json, "cgroup", reading->cgroup);
+	xp_json_optional(&json, "cgroup", reading->cgroup);
 	if (block->readings->runs)
 		xp_json_fixed(&json, "variance", reading->spread, 2);
 	xp_json_u64(&json, "event-runtime", reading->running_ns);
@@ -65,8 +64,7 @@ static void put_row(const struct xp_stat_block *block, const struct xp_reading *
 		xp_json_raw(&json, "mean", xp_decimal_format(reading->mean).text);
 		xp_json_raw(&json, "max", xp_decimal_format(reading->max).text);
 	}
-	if (reading->reason)
-		xp_json_string(&json, "reason", reading->reason);
+	xp_json_optional(&json, "reason", reading->reason);
 	xp_json_end_object(&json);
 }
 
@@ -76,13 +74,11 @@ static void put_figure(const struct xp_stat_block *block, const struct xp_stat_f
 	struct xp_json json = { .stream = block->view->stream, .spaced = true };
 
 	begin_line(&json, block, figure->domain, figure->cpus);
-	if (figure->cgroup)
-		xp_json_string(&json, "cgroup", figure->cgroup);
+	xp_json_optional(&json, "cgroup", figure->cgroup);
 	xp_json_string(&json, "metric-name", figure->name);
 	xp_json_double(&json, "metric-value", result->reason ? NAN : result->number);
 	xp_json_string(&json, "metric-unit", figure->unit);
-	if (figure->pmu)
-		xp_json_string(&json, "pmu", figure->pmu);
+	xp_json_optional(&json, "pmu", figure->pmu);
 	if (figure->level)
 		xp_json_i64(&json, "level", figure->level);
 	if (result->verdict != XP_METRIC_UNJUDGED)

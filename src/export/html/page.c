@@ -86,18 +86,13 @@ static void write_about(struct xp_html_draft *draft, unsigned halvings)
 static void render(struct xp_html_draft *draft, xp_html_part *write, unsigned halvings,
 		   struct xp_buf *out)
 {
-	XP_AUTO_FREE char *text = NULL;
-	size_t size = 0;
+	XP_AUTO_BUF struct xp_buf text = { 0 };
 
-	draft->json = (struct xp_json){ .stream = open_memstream(&text, &size) };
-	if (!draft->json.stream)
-		xp_out_of_memory();
+	draft->json = xp_json_to_buffer(&text);
 	xp_json_begin_object(&draft->json, NULL);
 	write(draft, halvings);
 	xp_json_end_object(&draft->json);
-	if (fclose(draft->json.stream))
-		xp_out_of_memory();
-	for (const char *at = text; *at;) {
+	for (const char *at = text.data; *at;) {
 		const size_t length = strcspn(at, "<");
 
 		xp_buf_append(out, at, length);
@@ -115,7 +110,6 @@ static void write_part(struct xp_html_draft *draft, const struct part *part, FIL
 	do {
 		xp_buf_resize(&text, 0);
 		xp_notices_deinit(&draft->notes);
-		draft->notes = (struct xp_notices){ 0 };
 		render(draft, part->write, halvings, &text);
 	} while (text.size > part->max_size && halvings++ < MAX_HALVINGS);
 	XP_VEC_FOREACH(note, &draft->notes.texts)

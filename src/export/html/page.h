@@ -21,8 +21,7 @@ struct xp_html_colouring {
 	const void *context;
 };
 
-/* Filled in by whoever has the profiles. It owns the flame and the two lists, and borrows the rest.
- */
+/* It owns the flame and the two lists, and borrows the rest. */
 struct xp_html {
 	const char *title;
 	struct xp_flame flame;

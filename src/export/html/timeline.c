@@ -82,15 +82,15 @@ static void write_layer(struct xp_html_draft *draft, const struct xp_flame_layer
 	}
 	xp_sort_items(order, count);
 	for (size_t i = 0; i < count;) {
-		const uint64_t place = order[i].key;
+		const uint64_t cell = order[i].key;
 		struct xp_sums sums = { 0 };
 
-		for (; i < count && order[i].key == place; i++)
+		for (; i < count && order[i].key == cell; i++)
 			xp_sums_add(&sums, &weights[order[i].index].sums);
-		xp_html_pack(&cells, place - previous);
+		xp_html_pack(&cells, cell - previous);
 		xp_html_pack(&cells, sums.samples);
 		xp_html_pack(&cells, zigzag(sums.period - sums.samples * step));
-		previous = place;
+		previous = cell;
 	}
 	xp_json_begin_object(&draft->json, NULL);
 	xp_json_u64(&draft->json, "step", step);
