@@ -1,5 +1,6 @@
 /* One event as a gzipped profile.proto message. Its ids count from 1. */
-#define ZLIB_CONST
+#include <errno.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #include "export/formats.h"
@@ -8,7 +9,7 @@
 #include "output/protobuf.h"
 #include "view/quality.h"
 
-/* The numbers of the fields. */
+/* The numbers of the fields, message by message. */
 enum {
 	SAMPLE_TYPE = 1,
 	SAMPLE,
@@ -20,22 +21,18 @@ enum {
 	DURATION,
 	PERIOD_TYPE,
 	PERIOD,
-	COMMENT
-};
-enum {
+	COMMENT,
+
 	TYPE_NAME = 1,
-	TYPE_UNIT
-};
-enum {
+	TYPE_UNIT,
+
 	SAMPLE_LOCATIONS = 1,
 	SAMPLE_VALUES,
-	SAMPLE_LABEL
-};
-enum {
+	SAMPLE_LABEL,
+
 	LABEL_KEY = 1,
-	LABEL_TEXT
-};
-enum {
+	LABEL_TEXT,
+
 	MAPPING_ID = 1,
 	MAPPING_LIMIT = 3,
 	MAPPING_FILE = 5,
@@ -43,19 +40,16 @@ enum {
 	MAPPING_HAS_FUNCTIONS,
 	MAPPING_HAS_FILES,
 	MAPPING_HAS_LINES,
-	MAPPING_HAS_INLINES
-};
-enum {
+	MAPPING_HAS_INLINES,
+
 	LOCATION_ID = 1,
 	LOCATION_MAPPING,
 	LOCATION_ADDRESS,
-	LOCATION_LINE
-};
-enum {
+	LOCATION_LINE,
+
 	LINE_FUNCTION = 1,
-	LINE_NUMBER
-};
-enum {
+	LINE_NUMBER,
+
 	FUNCTION_ID = 1,
 	FUNCTION_NAME,
 	FUNCTION_LINKAGE_NAME,
@@ -66,8 +60,8 @@ struct pprof {
 	struct xp_hist *hist;
 	struct xp_buf out;
 	struct xp_strpool strings;
-	struct xp_keyset locations, functions, mappings;
-	XP_VEC(bool) has_lines; /* by mapping */
+	struct xp_keyset locations, functions;
+	XP_MAP(uint32_t, bool) mappings; /* by object: whether it has source lines */
 };
 
 /* Strings must be valid UTF-8, and pprof prints them to terminals. */
@@ -153,15 +147,14 @@ static uint64_t location_id(struct pprof *pprof, struct xp_frame frame)
 
 	if (id <= known)
 		return id;
-	const uint32_t mapping =
-		xp_keyset_intern(&pprof->mappings, (uint64_t[]){ frame.object }, 1);
+	bool *has_lines = xp_map_get(&pprof->mappings, frame.object);
 	XP_AUTO_BUF struct xp_buf location = { 0 };
 
-	xp_vec_resize(&pprof->has_lines, pprof->mappings.count);
 	xp_proto_number(&location, LOCATION_ID, id);
-	xp_proto_number(&location, LOCATION_MAPPING, mapping + 1);
+	xp_proto_number(&location, LOCATION_MAPPING,
+			(uint64_t)(has_lines - pprof->mappings.items) + 1);
 	xp_proto_number(&location, LOCATION_ADDRESS, frame.offset);
-	pprof->has_lines.items[mapping] |= add_lines(pprof, frame, &location);
+	*has_lines |= add_lines(pprof, frame, &location);
 	xp_proto_nested(&pprof->out, LOCATION, &location);
 	return id;
 }
@@ -188,7 +181,7 @@ static void add_sample(struct pprof *pprof, const struct xp_bucket *bucket)
 
 static const struct xp_binary_identity *identity_of(const struct pprof *pprof, uint32_t mapping)
 {
-	const uint64_t object = *xp_keyset_key(&pprof->mappings, mapping, 1);
+	const uint32_t object = xp_map_key(&pprof->mappings, &pprof->mappings.items[mapping]);
 
 	return &pprof->hist->machine->objects.all.items[object].identity;
 }
@@ -196,7 +189,7 @@ static const struct xp_binary_identity *identity_of(const struct pprof *pprof, u
 /* pprof names a profile after its first mapping, which should be no library and not the kernel. */
 static uint32_t program_mapping(const struct pprof *pprof)
 {
-	for (uint32_t index = 0; index < pprof->has_lines.count; index++) {
+	for (uint32_t index = 0; index < pprof->mappings.count; index++) {
 		const char *path = identity_of(pprof, index)->path;
 
 		if (path && path[0] == '/' && path[1] != '/' && !strstr(path, ".so") &&
@@ -212,8 +205,8 @@ static void add_mappings(struct pprof *pprof)
 	XP_AUTO_BUF struct xp_buf mapping = { 0 };
 	const uint32_t first = program_mapping(pprof);
 
-	for (uint32_t step = 0; step < pprof->has_lines.count; step++) {
-		const uint32_t index = (uint32_t)((first + step) % pprof->has_lines.count);
+	for (uint32_t step = 0; step < pprof->mappings.count; step++) {
+		const uint32_t index = (uint32_t)((first + step) % pprof->mappings.count);
 		const struct xp_binary_identity *identity = identity_of(pprof, index);
 
 		xp_proto_number(&mapping, MAPPING_ID, index + 1);
@@ -224,7 +217,7 @@ static void add_mappings(struct pprof *pprof)
 		/* Or pprof would look for names in whatever file has that path now. */
 		xp_proto_number(&mapping, MAPPING_HAS_FUNCTIONS, true);
 		for (uint32_t field = MAPPING_HAS_FILES; field <= MAPPING_HAS_INLINES; field++)
-			xp_proto_number(&mapping, field, pprof->has_lines.items[index]);
+			xp_proto_number(&mapping, field, pprof->mappings.items[index]);
 		xp_proto_nested(&pprof->out, MAPPING, &mapping);
 	}
 }
@@ -252,32 +245,17 @@ static void add_description(struct pprof *pprof, const struct xp_hist_event *eve
 		xp_proto_number(&pprof->out, COMMENT, string_index(pprof, quality.data));
 }
 
-static void write_gzipped(const struct xp_buf *bytes, FILE *stream)
+static struct xp_error *write_gzipped(const struct xp_buf *bytes, const struct xp_output_file *file)
 {
-	enum {
-		GZIP_WINDOW_BITS = 16 + MAX_WBITS,
-		MEMORY_LEVEL = 8,
-		STEP = 1 << 16
-	};
-	z_stream zip = { .next_in = (const Bytef *)bytes->data };
-	Bytef chunk[STEP];
+	gzFile zip = gzdopen(dup(fileno(file->stream)), "wb");
+	const bool written = zip && gzfwrite(bytes->data, 1, bytes->size, zip) == bytes->size;
 
-	if (deflateInit2(&zip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW_BITS, MEMORY_LEVEL,
-			 Z_DEFAULT_STRATEGY) != Z_OK)
-		xp_out_of_memory();
-	for (int status = Z_OK; status == Z_OK;) {
-		const size_t left = bytes->size - zip.total_in;
-
-		zip.avail_in = (uInt)XP_MIN(left, STEP);
-		zip.next_out = chunk;
-		zip.avail_out = STEP;
-		status = deflate(&zip, left <= STEP ? Z_FINISH : Z_NO_FLUSH);
-		fwrite(chunk, 1, STEP - zip.avail_out, stream);
-	}
-	deflateEnd(&zip);
+	if (gzclose(zip) != Z_OK || !written)
+		return xp_error_os(errno, "cannot write %s", file->name);
+	return NULL;
 }
 
-static void encode(struct xp_hist *hist, const struct xp_hist_event *event, FILE *stream)
+static struct xp_buf encode(struct xp_hist *hist, const struct xp_hist_event *event)
 {
 	struct pprof pprof = { .hist = hist };
 
@@ -294,14 +272,12 @@ static void encode(struct xp_hist *hist, const struct xp_hist_event *event, FILE
 	add_mappings(&pprof);
 	XP_VEC_FOREACH(text, &pprof.strings.texts)
 		xp_proto_bytes(&pprof.out, STRING, *text, strlen(*text));
-	write_gzipped(&pprof.out, stream);
 
-	xp_buf_deinit(&pprof.out);
 	xp_strpool_deinit(&pprof.strings);
 	xp_keyset_deinit(&pprof.locations);
 	xp_keyset_deinit(&pprof.functions);
-	xp_keyset_deinit(&pprof.mappings);
-	xp_vec_deinit(&pprof.has_lines);
+	xp_map_deinit(&pprof.mappings);
+	return pprof.out;
 }
 
 static struct xp_error *write_pprof(struct xp_report *report, struct xp_notices *notices)
@@ -313,7 +289,9 @@ static struct xp_error *write_pprof(struct xp_report *report, struct xp_notices 
 	if (!event)
 		return xp_error_new("there are no samples to write to %s", path);
 	XP_TRY(xp_output_file_open(&file, path));
-	encode(report->hist, event, file.stream);
+	XP_AUTO_BUF struct xp_buf message = encode(report->hist, event);
+
+	XP_TRY(write_gzipped(&message, &file));
 	return xp_output_file_commit(&file);
 }
 
