@@ -16,7 +16,7 @@ struct drawing {
 	struct xp_buf *out;
 };
 
-static struct xp_graph graph_of(const struct xp_call_graph_options *options,
+struct xp_graph xp_graph_of_row(const struct xp_call_graph_options *options,
 				const struct xp_cell_ref *row)
 {
 	const struct xp_graph_options chosen = xp_graph_options_of(options, row->hist->query);
@@ -24,19 +24,14 @@ static struct xp_graph graph_of(const struct xp_call_graph_options *options,
 	return xp_call_graph_of(row->event, row->row, &chosen);
 }
 
-static const struct xp_place *place_of(const struct xp_cell_ref *row,
-				       const struct xp_graph_entry *entry)
+void xp_graph_name_text(const struct xp_hist *hist, const struct xp_graph_entry *entry,
+			struct xp_buf *out)
 {
-	return &row->hist->places.all.items[entry->place];
-}
+	const struct xp_place *place = &hist->places.all.items[entry->place];
 
-static void append_name(const struct drawing *drawing, const struct xp_graph_entry *entry)
-{
-	const struct xp_place *place = place_of(drawing->row, entry);
-
-	xp_escape_terminal(drawing->out, place->name);
+	xp_escape_terminal(out, place->name);
 	if (place->inlined)
-		xp_buf_puts(drawing->out, " (inlined)");
+		xp_buf_puts(out, " (inlined)");
 }
 
 static void append_value(const struct xp_call_graph_options *options, struct xp_sums sums,
@@ -68,7 +63,7 @@ static void draw_run(struct drawing *drawing, const struct xp_graph_entry *entry
 
 	xp_buf_puts(&drawing->margin, indent);
 	for (;; entry = xp_graph_only_below(&drawing->graph, entry)) {
-		append_name(drawing, entry);
+		xp_graph_name_text(drawing->row->hist, entry, drawing->out);
 		xp_buf_puts(drawing->out, "\n");
 		if (!xp_graph_only_below(&drawing->graph, entry))
 			break;
@@ -136,7 +131,8 @@ static void draw_chain(const struct drawing *drawing, const uint32_t *above, uin
 		xp_buf_puts(drawing->out, !folded		? "\n    " MARGIN
 					  : i + 1 == path.count ? " "
 								: ";");
-		append_name(drawing, &drawing->graph.items[path.items[i]]);
+		xp_graph_name_text(drawing->row->hist, &drawing->graph.items[path.items[i]],
+				   drawing->out);
 	}
 	xp_buf_puts(drawing->out, folded ? "\n" : "\n\n");
 }
@@ -166,7 +162,7 @@ static void draw_chains(const struct drawing *drawing)
 void xp_graph_text(const struct xp_call_graph_options *options, const struct xp_cell_ref *row,
 		   struct xp_buf *out)
 {
-	XP_AUTO_VEC struct xp_graph graph = graph_of(options, row);
+	XP_AUTO_VEC struct xp_graph graph = xp_graph_of_row(options, row);
 	struct drawing drawing = { .options = options, .row = row, .graph = graph, .out = out };
 
 	if (graph.count < 2)
@@ -183,10 +179,11 @@ static void write_entries(const struct xp_cell_ref *row, const struct xp_graph *
 	xp_json_begin_array(json, "callgraph");
 	for (uint32_t i = 0; i < above->below_count; i++) {
 		const struct xp_graph_entry *entry = &graph->items[above->first_below + i];
+		const struct xp_place *place = &row->hist->places.all.items[entry->place];
 
 		xp_json_begin_object(json, NULL);
-		xp_json_string(json, "sym", place_of(row, entry)->name);
-		xp_json_bool(json, "inlined", place_of(row, entry)->inlined);
+		xp_json_string(json, "sym", place->name);
+		xp_json_bool(json, "inlined", place->inlined);
 		xp_json_u64(json, "samples", entry->total.samples);
 		xp_json_u64(json, "period", entry->total.period);
 		write_entries(row, graph, entry, json);
@@ -198,7 +195,7 @@ static void write_entries(const struct xp_cell_ref *row, const struct xp_graph *
 void xp_graph_json(const struct xp_call_graph_options *options, const struct xp_cell_ref *row,
 		   struct xp_json *json)
 {
-	XP_AUTO_VEC struct xp_graph graph = graph_of(options, row);
+	XP_AUTO_VEC struct xp_graph graph = xp_graph_of_row(options, row);
 
 	write_entries(row, &graph, graph.items, json);
 }

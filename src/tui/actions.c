@@ -1,4 +1,6 @@
-/* What the browser's keys do. */
+/* What the browser's keys do. A zoom is one more filter of the query, on a sort key. */
+#include <inttypes.h>
+
 #include "output/header.h"
 #include "tui/annotate.h"
 #include "tui/browser_state.h"
@@ -8,7 +10,7 @@ struct action {
 	int keys[3];
 	const char *key_names;
 	const char *help;
-	void (*run)(struct xp_browser *browser, int key);
+	void (*run)(struct xp_browser *browser);
 };
 
 static const struct {
@@ -21,14 +23,75 @@ static const struct {
 	{ 'g', "cgroup", "cgroup" },
 };
 
-static void quit(struct xp_browser *browser, int key)
+static struct xp_filter *find_zoom(const struct xp_browser *browser, const char *key_name)
 {
-	browser->done = key != XP_KEY_ESCAPE || !xp_zoom_out(browser);
+	const struct xp_query *query = &browser->report->query;
+
+	for (size_t i = browser->own_filters; i < query->filters.count; i++)
+		if (query->filters.items[i].field == xp_field_named(key_name))
+			return &query->filters.items[i];
+	return NULL;
 }
 
-static void switch_event(struct xp_browser *browser, int key)
+static void remove_filter(struct xp_query *query, struct xp_filter *filter)
 {
-	const size_t next = xp_browser_next_event(browser, key == XP_KEY_BACK_TAB);
+	xp_strings_deinit(&filter->values);
+	memmove(filter, filter + 1,
+		(size_t)(&xp_vec_last(&query->filters) - filter) * sizeof(*filter));
+	query->filters.count--;
+}
+
+/* With NULL or "" for the value, just removes the zoom on that key. */
+static void set_zoom(struct xp_browser *browser, const char *key_name, const char *value,
+		     enum xp_match match)
+{
+	struct xp_query *query = &browser->report->query;
+	struct xp_filter *filter = find_zoom(browser, key_name);
+
+	if (filter)
+		remove_filter(query, filter);
+	if (value && *value) {
+		filter = xp_query_add_filter(query, key_name);
+		filter->match = match;
+		xp_vec_push(&filter->values, xp_strdup(value));
+	}
+	xp_browser_remake_rows(browser);
+}
+
+/* To be freed; NULL if there is no row, or it has no such value. */
+static char *zoom_value(const struct xp_browser *browser, const char *key_name)
+{
+	const struct xp_field *field = xp_field_named(key_name);
+	struct xp_hist *hist = browser->report->hist;
+	struct xp_bucket bucket;
+	struct xp_cell_ref ref;
+
+	if (field->facets & ~hist->profile->options.facets ||
+	    !xp_browser_selection(browser, &ref) || !xp_ref_example(&ref, &bucket))
+		return NULL;
+	const struct xp_cell label = field->label(hist, field->key(hist, &bucket));
+
+	if (label.kind == XP_CELL_NONE)
+		return NULL;
+	return label.kind == XP_CELL_TEXT ? xp_strdup(label.text)
+					  : xp_format("%" PRId64, label.integer);
+}
+
+static void quit(struct xp_browser *browser)
+{
+	struct xp_query *query = &browser->report->query;
+
+	browser->done =
+		browser->key != XP_KEY_ESCAPE || query->filters.count == browser->own_filters;
+	if (browser->done)
+		return;
+	remove_filter(query, &xp_vec_last(&query->filters));
+	xp_browser_remake_rows(browser);
+}
+
+static void switch_event(struct xp_browser *browser)
+{
+	const size_t next = xp_browser_next_event(browser, browser->key == XP_KEY_BACK_TAB);
 
 	if (next == browser->event) {
 		xp_browser_say(browser, "No other event has samples");
@@ -40,81 +103,85 @@ static void switch_event(struct xp_browser *browser, int key)
 	xp_browser_reorder(browser);
 }
 
-static void toggle_fold(struct xp_browser *browser, int key)
+static void toggle_fold(struct xp_browser *browser)
 {
-	xp_outline_toggle(&browser->outline, browser->scroll.selected, key == 'e');
+	xp_outline_toggle(&browser->outline, browser->scroll.selected, browser->key == 'e');
 	xp_browser_remake_lines(browser);
 }
 
-static void fold_all(struct xp_browser *browser, int key)
+static void fold_all(struct xp_browser *browser)
 {
-	xp_outline_set_all(&browser->outline, key == 'E');
+	xp_outline_set_all(&browser->outline, browser->key == 'E');
 	xp_browser_remake_lines(browser);
 }
 
-static void zoom(struct xp_browser *browser, int key)
+static void zoom(struct xp_browser *browser)
 {
-	for (size_t i = 0; i < XP_ARRAY_SIZE(zooms); i++)
-		if (zooms[i].key == key)
-			xp_zoom_toggle(browser, zooms[i].field);
+	size_t index = 0;
+
+	while (zooms[index].key != browser->key)
+		index++;
+	const char *name = zooms[index].field;
+	const bool zoomed = find_zoom(browser, name);
+	XP_AUTO_FREE char *value = zoomed ? NULL : zoom_value(browser, name);
+
+	if (zoomed || value)
+		set_zoom(browser, name, value, XP_MATCH_WHOLE);
+	else
+		xp_browser_say(browser, "No %s was sampled for this row%s", name,
+			       strcmp(name, "cgroup") == 0 ? "; --all-cgroups does that" : "");
 }
 
-static void zoom_to_kernel(struct xp_browser *browser, int key)
+static void zoom_to_kernel(struct xp_browser *browser)
 {
-	(void)key;
-	xp_zoom_set(browser, "dso", xp_is_zoomed(browser, "dso") ? NULL : "[kernel.kallsyms]",
-		    XP_MATCH_WHOLE);
+	set_zoom(browser, "dso", find_zoom(browser, "dso") ? NULL : "[kernel.kallsyms]",
+		 XP_MATCH_WHOLE);
 }
 
-static void search(struct xp_browser *browser, int key)
+static void search(struct xp_browser *browser)
 {
 	XP_AUTO_FREE char *text = xp_prompt("Symbols that contain: ");
 
-	(void)key;
 	if (text)
-		xp_zoom_set(browser, "sym", text, XP_MATCH_PART);
+		set_zoom(browser, "sym", text, XP_MATCH_PART);
 }
 
-static void show_menu(struct xp_browser *browser, int key)
+static void show_menu(struct xp_browser *browser)
 {
+	const char *function = xp_browser_function_name(browser);
 	XP_AUTO_PAGE struct xp_page menu = { 0 };
-	XP_AUTO_VEC XP_VEC(int) keys = { 0 };
+	int keys[XP_ARRAY_SIZE(zooms) + 1];
+	size_t count = 0;
 
-	(void)key;
 	for (size_t i = 0; i < XP_ARRAY_SIZE(zooms); i++) {
-		XP_AUTO_FREE char *value = xp_zoom_value(browser, zooms[i].field);
+		XP_AUTO_FREE char *value = zoom_value(browser, zooms[i].field);
 
 		if (!value)
 			continue;
-		XP_AUTO_FREE char *text = xp_format(
-			"Zoom %s %s %s", xp_is_zoomed(browser, zooms[i].field) ? "out of" : "into",
-			zooms[i].noun, value);
-
-		xp_page_add(&menu, XP_STYLE_PLAIN, text);
-		xp_vec_push(&keys, zooms[i].key);
+		xp_page_add(&menu, XP_STYLE_PLAIN, "Zoom %s %s %s",
+			    find_zoom(browser, zooms[i].field) ? "out of" : "into", zooms[i].noun,
+			    value);
+		keys[count++] = zooms[i].key;
 	}
-	if (xp_browser_function_name(browser)) {
-		XP_AUTO_FREE char *text =
-			xp_format("Annotate %s", xp_browser_function_name(browser));
-
-		text[strcspn(text, "\n")] = 0;
-		xp_page_add(&menu, XP_STYLE_PLAIN, text);
-		xp_vec_push(&keys, 'a');
+	if (function) {
+		xp_page_add(&menu, XP_STYLE_PLAIN, "Annotate %.*s", (int)strcspn(function, "\n"),
+			    function);
+		keys[count++] = 'a';
 	}
 	const size_t choice = xp_page_show(&menu, "This row", true);
 
-	if (choice < keys.count)
-		xp_browser_act(browser, keys.items[choice]);
+	if (choice < count)
+		xp_browser_act(browser, keys[choice]);
 }
 
-static void enter(struct xp_browser *browser, int key)
+static void enter(struct xp_browser *browser)
 {
 	const size_t line = browser->scroll.selected;
 
 	if (line < browser->outline.lines.count && browser->outline.lines.items[line].name)
-		toggle_fold(browser, key);
+		toggle_fold(browser);
 	else
-		show_menu(browser, key);
+		show_menu(browser);
 }
 
 static size_t choose_column(const struct xp_browser *browser)
@@ -125,20 +192,21 @@ static size_t choose_column(const struct xp_browser *browser)
 		XP_AUTO_FREE char *title =
 			xp_format("%s %s", column->span ? column->span : "", column->title);
 
-		xp_page_add(&menu, XP_STYLE_PLAIN, xp_trim(title));
+		xp_page_add(&menu, XP_STYLE_PLAIN, "%s", xp_trim(title));
 	}
 	return xp_page_show(&menu, "Sort by", true);
 }
 
-static void sort(struct xp_browser *browser, int key)
+static void sort(struct xp_browser *browser)
 {
 	const size_t count = browser->view.columns.count;
 	const size_t present = browser->sort_column == SIZE_MAX ? 0 : browser->sort_column;
 
 	if (!count)
 		return;
-	const size_t chosen = key == 's' ? choose_column(browser)
-					 : (present + (key == '>' ? 1 : count - 1)) % count;
+	const size_t chosen = browser->key == 's'
+				      ? choose_column(browser)
+				      : (present + (browser->key == '>' ? 1 : count - 1)) % count;
 
 	if (chosen == SIZE_MAX)
 		return;
@@ -147,22 +215,20 @@ static void sort(struct xp_browser *browser, int key)
 	xp_browser_reorder(browser);
 }
 
-static void toggle_base(struct xp_browser *browser, int key)
+static void toggle_base(struct xp_browser *browser)
 {
 	bool *relative = &browser->report->query.relative;
 
-	(void)key;
 	*relative = !*relative;
 	xp_browser_remake_rows(browser);
 	xp_browser_say(browser, "Shares are of %s", *relative ? "the rows shown" : "all samples");
 }
 
-static void set_limit(struct xp_browser *browser, int key)
+static void set_limit(struct xp_browser *browser)
 {
 	XP_AUTO_FREE char *text = xp_prompt("Leave out rows below (percent): ");
 	double limit;
 
-	(void)key;
 	if (!text)
 		return;
 	if (!xp_parse_double(text, &limit) || limit < 0 || limit > 100) {
@@ -179,43 +245,35 @@ void xp_show_notices(const struct xp_notices *notices)
 
 	XP_VEC_FOREACH(text, &notices->texts) {
 		xp_page_add_wrapped(&page, *text);
-		xp_page_add(&page, XP_STYLE_PLAIN, "");
+		xp_page_add(&page, XP_STYLE_PLAIN, "\n");
 	}
 	xp_page_show(&page, page.lines.count ? "Notices" : "There are no notices", false);
 }
 
-static void show_notices(struct xp_browser *browser, int key)
+static void show_notices(struct xp_browser *browser)
 {
-	(void)key;
 	xp_show_notices(browser->notices);
 }
 
-static void show_header(struct xp_browser *browser, int key)
+static void show_header(struct xp_browser *browser)
 {
-	XP_AUTO_PAGE struct xp_page page = { 0 };
 	XP_AUTO_FREE char *text = NULL;
 	size_t size;
 	FILE *stream = open_memstream(&text, &size);
 
-	(void)key;
 	if (!stream)
 		xp_out_of_memory();
 	xp_print_header(stream, browser->report->profile->recording, true);
 	fclose(stream);
-	xp_page_add(&page, XP_STYLE_PLAIN, text);
-	xp_page_show(&page, "The recording", false);
+	xp_show_text("The recording", text);
 }
 
-static void show_banner(struct xp_browser *browser, int key)
+static void show_banner(struct xp_browser *browser)
 {
-	XP_AUTO_PAGE struct xp_page page = { 0 };
-
-	(void)key;
-	xp_page_add(&page, XP_STYLE_PLAIN, browser->banner);
-	xp_page_show(&page, "Files and metrics", false);
+	xp_show_text("Files and metrics", browser->banner);
 }
 
-static void show_help(struct xp_browser *browser, int key);
+static void show_help(struct xp_browser *browser);
 
 /* The first row is help only: scrolling is common to every screen. */
 static const struct action actions[] = {
@@ -257,32 +315,26 @@ static const struct xp_feed_key *live_keys(const struct xp_browser *browser)
 	return browser->live ? browser->live->keys : &none;
 }
 
-static void add_help(struct xp_page *page, const char *key_names, const char *help)
-{
-	XP_AUTO_FREE char *text = xp_format("%-18s%s", key_names, help);
-
-	xp_page_add(page, XP_STYLE_PLAIN, text);
-}
-
-static void show_help(struct xp_browser *browser, int key)
+static void show_help(struct xp_browser *browser)
 {
 	XP_AUTO_PAGE struct xp_page page = { 0 };
 
-	(void)key;
 	for (const struct xp_feed_key *live = live_keys(browser); live->keys; live++)
-		add_help(&page, live->key_names, live->help);
+		xp_page_add(&page, XP_STYLE_PLAIN, "%-18s%s", live->key_names, live->help);
 	for (size_t i = 0; i < XP_ARRAY_SIZE(actions); i++)
-		add_help(&page, actions[i].key_names, actions[i].help);
+		xp_page_add(&page, XP_STYLE_PLAIN, "%-18s%s", actions[i].key_names,
+			    actions[i].help);
 	xp_page_show(&page, "Keys", false);
 }
 
 void xp_browser_act(struct xp_browser *browser, int key)
 {
+	browser->key = key;
 	for (const struct xp_feed_key *live = live_keys(browser); live->keys; live++)
 		if (key > 0 && key <= UINT8_MAX && strchr(live->keys, key))
 			xp_browser_renew(browser, live->run, browser->live->context);
 	for (size_t i = 0; key && i < XP_ARRAY_SIZE(actions); i++)
 		for (size_t j = 0; j < XP_ARRAY_SIZE(actions[i].keys); j++)
 			if (actions[i].keys[j] == key)
-				actions[i].run(browser, key);
+				actions[i].run(browser);
 }

@@ -13,8 +13,7 @@ struct viewer {
 	struct xp_listing listing;
 	XP_VEC(struct xp_sort_item) hot_spots; /* in the listing, hottest first */
 	size_t hot_spot;
-	size_t width;
-	struct xp_scroll scroll;
+	struct xp_page page; /* the listing, styled */
 	bool source_alone;
 
 	/* Only where it was opened from a row. */
@@ -25,6 +24,7 @@ struct viewer {
 static void viewer_deinit(struct viewer *viewer)
 {
 	xp_vec_deinit(&viewer->hot_spots);
+	xp_page_deinit(&viewer->page);
 	xp_listing_deinit(&viewer->listing);
 	xp_annotation_deinit(&viewer->annotation);
 	xp_sampled_functions_deinit(&viewer->functions);
@@ -32,22 +32,21 @@ static void viewer_deinit(struct viewer *viewer)
 	free(viewer->title);
 }
 
-static size_t height(void)
-{
-	return XP_MAX(xp_screen_size().lines, 3) - 2;
-}
-
-/* The rank wraps around. A line that is out of view is centred. */
+/* The rank wraps around. */
 static void go_to_hot_spot(struct viewer *viewer, size_t rank)
 {
-	struct xp_scroll *scroll = &viewer->scroll;
-
 	if (!viewer->hot_spots.count)
 		return;
 	viewer->hot_spot = rank % viewer->hot_spots.count;
-	scroll->selected = viewer->hot_spots.items[viewer->hot_spot].index;
-	if (scroll->selected < scroll->top || scroll->selected >= scroll->top + height())
-		scroll->top = scroll->selected - XP_MIN(scroll->selected, height() / 2);
+	xp_page_go_to(&viewer->page, viewer->hot_spots.items[viewer->hot_spot].index);
+}
+
+static enum xp_style style_of(const struct viewer *viewer, const struct xp_listing_line *line)
+{
+	if (line->kind == XP_LISTING_COMMENT || line->kind == XP_LISTING_SOURCE)
+		return XP_STYLE_HEADER;
+	return xp_style_of_share(xp_annotate_percent(&viewer->options->annotation,
+						     viewer->annotation.function, &line->sums));
 }
 
 static void lay_out(struct viewer *viewer)
@@ -55,11 +54,12 @@ static void lay_out(struct viewer *viewer)
 	xp_listing_deinit(&viewer->listing);
 	xp_listing_add(&viewer->listing, &viewer->annotation, viewer->options,
 		       viewer->source_alone);
-	viewer->hot_spots.count = viewer->width = 0;
+	xp_page_deinit(&viewer->page);
+	viewer->hot_spots.count = 0;
 	for (uint32_t i = 0; i < viewer->listing.count; i++) {
 		const struct xp_listing_line *line = &viewer->listing.items[i];
 
-		viewer->width = XP_MAX(viewer->width, xp_text_width(line->text));
+		xp_page_add(&viewer->page, style_of(viewer, line), "%s", line->text);
 		if (line->kind == XP_LISTING_CODE && (line->sums.samples || line->sums.period))
 			xp_vec_push(&viewer->hot_spots, { ~line->sums.period, i });
 	}
@@ -69,7 +69,7 @@ static void lay_out(struct viewer *viewer)
 static void start_over(struct viewer *viewer)
 {
 	lay_out(viewer);
-	viewer->scroll = (struct xp_scroll){ 0 };
+	viewer->page.scroll = (struct xp_scroll){ 0 };
 	go_to_hot_spot(viewer, 0);
 }
 
@@ -106,7 +106,7 @@ static void refresh(struct viewer *viewer, const struct xp_browser_feed *live)
 {
 	const struct xp_sampled_function before = *viewer->annotation.function;
 	const size_t count = viewer->listing.count;
-	struct xp_scroll *scroll = &viewer->scroll;
+	struct xp_scroll *scroll = &viewer->page.scroll;
 	const bool in_code = viewer->listing.items[scroll->selected].kind >= XP_LISTING_SOURCE;
 
 	xp_browser_renew(viewer->browser, live->refresh, live->context);
@@ -130,55 +130,18 @@ static void refresh(struct viewer *viewer, const struct xp_browser_feed *live)
 		scroll->top = shift_index(scroll->top, count, viewer->listing.count);
 }
 
-static enum xp_style style_of(const struct viewer *viewer, size_t index)
-{
-	const struct xp_listing_line *line = &viewer->listing.items[index];
-
-	if (index == viewer->scroll.selected)
-		return XP_STYLE_SELECTED;
-	if (line->kind == XP_LISTING_COMMENT || line->kind == XP_LISTING_SOURCE)
-		return XP_STYLE_HEADER;
-	return xp_style_of_share(xp_annotate_percent(&viewer->options->annotation,
-						     viewer->annotation.function, &line->sums));
-}
-
-static void draw(struct viewer *viewer)
+static int next_key(struct viewer *viewer)
 {
 	const size_t notes = viewer->annotation.notes.texts.count;
 	XP_AUTO_BUF struct xp_buf status = { 0 };
 
-	xp_scroll_settle(&viewer->scroll, viewer->listing.count, height());
-	xp_draw_bar(0, viewer->title);
-	for (size_t line = 0; line < height(); line++) {
-		const size_t index = viewer->scroll.top + line;
-
-		if (index < viewer->listing.count)
-			xp_screen_line(line + 1, style_of(viewer, index),
-				       viewer->listing.items[index].text, viewer->scroll.left);
-		else
-			xp_screen_line(line + 1, XP_STYLE_PLAIN, "", 0);
-	}
 	xp_buf_printf(&status, "? keys  Tab hot spot %zu/%zu",
 		      XP_MIN(viewer->hot_spot + 1, viewer->hot_spots.count),
 		      viewer->hot_spots.count);
 	if (notes)
 		xp_buf_printf(&status, "  n %zu notice%s: %s", notes, notes == 1 ? "" : "s",
 			      viewer->annotation.notes.texts.items[0]);
-	xp_draw_bar(height() + 1, xp_buf_text(&status));
-}
-
-static void show_help(void)
-{
-	XP_AUTO_PAGE struct xp_page page = { 0 };
-
-	xp_page_add(&page, XP_STYLE_PLAIN,
-		    "arrows PgUp PgDn  scroll, also sideways; Home shows the hottest lines\n"
-		    "Tab Shift-Tab     the next hot spot, or the one before\n"
-		    "H                 the hottest\n"
-		    "s                 the source alone, or with its instructions\n"
-		    "n                 notices: what is missing or doubtful\n"
-		    "q Esc             go back");
-	xp_page_show(&page, "Keys", false);
+	return xp_page_key(&viewer->page, viewer->title, status.data);
 }
 
 static void act(struct viewer *viewer, int key)
@@ -195,9 +158,14 @@ static void act(struct viewer *viewer, int key)
 	} else if (key == 'n') {
 		xp_show_notices(&viewer->annotation.notes);
 	} else if (key == '?' || key == 'h' || key == XP_KEY_HELP) {
-		show_help();
-	} else {
-		xp_scroll_key(&viewer->scroll, key, viewer->listing.count, height(), viewer->width);
+		xp_show_text(
+			"Keys",
+			"arrows PgUp PgDn  scroll, also sideways; Home shows the hottest lines\n"
+			"Tab Shift-Tab     the next hot spot, or the one before\n"
+			"H                 the hottest\n"
+			"s                 the source alone, or with its instructions\n"
+			"n                 notices: what is missing or doubtful\n"
+			"q Esc             go back");
 	}
 }
 
@@ -209,12 +177,7 @@ static void view(struct viewer *viewer, const struct xp_sampled_function *functi
 			     viewer->options->annotation.prefix_strip);
 	annotate(viewer, function);
 	start_over(viewer);
-	for (;;) {
-		draw(viewer);
-		const int key = xp_screen_key();
-
-		if (key == 'q' || key == XP_KEY_ESCAPE || key == XP_KEY_INTERRUPT)
-			return;
+	for (int key; !xp_key_goes_back(key = next_key(viewer));) {
 		act(viewer, key);
 		if (live && live->is_due(live->context))
 			refresh(viewer, live);
@@ -240,15 +203,13 @@ void xp_browse_functions(const struct xp_sampled_functions *functions,
 	}
 	XP_VEC_FOREACH(function, functions) {
 		XP_AUTO_FREE char *title = xp_function_title(function);
-		XP_AUTO_BUF struct xp_buf line = { 0 };
-
 		/* A line end in a name must not make two entries of it. */
-		xp_escape_terminal(&line, title);
-		xp_page_add(&menu, xp_style_of_share(xp_function_share(function)),
-			    xp_buf_text(&line));
+		XP_AUTO_FREE char *line = xp_escaped(title);
+
+		xp_page_add(&menu, xp_style_of_share(xp_function_share(function)), "%s", line);
 	}
-	while ((menu.selected = xp_page_show(&menu, "Functions", true)) < functions->count)
-		view_alone(&functions->items[menu.selected], options);
+	while (xp_page_show(&menu, "Functions", true) != SIZE_MAX)
+		view_alone(&functions->items[menu.scroll.selected], options);
 }
 
 /* Rows of branches count no samples at an address. */
@@ -278,14 +239,13 @@ const char *xp_browser_function_name(const struct xp_browser *browser)
 	return symbol ? xp_binary_symbol_name(binary, symbol) : NULL;
 }
 
-void xp_browser_annotate(struct xp_browser *browser, int key)
+void xp_browser_annotate(struct xp_browser *browser)
 {
 	XP_AUTO(viewer_deinit)
 	struct viewer viewer = { .options = browser->report->options, .browser = browser };
 	struct xp_binary *binary;
 	const struct xp_symbol *symbol = selected_symbol(browser, &binary);
 
-	(void)key;
 	if (!symbol) {
 		xp_browser_say(browser, "This row has no function to annotate");
 		return;

@@ -12,4 +12,4 @@ void xp_browse_functions(const struct xp_sampled_functions *functions,
 /* The name of the selected row's function, or NULL if it has none. */
 const char *xp_browser_function_name(const struct xp_browser *browser);
 /* The browser's action: shows that function. */
-void xp_browser_annotate(struct xp_browser *browser, int key);
+void xp_browser_annotate(struct xp_browser *browser);

@@ -335,12 +335,12 @@ static void run(struct xp_report *report, struct xp_notices *notices,
 	struct xp_browser browser = { .report = report,
 				      .notices = notices,
 				      .live = live,
+				      .outline.graphs = &report->options->graphs,
 				      .own_filters = report->query.filters.count,
 				      .sort_column = SIZE_MAX };
 
 	if (!report->hist->events.count)
 		return;
-	xp_outline_init(&browser.outline, &report->options->graphs);
 	if (live)
 		xp_screen_set_waiter(live->wait, live->context);
 	choose_event(&browser);

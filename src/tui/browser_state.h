@@ -18,6 +18,7 @@ struct xp_browser {
 	char *status;	    /* for the bottom line, until the next key */
 	char *banner;	    /* lines above the table, escaped */
 	bool touched;	    /* until a key is pressed, the selection stays on the first line */
+	int key;	    /* the one that an action runs for */
 	bool done;
 };
 
@@ -40,13 +41,3 @@ size_t xp_browser_next_event(const struct xp_browser *browser, bool backwards);
 void xp_show_notices(const struct xp_notices *notices);
 /* Does what the key stands for, if anything. */
 void xp_browser_act(struct xp_browser *browser, int key);
-
-/* Zooms are by the sort key of that name, to the selected row's value. The same again zooms out. */
-char *xp_zoom_value(const struct xp_browser *browser, const char *key_name);
-bool xp_is_zoomed(const struct xp_browser *browser, const char *key_name);
-void xp_zoom_toggle(struct xp_browser *browser, const char *key_name);
-/* With NULL or "" for the value, just removes the browser's filter on that key. */
-void xp_zoom_set(struct xp_browser *browser, const char *key_name, const char *value,
-		 enum xp_match match);
-/* Undoes the latest; false if there is none. */
-bool xp_zoom_out(struct xp_browser *browser);

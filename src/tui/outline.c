@@ -2,7 +2,6 @@
 
 #include "export/graph.h"
 #include "output/cell.h"
-#include "output/escape.h"
 #include "xperf/base/text.h"
 
 enum state {
@@ -30,11 +29,6 @@ void xp_outline_set_all(struct xp_outline *outline, bool unfolded)
 	xp_strpool_deinit(&outline->names);
 	xp_vec_deinit(&outline->states);
 	outline->all_unfolded = unfolded;
-}
-
-void xp_outline_init(struct xp_outline *outline, const struct xp_call_graph_options *graphs)
-{
-	*outline = (struct xp_outline){ .graphs = graphs };
 }
 
 void xp_outline_deinit(struct xp_outline *outline)
@@ -83,7 +77,6 @@ struct graph_walk {
 static char *frame_text(const struct graph_walk *walk, const struct xp_graph_entry *entry,
 			const struct xp_graph_entry *above, size_t depth)
 {
-	const struct xp_place *place = &walk->view->hist->places.all.items[entry->place];
 	struct xp_buf text = { 0 };
 
 	xp_buf_repeat(&text, ' ', depth * GRAPH_INDENT + 2);
@@ -91,8 +84,7 @@ static char *frame_text(const struct graph_walk *walk, const struct xp_graph_ent
 		xp_graph_value_text(walk->outline->graphs, walk->view->event, entry, above, &text);
 		xp_buf_puts(&text, " ");
 	}
-	xp_escape_terminal(&text, place->name);
-	xp_buf_puts(&text, place->inlined ? " (inlined)" : "");
+	xp_graph_name_text(walk->view->hist, entry, &text);
 	return xp_buf_take(&text);
 }
 
@@ -136,18 +128,6 @@ static void add_branches(struct graph_walk *walk, const struct xp_graph_entry *a
 	}
 }
 
-static void add_graph(struct xp_outline *outline, const struct xp_row_table *view, size_t row,
-		      struct xp_buf *name, enum state state)
-{
-	const struct xp_graph_options options =
-		xp_graph_options_of(outline->graphs, view->hist->query);
-	XP_AUTO_VEC struct xp_graph graph =
-		xp_call_graph_of(view->event, xp_row_table_ref(view, row).row, &options);
-	struct graph_walk walk = { outline, view, row, graph, name };
-
-	add_branches(&walk, graph.items, 1, state);
-}
-
 static bool has_graph(const struct xp_outline *outline, const struct xp_cell_ref *ref)
 {
 	const struct xp_graph_options options =
@@ -183,8 +163,12 @@ void xp_outline_build(struct xp_outline *outline, const struct xp_row_table *vie
 		xp_buf_resize(&name, 0);
 		xp_row_table_row_name(view, row, &name);
 		states[depth] = add_foldable(outline, line, &name, above);
-		if (depth == levels && states[depth] != FOLDED)
-			add_graph(outline, view, row, &name, states[depth]);
+		if (depth != levels || states[depth] == FOLDED)
+			continue;
+		XP_AUTO_VEC struct xp_graph graph = xp_graph_of_row(outline->graphs, &ref);
+
+		add_branches(&(struct graph_walk){ outline, view, row, graph, &name }, graph.items,
+			     1, states[depth]);
 	}
 }
 

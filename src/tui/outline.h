@@ -23,7 +23,6 @@ struct xp_outline {
 	bool all_unfolded;	/* the default for lines that were never toggled */
 };
 
-void xp_outline_init(struct xp_outline *outline, const struct xp_call_graph_options *graphs);
 void xp_outline_deinit(struct xp_outline *outline);
 void xp_outline_build(struct xp_outline *outline, const struct xp_row_table *view);
 /* Appends the line, without a line end. The view's table must have been fitted. */

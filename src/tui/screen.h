@@ -52,8 +52,7 @@ int xp_screen_key(void);
 
 /* Does other work until `fd` is readable or a short time has passed. False to end the program. */
 typedef bool xp_key_waiter(void *context, int fd);
-/* xp_screen_key() then calls it instead of sleeping, and may return XP_KEY_NONE. NULL removes it.
- */
+/* xp_screen_key() then calls it to wait, and may return XP_KEY_NONE. NULL removes it. */
 void xp_screen_set_waiter(xp_key_waiter *waiter, void *context);
 
 /* How perf colours a share. */

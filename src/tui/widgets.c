@@ -66,6 +66,7 @@ void xp_page_deinit(struct xp_page *page)
 {
 	xp_strings_deinit(&page->lines);
 	xp_vec_deinit(&page->styles);
+	page->width = 0;
 }
 
 static void add_line(struct xp_page *page, enum xp_style style, const char *text, size_t length)
@@ -74,10 +75,14 @@ static void add_line(struct xp_page *page, enum xp_style style, const char *text
 
 	xp_vec_push(&page->lines, xp_escaped(raw));
 	xp_vec_push(&page->styles, style);
+	page->width = XP_MAX(page->width, xp_escaped_width(raw));
 }
 
-void xp_page_add(struct xp_page *page, enum xp_style style, const char *text)
+void xp_page_add(struct xp_page *page, enum xp_style style, const char *format, ...)
 {
+	XP_AUTO_FREE char *whole = XP_FORMAT_ARGUMENTS(format);
+	const char *text = whole;
+
 	do {
 		const size_t length = strcspn(text, "\n");
 
@@ -105,8 +110,19 @@ static size_t page_height(void)
 	return XP_MAX(xp_screen_size().lines, 3) - 2;
 }
 
-static void draw_page(const struct xp_page *page, const struct xp_scroll *scroll)
+void xp_page_go_to(struct xp_page *page, size_t line)
 {
+	page->scroll.selected = line;
+	if (line < page->scroll.top || line >= page->scroll.top + page_height())
+		page->scroll.top = line - XP_MIN(line, page_height() / 2);
+}
+
+int xp_page_key(struct xp_page *page, const char *title, const char *status)
+{
+	struct xp_scroll *scroll = &page->scroll;
+
+	xp_scroll_settle(scroll, page->lines.count, page_height());
+	xp_draw_bar(0, title);
 	for (size_t line = 0; line < page_height(); line++) {
 		const size_t index = scroll->top + line;
 
@@ -118,30 +134,32 @@ static void draw_page(const struct xp_page *page, const struct xp_scroll *scroll
 								 : page->styles.items[index],
 				       page->lines.items[index], scroll->left);
 	}
+	xp_draw_bar(page_height() + 1, status);
+	const int key = xp_screen_key();
+
+	xp_scroll_key(scroll, key, page->lines.count, page_height(), page->width);
+	return key;
 }
 
-size_t xp_page_show(const struct xp_page *page, const char *title, bool is_menu)
+size_t xp_page_show(struct xp_page *page, const char *title, bool is_menu)
 {
-	struct xp_scroll scroll = { .selected = page->selected };
-	size_t width = 0;
-
-	scroll.top = scroll.selected - XP_MIN(scroll.selected, page_height() / 2);
-	XP_VEC_FOREACH(line, &page->lines)
-		width = XP_MAX(width, xp_text_width(*line));
 	for (;;) {
-		xp_scroll_settle(&scroll, page->lines.count, page_height());
-		xp_draw_bar(0, title);
-		draw_page(page, &scroll);
-		xp_draw_bar(page_height() + 1,
-			    is_menu ? "Enter chooses, q goes back" : "q goes back");
-		const int key = xp_screen_key();
+		const int key = xp_page_key(page, title,
+					    is_menu ? "Enter chooses, q goes back" : "q goes back");
 
 		if (key == XP_KEY_ENTER && is_menu && page->lines.count)
-			return scroll.selected;
-		if (key == 'q' || key == XP_KEY_ESCAPE || key == XP_KEY_INTERRUPT)
+			return page->scroll.selected;
+		if (xp_key_goes_back(key))
 			return SIZE_MAX;
-		xp_scroll_key(&scroll, key, page->lines.count, page_height(), width);
 	}
+}
+
+void xp_show_text(const char *title, const char *text)
+{
+	XP_AUTO_PAGE struct xp_page page = { 0 };
+
+	xp_page_add(&page, XP_STYLE_PLAIN, "%s", text);
+	xp_page_show(&page, title, false);
 }
 
 static void drop_last_character(struct xp_buf *text)
