@@ -13,7 +13,6 @@ struct xp_top_options {
 	char own_user[16]; /* the target's user, where xperf may not measure all CPUs */
 };
 
-void xp_top_options_deinit(struct xp_top_options *options);
-/* The options start zeroed. They point into themselves afterwards, so do not copy them. */
-XP_MUST_USE struct xp_error *xp_top_options_parse(struct xp_top_options *options,
-						  struct xp_invocation *invocation);
+/* Shows frames until the user quits or the target ends. */
+XP_MUST_USE struct xp_error *xp_top_run(struct xp_top_options *options,
+					struct xp_invocation *invocation);

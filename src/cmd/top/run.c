@@ -1,8 +1,16 @@
-#include "cmd/top/live.h"
-
+/* A report that is fed from the rings, and made anew for each frame. */
+#include <errno.h>
 #include <inttypes.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
+#include "cmd/top/gauges.h"
+#include "cmd/top/top.h"
+#include "export/formats.h"
+#include "live/loop.h"
 #include "output/escape.h"
+#include "output/message.h"
+#include "tui/browser.h"
 #include "xperf/profile/aging.h"
 #include "xperf/profile/chain.h"
 
@@ -13,8 +21,27 @@
 #define SHORTEST_DELAY_NS (10 * XP_NS_PER_MS)
 /* The browser is not left empty for a whole delay. */
 #define FIRST_FRAME_NS (500 * XP_NS_PER_MS)
+/* About how many lines a frame of text has besides its rows. */
+#define LINES_AROUND_ROWS 14
+#define FEWEST_ROWS 5
 
-void xp_top_deinit(struct xp_top *top)
+struct top {
+	struct xp_loop loop;
+	const struct xp_top_options *options;
+	struct xp_report report;
+	struct xp_notices notices; /* the invocation's, and those about the latest frame */
+	bool paused;
+	bool zeroes;		  /* a frame shows only the samples since the last */
+	bool ended;		  /* by a signal, a failure, or the end of the target */
+	struct xp_error *failure; /* returned at the end */
+	uint64_t frames;
+
+	struct xp_gauges gauges;
+	uint64_t next_frame_ns;
+	struct xp_buf lines;
+};
+
+static void top_deinit(struct top *top)
 {
 	xp_report_deinit(&top->report);
 	xp_notices_deinit(&top->notices);
@@ -36,7 +63,7 @@ static void share_call_chains(struct xp_recording *recording)
 	}
 }
 
-static struct xp_error *open_report(struct xp_top *top)
+static struct xp_error *open_report(struct top *top)
 {
 	struct xp_report *report = &top->report;
 	const struct xp_report_options *options = &top->options->report;
@@ -57,7 +84,7 @@ static struct xp_error *open_report(struct xp_top *top)
 	return NULL;
 }
 
-static void fail(struct xp_top *top, struct xp_error *error)
+static void fail(struct top *top, struct xp_error *error)
 {
 	if (!error)
 		return;
@@ -68,14 +95,14 @@ static void fail(struct xp_top *top, struct xp_error *error)
 
 static struct xp_error *drain(void *context)
 {
-	struct xp_top *top = context;
+	struct top *top = context;
 
 	for (bool more = true; more;)
 		XP_TRY(xp_profile_step(top->report.profile, &more));
 	return NULL;
 }
 
-static void describe_target(const struct xp_top *top, struct xp_buf *out)
+static void describe_target(const struct top *top, struct xp_buf *out)
 {
 	const struct xp_target_spec *spec = &top->options->live.target;
 	const struct xp_strings *ids = spec->tids.count ? &spec->tids : &spec->pids;
@@ -93,7 +120,7 @@ static void describe_target(const struct xp_top *top, struct xp_buf *out)
 	xp_escape_terminal(out, text.data);
 }
 
-static void write_lines(struct xp_top *top)
+static void write_lines(struct top *top)
 {
 	const char *state = top->ended	  ? "ended"
 			    : top->paused ? "paused"
@@ -111,7 +138,7 @@ static void write_lines(struct xp_top *top)
 	top->report.live_lines = top->lines.data;
 }
 
-static void remake_rows(struct xp_top *top, double kept)
+static void remake_rows(struct top *top, double kept)
 {
 	struct xp_report *report = &top->report;
 
@@ -126,25 +153,23 @@ static void remake_rows(struct xp_top *top, double kept)
 	xp_hist_notices(report->hist, &top->notices);
 }
 
-static uint64_t delay_ns(const struct xp_top *top)
+static uint64_t delay_ns(const struct top *top)
 {
 	return XP_MAX((uint64_t)(top->options->delay_seconds * XP_NS_PER_SEC), SHORTEST_DELAY_NS);
 }
 
-static void schedule_frame(struct xp_top *top, uint64_t time_ns)
+static void schedule_frame(struct top *top, uint64_t time_ns)
 {
 	top->next_frame_ns = top->loop.deadline_ns = time_ns;
 }
 
-struct xp_error *xp_top_start(struct xp_top *top, const struct xp_top_options *options)
+static struct xp_error *start(struct top *top)
 {
 	static const struct xp_consumer consumer = { .drain_interval_ns = LONGEST_SLEEP_NS,
 						     .low_latency = true,
 						     .begin = drain,
 						     .drain = drain };
 
-	top->options = options;
-	top->zeroes = options->zeroes;
 	XP_TRY(xp_loop_open(&top->loop, &consumer, top));
 	XP_TRY(open_report(top));
 	XP_TRY(xp_loop_start(&top->loop));
@@ -158,7 +183,15 @@ struct xp_error *xp_top_start(struct xp_top *top, const struct xp_top_options *o
 	return NULL;
 }
 
-short xp_top_wait(struct xp_top *top, int fd)
+static bool frame_is_due(const void *context)
+{
+	const struct top *top = context;
+
+	return xp_now_ns() >= top->next_frame_ns;
+}
+
+/* Sleeps briefly, and sums what has come. Returns the revents of `fd`, which may be -1. */
+static short sum_for_a_while(struct top *top, int fd)
 {
 	struct pollfd key = { .fd = fd, .events = POLLIN };
 
@@ -174,19 +207,16 @@ short xp_top_wait(struct xp_top *top, int fd)
 		top->next_frame_ns = 0;
 	}
 	/* A frame stays due while a menu covers the rows, and must not cut every sleep short. */
-	if (xp_top_frame_is_due(top))
+	if (frame_is_due(top))
 		top->loop.deadline_ns = XP_NO_DEADLINE;
 	return key.revents;
 }
 
-bool xp_top_frame_is_due(const struct xp_top *top)
-{
-	return xp_now_ns() >= top->next_frame_ns;
-}
-
 /* In a pause nothing fades, but threads still come and go. */
-void xp_top_make_frame(struct xp_top *top)
+static void make_frame(void *context)
 {
+	struct top *top = context;
+
 	schedule_frame(top, xp_next_tick(xp_session_start_ns(top->loop.session),
 					 top->ended ? 0 : delay_ns(top)));
 	if (top->paused) {
@@ -200,25 +230,103 @@ void xp_top_make_frame(struct xp_top *top)
 	remake_rows(top, top->zeroes ? 0 : DECAY);
 }
 
-void xp_top_pause(struct xp_top *top, bool paused)
+static void toggle_pause(void *context)
 {
+	struct top *top = context;
+
 	if (top->ended)
 		return;
-	top->paused = paused;
-	fail(top, xp_loop_enable(&top->loop, !paused));
+	top->paused = !top->paused;
+	fail(top, xp_loop_enable(&top->loop, !top->paused));
 	fail(top, xp_loop_drain(&top->loop));
 	remake_rows(top, 1);
 }
 
-void xp_top_reset(struct xp_top *top)
+static void reset(void *top)
 {
 	/* The first ageing spares what has come since the last frame. */
 	remake_rows(top, 0);
 	remake_rows(top, 0);
 }
 
-void xp_top_set_zeroing(struct xp_top *top, bool zeroes)
+static void toggle_zeroing(void *context)
 {
-	top->zeroes = zeroes;
+	struct top *top = context;
+
+	top->zeroes = !top->zeroes;
 	write_lines(top);
+}
+
+static bool wait_for_key(void *context, int fd)
+{
+	struct top *top = context;
+
+	return !(sum_for_a_while(top, fd) & (POLLHUP | POLLERR | POLLNVAL)) && !top->failure &&
+	       !xp_session_interrupted(top->loop.session);
+}
+
+static const struct xp_feed_key keys[] = {
+	{ "pf", "p f", "pause sampling, or resume", toggle_pause },
+	{ "z", "z", "only the samples since the last frame, or let them decay", toggle_zeroing },
+	{ "r", "r", "forget the samples so far", reset },
+	{ 0 },
+};
+
+/* Without a usable terminal, the frames are still shown, as text. */
+static bool browse(struct top *top)
+{
+	const struct xp_browser_feed live = { top, wait_for_key, frame_is_due, make_frame, keys };
+	struct xp_error *error = xp_browse(&top->report, &top->notices, &live);
+	const bool shown = !error;
+
+	xp_notice_error(&top->loop.invocation->notices, error);
+	return shown;
+}
+
+static void fit_to_terminal(struct top *top)
+{
+	struct xp_report_layout *layout = &top->report.layout;
+	const size_t taken = LINES_AROUND_ROWS + top->loop.poller.files.count;
+	struct winsize size;
+
+	if (!layout->most_rows && !ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_row)
+		layout->most_rows = XP_MAX(size.ws_row, taken + FEWEST_ROWS) - taken;
+}
+
+static struct xp_error *print_frames(struct top *top)
+{
+	const uint64_t wanted = (uint64_t)top->options->iterations;
+
+	fit_to_terminal(top);
+	while (!top->ended && (!wanted || top->frames < wanted)) {
+		xp_print_notices(&top->loop.invocation->notices);
+		sum_for_a_while(top, -1);
+		if (!frame_is_due(top))
+			continue;
+		make_frame(top);
+		xp_report_text(&top->report);
+		if (!fflush(stdout))
+			continue;
+		if (errno != EPIPE)
+			return xp_error_os(errno, "cannot write a frame");
+		/* The reader has had enough. */
+		clearerr(stdout);
+		break;
+	}
+	return NULL;
+}
+
+struct xp_error *xp_top_run(struct xp_top_options *options, struct xp_invocation *invocation)
+{
+	XP_AUTO(top_deinit) struct top top = { .options = options, .zeroes = options->zeroes };
+
+	XP_TRY(xp_loop_plan(&top.loop, &options->live, invocation));
+	if (options->live.events.dry_run)
+		return xp_loop_print_plan(&top.loop);
+	XP_TRY(start(&top));
+	if (!top.report.format->interactive || !browse(&top))
+		XP_TRY(print_frames(&top));
+	XP_VEC_FOREACH(text, &top.notices.texts)
+		xp_notice(&invocation->notices, "%s", *text);
+	return XP_TAKE(top.failure);
 }
