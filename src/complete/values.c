@@ -33,12 +33,6 @@ static void offer_words(const char *typed, const char *words)
 	offer_all(typed, &names);
 }
 
-static void offer_keywords(const char *typed, const struct xp_keywords *keywords)
-{
-	for (const struct xp_keyword *keyword = keywords->words; keyword->word; keyword++)
-		xp_completion_offer(typed, keyword->word, NULL);
-}
-
 /* The names that `xperf list KIND...` shows. */
 static struct xp_strings listed(const char *kinds)
 {
@@ -82,12 +76,6 @@ static void offer_events(const char *typed, const char *kinds)
 			xp_completion_offer(typed, *name, NULL);
 		previous = *name;
 	}
-}
-
-static void offer_kinds(const char *typed)
-{
-	for (const struct xp_list_kind *kind = xp_list_kinds; kind->name; kind++)
-		xp_completion_offer(typed, kind->name, kind->title);
 }
 
 static void offer_fields(const char *typed, const char *which)
@@ -197,8 +185,12 @@ void xp_complete_value(const struct xp_command *command, const struct xp_option 
 		}
 	}
 	xp_completion_begin("words", word, value);
-	if (option->parse == xp_option_parse_keyword)
-		offer_keywords(value, option->data);
+	if (option->parse != xp_option_parse_keyword)
+		return;
+	const struct xp_keywords *keywords = option->data;
+
+	for (const struct xp_keyword *keyword = keywords->words; keyword->word; keyword++)
+		xp_completion_offer(value, keyword->word, NULL);
 }
 
 void xp_complete_operand(const struct xp_command *command, const char *word)
@@ -206,6 +198,6 @@ void xp_complete_operand(const struct xp_command *command, const char *word)
 	const bool lists = command == &xp_command_list;
 
 	xp_completion_begin(lists ? "words" : "files", word, word);
-	if (lists)
-		offer_kinds(word);
+	for (const struct xp_list_kind *kind = xp_list_kinds; lists && kind->name; kind++)
+		xp_completion_offer(word, kind->name, kind->title);
 }

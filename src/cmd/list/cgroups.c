@@ -49,7 +49,7 @@ struct xp_error *xp_list_cgroups(struct xp_list_context *listing)
 
 	XP_AUTO_FREE bool *followed = find_later_siblings(&cgroups);
 	/* A pattern leaves gaps in the tree, so its matches show their whole paths. */
-	const bool whole = !listing->patterns || !listing->patterns->count;
+	const bool whole = !listing->patterns.count;
 
 	for (size_t i = 0; i < cgroups.tree.count; i++) {
 		const struct xp_cgroup *cgroup = &cgroups.tree.items[i];
@@ -60,8 +60,7 @@ struct xp_error *xp_list_cgroups(struct xp_list_context *listing)
 		xp_list_emit(listing, &(struct xp_list_entry){ .name = cgroup->path,
 							       .label = branch,
 							       .id = cgroup->id,
-							       .details = &detail,
-							       .detail_count = 1 });
+							       .details = { detail } });
 	}
 	return NULL;
 }

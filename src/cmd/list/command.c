@@ -2,29 +2,38 @@
 
 #include "cli/metrics.h"
 #include "output/pager.h"
+#include "xperf/event/generic.h"
 
-/* What the operands ask for: kinds by name, and the rest as patterns. */
-struct request {
-	XP_VEC(const struct xp_list_kind *) kinds;
-	struct xp_strings patterns;
+const struct xp_list_kind xp_list_kinds[] = {
+	{ "hardware", "hw", "Hardware events", xp_list_generic, .type = PERF_TYPE_HARDWARE },
+	{ "cache", "hwcache", "Cache events", xp_list_generic, .type = PERF_TYPE_HW_CACHE },
+	{ "software", "sw", "Software events", xp_list_generic, .type = PERF_TYPE_SOFTWARE },
+	{ "tool", NULL, "Times that xperf measures itself", xp_list_generic, .type = XP_TYPE_TOOL },
+	{ "pmu", NULL, "PMUs and their events", .list = xp_list_pmus },
+	{ "vendor", NULL, "Vendor events", .list = xp_list_vendor },
+	{ "forms", NULL, "Other forms", .list = xp_list_forms },
+	{ "tracepoint", "tracepoints", "Tracepoints", .list = xp_list_tracepoints },
+	{ "files", "file", "Files to watch", .list = xp_list_files },
+	{ "metrics", "metric", "Metrics", .list = xp_list_metrics },
+	{ "metricgroups", "metricgroup", "Groups of metrics", .list = xp_list_metric_groups,
+	  .on_request = true },
+	{ "cgroups", "cgroup", "Cgroups", .list = xp_list_cgroups, .on_request = true },
+	{ 0 },
 };
 
-static void request_deinit(struct request *request)
-{
-	xp_vec_deinit(&request->kinds);
-	xp_strings_deinit(&request->patterns);
-}
+XP_VEC_TYPE(kinds, const struct xp_list_kind *);
 
-static void add_operand(struct request *request, const char *operand)
+/* An operand that names no kind is a pattern. */
+static void add_operand(const char *operand, struct kinds *kinds, struct xp_strings *patterns)
 {
 	for (const struct xp_list_kind *kind = xp_list_kinds; kind->name; kind++) {
 		if (!strcmp(operand, kind->name) ||
 		    (kind->alias && !strcmp(operand, kind->alias))) {
-			xp_vec_push(&request->kinds, kind);
+			xp_vec_push(kinds, kind);
 			return;
 		}
 	}
-	xp_vec_push(&request->patterns, xp_strdup(operand));
+	xp_vec_push(patterns, xp_strdup(operand));
 }
 
 static struct xp_error *list_kind(struct xp_list_context *listing, const struct xp_list_kind *kind)
@@ -34,22 +43,20 @@ static struct xp_error *list_kind(struct xp_list_context *listing, const struct 
 	return xp_error_context(kind->list(listing), "cannot list '%s'", kind->name);
 }
 
-static struct xp_error *list_kinds(struct xp_list_context *listing, const struct request *request)
+static struct xp_error *list_kinds(struct xp_list_context *listing, const struct kinds *named)
 {
-	if (request->kinds.count) {
-		XP_VEC_FOREACH(kind, &request->kinds)
-			XP_TRY(list_kind(listing, *kind));
-		return NULL;
-	}
+	XP_VEC_FOREACH(kind, named)
+		XP_TRY(list_kind(listing, *kind));
 	for (const struct xp_list_kind *kind = xp_list_kinds; kind->name; kind++)
-		if (!kind->on_request)
+		if (!named->count && !kind->on_request)
 			xp_notice_error(listing->notices, list_kind(listing, kind));
 	return NULL;
 }
 
 static struct xp_error *run(struct xp_invocation *invocation)
 {
-	XP_AUTO(request_deinit) struct request request = { 0 };
+	XP_AUTO_VEC struct kinds kinds = { 0 };
+	XP_AUTO_STRINGS struct xp_strings patterns = { 0 };
 	XP_AUTO_EVLIST struct xp_evlist events = { 0 };
 	XP_AUTO(xp_metric_options_deinit) struct xp_metric_options metrics = { 0 };
 	struct xp_list_context listing = { .events = &events,
@@ -73,8 +80,8 @@ static struct xp_error *run(struct xp_invocation *invocation)
 
 	XP_TRY(xp_options_parse(options, XP_OPERANDS_ANYWHERE, invocation));
 	for (int i = 0; i < invocation->argc; i++)
-		add_operand(&request, invocation->argv[i]);
-	listing.patterns = request.patterns.count ? &request.patterns : NULL;
+		add_operand(invocation->argv[i], &kinds, &patterns);
+	listing.patterns = patterns;
 	if (as_json) {
 		listing.json = &json;
 		xp_json_begin_array(&json, NULL);
@@ -82,16 +89,16 @@ static struct xp_error *run(struct xp_invocation *invocation)
 		xp_pager_start();
 	}
 
-	struct xp_error *error = list_kinds(&listing, &request);
+	struct xp_error *error = list_kinds(&listing, &kinds);
 
 	if (as_json)
 		xp_json_end_array(&json);
-	if (!error && !listing.shown && request.patterns.count && !listing.names_only)
+	if (!error && !listing.shown && patterns.count && !listing.names_only)
 		xp_notice(
 			listing.notices,
 			"nothing on this machine matches '%s'; 'xperf tables install' adds the CPU "
 			"vendor's events and metrics",
-			request.patterns.items[0]);
+			patterns.items[0]);
 	return error;
 }
 

@@ -19,22 +19,19 @@ static bool text_matches(const char *text, const char *pattern)
 
 static bool is_wanted(const struct xp_list_context *listing, const struct xp_list_entry *entry)
 {
-	if (!listing->patterns)
-		return true;
-	XP_VEC_FOREACH(pattern, listing->patterns)
+	XP_VEC_FOREACH(pattern, &listing->patterns)
 		if (text_matches(entry->name, *pattern) || text_matches(entry->alias, *pattern) ||
 		    text_matches(entry->topic, *pattern) ||
 		    (entry->pmu && !fnmatch(*pattern, entry->pmu, 0)))
 			return true;
-	return false;
+	return !listing->patterns.count;
 }
 
 static bool is_named(const struct xp_list_context *listing, const struct xp_list_entry *entry)
 {
-	if (listing->patterns)
-		XP_VEC_FOREACH(pattern, listing->patterns)
-			if (!strcasecmp(*pattern, entry->name))
-				return true;
+	XP_VEC_FOREACH(pattern, &listing->patterns)
+		if (!strcasecmp(*pattern, entry->name))
+			return true;
 	return false;
 }
 
@@ -67,7 +64,7 @@ static void emit_json(const struct xp_list_context *listing, const struct xp_lis
 		xp_json_u64(json, "id", entry->id);
 	if (entry->terms && entry->terms->count)
 		put_terms(json, entry->terms);
-	for (size_t i = 0; i < entry->detail_count; i++)
+	for (size_t i = 0; i < XP_ARRAY_SIZE(entry->details); i++)
 		xp_json_optional(json, entry->details[i].key, entry->details[i].value);
 	xp_json_end_object(json);
 }
@@ -137,7 +134,7 @@ static void emit_text(struct xp_list_context *listing, const struct xp_list_entr
 			print_detail(term->name, range);
 		}
 	}
-	for (size_t i = 0; i < entry->detail_count; i++)
+	for (size_t i = 0; i < XP_ARRAY_SIZE(entry->details); i++)
 		if (entry->details[i].value && (verbose || !entry->details[i].verbose))
 			print_detail(entry->details[i].key, entry->details[i].value);
 }

@@ -22,14 +22,15 @@ static bool has_hardware_event(struct xp_evlist *events, const char *name)
 	return found;
 }
 
-static struct xp_error *list_generic(struct xp_list_context *listing, uint32_t type)
+struct xp_error *xp_list_generic(struct xp_list_context *listing)
 {
+	const uint32_t type = listing->kind->type;
 	const bool hardware = type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE;
 	XP_AUTO_STRINGS struct xp_strings names = { 0 };
 	struct xp_generic_event event;
 
 	if (hardware && !xp_pmus_cores(&listing->events->pmus)->count) {
-		if (!listing->patterns && !listing->names_only)
+		if (!listing->patterns.count && !listing->names_only)
 			xp_notice(listing->notices,
 				  "this machine has no hardware PMU, so no hardware events are "
 				  "listed; see 'xperf doctor'");
@@ -46,26 +47,6 @@ static struct xp_error *list_generic(struct xp_list_context *listing, uint32_t t
 	return NULL;
 }
 
-struct xp_error *xp_list_hardware(struct xp_list_context *listing)
-{
-	return list_generic(listing, PERF_TYPE_HARDWARE);
-}
-
-struct xp_error *xp_list_cache(struct xp_list_context *listing)
-{
-	return list_generic(listing, PERF_TYPE_HW_CACHE);
-}
-
-struct xp_error *xp_list_software(struct xp_list_context *listing)
-{
-	return list_generic(listing, PERF_TYPE_SOFTWARE);
-}
-
-struct xp_error *xp_list_tool(struct xp_list_context *listing)
-{
-	return list_generic(listing, XP_TYPE_TOOL);
-}
-
 static struct xp_error *list_pmu_event(struct xp_list_context *listing, const struct xp_pmu *pmu,
 				       const char *name)
 {
@@ -75,17 +56,16 @@ static struct xp_error *list_pmu_event(struct xp_list_context *listing, const st
 	XP_TRY(xp_pmu_read_event(pmu, name, &event));
 
 	XP_AUTO_FREE char *scale = event.scale == 1 ? NULL : xp_format("%.10g", event.scale);
-	const struct xp_list_detail details[] = {
-		{ "encoding", event.encoding, !strchr(event.encoding, '?') },
-		{ "scale", scale, true },
+	const struct xp_list_entry entry = {
+		.name = typed,
+		.pmu = pmu->name,
+		.unit = event.unit,
+		.terms = &event.attributes,
+		.details = { { "encoding", event.encoding, !strchr(event.encoding, '?') },
+			     { "scale", scale, true } },
 	};
 
-	xp_list_emit(listing, &(struct xp_list_entry){ .name = typed,
-						       .pmu = pmu->name,
-						       .unit = event.unit,
-						       .terms = &event.attributes,
-						       .details = details,
-						       .detail_count = XP_ARRAY_SIZE(details) });
+	xp_list_emit(listing, &entry);
 	return NULL;
 }
 
@@ -94,14 +74,12 @@ static void list_pmu_terms(struct xp_list_context *listing, struct xp_pmu *pmu)
 	XP_AUTO_FREE char *typed = xp_format("%s//", pmu->name);
 	XP_AUTO_FREE char *label = xp_format("%s/TERM=VALUE,.../", pmu->name);
 	XP_AUTO_FREE char *cpus = pmu->has_cpus ? xp_cpus_format(&pmu->cpus) : NULL;
-	const struct xp_list_detail detail = { "cpus", cpus, true };
 
 	xp_list_emit(listing, &(struct xp_list_entry){ .name = typed,
 						       .label = label,
 						       .pmu = pmu->name,
 						       .terms = xp_pmu_terms(pmu),
-						       .details = &detail,
-						       .detail_count = 1 });
+						       .details = { { "cpus", cpus, true } } });
 }
 
 struct xp_error *xp_list_pmus(struct xp_list_context *listing)
@@ -129,23 +107,21 @@ struct xp_error *xp_list_vendor(struct xp_list_context *listing)
 
 	XP_TRY(xp_vendor_list(xp_evlist_vendor(listing->events), listing->notices, &events));
 	XP_VEC_FOREACH(event, &events) {
-		const struct xp_list_detail details[] = {
-			{ "encoding", event->terms, true },
-			{ "status", event->deprecated ? "deprecated" : NULL, false },
-		};
 		XP_AUTO_FREE char *label =
 			event->pmu ? xp_format("%s [%s]", event->name, event->pmu) : NULL;
+		const struct xp_list_entry entry = {
+			.name = event->name,
+			.label = label,
+			.pmu = event->pmu,
+			.topic = event->topic,
+			.description = event->description,
+			.unit = event->unit,
+			.details = { { "encoding", event->terms, true },
+				     { "status", event->deprecated ? "deprecated" : NULL, false } },
+		};
 
 		if (has_pmu_for(&listing->events->pmus, event))
-			xp_list_emit(listing, &(struct xp_list_entry){
-						      .name = event->name,
-						      .label = label,
-						      .pmu = event->pmu,
-						      .topic = event->topic,
-						      .description = event->description,
-						      .unit = event->unit,
-						      .details = details,
-						      .detail_count = XP_ARRAY_SIZE(details) });
+			xp_list_emit(listing, &entry);
 	}
 	return NULL;
 }

@@ -80,18 +80,17 @@ static void emit(struct xp_list_context *listing, const struct watchable *watcha
 	const char *option = event->kind == XP_FILE_LEVEL ? "-f" : "-F";
 	XP_AUTO_FREE char *label = xp_format("%s %s", option, event->name);
 	XP_AUTO_FREE char *description = describe(watchable, event->path);
-	const struct xp_list_detail details[] = {
-		{ .key = "option", .value = option, .verbose = true },
-		{ .key = "needs", .value = readable ? NULL : "root" },
+	const struct xp_list_entry entry = {
+		.name = event->name,
+		.label = label,
+		.topic = watchable->topic,
+		.description = description,
+		.unit = *event->unit ? event->unit : NULL,
+		.details = { { "option", option, true },
+			     { "needs", readable ? NULL : "root", false } },
 	};
 
-	xp_list_emit(listing, &(struct xp_list_entry){ .name = event->name,
-						       .label = label,
-						       .topic = watchable->topic,
-						       .description = description,
-						       .unit = *event->unit ? event->unit : NULL,
-						       .details = details,
-						       .detail_count = XP_ARRAY_SIZE(details) });
+	xp_list_emit(listing, &entry);
 }
 
 static void list_watchable(struct xp_list_context *listing, const struct watchable *watchable,

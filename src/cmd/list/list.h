@@ -1,5 +1,5 @@
 /*
- * `xperf list` shows kinds of things. A kind is a row in kinds.c and a function that hands
+ * `xperf list` shows kinds of things. A kind is a row in command.c and a function that hands
  * each of its entries to xp_list_emit(), which filters them and draws them as text or JSON.
  */
 #pragma once
@@ -25,8 +25,7 @@ struct xp_list_entry {
 	const char *unit;
 	uint64_t id; /* a cgroup's */
 	const struct xp_pmu_terms *terms;
-	const struct xp_list_detail *details;
-	size_t detail_count;
+	struct xp_list_detail details[8];
 };
 
 struct xp_list_context {
@@ -36,10 +35,9 @@ struct xp_list_context {
 
 	/* The rest belongs to xp_list_emit(). */
 	const struct xp_list_kind *kind;
-	const struct xp_strings *patterns; /* NULL lets every entry through */
-	struct xp_json *json;		   /* NULL for text */
-	struct xp_strings
-		*names; /* if set, it gets the names and aliases, and nothing is printed */
+	struct xp_strings patterns; /* without any, every entry is shown */
+	struct xp_json *json;	    /* NULL for text */
+	struct xp_strings *names;   /* if set, gets the names and aliases in place of printing */
 	bool verbose, names_only;
 	bool titled;
 	size_t shown;
@@ -53,6 +51,7 @@ struct xp_list_kind {
 	const char *title;
 	xp_lister *list;
 	bool on_request; /* shown only when named */
+	uint32_t type;	 /* of the events, for xp_list_generic() */
 };
 
 /* Ends with a row without a name. */
@@ -60,6 +59,5 @@ extern const struct xp_list_kind xp_list_kinds[];
 
 void xp_list_emit(struct xp_list_context *listing, const struct xp_list_entry *entry);
 
-xp_lister xp_list_hardware, xp_list_software, xp_list_cache, xp_list_tool, xp_list_pmus,
-	xp_list_vendor, xp_list_tracepoints, xp_list_forms, xp_list_files, xp_list_cgroups,
-	xp_list_metrics, xp_list_metric_groups;
+xp_lister xp_list_generic, xp_list_pmus, xp_list_vendor, xp_list_tracepoints, xp_list_forms,
+	xp_list_files, xp_list_cgroups, xp_list_metrics, xp_list_metric_groups;

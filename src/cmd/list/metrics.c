@@ -14,25 +14,24 @@ static void list_metric(void *listing, const struct xp_metric_facts *facts)
 		facts->pmu ? xp_format("%s [%s]", facts->name, facts->pmu) : NULL;
 	XP_AUTO_FREE char *countable = answer(facts->not_countable);
 	XP_AUTO_FREE char *samplable = answer(facts->not_samplable);
-	const struct xp_list_detail details[] = {
-		{ "details", facts->details, true },
-		{ "groups", facts->groups, false },
-		{ "formula", facts->formula, false },
-		{ "threshold", facts->threshold, true },
-		{ "events", facts->events, true },
-		{ "source", facts->defined_in, true },
-		{ "countable", countable, false },
-		{ "samplable", samplable, !!facts->not_countable },
+	const struct xp_list_entry entry = {
+		.name = facts->name,
+		.label = label,
+		.pmu = facts->pmu,
+		.topic = facts->groups,
+		.description = facts->description,
+		.unit = facts->unit,
+		.details = { { "details", facts->details, true },
+			     { "groups", facts->groups, false },
+			     { "formula", facts->formula, false },
+			     { "threshold", facts->threshold, true },
+			     { "events", facts->events, true },
+			     { "source", facts->defined_in, true },
+			     { "countable", countable, false },
+			     { "samplable", samplable, !!facts->not_countable } },
 	};
 
-	xp_list_emit(listing, &(struct xp_list_entry){ .name = facts->name,
-						       .label = label,
-						       .pmu = facts->pmu,
-						       .topic = facts->groups,
-						       .description = facts->description,
-						       .unit = facts->unit,
-						       .details = details,
-						       .detail_count = XP_ARRAY_SIZE(details) });
+	xp_list_emit(listing, &entry);
 }
 
 struct xp_error *xp_list_metrics(struct xp_list_context *listing)
