@@ -1,4 +1,4 @@
-#include "cmd/script/options.h"
+#include "cmd/script/script.h"
 
 #define NEEDS_DECODER "hardware traces need perf's decoder"
 #define NO_SCRIPTS "pipe 'xperf script --json' into a program of your own"

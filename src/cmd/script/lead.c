@@ -34,11 +34,6 @@ static void put_seconds(struct xp_buf *out, uint64_t ns, size_t width, bool nano
 		xp_put_unsigned(out, ns % XP_NS_PER_SEC / 1000, 6, '0');
 }
 
-static void put_left(struct xp_buf *out, size_t start, size_t width)
-{
-	xp_buf_repeat(out, ' ', width - XP_MIN(out->size - start, width));
-}
-
 static void put_thread_text(const struct xp_script *script, const struct xp_script_layout *layout,
 			    const char *comm, struct xp_buf *out)
 {
@@ -63,7 +58,7 @@ static void put_thread_text(const struct xp_script *script, const struct xp_scri
 		const size_t start = out->size;
 
 		xp_put_signed(out, (int32_t)head->tid, 0, ' ');
-		put_left(out, start, ID_WIDTH);
+		xp_buf_repeat(out, ' ', ID_WIDTH - XP_MIN(out->size - start, ID_WIDTH));
 	}
 	xp_put(out, " ");
 }
@@ -114,7 +109,7 @@ static void put_cpu(struct xp_script *script)
 	}
 }
 
-/* One bit means another thing in each type of record. */
+/* The bit of MMAP_DATA is also that of COMM_EXEC and SWITCH_OUT. */
 static const char *misc_letters(const struct xp_record *record)
 {
 	if (!(record->misc & PERF_RECORD_MISC_MMAP_DATA))
@@ -170,7 +165,7 @@ static void put_time_of_day(struct xp_script *script, uint64_t time)
 	xp_put(out, json ? "\"" : " ");
 }
 
-/* What a tool made up has time 0, and moves no base. */
+/* A synthesized record has time 0, which must not become the base. */
 static uint64_t shown_time(struct xp_script *script, uint64_t time)
 {
 	const enum xp_time_base kind = script->options->time_base;

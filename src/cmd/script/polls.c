@@ -41,7 +41,7 @@ static void put_reading(struct xp_script *script, const struct xp_poll *poll,
 void xp_script_put_polls(struct xp_script *script, uint64_t until)
 {
 	const struct xp_file_log *log = &script->recording->file_log;
-	const struct xp_time_spans *times = script->input->times;
+	const struct xp_time_spans *times = script->input.times;
 
 	for (; script->next_poll < log->polls.count; script->next_poll++) {
 		const struct xp_poll *poll = &log->polls.items[script->next_poll];

@@ -25,7 +25,7 @@ static void begin(const struct line *line, const char *type)
 	xp_put(line->out, xp_record_type_name(line->record->type));
 }
 
-/* A record that a tool made up has no thread in its trailer, so it goes by the one it is about. */
+/* A synthesized record has no thread in its trailer, so it takes the one that it describes. */
 static void begin_about(const struct line *line, const char *type, uint32_t pid, uint32_t tid)
 {
 	struct xp_moment *current = &line->script->visitor.current;

@@ -2,30 +2,23 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "cmd/script/dumps.h"
 #include "cmd/script/script.h"
 #include "output/header.h"
 #include "output/pager.h"
 #include "xperf/base/io.h"
 
 enum {
-	FLUSH_SIZE = 64 << 10
+	FLUSH_SIZE = 64 << 10,
+	LONGEST_DUMP_NAME = 128,
 };
 
-struct run {
-	struct xp_input input;
-	struct xp_script script;
-	struct xp_dumps dumps;
-	uint64_t samples_listed, rounds_listed;
-	bool switched_off;
-};
-
-static void run_deinit(struct run *run)
+static void script_deinit(struct xp_script *script)
 {
-	struct xp_script *script = &run->script;
-
-	XP_VEC_FOREACH(layout, &script->layouts)
+	XP_VEC_FOREACH(layout, &script->layouts) {
 		xp_buf_deinit(&layout->label);
+		xp_output_file_close(&layout->dump);
+		free(layout->dump_path);
+	}
 	xp_vec_deinit(&script->layouts);
 	xp_buf_deinit(&script->out);
 	xp_buf_deinit(&script->scratch);
@@ -36,8 +29,7 @@ static void run_deinit(struct run *run)
 	xp_map_deinit(&script->data_sources);
 	xp_payloads_destroy(script->payloads);
 	xp_visitor_deinit(&script->visitor);
-	xp_dumps_deinit(&run->dumps);
-	xp_input_close(&run->input);
+	xp_input_close(&script->input);
 }
 
 /* A pipe may bring events, better names for them and the architecture after its start. */
@@ -70,46 +62,66 @@ static void plan_layouts(struct xp_script *script)
 	}
 }
 
-static struct xp_error *list_as(struct run *run, const struct xp_recorded_event *event,
+/* The name comes from the recording: it must lead to no other directory or event's file. */
+static char *dump_path(const struct xp_script *script, const struct xp_recorded_event *event)
+{
+	const char *input = strcmp(script->input.path, "-") != 0 ? script->input.path : "perf.data";
+	XP_AUTO_FREE char *name = xp_strndup(event->name, LONGEST_DUMP_NAME);
+
+	for (char *at = name; *at; at++)
+		if (*at == '/' || (uint8_t)*at < ' ')
+			*at = '_';
+	XP_AUTO_FREE char *path = xp_format("%s.%s.dump", input, name);
+
+	XP_VEC_FOREACH(other, &script->layouts)
+		if (other->dump_path && !strcmp(other->dump_path, path))
+			return xp_format("%s.%" PRIu32, path, event->index);
+	return XP_TAKE(path);
+}
+
+static struct xp_error *list_as(struct xp_script *script, const struct xp_recorded_event *event,
 				uint64_t period)
 {
-	struct xp_script *script = &run->script;
 	struct xp_script_layout *layout = &script->layouts.items[event->index];
 	const size_t start = script->out.size;
 
 	if (!layout->chosen)
 		return NULL;
-	run->samples_listed++;
+	script->samples_listed++;
 	(script->options->json ? xp_script_sample_json : xp_script_sample_text)(script, layout,
 										period);
 	if (!script->options->per_event)
 		return NULL;
-	XP_TRY(xp_dumps_write(&run->dumps, run->input.path, event, script->out.data + start,
-			      script->out.size - start));
+	if (!layout->dump_path) {
+		layout->dump_path = dump_path(script, event);
+		XP_TRY(xp_output_file_open(&layout->dump, layout->dump_path));
+	}
+	layout->samples_dumped++;
+	fwrite(script->out.data + start, 1, script->out.size - start, layout->dump.stream);
 	xp_buf_resize(&script->out, start);
 	return NULL;
 }
 
 /* Follows --switch-on and --switch-off: call once for each sample. */
-static bool is_switched_on(struct run *run, const struct xp_recorded_event *event)
+static bool is_switched_on(struct xp_script *script, const struct xp_recorded_event *event)
 {
-	const struct xp_script_options *options = run->script.options;
-	const char *trigger = run->switched_off ? options->switch_on : options->switch_off;
+	const struct xp_script_options *options = script->options;
+	const char *trigger = script->switched_off ? options->switch_on : options->switch_off;
 
 	if (!trigger || !xp_event_is_called(event, trigger))
-		return !run->switched_off;
-	run->switched_off = !run->switched_off;
+		return !script->switched_off;
+	script->switched_off = !script->switched_off;
 	return options->show_on_off;
 }
 
-static struct xp_error *list_sample(struct run *run)
+static struct xp_error *list_sample(struct xp_script *script)
 {
-	const struct xp_visitor *visitor = &run->script.visitor;
+	const struct xp_visitor *visitor = &script->visitor;
 
-	if (!is_switched_on(run, visitor->current.event))
+	if (!is_switched_on(script, visitor->current.event))
 		return NULL;
 	for (size_t i = 0; i < visitor->period_count; i++)
-		XP_TRY(list_as(run, visitor->periods[i].event, visitor->periods[i].period));
+		XP_TRY(list_as(script, visitor->periods[i].event, visitor->periods[i].period));
 	return NULL;
 }
 
@@ -122,13 +134,13 @@ static void list_record(struct xp_script *script)
 			script, &script->layouts.items[current->event ? current->event->index : 0]);
 }
 
-/* A round has no time, so it follows the records that reading it has let out. */
-static void list_rounds(struct run *run)
+/* A round has no time, so it is listed after the records that it released from the queue. */
+static void list_rounds(struct xp_script *script)
 {
-	struct xp_script *script = &run->script;
 	const uint64_t read = script->recording->record_counts[XP_RECORD_FINISHED_ROUND];
 
-	for (; script->options->show_rounds && run->rounds_listed < read; run->rounds_listed++) {
+	for (; script->options->show_rounds && script->rounds_listed < read;
+	     script->rounds_listed++) {
 		if (!script->options->json) {
 			xp_put(&script->out, "PERF_RECORD_FINISHED_ROUND\n");
 			continue;
@@ -146,16 +158,14 @@ static struct xp_error *flush(struct xp_buf *out)
 	return NULL;
 }
 
-static struct xp_error *list_available(struct run *run)
+static struct xp_error *list_available(struct xp_script *script)
 {
-	struct xp_script *script = &run->script;
-
 	plan_layouts(script);
 	while (xp_visitor_next(&script->visitor)) {
 		if (script->options->show_files)
 			xp_script_put_polls(script, script->visitor.current.sample.head.time);
 		if (script->visitor.current.record->type == PERF_RECORD_SAMPLE)
-			XP_TRY(list_sample(run));
+			XP_TRY(list_sample(script));
 		else
 			list_record(script);
 		if (script->out.size >= FLUSH_SIZE)
@@ -164,14 +174,12 @@ static struct xp_error *list_available(struct run *run)
 	/* The last record may be one that the filters left out. */
 	if (script->options->show_files)
 		xp_script_put_polls(script, script->visitor.current.sample.head.time);
-	list_rounds(run);
+	list_rounds(script);
 	return flush(&script->out);
 }
 
-static void explain(const struct run *run, struct xp_notices *notices)
+static void explain(const struct xp_script *script, struct xp_notices *notices)
 {
-	const struct xp_script *script = &run->script;
-
 	xp_visitor_notices(&script->visitor, notices);
 	if (script->damaged_payloads)
 		xp_notice(notices, "%" PRIu64 " payloads do not fit the format of their tracepoint",
@@ -183,30 +191,35 @@ static void explain(const struct run *run, struct xp_notices *notices)
 			  "the recording's hardware trace is left out; it needs perf's decoder");
 	if (!script->visitor.samples_read)
 		xp_notice(notices, "the recording has no samples");
-	else if (!run->samples_listed)
+	else if (!script->samples_listed)
 		xp_notice(notices,
 			  "no sample passes the filters given, or has the fields asked for");
 }
 
-static struct xp_error *list_all(struct run *run)
+static struct xp_error *list_all(struct xp_script *script)
 {
-	struct xp_script *script = &run->script;
-
 	for (bool more = true; more;) {
 		XP_TRY(xp_visitor_read(&script->visitor, &more));
-		XP_TRY(list_available(run));
+		XP_TRY(list_available(script));
 	}
 	if (script->options->show_files)
 		xp_script_put_polls(script, UINT64_MAX);
 	XP_TRY(flush(&script->out));
-	explain(run, script->notices);
-	return xp_dumps_finish(&run->dumps, script->notices);
+	explain(script, script->notices);
+	XP_VEC_FOREACH(layout, &script->layouts) {
+		if (!layout->dump_path)
+			continue;
+		XP_TRY(xp_output_file_commit(&layout->dump));
+		xp_notice(script->notices, "wrote %s (%" PRIu64 " samples)", layout->dump_path,
+			  layout->samples_dumped);
+	}
+	return NULL;
 }
 
-static struct xp_error *prepare(struct run *run, const struct xp_script_options *options,
-				struct xp_notices *notices)
+static struct xp_error *prepare(struct xp_script *script)
 {
-	struct xp_input *input = &run->input;
+	const struct xp_script_options *options = script->options;
+	struct xp_input *input = &script->input;
 	const struct xp_recording *recording = input->stream->recording;
 
 	XP_TRY(xp_check_holds_samples(recording));
@@ -214,38 +227,33 @@ static struct xp_error *prepare(struct run *run, const struct xp_script_options 
 	XP_TRY(xp_check_event_name(options->event, recording));
 	XP_TRY(xp_check_event_name(options->switch_on, recording));
 	XP_TRY(xp_check_event_name(options->switch_off, recording));
-	XP_TRY(xp_input_choose_times(input, &options->times, notices));
-	run->switched_off = options->switch_on;
-	run->script = (struct xp_script){
-		.options = options,
-		.input = input,
-		.recording = recording,
-		.notices = notices,
-		.json = xp_json_to_buffer(&run->script.out),
-	};
-	return xp_visitor_init(&run->script.visitor, input->stream, input->symbolizer, input->times,
+	XP_TRY(xp_input_choose_times(input, &options->times, script->notices));
+	script->switched_off = options->switch_on;
+	script->recording = recording;
+	script->json = xp_json_to_buffer(&script->out);
+	return xp_visitor_init(&script->visitor, input->stream, input->symbolizer, input->times,
 			       &options->samples,
-			       (struct xp_describer){ xp_script_describe, &run->script });
+			       (struct xp_describer){ xp_script_describe, script });
 }
 
 struct xp_error *xp_script_run(const struct xp_script_options *options, struct xp_notices *notices)
 {
-	XP_AUTO(run_deinit) struct run run = { 0 };
+	XP_AUTO(script_deinit) struct xp_script script = { .options = options, .notices = notices };
 	const bool describes = options->header || options->header_only;
 
 	if (describes && options->json)
 		return xp_error_remedy(xp_error_new("the header is text only"),
 				       "leave out --json or the header");
-	XP_TRY(xp_input_open(&run.input, &options->input));
+	XP_TRY(xp_input_open(&script.input, &options->input));
 	if (!options->header_only)
-		XP_TRY(prepare(&run, options, notices));
+		XP_TRY(prepare(&script));
 	xp_pager_start();
 	if (describes)
-		xp_print_header(stdout, run.input.recording, options->detailed_header);
+		xp_print_header(stdout, script.input.recording, options->detailed_header);
 	if (options->header_only)
 		return NULL;
 	fflush(stdout);
-	XP_AUTO_ERROR struct xp_error *error = list_all(&run);
+	XP_AUTO_ERROR struct xp_error *error = list_all(&script);
 
 	/* Whoever reads has seen enough. This is reached where SIGPIPE is ignored. */
 	if (!error || error->code != EPIPE)

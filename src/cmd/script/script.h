@@ -1,13 +1,57 @@
-/* The state of a run of `script`, and its parts. */
+/* The options of `script`, the state of its run, and its parts. */
 #pragma once
 
-#include "cmd/script/options.h"
+#include "cli/input.h"
+#include "cmd/script/fields.h"
 #include "output/escape.h"
+#include "output/file.h"
 #include "output/json.h"
+#include "view/filters.h"
+#include "xperf/analysis/visitor.h"
 #include "xperf/arch/arch.h"
 #include "xperf/base/digits.h"
 #include "xperf/base/map.h"
 #include "xperf/data/payload.h"
+
+/* The kinds of record that can be listed between the samples. */
+enum xp_record_kind {
+	XP_RECORDS_TASK,
+	XP_RECORDS_MMAP,
+	XP_RECORDS_SWITCH,
+	XP_RECORDS_LOST,
+	XP_RECORDS_NAMESPACE,
+	XP_RECORDS_CGROUP,
+	XP_RECORDS_BPF,
+	XP_RECORDS_TEXT_POKE,
+	XP_RECORDS_OTHER, /* only with all the rest */
+	XP_RECORD_KINDS,
+};
+
+enum xp_time_base {
+	XP_TIME_RECORDED,
+	XP_TIME_SINCE_FIRST,
+	XP_TIME_SINCE_PREVIOUS,
+};
+
+struct xp_script_options {
+	struct xp_input_options input;
+	struct xp_visitor_options samples;
+	struct xp_time_options times;
+	const char *event;
+	const char *switch_on, *switch_off;
+	bool show_on_off;
+
+	struct xp_field_choices fields;
+	bool json, nanoseconds, latency_format, full_paths, per_event;
+	enum xp_time_base time_base;
+	bool hide_chains;
+
+	bool show_records[XP_RECORD_KINDS], show_all_records, show_rounds, show_files;
+	bool header, header_only, detailed_header;
+};
+
+XP_MUST_USE struct xp_error *xp_script_run(const struct xp_script_options *options,
+					   struct xp_notices *notices);
 
 /* How the lines of one event look. */
 struct xp_script_layout {
@@ -19,12 +63,17 @@ struct xp_script_layout {
 	struct xp_buf label;
 	struct xp_payload_format *format; /* NULL if there is none */
 	bool format_sought;
+
+	/* For --per-event-dump. */
+	struct xp_output_file dump;
+	char *dump_path; /* NULL until the event has a sample */
+	uint64_t samples_dumped;
 };
 
 struct xp_script {
 	const struct xp_script_options *options;
 	const struct xp_recording *recording;
-	const struct xp_input *input;
+	struct xp_input input;
 	const struct xp_arch *arch;
 	struct xp_notices *notices;
 	struct xp_visitor visitor;
@@ -35,6 +84,8 @@ struct xp_script {
 	struct xp_payloads *payloads; /* made when first needed */
 	uint64_t base_time;	      /* for --reltime and --deltatime */
 	size_t next_poll;
+	uint64_t samples_listed, rounds_listed;
+	bool switched_off;
 
 	/* Text that many lines repeat. */
 	struct xp_task_text {
