@@ -20,8 +20,9 @@ static struct xp_error *replay_all(struct xp_machine *machine, struct xp_stream 
 				   struct xp_keyset *hit)
 {
 	XP_AUTO(xp_replay_deinit) struct xp_replay replay = { 0 };
-	XP_AUTO(xp_chain_deinit) struct xp_chain chain = { .machine = machine };
+	XP_AUTO(xp_chain_deinit) struct xp_chain chain = { 0 };
 
+	xp_chain_init(&chain, machine, 0);
 	xp_replay_init(&replay, machine, stream);
 	for (const struct xp_batch *batch;;) {
 		XP_TRY(xp_replay_next(&replay, &batch));

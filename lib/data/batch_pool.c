@@ -6,7 +6,7 @@
 
 #include "data_file.h"
 
-/* Held batches. Dropping mapped pages is cheap; writing a buffer out is not. */
+/* How many held batches stay in memory. Dropping mapped pages is cheap; writing a buffer is not. */
 enum {
 	RESIDENT_MAPPED_LIMIT = 16,
 	RESIDENT_BUFFER_LIMIT = 128,
@@ -54,7 +54,7 @@ static void spill(struct xp_batch_pool *pool, struct xp_pooled_batch *pooled)
 	pool->scratch_size += XP_BATCH_CAPACITY;
 }
 
-/* The consumer has had its first look at the newest batch, and has kept it. */
+/* For a batch that is still held when the next is asked for: it will not be needed for a while. */
 static void limit_memory(struct xp_batch_pool *pool, struct xp_pooled_batch *kept)
 {
 	const size_t held = pool->all.count - pool->idle.count;

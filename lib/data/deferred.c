@@ -1,15 +1,10 @@
 #include "xperf/data/deferred.h"
 
-#include "xperf/data/built_batch.h"
+#include "xperf/base/map.h"
 #include "xperf/data/sideband.h"
 
-enum {
-	KEY_WORDS = 2, /* the thread and the cookie */
-	/*
-	 * A thread that moved to another CPU can have its user part in the file before the sample.
-	 */
-	ROUNDS_KEPT = 2,
-};
+/* A thread that changed CPU can have its user part in the file before the sample. */
+#define ROUNDS_KEPT 2
 
 /* One stay of a thread in the kernel. */
 struct stay {
@@ -18,57 +13,32 @@ struct stay {
 	uint64_t ended_in; /* the round of its user part, from 1 */
 };
 
-struct stays {
-	struct xp_keyset keys;
-	XP_VEC(struct stay) all;
+struct stay_key {
+	uint64_t tid, cookie;
 };
 
-/* The joiner keeps a ring of them, to release those that its user never gives back. */
-struct held_batch {
-	struct xp_built_batch built; /* first, so that a batch finds the rest */
-	struct held_batch *before, *after;
-};
-
-struct xp_deferred_joiner {
-	struct xp_stream stream; /* first, so that its callbacks find the rest */
-	struct xp_stream *source;
-	struct stays stays;
+struct deferred_stage {
+	struct xp_stage stage;
+	const struct xp_recording *recording;
+	XP_MAP(struct stay_key, struct stay) stays;
 	uint64_t round;
-	bool ended;
-	struct held_batch held; /* holds no records itself */
+	struct xp_built_batch out;
 };
 
-static struct stay *stay_of(struct stays *stays, const uint64_t key[KEY_WORDS])
+static void stay_deinit(struct stay *stay)
 {
-	const uint32_t index = xp_keyset_intern(&stays->keys, key, KEY_WORDS);
-
-	return index == stays->all.count ? xp_vec_add(&stays->all) : &stays->all.items[index];
+	xp_buf_deinit(&stay->waiting);
+	xp_buf_deinit(&stay->addresses);
 }
 
-static void stays_deinit(struct stays *stays)
+static void drop_old_stays(struct deferred_stage *deferred)
 {
-	XP_VEC_FOREACH(stay, &stays->all) {
-		xp_buf_deinit(&stay->waiting);
-		xp_buf_deinit(&stay->addresses);
+	XP_MAP_FOREACH_REVERSE(stay, &deferred->stays) {
+		if (stay->ended_in && deferred->round - stay->ended_in > ROUNDS_KEPT) {
+			stay_deinit(stay);
+			xp_map_remove(&deferred->stays, stay);
+		}
 	}
-	xp_vec_deinit(&stays->all);
-	xp_keyset_deinit(&stays->keys);
-}
-
-static void forget_old_stays(struct xp_deferred_joiner *joiner)
-{
-	struct stays kept = { 0 }, *old = &joiner->stays;
-
-	for (uint32_t i = 0; i < old->all.count; i++) {
-		struct stay *stay = &old->all.items[i];
-
-		if (stay->ended_in && joiner->round - stay->ended_in > ROUNDS_KEPT)
-			continue;
-		*stay_of(&kept, xp_keyset_key(&old->keys, i, KEY_WORDS)) = *stay;
-		*stay = (struct stay){ 0 };
-	}
-	stays_deinit(old);
-	*old = kept;
 }
 
 /* True for a sample whose chain ends with a cookie. */
@@ -101,18 +71,19 @@ static void append_joined(struct xp_buf *out, const struct xp_record *record, st
 		xp_buf_append(out, record, record->size);
 }
 
-static void take_sample(struct xp_deferred_joiner *joiner, const struct xp_record *record,
+static void take_sample(struct deferred_stage *deferred, const struct xp_record *record,
 			struct xp_buf *out)
 {
 	struct xp_sample sample;
 
-	if (!decode_deferred(joiner->stream.recording, record, &sample)) {
+	if (!decode_deferred(deferred->recording, record, &sample)) {
 		xp_buf_append(out, record, record->size);
 		return;
 	}
 
 	const uint64_t cookie = sample.callchain.items[sample.callchain.count - 1];
-	struct stay *stay = stay_of(&joiner->stays, (uint64_t[]){ sample.head.tid, cookie });
+	struct stay *stay =
+		xp_map_get(&deferred->stays, (struct stay_key){ sample.head.tid, cookie });
 
 	if (stay->ended_in)
 		append_joined(out, record, sample.callchain, &stay->addresses);
@@ -120,7 +91,7 @@ static void take_sample(struct xp_deferred_joiner *joiner, const struct xp_recor
 		xp_buf_append(&stay->waiting, record, record->size);
 }
 
-static void take_user_part(struct xp_deferred_joiner *joiner, const struct xp_record *record,
+static void take_user_part(struct deferred_stage *deferred, const struct xp_record *record,
 			   struct xp_buf *out)
 {
 	struct xp_cursor body = xp_record_body(record);
@@ -128,107 +99,78 @@ static void take_user_part(struct xp_deferred_joiner *joiner, const struct xp_re
 	const void *addresses = xp_cursor_array(&body, count, sizeof(uint64_t));
 	struct xp_trailer trailer;
 
-	if (body.overrun || !xp_trailer_decode(joiner->stream.recording, record, &trailer))
+	if (body.overrun || !xp_trailer_decode(deferred->recording, record, &trailer))
 		return;
 
-	struct stay *stay = stay_of(&joiner->stays, (uint64_t[]){ trailer.tid, cookie });
+	struct stay *stay = xp_map_get(&deferred->stays, (struct stay_key){ trailer.tid, cookie });
 	XP_AUTO_BUF struct xp_buf waiting = stay->waiting;
 	const struct xp_batch samples = { .bytes = (const uint8_t *)waiting.data,
 					  .size = waiting.size };
 
 	stay->waiting = (struct xp_buf){ 0 };
-	stay->ended_in = joiner->round;
+	stay->ended_in = deferred->round;
 	xp_buf_resize(&stay->addresses, 0);
 	xp_buf_append(&stay->addresses, addresses, count * sizeof(uint64_t));
 	for (size_t at = 0; (record = xp_batch_record(&samples, at)); at += record->size)
-		take_sample(joiner, record, out);
+		take_sample(deferred, record, out);
 }
 
-static void take_batch(struct xp_deferred_joiner *joiner, const struct xp_batch *batch,
-		       struct xp_buf *out)
+static struct xp_error *add(struct xp_stage *stage, const struct xp_batch *batch)
 {
+	struct deferred_stage *deferred = (struct deferred_stage *)stage;
+	struct xp_buf *out = &deferred->out.records;
 	const struct xp_record *record;
 
 	for (size_t at = 0; (record = xp_batch_record(batch, at)); at += record->size) {
 		if (record->type == PERF_RECORD_SAMPLE)
-			take_sample(joiner, record, out);
+			take_sample(deferred, record, out);
 		else if (record->type == XP_RECORD_CALLCHAIN_DEFERRED)
-			take_user_part(joiner, record, out);
+			take_user_part(deferred, record, out);
 		else
 			xp_buf_append(out, record, record->size);
 	}
-	joiner->round += batch->rounds;
+	deferred->round += batch->rounds;
 	if (batch->rounds)
-		forget_old_stays(joiner);
+		drop_old_stays(deferred);
+	return xp_stage_pass_built(stage, &deferred->out);
 }
 
-static struct xp_error *next_batch(struct xp_stream *stream, const struct xp_batch **batch)
+/* Samples whose user part never came go on as they are. */
+static struct xp_error *finish(struct xp_stage *stage)
 {
-	struct xp_deferred_joiner *joiner = (struct xp_deferred_joiner *)stream;
-	const struct xp_batch *read = NULL;
+	struct deferred_stage *deferred = (struct deferred_stage *)stage;
 
-	*batch = NULL;
-	if (joiner->ended)
-		return NULL;
-	XP_TRY(joiner->source->next(joiner->source, &read));
-	stream->bytes_read = joiner->source->bytes_read;
-
-	struct held_batch *held = XP_NEW(struct held_batch);
-	struct xp_built_batch *built = &held->built;
-
-	held->before = &joiner->held;
-	held->after = joiner->held.after;
-	held->before->after = held->after->before = held;
-	joiner->ended = !read;
-	if (read) {
-		take_batch(joiner, read, &built->records);
-		joiner->source->release(joiner->source, read);
-	} else {
-		XP_VEC_FOREACH(stay, &joiner->stays.all)
-			xp_buf_append(&built->records, xp_buf_text(&stay->waiting),
-				      stay->waiting.size);
-	}
-	*batch = xp_built_batch_seal(built);
-	return NULL;
+	XP_VEC_FOREACH(stay, &deferred->stays)
+		xp_buf_append(&deferred->out.records, stay->waiting.data, stay->waiting.size);
+	return xp_stage_pass_built(stage, &deferred->out);
 }
 
-static void release_batch(struct xp_stream *stream, const struct xp_batch *batch)
+static void destroy(struct xp_stage *stage)
 {
-	struct held_batch *held = (struct held_batch *)batch;
+	struct deferred_stage *deferred = (struct deferred_stage *)stage;
 
-	(void)stream;
-	held->before->after = held->after;
-	held->after->before = held->before;
-	xp_built_batch_destroy(&held->built);
+	XP_VEC_FOREACH(stay, &deferred->stays)
+		stay_deinit(stay);
+	xp_map_deinit(&deferred->stays);
+	xp_built_batch_deinit(&deferred->out);
+	free(deferred);
 }
 
-struct xp_stream *xp_join_deferred_chains(struct xp_stream *stream,
-					  struct xp_deferred_joiner **joiner)
+struct xp_stage *xp_deferred_stage_create(const struct xp_recording *recording)
 {
 	bool defers = false;
 
-	*joiner = NULL;
-	XP_VEC_FOREACH(event, &stream->recording->events)
+	XP_VEC_FOREACH(event, &recording->events)
 		defers |= (*event)->attr.defer_callchain;
 	if (!defers)
-		return stream;
-	*joiner = XP_NEW(struct xp_deferred_joiner);
-	**joiner = (struct xp_deferred_joiner){ .stream = *stream, .source = stream, .round = 1 };
-	(*joiner)->held.before = (*joiner)->held.after = &(*joiner)->held;
-	(*joiner)->stream.next = next_batch;
-	(*joiner)->stream.release = release_batch;
-	return &(*joiner)->stream;
-}
+		return NULL;
 
-void xp_deferred_joiner_destroy(struct xp_deferred_joiner *joiner)
-{
-	if (!joiner)
-		return;
-	for (struct held_batch *held = joiner->held.after, *next; held != &joiner->held;
-	     held = next) {
-		next = held->after;
-		xp_built_batch_destroy(&held->built);
-	}
-	stays_deinit(&joiner->stays);
-	free(joiner);
+	struct deferred_stage *deferred = XP_NEW(struct deferred_stage);
+
+	*deferred = (struct deferred_stage){
+		.stage = { .add = add, .finish = finish, .destroy = destroy },
+		.recording = recording,
+		.round = 1,
+	};
+	return &deferred->stage;
 }

@@ -1,4 +1,4 @@
-/* Where a recording goes, and how it takes the place of the one before. */
+/* Where a recording goes, and how it replaces the one before. */
 #pragma once
 
 #include "xperf/base/io.h"

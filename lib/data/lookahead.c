@@ -2,36 +2,23 @@
 
 #include "xperf/data/interval.h"
 
-static struct xp_error *next_batch(struct xp_stream *stream, const struct xp_batch **batch)
+struct times_stage {
+	struct xp_stage stage;
+	const struct xp_recording *recording;
+	uint64_t first, last;
+};
+
+static struct xp_error *add(struct xp_stage *stage, const struct xp_batch *batch)
 {
-	struct xp_lookahead *ahead = (struct xp_lookahead *)stream;
-
-	*batch = ahead->yielded < ahead->batches.count ? ahead->batches.items[ahead->yielded++]
-						       : NULL;
-	if (*batch)
-		stream->bytes_read += (*batch)->size;
-	return NULL;
-}
-
-static void release_batch(struct xp_stream *stream, const struct xp_batch *batch)
-{
-	struct xp_stream *source = ((struct xp_lookahead *)stream)->source;
-
-	source->release(source, batch);
-}
-
-static void note_times(struct xp_lookahead *ahead, const struct xp_batch *batch)
-{
+	struct times_stage *times = (struct times_stage *)stage;
 	const struct xp_record *record;
 
 	for (size_t at = 0; (record = xp_batch_record(batch, at)); at += record->size) {
-		const struct xp_recorded_event *event =
-			record->type == PERF_RECORD_SAMPLE
-				? xp_sample_event(ahead->source->recording, record)
-				: NULL;
 		struct xp_sample_head head;
+		const struct xp_recorded_event *event =
+			xp_sample_head_of(times->recording, record, &head);
 
-		if (!event || !xp_sample_decode_head(&event->plan, record, &head) || !head.time)
+		if (!event || !head.time)
 			continue;
 
 		const bool is_interval = xp_event_is_interval(event);
@@ -39,31 +26,28 @@ static void note_times(struct xp_lookahead *ahead, const struct xp_batch *batch)
 
 		if (is_interval && !xp_interval_is_dated(&head))
 			continue;
-		if (!ahead->first_sample_time || start < ahead->first_sample_time)
-			ahead->first_sample_time = start;
-		ahead->last_sample_time = XP_MAX(ahead->last_sample_time, head.time);
+		if (!times->first || start < times->first)
+			times->first = start;
+		times->last = XP_MAX(times->last, head.time);
 	}
+	return xp_stage_pass(stage, batch);
 }
 
-struct xp_error *xp_lookahead_init(struct xp_lookahead *ahead, struct xp_stream *source)
+static void destroy(struct xp_stage *stage)
 {
-	ahead->source = source;
-	ahead->stream = (struct xp_stream){ .recording = source->recording,
-					    .next = next_batch,
-					    .release = release_batch };
-	for (;;) {
-		const struct xp_batch *batch = NULL;
-
-		XP_TRY(source->next(source, &batch));
-		if (!batch)
-			return NULL;
-		note_times(ahead, batch);
-		ahead->stream.bytes_total += batch->size;
-		xp_vec_push(&ahead->batches, batch);
-	}
+	free(stage);
 }
 
-void xp_lookahead_deinit(struct xp_lookahead *ahead)
+struct xp_error *xp_look_ahead(struct xp_pipeline *pipeline, uint64_t *first_time,
+			       uint64_t *last_time)
 {
-	xp_vec_deinit(&ahead->batches);
+	struct times_stage *times = XP_NEW(struct times_stage);
+
+	times->stage = (struct xp_stage){ .add = add, .destroy = destroy };
+	times->recording = xp_pipeline_stream(pipeline)->recording;
+	xp_pipeline_add_stage(pipeline, &times->stage);
+	XP_TRY(xp_pipeline_read_ahead(pipeline));
+	*first_time = times->first;
+	*last_time = times->last;
+	return NULL;
 }

@@ -10,7 +10,9 @@
 #include "xperf/base/text.h"
 
 struct xp_reader {
-	struct xp_stream stream; /* first, so that its callbacks can cast it back */
+	struct xp_stream
+		stream; /* before the stages; first, so that its callbacks can cast it back */
+	struct xp_pipeline *pipeline;
 	struct xp_recording recording;
 	struct xp_data_files files; /* the first has the header */
 	struct xp_scanner scanner;
@@ -133,6 +135,7 @@ static struct xp_error *start(struct xp_reader *reader, const char *path, bool f
 	if (!recording->events.count)
 		return xp_error_new("%s describes no event%s%s", name,
 				    recording->incomplete ? ": " : "", recording->incomplete ?: "");
+	reader->pipeline = xp_pipeline_create(&reader->stream);
 	return NULL;
 }
 
@@ -158,6 +161,7 @@ void xp_reader_close(struct xp_reader *reader)
 {
 	if (!reader)
 		return;
+	xp_pipeline_destroy(reader->pipeline);
 	xp_batch_pool_deinit(&reader->pool);
 	XP_VEC_FOREACH(file, &reader->files)
 		xp_data_file_deinit(file);
@@ -169,7 +173,12 @@ void xp_reader_close(struct xp_reader *reader)
 
 struct xp_stream *xp_reader_stream(struct xp_reader *reader)
 {
-	return &reader->stream;
+	return xp_pipeline_stream(reader->pipeline);
+}
+
+struct xp_pipeline *xp_reader_pipeline(struct xp_reader *reader)
+{
+	return reader->pipeline;
 }
 
 bool xp_reader_absorb_fault(struct xp_reader *reader, void *address)

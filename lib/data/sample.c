@@ -10,7 +10,7 @@ static uint8_t size_of_words(uint64_t fields)
 }
 
 /* Adds a field to the head if the event has it. Returns its offset, or 0. */
-static uint8_t place(struct xp_sample_plan *plan, uint64_t field)
+static uint8_t add_head_field(struct xp_sample_plan *plan, uint64_t field)
 {
 	if (!(plan->sample_type & field))
 		return 0;
@@ -31,16 +31,16 @@ void xp_sample_plan_init(struct xp_sample_plan *plan, const struct xp_attr *attr
 		.interrupt_register_count = (uint8_t)__builtin_popcountll(attr->sample_regs_intr),
 		.head_size = sizeof(struct xp_record),
 	};
-	const uint8_t identifier = place(plan, PERF_SAMPLE_IDENTIFIER);
+	const uint8_t identifier = add_head_field(plan, PERF_SAMPLE_IDENTIFIER);
 
-	plan->ip = place(plan, PERF_SAMPLE_IP);
-	plan->tid = place(plan, PERF_SAMPLE_TID);
-	plan->time = place(plan, PERF_SAMPLE_TIME);
-	plan->addr = place(plan, PERF_SAMPLE_ADDR);
-	plan->id = place(plan, PERF_SAMPLE_ID);
-	plan->stream_id = place(plan, PERF_SAMPLE_STREAM_ID);
-	plan->cpu = place(plan, PERF_SAMPLE_CPU);
-	plan->period = place(plan, PERF_SAMPLE_PERIOD);
+	plan->ip = add_head_field(plan, PERF_SAMPLE_IP);
+	plan->tid = add_head_field(plan, PERF_SAMPLE_TID);
+	plan->time = add_head_field(plan, PERF_SAMPLE_TIME);
+	plan->addr = add_head_field(plan, PERF_SAMPLE_ADDR);
+	plan->id = add_head_field(plan, PERF_SAMPLE_ID);
+	plan->stream_id = add_head_field(plan, PERF_SAMPLE_STREAM_ID);
+	plan->cpu = add_head_field(plan, PERF_SAMPLE_CPU);
+	plan->period = add_head_field(plan, PERF_SAMPLE_PERIOD);
 	if (identifier)
 		plan->id = identifier;
 	if (!attr->sample_id_all)

@@ -16,7 +16,7 @@ enum {
 
 enum stop {
 	STOP_SHORT,   /* the next record is not all there */
-	STOP_CARRIER, /* the next record carries compressed records, or bytes outside its size */
+	STOP_CARRIER, /* the next record carries compressed records, or a payload past its size */
 	STOP_DAMAGED,
 	STOP_END_MARK,
 };

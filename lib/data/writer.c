@@ -163,9 +163,7 @@ struct xp_error *xp_writer_begin(struct xp_writer *writer, const struct xp_recor
 
 struct xp_error *xp_writer_add(struct xp_writer *writer, const void *records, size_t size)
 {
-	/*
-	 * A reader lets a record out at the second marker after it, and that of a pipe is waiting.
-	 */
+	/* A reader holds a record until the second marker after it, and a pipe's reader waits. */
 	if (size)
 		writer->markers_due = writer->pipe ? 2 : 1;
 	if (!writer->compressing && size >= DIRECT_WRITE_SIZE) {

@@ -17,6 +17,11 @@ struct question {
 	uint64_t time;
 };
 
+void xp_chain_init(struct xp_chain *chain, struct xp_machine *machine, size_t max_depth)
+{
+	*chain = (struct xp_chain){ .machine = machine, .max_depth = max_depth };
+}
+
 void xp_chain_deinit(struct xp_chain *chain)
 {
 	xp_vec_deinit(&chain->links);

@@ -16,6 +16,11 @@ struct xp_data_owners {
 	struct owner sides[2];
 };
 
+void xp_data_places_init(struct xp_data_places *places, struct xp_machine *machine)
+{
+	*places = (struct xp_data_places){ .machine = machine };
+}
+
 void xp_data_places_deinit(struct xp_data_places *places)
 {
 	xp_keyset_deinit(&places->keys);

@@ -239,7 +239,7 @@ uint32_t xp_machine_cgroup(const struct xp_machine *machine, uint64_t id)
 }
 
 /* A perf map may still be growing, so it is read as late as possible. */
-static void prefetch(struct xp_machine *machine, uint32_t index, uint64_t offset)
+static void preload(struct xp_machine *machine, uint32_t index, uint64_t offset)
 {
 	const struct xp_object *object = &machine->objects.all.items[index];
 	const bool names_are_stored = machine->objects.recording->symbols.all.count;
@@ -273,7 +273,7 @@ static void locate(struct xp_machine *machine, const struct xp_space *space, uin
 	located->object = extent.mapping->object;
 	located->executable = extent.mapping->executable;
 	located->to_offset = extent.mapping->to_offset;
-	prefetch(machine, located->object, address + located->to_offset);
+	preload(machine, located->object, address + located->to_offset);
 
 	const struct xp_space *loads = machine->objects.all.items[located->object].loads;
 

@@ -19,11 +19,11 @@ struct xp_profile *xp_profile_create(struct xp_stream *stream, struct xp_symboli
 		.recording = stream->recording,
 		.options = *options,
 		.machine = machine,
-		.data_places = { .machine = machine },
 		.decodes_all = options->by_weight || options->wall ||
 			       options->facets & XP_FACET(LATENCIES),
-		.chain = { .machine = machine, .max_depth = options->max_stack },
 	};
+	xp_data_places_init(&profile->data_places, machine);
+	xp_chain_init(&profile->chain, machine, options->max_stack);
 	xp_replay_init(&profile->replay, machine, stream);
 	for (enum xp_facet facet = XP_FACET_FIRST_EXTRA; facet < XP_FACET_COUNT; facet++) {
 		if (!(options->facets >> facet & 1))

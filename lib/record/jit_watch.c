@@ -23,6 +23,11 @@ static void process_deinit(struct xp_jit_process *process)
 	xp_vec_deinit(&process->hits);
 }
 
+void xp_jit_watch_init(struct xp_jit_watch *watch, struct xp_objects *objects)
+{
+	*watch = (struct xp_jit_watch){ .objects = objects };
+}
+
 void xp_jit_watch_deinit(struct xp_jit_watch *watch)
 {
 	XP_VEC_FOREACH(process, &watch->processes)

@@ -7,13 +7,13 @@
 #include "xperf/base/map.h"
 #include "xperf/profile/objects.h"
 
-/* Set the objects and zero the rest. */
 struct xp_jit_watch {
 	struct xp_objects *objects;
 	XP_MAP(uint32_t, struct xp_jit_process) processes; /* by object */
 	uint64_t next_pass_ns;
 };
 
+void xp_jit_watch_init(struct xp_jit_watch *watch, struct xp_objects *objects);
 void xp_jit_watch_deinit(struct xp_jit_watch *watch);
 /* The object is a process's generated code. */
 void xp_jit_watch_process(struct xp_jit_watch *watch, uint32_t object);

@@ -32,7 +32,7 @@ struct xp_error *xp_namer_create(const struct xp_recording *recording, struct xp
 				   .machine = xp_machine_create(recording, shared ?: symbolizer),
 				   .began_ns = xp_now_ns() };
 	(*out)->machine->skips_jitdumps = true;
-	(*out)->jit.objects = &(*out)->machine->objects;
+	xp_jit_watch_init(&(*out)->jit, &(*out)->machine->objects);
 	return NULL;
 }
 

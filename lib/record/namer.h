@@ -3,7 +3,7 @@
 
 #include "xperf/profile/replay.h"
 
-/* Takes the place of a sample in the namer's batches. A call chain with its markers follows. */
+/* Replaces a sample in the namer's batches. A call chain with its markers follows. */
 struct xp_sampled_addresses {
 	struct xp_record header;
 	uint64_t time;

@@ -12,13 +12,10 @@ struct own_hits_stage {
 
 static bool is_own_hit(const struct own_hits_stage *hits, const struct xp_record *record)
 {
-	const struct xp_recorded_event *event = record->type == PERF_RECORD_SAMPLE
-							? xp_sample_event(hits->recording, record)
-							: NULL;
 	struct xp_sample_head head;
+	const struct xp_recorded_event *event = xp_sample_head_of(hits->recording, record, &head);
 
-	return event && event->attr.type == PERF_TYPE_TRACEPOINT &&
-	       xp_sample_decode_head(&event->plan, record, &head) && head.pid == hits->pid;
+	return event && event->attr.type == PERF_TYPE_TRACEPOINT && head.pid == hits->pid;
 }
 
 static struct xp_error *add(struct xp_stage *stage, const struct xp_batch *batch)

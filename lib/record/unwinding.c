@@ -268,7 +268,7 @@ struct xp_error *xp_unwinding_create(struct xp_recording *recording, size_t back
 			describe_unwound(*event);
 		xp_vec_push(&unwinding->stored_plans, (*event)->plan);
 	}
-	unwinding->chain.machine = xp_machine_create(&unwinding->incoming, symbolizer);
+	xp_chain_init(&unwinding->chain, xp_machine_create(&unwinding->incoming, symbolizer), 0);
 	xp_replay_init(&unwinding->replay, unwinding->chain.machine, NULL);
 	return xp_error_remedy(xp_stage_thread_create(&unwinding->stage, &options, out),
 			       "--call-graph dwarf needs none");

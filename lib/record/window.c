@@ -60,17 +60,6 @@ uint64_t xp_window_trim(struct xp_window *window, uint64_t bytes, struct xp_prea
 	return samples;
 }
 
-/* NULL for a record that is no sample. */
-static const struct xp_recorded_event *decode_sample(const struct xp_recording *recording,
-						     const struct xp_record *record,
-						     struct xp_sample_head *head)
-{
-	const struct xp_recorded_event *event =
-		record->type == PERF_RECORD_SAMPLE ? xp_sample_event(recording, record) : NULL;
-
-	return event && xp_sample_decode_head(&event->plan, record, head) ? event : NULL;
-}
-
 /* Waits are stored a round late, so they tell only where there are no other samples. */
 static uint64_t start_of(const struct xp_window *window, const struct xp_recording *recording)
 {
@@ -82,7 +71,7 @@ static uint64_t start_of(const struct xp_window *window, const struct xp_recordi
 		for (size_t at = 0; (record = xp_batch_record(&kept->batch, at));
 		     at += record->size) {
 			const struct xp_recorded_event *event =
-				decode_sample(recording, record, &head);
+				xp_sample_head_of(recording, record, &head);
 
 			if (event && xp_event_is_interval(event))
 				first_wait = XP_MIN(first_wait, head.time);
@@ -107,7 +96,7 @@ void xp_window_cut_waits(struct xp_window *window, const struct xp_recording *re
 		for (size_t at = 0; (record = xp_batch_record(&kept->batch, at));
 		     at += record->size) {
 			const struct xp_recorded_event *event =
-				decode_sample(recording, record, &head);
+				xp_sample_head_of(recording, record, &head);
 
 			if (!event || !xp_event_is_interval(event))
 				continue;

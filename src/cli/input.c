@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "xperf/data/deferred.h"
+
 #define DEFAULT_PATH "perf.data"
 
 /* A pipe that closes unused is just how the caller was started. */
@@ -60,9 +62,10 @@ struct xp_error *xp_input_open_records(struct xp_input *input,
 	if (error && !options->path && error->code == ENOENT)
 		error = xp_error_remedy(error, "make one with `xperf record`, or name one with -i");
 	XP_TRY(error);
-	input->stream =
-		xp_join_deferred_chains(xp_reader_stream(input->file.reader), &input->joiner);
+	input->stream = xp_reader_stream(input->file.reader);
 	input->recording = input->stream->recording;
+	xp_pipeline_add_stage(xp_reader_pipeline(input->file.reader),
+			      xp_deferred_stage_create(input->recording));
 	if (file_type(input->path) == S_IFREG) {
 		input->recording->symbols.read_ahead = read_symbols_ahead;
 		input->recording->symbols.context = input;
@@ -88,9 +91,7 @@ void xp_input_close(struct xp_input *input)
 {
 	xp_symbolizer_destroy(input->symbolizer);
 	xp_vec_deinit(&input->chosen_times);
-	xp_lookahead_deinit(&input->ahead);
 	xp_unguard_reader(&input->file);
-	xp_deferred_joiner_destroy(input->joiner);
 	xp_reader_close(input->file.reader);
 	*input = (struct xp_input){ 0 };
 }

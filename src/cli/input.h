@@ -3,9 +3,7 @@
 
 #include "cli/options.h"
 #include "cli/shrinking.h"
-#include "xperf/data/deferred.h"
 #include "xperf/data/event_name.h"
-#include "xperf/data/lookahead.h"
 #include "xperf/profile/profile.h"
 
 struct xp_input_options {
@@ -55,8 +53,8 @@ struct xp_input {
 	/* Private. */
 	bool force;
 	struct xp_guarded_reader file;
-	struct xp_deferred_joiner *joiner;
-	struct xp_lookahead ahead;
+	bool looked_ahead;
+	struct xp_time_span sample_times; /* as found then */
 	struct xp_time_spans chosen_times;
 };
 
@@ -72,7 +70,7 @@ XP_MUST_USE struct xp_error *xp_input_attach(struct xp_input *input,
 void xp_input_close(struct xp_input *input);
 #define XP_AUTO_INPUT XP_AUTO(xp_input_close)
 
-/* These two may read ahead, which replaces `stream`: call them before anything else reads it. */
+/* These two may read the whole file ahead, so call them before anything else reads the stream. */
 XP_MUST_USE struct xp_error *xp_input_choose_times(struct xp_input *input,
 						   const struct xp_time_options *options,
 						   struct xp_notices *notices);

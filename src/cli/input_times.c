@@ -1,6 +1,7 @@
 /* --time and --when. */
 #include "cli/input.h"
 
+#include "xperf/data/lookahead.h"
 #include "xperf/profile/file_times.h"
 #include "xperf/profile/time_ranges.h"
 
@@ -15,11 +16,11 @@ static struct xp_error *check_timed(const struct xp_recording *recording)
 
 static struct xp_error *look_ahead(struct xp_input *input)
 {
-	if (input->ahead.source)
+	if (input->looked_ahead)
 		return NULL;
-	XP_TRY(xp_lookahead_init(&input->ahead, input->stream));
-	input->stream = &input->ahead.stream;
-	return NULL;
+	input->looked_ahead = true;
+	return xp_look_ahead(xp_reader_pipeline(input->file.reader), &input->sample_times.start,
+			     &input->sample_times.end);
 }
 
 struct xp_error *xp_input_sample_times(struct xp_input *input, struct xp_time_span *out)
@@ -30,8 +31,7 @@ struct xp_error *xp_input_sample_times(struct xp_input *input, struct xp_time_sp
 	if (out->start && out->end >= out->start)
 		return NULL;
 	XP_TRY(look_ahead(input));
-	*out = (struct xp_time_span){ input->ahead.first_sample_time,
-				      input->ahead.last_sample_time };
+	*out = input->sample_times;
 	return NULL;
 }
 

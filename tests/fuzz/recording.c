@@ -160,15 +160,14 @@ static void read_own_sections(const struct view *view, struct xp_stream *stream,
 			      struct xp_symbolizer *symbolizer, struct xp_notices *notices)
 {
 	const struct xp_file_log *log = &stream->recording->file_log;
-	XP_AUTO(xp_lookahead_deinit) struct xp_lookahead ahead = { 0 };
+	struct xp_pipeline *pipeline = xp_pipeline_create(stream);
+	struct xp_time_span samples = { 0 };
 	XP_AUTO_VEC struct xp_time_spans times = { 0 }, held = { 0 };
 	struct view narrowed = *view;
 
-	REQUIRE(accepted(xp_lookahead_init(&ahead, stream)));
+	REQUIRE(accepted(xp_look_ahead(pipeline, &samples.start, &samples.end)));
 	read_metrics(stream->recording, notices);
-	accepted(xp_time_ranges_parse(
-		"10%-90%", (struct xp_time_span){ ahead.first_sample_time, ahead.last_sample_time },
-		&times));
+	accepted(xp_time_ranges_parse("10%-90%", samples, &times));
 	if (accepted(xp_file_log_when(log, "level > 1 | total > 0", notices, &held)))
 		xp_time_spans_intersect(&times, &held);
 	XP_VEC_FOREACH(series, &log->series) {
@@ -178,7 +177,8 @@ static void read_own_sections(const struct view *view, struct xp_stream *stream,
 		xp_series_cut_deinit(&cut);
 	}
 	narrowed.times = &times;
-	read_rows(&narrowed, &ahead.stream, symbolizer, notices);
+	read_rows(&narrowed, xp_pipeline_stream(pipeline), symbolizer, notices);
+	xp_pipeline_destroy(pipeline);
 }
 
 static void read_cache_lines(const struct view *view, struct xp_stream *stream,
@@ -219,37 +219,38 @@ static void read_payload(struct xp_payload_format *format, struct xp_bytes paylo
 static void read_sequence(const struct view *view, struct xp_stream *stream,
 			  struct xp_symbolizer *symbolizer, struct xp_notices *notices)
 {
-	struct xp_sequence sequence = { .order.stream = stream,
-					.machine =
-						xp_machine_create(stream->recording, symbolizer) };
+	struct xp_sequence sequence;
 	struct xp_payloads *payloads = xp_payloads_create(stream->recording, NULL, NULL);
 	XP_AUTO_VEC XP_VEC(struct xp_payload_format *) formats = { 0 };
-	struct xp_moment moment;
+	struct xp_resolved_record current = { 0 };
 
 	(void)view;
+	xp_sequence_init(&sequence, xp_machine_create(stream->recording, symbolizer), stream);
 	XP_VEC_FOREACH(event, &stream->recording->events)
 		accepted(xp_payloads_format(payloads, *event, xp_vec_add(&formats)));
 	for (bool more = true; more;) {
-		REQUIRE(accepted(xp_order_read(&sequence.order, &more)));
-		while (xp_sequence_take(&sequence, &moment))
-			if (moment.record->type == PERF_RECORD_SAMPLE &&
-			    moment.event->index < formats.count &&
-			    formats.items[moment.event->index])
-				read_payload(formats.items[moment.event->index], moment.sample.raw);
+		REQUIRE(accepted(xp_sequence_read(&sequence, &more)));
+		while (xp_sequence_take(&sequence, &current))
+			if (current.record->type == PERF_RECORD_SAMPLE &&
+			    current.event->index < formats.count &&
+			    formats.items[current.event->index])
+				read_payload(formats.items[current.event->index],
+					     current.sample.raw);
 	}
 	xp_sequence_notices(&sequence, notices);
 	xp_payloads_destroy(payloads);
-	xp_order_deinit(&sequence.order);
+	xp_sequence_deinit(&sequence);
 	xp_machine_destroy(sequence.machine);
 }
 
 static void read_locks(const struct view *view, struct xp_stream *stream,
 		       struct xp_symbolizer *symbolizer, struct xp_notices *notices)
 {
-	struct xp_lock_waits waits = { .options.facets = { .thread = true, .lock = true } };
+	const struct xp_lock_options options = { .facets = XP_FACET(THREAD) | XP_FACET(SUBJECT) };
+	struct xp_lock_waits waits;
 
 	(void)view;
-	if (accepted(xp_lock_waits_start(&waits, stream, symbolizer))) {
+	if (accepted(xp_lock_waits_init(&waits, &options, stream, symbolizer))) {
 		for (bool more = true; more;)
 			REQUIRE(accepted(xp_lock_waits_step(&waits, &more)));
 		xp_lock_waits_finish(&waits, notices);
@@ -278,7 +279,6 @@ static void read_recording(const char *path, const struct view *view)
 							      .kallsyms = "kallsyms",
 							      .offline = true };
 	AUTO_NOTICES struct xp_notices notices = { 0 };
-	struct xp_deferred_joiner *joiner;
 	struct xp_symbolizer *symbolizer;
 	struct xp_reader *reader;
 
@@ -292,10 +292,13 @@ static void read_recording(const char *path, const struct view *view)
 						  .release = release_exact },
 				      .source = source };
 
-	view->read(view, xp_join_deferred_chains(&exact.stream, &joiner), symbolizer, &notices);
+	struct xp_pipeline *pipeline = xp_pipeline_create(&exact.stream);
+
+	xp_pipeline_add_stage(pipeline, xp_deferred_stage_create(source->recording));
+	view->read(view, xp_pipeline_stream(pipeline), symbolizer, &notices);
 	xp_recording_notices(source->recording, &notices);
 	xp_symbolizer_destroy(symbolizer);
-	xp_deferred_joiner_destroy(joiner);
+	xp_pipeline_destroy(pipeline);
 	exact_stream_deinit(&exact);
 	xp_reader_close(reader);
 }

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <semaphore.h>
 
+#include "xperf/data/pipeline.h"
 #include "xperf/data/stage_thread.h"
 
 /* The tests' records are samples that hold one letter; '|' stands for a round marker. */
@@ -208,6 +209,91 @@ TEST(a_thread_can_be_abandoned)
 	assert_int_equal(sink.letters.size, 0);
 }
 
+/* Yields one word a batch; an empty word stands for empty rings. */
+struct words {
+	struct xp_stream stream;
+	const char *const *next;
+	size_t held;
+};
+
+static struct xp_error *next_word(struct xp_stream *stream, const struct xp_batch **batch)
+{
+	struct words *words = (struct words *)stream;
+	const char *word = *words->next ? *words->next++ : "";
+
+	*batch = *word ? spell(XP_NEW(struct xp_built_batch), word) : NULL;
+	words->held += *batch != NULL;
+	stream->bytes_read += strlen(word);
+	return NULL;
+}
+
+static void release_word(struct xp_stream *stream, const struct xp_batch *batch)
+{
+	((struct words *)stream)->held--;
+	xp_built_batch_destroy((struct xp_built_batch *)batch);
+}
+
+static struct words make_words(const char *const *list, bool live)
+{
+	return (struct words){ { .live = live, .next = next_word, .release = release_word },
+			       list,
+			       0 };
+}
+
+static void assert_yields(struct xp_pipeline *pipeline, const char *wanted)
+{
+	struct xp_stream *stream = xp_pipeline_stream(pipeline);
+	XP_AUTO_BUF struct xp_buf letters = { 0 };
+	const struct xp_batch *batch = NULL;
+
+	while (xp_succeeded(stream->next(stream, &batch)) && batch) {
+		append_letters(&letters, batch);
+		stream->release(stream, batch);
+	}
+	assert_string_equal(xp_buf_text(&letters), wanted);
+}
+
+TEST(a_pipeline_takes_a_stream_through_its_stages_in_order)
+{
+	struct words words = make_words((const char *[]){ "ab", "|", "c", NULL }, false);
+	struct capitals first = make_capitals(false), second = make_capitals(false);
+	struct xp_pipeline *pipeline = xp_pipeline_create(&words.stream);
+
+	xp_pipeline_add_stage(pipeline, &first.stage);
+	xp_pipeline_add_stage(pipeline, NULL);
+	xp_pipeline_add_stage(pipeline, &second.stage);
+	assert_yields(pipeline, "AB|C$$");
+	assert_yields(pipeline, "");
+	assert_int_equal(words.held, 0);
+	xp_pipeline_destroy(pipeline);
+}
+
+TEST(empty_rings_do_not_end_a_pipeline)
+{
+	struct words words = make_words((const char *[]){ "a", "", "b", NULL }, true);
+	struct capitals capitals = make_capitals(false);
+	struct xp_pipeline *pipeline = xp_pipeline_create(&words.stream);
+
+	xp_pipeline_add_stage(pipeline, &capitals.stage);
+	assert_yields(pipeline, "A");
+	assert_yields(pipeline, "B");
+	xp_pipeline_destroy(pipeline);
+}
+
+TEST(reading_ahead_holds_unchanged_batches_and_copies_none)
+{
+	struct words words = make_words((const char *[]){ "ab", "c", NULL }, false);
+	struct xp_pipeline *pipeline = xp_pipeline_create(&words.stream);
+
+	assert_ok(xp_pipeline_read_ahead(pipeline));
+	assert_int_equal(words.held, 2);
+	assert_int_equal(xp_pipeline_stream(pipeline)->bytes_read, 0);
+	assert_int_equal(xp_pipeline_stream(pipeline)->bytes_total, 3);
+	assert_yields(pipeline, "abc");
+	assert_int_equal(words.held, 0);
+	xp_pipeline_destroy(pipeline);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -215,6 +301,9 @@ int main(void)
 		cmocka_unit_test(a_thread_can_get_a_part_of_what_passes_it_by),
 		cmocka_unit_test(a_failure_on_the_thread_reaches_the_caller),
 		cmocka_unit_test(a_thread_can_be_abandoned),
+		cmocka_unit_test(a_pipeline_takes_a_stream_through_its_stages_in_order),
+		cmocka_unit_test(empty_rings_do_not_end_a_pipeline),
+		cmocka_unit_test(reading_ahead_holds_unchanged_batches_and_copies_none),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -30,7 +30,6 @@ struct xp_lock_options {
 	/* Only waits that begin at these times and on these CPUs; NULL for all. */
 	const struct xp_time_spans *times;
 	const struct xp_cpus *cpus;
-	bool live; /* the stream runs dry before it ends */
 };
 
 struct xp_lock_waits {

@@ -84,13 +84,14 @@ struct xp_signature_key {
 	uint64_t abi;
 };
 
-/* Set the first two members, and zero the rest. */
 struct xp_signatures {
 	const struct xp_call_selection *selection;
 	const char *tracefs; /* describes the parameters; may be NULL */
 	XP_MAP(struct xp_signature_key, struct xp_signature *) all;
 };
 
+void xp_signatures_init(struct xp_signatures *signatures, const struct xp_call_selection *selection,
+			const char *tracefs);
 void xp_signatures_deinit(struct xp_signatures *signatures);
 /* It lasts as long as the table. */
 const struct xp_signature *xp_signatures_get(struct xp_signatures *signatures, enum xp_call_abi abi,

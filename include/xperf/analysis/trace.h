@@ -3,7 +3,7 @@
  * paths of their arguments.
  *
  * What /proc says about a call comes after the fact. So a call is held back until the stream has
- * reached the moment of that reading, and shown with it only if nothing in between could have
+ * reached the current of that reading, and shown with it only if nothing in between could have
  * changed the answer.
  */
 #pragma once
@@ -94,7 +94,7 @@ void xp_trace_adopt(struct xp_trace *trace, uint32_t pid, bool stdout_to_stderr)
 /* Leaves out a process from now on, and any thread with that id. */
 void xp_trace_ignore(struct xp_trace *trace, uint32_t id);
 
-void xp_trace_add(struct xp_trace *trace, const struct xp_moment *moment);
+void xp_trace_add(struct xp_trace *trace, const struct xp_resolved_record *current);
 /* Says that every record up to this time has been added. */
 void xp_trace_advance(struct xp_trace *trace, uint64_t time);
 /* Says that calls have gone unseen since the last record, as in a pause. */

@@ -78,7 +78,7 @@ struct xp_described_chain {
 
 struct xp_visitor {
 	struct xp_machine *machine;
-	struct xp_moment current; /* a sample, or another record */
+	struct xp_resolved_record current; /* a sample, or another record */
 	/* What that sample counts for: its own event, or each counter of a `:S` group that moved.
 	 */
 	const struct xp_delta *periods;

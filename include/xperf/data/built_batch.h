@@ -14,7 +14,7 @@ void xp_built_batch_deinit(struct xp_built_batch *built);
 const struct xp_batch *xp_built_batch_seal(struct xp_built_batch *built);
 /* Makes an empty one a sealed copy. */
 void xp_built_batch_copy(struct xp_built_batch *built, const struct xp_batch *batch);
-/* For one on the heap. */
+/* For one from XP_NEW(). */
 void xp_built_batch_destroy(struct xp_built_batch *built);
 
 /* Counts the samples and rounds of a batch whose bytes are set, and lists its other records. */

@@ -48,7 +48,7 @@ struct xp_env {
 	struct {
 		uint64_t resolution_ns;
 		int32_t id;
-		uint64_t wall_ns, clock_ns; /* one moment by both clocks */
+		uint64_t wall_ns, clock_ns; /* the same instant on both clocks */
 	} clock;
 };
 

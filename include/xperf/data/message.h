@@ -29,7 +29,7 @@ struct xp_message {
 
 void xp_message_encode(struct xp_buf *out, const struct xp_message *message);
 
-/* Joins the parts of messages. Starts zeroed; release it with xp_buf_deinit(&joiner.parts). */
+/* Joins the parts of messages. A zeroed one is empty; release it with xp_buf_deinit(&parts). */
 struct xp_message_joiner {
 	struct xp_buf parts;
 };

@@ -1,5 +1,5 @@
 /*
- * All that describes a record stream: its events, the machine, the binaries. A reader fills one in,
+ * All that describes a record stream: its events, environment and binaries. A reader fills one in,
  * and a writer is given one. A zeroed recording is empty.
  */
 #pragma once
@@ -16,7 +16,7 @@
 
 struct xp_recorded_event {
 	struct xp_sample_plan plan;
-	uint32_t index;		/* its place in the recording */
+	uint32_t index;		/* in the recording's events */
 	uint32_t leader;	/* the index of its group's leader; its own outside a group */
 	uint32_t group_size;	/* in a leader, with itself; else 0 */
 	const char *group_name; /* in a leader, or NULL */
@@ -37,8 +37,8 @@ struct xp_recorded_binary {
 /* Symbols follow the samples that hit them, so naming while reading has to look ahead. */
 struct xp_symbol_messages {
 	XP_VEC(struct xp_message) all;
-	bool final;
-	/* Makes them final; NULL where the input cannot be read twice. */
+	bool final; /* no more will be added */
+	/* Reads the input a second time to get them all; NULL where that cannot be done. */
 	void (*read_ahead)(void *context);
 	void *context;
 };
@@ -49,7 +49,7 @@ struct xp_symbol_messages {
 const char *xp_feature_name(uint64_t number);
 
 struct xp_recording {
-	XP_VEC(struct xp_recorded_event *) events; /* an event never moves */
+	XP_VEC(struct xp_recorded_event *) events; /* pointers to events stay valid */
 	struct {
 		uint64_t first; /* the id of dense[0] */
 		XP_VEC(struct xp_recorded_event *) dense;
@@ -110,11 +110,10 @@ void xp_recording_mark_incomplete(struct xp_recording *recording, const char *fo
 /* Says what was cut, damaged or skipped. For when the stream has ended. */
 void xp_recording_notices(const struct xp_recording *recording, struct xp_notices *notices);
 
+/* The slow path of xp_recording_event(). */
 struct xp_recorded_event *xp_recording_find_id(const struct xp_recording *recording, uint64_t id);
 
-/*
- * NULL for an id that no event has. Id 0, which tools give their own records, is the first event.
- */
+/* NULL for an id that no event has. Id 0, which tools give their own records, is the first's. */
 static inline struct xp_recorded_event *xp_recording_event(const struct xp_recording *recording,
 							   uint64_t id)
 {
@@ -135,4 +134,15 @@ static inline struct xp_recorded_event *xp_sample_event(const struct xp_recordin
 		return NULL;
 	return xp_recording_event(recording,
 				  xp_load_u64((const uint8_t *)record + recording->id_offset));
+}
+
+/* Decodes the head of any record that is a whole sample, and gives its event; else NULL. */
+static inline const struct xp_recorded_event *
+xp_sample_head_of(const struct xp_recording *recording, const struct xp_record *record,
+		  struct xp_sample_head *head)
+{
+	const struct xp_recorded_event *event =
+		record->type == PERF_RECORD_SAMPLE ? xp_sample_event(recording, record) : NULL;
+
+	return event && xp_sample_decode_head(&event->plan, record, head) ? event : NULL;
 }

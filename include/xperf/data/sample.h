@@ -57,9 +57,7 @@ struct xp_bytes {
 	uint64_t size;
 };
 
-/*
- * The counter values of a `:S` sample: `count` times a value, then its id and lost count if read.
- */
+/* The counters of a `:S` sample: `count` times a value, then its id and lost count if read. */
 struct xp_read_values {
 	const xp_word *first;
 	uint64_t count;

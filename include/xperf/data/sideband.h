@@ -17,9 +17,7 @@ struct xp_trailer {
 struct xp_recorded_event *xp_trailer_decode(const struct xp_recording *recording,
 					    const struct xp_record *record, struct xp_trailer *out);
 
-/*
- * What an encoder ends its record with. For records that a tool makes up, the first event's plan.
- */
+/* The trailer that an encoder writes. Records that a tool makes up take the first event's plan. */
 struct xp_stamp {
 	const struct xp_sample_plan *plan;
 	struct xp_trailer trailer;

@@ -12,7 +12,10 @@
 struct xp_stage {
 	/* The batch lasts only for the call. */
 	struct xp_error *(*add)(struct xp_stage *stage, const struct xp_batch *batch);
-	/* The rest may be NULL. After every pass over the rings, even one that found nothing. */
+
+	/* The other callbacks may be NULL. */
+
+	/* After every pass over the rings, even one that found nothing. */
 	struct xp_error *(*end_pass)(struct xp_stage *stage);
 	/* The events have been started or paused. */
 	struct xp_error *(*enable)(struct xp_stage *stage, bool enabled);

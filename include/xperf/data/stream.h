@@ -11,11 +11,7 @@ struct xp_batch {
 	size_t size;
 	size_t sample_count;
 	XP_VEC(uint32_t) others; /* the offset of each record that is no sample, rising */
-	/*
-	 * How many of those are FINISHED_ROUND. After marker n, nothing comes that is older than
-	 * the newest record before marker n - 1. Some streams have no marker at all.
-	 */
-	uint32_t rounds;
+	uint32_t rounds; /* how many of those are round markers that hold: see round_queue.h */
 };
 
 struct xp_stream {
@@ -23,12 +19,11 @@ struct xp_stream {
 	struct xp_recording *recording;
 	/* Bytes of input, for showing progress. The total is 0 where it is not known. */
 	uint64_t bytes_read, bytes_total;
-	/* From rings: NULL from next() means that they are empty, and held batches take their room.
-	 */
+	/* From rings: NULL from next() means empty, not ended, and held batches fill them. */
 	bool live;
 	/* Yields NULL at the end. A stream that is cut short ends, and its recording says why. */
 	struct xp_error *(*next)(struct xp_stream *stream, const struct xp_batch **batch);
-	/* Any number may be held, at little cost in memory, and released in any order. */
+	/* Batches may be released in any order. A reader keeps many held ones out of memory. */
 	void (*release)(struct xp_stream *stream, const struct xp_batch *batch);
 };
 

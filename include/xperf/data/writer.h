@@ -33,7 +33,7 @@ XP_MUST_USE struct xp_error *xp_writer_create(const struct xp_writer_options *op
 void xp_writer_destroy(struct xp_writer *writer);
 
 /*
- * The recording has its events, ids, groups, machine and tracing data by now, and outlives the
+ * The recording has its events, ids, groups, environment and tracing data by now, and outlives the
  * writer. Binaries and sample times may be added to it until the finish.
  */
 XP_MUST_USE struct xp_error *xp_writer_begin(struct xp_writer *writer,

@@ -10,7 +10,7 @@ struct xp_chain_link {
 	bool is_return;
 };
 
-/* Set the machine and max_depth, and zero the rest. It holds the latest chain. */
+/* Holds the chain that was resolved last. */
 struct xp_chain {
 	struct xp_machine *machine;
 	size_t max_depth; /* 0 for no limit */
@@ -23,6 +23,7 @@ struct xp_chain {
 	struct xp_unwound_frame *unwound;
 };
 
+void xp_chain_init(struct xp_chain *chain, struct xp_machine *machine, size_t max_depth);
 void xp_chain_deinit(struct xp_chain *chain);
 
 /* Where the user part of an event's chains comes from. */

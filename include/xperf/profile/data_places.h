@@ -15,13 +15,13 @@ struct xp_data_region {
 	uint64_t start, from;
 };
 
-/* Set the machine and zero the rest. */
 struct xp_data_places {
 	struct xp_machine *machine;
 	struct xp_keyset keys;
 	XP_MAP(struct xp_data_region, struct xp_data_owners) owners;
 };
 
+void xp_data_places_init(struct xp_data_places *places, struct xp_machine *machine);
 void xp_data_places_deinit(struct xp_data_places *places);
 
 /* Whatever maps the address, be it the thread's or the kernel's. */

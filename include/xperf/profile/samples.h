@@ -16,7 +16,7 @@
 
 #include "xperf/profile/replay.h"
 
-/* Zero it before its first use. It points into the batch. */
+/* Points into the batch. Reusing one, from `{ 0 }`, spares decoding the fields that stay absent. */
 struct xp_resolved_record {
 	const struct xp_record *record;
 	const struct xp_recorded_event *event; /* never NULL for a sample */

@@ -1,31 +1,45 @@
 /*
- * A stream's records one by one in time order, each with its thread, and with the machine brought
- * up to it. Feed it through its order, as data/order.h shows.
+ * All records of a stream in time order, each with its thread, and with the machine brought up to
+ *it.
+ *
+ *	do {
+ *		XP_TRY(xp_sequence_read(&sequence, &more));
+ *		while (xp_sequence_take(&sequence, &record))
+ *			...
+ *	} while (more);
+ *
+ * Without round markers, only records that have no time come out before the stream ends. In a
+ * recording without times, a record's position in the stream stands in for its time.
  */
 #pragma once
 
-#include "xperf/data/order.h"
-#include "xperf/profile/machine.h"
+#include "xperf/profile/samples.h"
 
-/* Set the order's stream and the machine, and zero the rest. Release it with xp_order_deinit(). */
 struct xp_sequence {
-	struct xp_order order;
 	struct xp_machine *machine;
+	struct xp_stream *stream;
+
+	struct xp_round_queue queue;
+	uint64_t position;
+	uint64_t newest_taken;
+	uint64_t late; /* records that came out after a newer one */
+	bool ended, untimed;
 };
 
-/* Zero it before the first. It lasts until the next one. */
-struct xp_moment {
-	const struct xp_record *record;
-	const struct xp_recorded_event *event; /* never NULL for a sample */
-	/* Of another record just the head is set, from its trailer. */
-	struct xp_sample sample;
-	const struct xp_recorded_event *decoded; /* whose sample `sample` last held */
-	uint64_t time;				 /* to ask the machine with */
-	const struct xp_thread_state *state;
-};
+void xp_sequence_init(struct xp_sequence *sequence, struct xp_machine *machine,
+		      struct xp_stream *stream);
+void xp_sequence_deinit(struct xp_sequence *sequence);
 
-/* False if no record is ripe. Samples that cannot be decoded are counted in the machine's losses.
+/* Reads one batch. *more turns false at the end of the stream, or when live rings are empty. */
+XP_MUST_USE struct xp_error *xp_sequence_read(struct xp_sequence *sequence, bool *more);
+/* For when live rings have stopped: all that was read may be taken. */
+void xp_sequence_finish(struct xp_sequence *sequence);
+/*
+ * The oldest record, which lasts until the next call. False while an older one may still come.
+ * Round markers are left out, and so are samples that cannot be decoded, which the machine counts.
  */
-bool xp_sequence_take(struct xp_sequence *sequence, struct xp_moment *out);
-/* Says what was cut, lost, late or unusable. For when the stream has ended. */
+bool xp_sequence_take(struct xp_sequence *sequence, struct xp_resolved_record *out);
+
+void xp_sequence_notice_late(const struct xp_sequence *sequence, struct xp_notices *notices);
+/* Also says what was cut, lost or unusable. For when the stream has ended. */
 void xp_sequence_notices(const struct xp_sequence *sequence, struct xp_notices *notices);

@@ -8,19 +8,12 @@ struct xp_cpu_gaps {
 	struct xp_time_spans spans;
 };
 
-static struct xp_cpu_gaps *of_cpu(struct xp_lock_gaps *gaps, uint64_t cpu)
-{
-	const uint32_t index = xp_keyset_intern(&gaps->cpu_numbers, &cpu, 1);
-
-	return index < gaps->cpus.count ? &gaps->cpus.items[index] : xp_vec_add(&gaps->cpus);
-}
-
 static size_t first_ending_after(const struct xp_time_spans *spans, uint64_t time)
 {
 	return time == UINT64_MAX ? spans->count : xp_time_spans_search(spans, time + 1);
 }
 
-/* Takes the place of the spans that it overlaps. */
+/* Replaces the spans that it overlaps. */
 static void add_span(struct xp_time_spans *spans, struct xp_time_span span)
 {
 	const size_t first = first_ending_after(spans, span.start);
@@ -44,15 +37,6 @@ static void add_gap(struct xp_lock_gaps *gaps, struct xp_time_span span)
 	gaps->came_late |= span.start < gaps->relied_on_until;
 }
 
-static void see_sample(struct xp_lock_gaps *gaps, const struct xp_record *record)
-{
-	const struct xp_recorded_event *event = xp_sample_event(gaps->stream.recording, record);
-	struct xp_sample_head head;
-
-	if (event && xp_sample_decode_head(&event->plan, record, &head))
-		of_cpu(gaps, head.cpu)->latest_sample = head.time;
-}
-
 /* A ring tells of a loss once it has room again. A recorder's own summary has no time. */
 static void see_loss(struct xp_lock_gaps *gaps, const struct xp_record *record)
 {
@@ -60,10 +44,10 @@ static void see_loss(struct xp_lock_gaps *gaps, const struct xp_record *record)
 	struct xp_lost_record lost;
 
 	if (!xp_lost_decode(record, &lost) ||
-	    !xp_trailer_decode(gaps->stream.recording, record, &trailer) || !trailer.time)
+	    !xp_trailer_decode(gaps->recording, record, &trailer) || !trailer.time)
 		return;
 
-	struct xp_cpu_gaps *cpu = of_cpu(gaps, trailer.cpu);
+	struct xp_cpu_gaps *cpu = xp_map_get(&gaps->cpus, trailer.cpu);
 	const struct xp_time_span span = { XP_MIN(cpu->latest_sample, trailer.time), trailer.time };
 
 	gaps->placed_records += lost.count;
@@ -71,43 +55,32 @@ static void see_loss(struct xp_lock_gaps *gaps, const struct xp_record *record)
 	add_gap(gaps, span);
 }
 
-static struct xp_error *next_batch(struct xp_stream *stream, const struct xp_batch **batch)
+static struct xp_error *add(struct xp_stage *stage, const struct xp_batch *batch)
 {
-	struct xp_lock_gaps *gaps = (struct xp_lock_gaps *)stream;
+	struct xp_lock_gaps *gaps = (struct xp_lock_gaps *)stage;
 	const struct xp_record *record;
+	struct xp_sample_head head;
 
-	XP_TRY(gaps->source->next(gaps->source, batch));
-	for (size_t at = 0; *batch && (record = xp_batch_record(*batch, at)); at += record->size) {
-		if (record->type == PERF_RECORD_SAMPLE)
-			see_sample(gaps, record);
+	for (size_t at = 0; (record = xp_batch_record(batch, at)); at += record->size) {
+		if (xp_sample_head_of(gaps->recording, record, &head))
+			xp_map_get(&gaps->cpus, head.cpu)->latest_sample = head.time;
 		else if (record->type == PERF_RECORD_LOST)
 			see_loss(gaps, record);
 	}
-	return NULL;
+	return xp_stage_pass(stage, batch);
 }
 
-static void release_batch(struct xp_stream *stream, const struct xp_batch *batch)
+void xp_lock_gaps_init(struct xp_lock_gaps *gaps, const struct xp_recording *recording)
 {
-	struct xp_stream *source = ((struct xp_lock_gaps *)stream)->source;
-
-	source->release(source, batch);
-}
-
-void xp_lock_gaps_init(struct xp_lock_gaps *gaps, struct xp_stream *source)
-{
-	gaps->source = source;
-	gaps->stream = (struct xp_stream){ .recording = source->recording,
-					   .next = next_batch,
-					   .release = release_batch };
+	*gaps = (struct xp_lock_gaps){ .stage.add = add, .recording = recording };
 }
 
 void xp_lock_gaps_deinit(struct xp_lock_gaps *gaps)
 {
 	XP_VEC_FOREACH(cpu, &gaps->cpus)
 		xp_vec_deinit(&cpu->spans);
-	xp_vec_deinit(&gaps->cpus);
+	xp_map_deinit(&gaps->cpus);
 	xp_vec_deinit(&gaps->anywhere);
-	xp_keyset_deinit(&gaps->cpu_numbers);
 }
 
 void xp_lock_gaps_finish(struct xp_lock_gaps *gaps, uint64_t lost_records)
@@ -132,9 +105,9 @@ bool xp_lock_gaps_meet(const struct xp_lock_gaps *gaps, uint32_t cpu, struct xp_
 {
 	if (XP_LIKELY(!gaps->anywhere.count))
 		return false;
-	const uint32_t index = xp_keyset_find(&gaps->cpu_numbers, &(uint64_t){ cpu }, 1);
+	const struct xp_cpu_gaps *found = xp_map_find(&gaps->cpus, cpu);
 
-	return index != XP_NOT_FOUND && meets(&gaps->cpus.items[index].spans, span);
+	return found && meets(&found->spans, span);
 }
 
 bool xp_lock_gaps_meet_anywhere(const struct xp_lock_gaps *gaps, struct xp_time_span span)

@@ -1,19 +1,18 @@
 /*
  * When each CPU's ring lost records. A gap can hide one wait's end and the next one's begin, so a
  * pair that meets one proves nothing. Only the order of the file shows where a gap starts, so this
- * is a stream that stands before the merge by time and passes all batches on.
+ * is a stage before the merge by time. It passes all batches on.
  */
 #pragma once
 
-#include "xperf/base/keyset.h"
-#include "xperf/data/stream.h"
+#include "xperf/base/map.h"
+#include "xperf/data/stage.h"
 #include "xperf/profile/time_spans.h"
 
 struct xp_lock_gaps {
-	struct xp_stream stream; /* first, so that its callbacks find the rest */
-	struct xp_stream *source;
-	struct xp_keyset cpu_numbers;
-	XP_VEC(struct xp_cpu_gaps) cpus;
+	struct xp_stage stage;
+	const struct xp_recording *recording;
+	XP_MAP(uint32_t, struct xp_cpu_gaps) cpus;
 	struct xp_time_spans anywhere;
 	uint64_t placed_records; /* how many lost ones the gaps account for */
 
@@ -21,8 +20,7 @@ struct xp_lock_gaps {
 	bool came_late;		  /* a gap turned up that starts before that time */
 };
 
-/* The gaps start zeroed. */
-void xp_lock_gaps_init(struct xp_lock_gaps *gaps, struct xp_stream *source);
+void xp_lock_gaps_init(struct xp_lock_gaps *gaps, const struct xp_recording *recording);
 void xp_lock_gaps_deinit(struct xp_lock_gaps *gaps);
 /* At the end: losses that no ring has told of came after the last sample of some CPU. */
 void xp_lock_gaps_finish(struct xp_lock_gaps *gaps, uint64_t lost_records);

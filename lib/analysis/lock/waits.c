@@ -4,6 +4,7 @@
 #include "pairs.h"
 #include "xperf/base/text.h"
 #include "xperf/data/payload.h"
+#include "xperf/data/pipeline.h"
 #include "xperf/profile/sequence.h"
 
 #define RECORD_REMEDY "record with 'xperf lock record -- COMMAND'"
@@ -18,6 +19,7 @@ enum {
 
 struct xp_lock_reader {
 	struct xp_lock_gaps gaps;
+	struct xp_pipeline *pipeline;
 	struct xp_sequence sequence;
 	struct xp_lock_pairs pairs;
 	const struct xp_recorded_event *begin, *end;
@@ -98,11 +100,11 @@ struct xp_error *xp_lock_waits_init(struct xp_lock_waits *waits,
 	waits->event = reader->begin->index;
 	waits->profile = xp_profile_create(stream, symbolizer, &sums);
 	waits->profile->machine->wants_lines = false;
-	xp_lock_gaps_init(&reader->gaps, stream);
-	reader->sequence = (struct xp_sequence){
-		.order = { .stream = &reader->gaps.stream, .live = options->live },
-		.machine = waits->profile->machine,
-	};
+	xp_lock_gaps_init(&reader->gaps, stream->recording);
+	reader->pipeline = xp_pipeline_create(stream);
+	xp_pipeline_add_stage(reader->pipeline, &reader->gaps.stage);
+	xp_sequence_init(&reader->sequence, waits->profile->machine,
+			 xp_pipeline_stream(reader->pipeline));
 	xp_lock_pairs_init(&reader->pairs, waits, &reader->gaps);
 	return NULL;
 }
@@ -113,7 +115,8 @@ void xp_lock_waits_deinit(struct xp_lock_waits *waits)
 
 	if (!reader)
 		return;
-	xp_order_deinit(&reader->sequence.order);
+	xp_sequence_deinit(&reader->sequence);
+	xp_pipeline_destroy(reader->pipeline);
 	xp_lock_gaps_deinit(&reader->gaps);
 	xp_lock_pairs_deinit(&reader->pairs);
 	free(reader);
@@ -130,26 +133,26 @@ static uint64_t waiter_of(const struct xp_sample *sample)
 }
 
 /* The sample loses its user frames. */
-static uint32_t kernel_stack(struct xp_profile *profile, struct xp_moment *moment)
+static uint32_t kernel_stack(struct xp_profile *profile, struct xp_resolved_record *current)
 {
-	struct xp_sample *sample = &moment->sample;
+	struct xp_sample *sample = &current->sample;
 
 	for (size_t i = 1; i < sample->callchain.count; i++)
 		if (sample->callchain.items[i] >= (uint64_t)PERF_CONTEXT_MAX)
 			sample->callchain.count = i;
 	sample->user_registers.abi = PERF_SAMPLE_REGS_ABI_NONE;
 	sample->branch_count = 0;
-	xp_chain_resolve(&profile->chain, moment->event, sample, moment->state, moment->time);
+	xp_chain_resolve(&profile->chain, current->event, sample, current->state, current->time);
 	profile->chain.cut = false;
 	return xp_stacks_intern(&profile->stacks, &profile->chain);
 }
 
-static void take_sample(struct xp_lock_waits *waits, struct xp_moment *moment)
+static void take_sample(struct xp_lock_waits *waits, struct xp_resolved_record *current)
 {
 	const struct xp_lock_options *options = &waits->options;
 	struct xp_lock_reader *reader = waits->reader;
-	const struct xp_sample *sample = &moment->sample;
-	const bool begins = moment->event == reader->begin;
+	const struct xp_sample *sample = &current->sample;
+	const bool begins = current->event == reader->begin;
 
 	if (sample->raw.size < reader->lock_offset + sizeof(uint64_t) ||
 	    (begins && sample->raw.size < reader->flags_offset + sizeof(uint32_t))) {
@@ -161,7 +164,7 @@ static void take_sample(struct xp_lock_waits *waits, struct xp_moment *moment)
 		.time = sample->head.time,
 		.lock = xp_load_u64(sample->raw.bytes + reader->lock_offset),
 		.cgroup = sample->cgroup,
-		.thread = moment->state->thread->index,
+		.thread = current->state->thread->index,
 		.cpu = sample->head.cpu,
 		.context = sample->raw.bytes[COMMON_FLAGS] & IN_INTERRUPT,
 	};
@@ -174,24 +177,24 @@ static void take_sample(struct xp_lock_waits *waits, struct xp_moment *moment)
 	event.wanted = (!options->times || xp_time_spans_contain(options->times, event.time)) &&
 		       (!options->cpus || xp_cpus_contain(options->cpus, (int)event.cpu));
 	if (options->facets & XP_FACET(STACK) && event.wanted)
-		event.stack = kernel_stack(waits->profile, moment);
+		event.stack = kernel_stack(waits->profile, current);
 	xp_lock_pairs_begin(&reader->pairs, waiter_of(sample), &event);
 }
 
 static void take_ordered(struct xp_lock_waits *waits)
 {
 	struct xp_lock_reader *reader = waits->reader;
-	struct xp_moment moment = { 0 };
+	struct xp_resolved_record current = { 0 };
 
-	while (xp_sequence_take(&reader->sequence, &moment))
-		if (moment.record->type == PERF_RECORD_SAMPLE &&
-		    (moment.event == reader->begin || moment.event == reader->end))
-			take_sample(waits, &moment);
+	while (xp_sequence_take(&reader->sequence, &current))
+		if (current.record->type == PERF_RECORD_SAMPLE &&
+		    (current.event == reader->begin || current.event == reader->end))
+			take_sample(waits, &current);
 }
 
 struct xp_error *xp_lock_waits_step(struct xp_lock_waits *waits, bool *more)
 {
-	XP_TRY(xp_order_read(&waits->reader->sequence.order, more));
+	XP_TRY(xp_sequence_read(&waits->reader->sequence, more));
 	take_ordered(waits);
 	return NULL;
 }
@@ -218,7 +221,7 @@ static void notice_doubts(const struct xp_lock_reader *reader, struct xp_notices
 	if (reader->gaps.came_late)
 		xp_notice(notices, "the recording tells of a loss too late, so two waits for a "
 				   "sleeping lock may have been taken for one");
-	if (has_sleepers && rings > 0 && rings < reader->gaps.stream.recording->env.cpus_online)
+	if (has_sleepers && rings > 0 && rings < reader->gaps.recording->env.cpus_online)
 		xp_notice(notices,
 			  "if only some CPUs were recorded, two waits of a thread that "
 			  "moved may have been taken for one; record all, and give -C here");
@@ -228,7 +231,7 @@ void xp_lock_waits_finish(struct xp_lock_waits *waits, struct xp_notices *notice
 {
 	struct xp_lock_reader *reader = waits->reader;
 
-	xp_order_finish(&reader->sequence.order);
+	xp_sequence_finish(&reader->sequence);
 	take_ordered(waits);
 	xp_lock_gaps_finish(&reader->gaps, xp_losses_total(&waits->profile->machine->losses));
 	xp_sequence_notices(&reader->sequence, notices);

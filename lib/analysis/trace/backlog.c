@@ -22,6 +22,11 @@ void xp_held_entry_set_name(struct xp_held_entry *held, size_t index, struct xp_
 		held->settled_ns = XP_MAX(held->settled_ns, name->read_ns);
 }
 
+void xp_backlog_init(struct xp_backlog *backlog, const struct xp_trace_options *options)
+{
+	*backlog = (struct xp_backlog){ .options = options };
+}
+
 void xp_backlog_deinit(struct xp_backlog *backlog)
 {
 	for (size_t i = backlog->first; i < backlog->entries.count; i++)

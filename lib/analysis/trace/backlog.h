@@ -16,7 +16,6 @@ void xp_held_entry_destroy(struct xp_held_entry *held);
 /* Takes over the name. */
 void xp_held_entry_set_name(struct xp_held_entry *held, size_t index, struct xp_name *name);
 
-/* Set the options, and zero the rest. */
 struct xp_backlog {
 	const struct xp_trace_options *options;
 	XP_VEC(struct xp_held_entry *) entries;
@@ -25,6 +24,7 @@ struct xp_backlog {
 	bool showed_doubtful;
 };
 
+void xp_backlog_init(struct xp_backlog *backlog, const struct xp_trace_options *options);
 void xp_backlog_deinit(struct xp_backlog *backlog);
 /* A running call goes back to its thread once shown. Any other entry is destroyed. */
 void xp_backlog_push(struct xp_backlog *backlog, struct xp_held_entry *held);

@@ -17,9 +17,9 @@ static struct xp_call_context context_of(const struct xp_trace *trace,
 					 .may_look = trace->options->live && thread->counts };
 }
 
-static int64_t number_of(const struct xp_role *role, const struct xp_moment *moment)
+static int64_t number_of(const struct xp_role *role, const struct xp_resolved_record *current)
 {
-	return (int64_t)xp_payload_number(role->number, moment->sample.raw, 0);
+	return (int64_t)xp_payload_number(role->number, current->sample.raw, 0);
 }
 
 /* Its entry is shown where it stands, or else once more. */
@@ -75,12 +75,12 @@ static void take_early_texts(struct xp_traced_thread *thread)
 }
 
 static void hold_call(struct xp_trace *trace, struct xp_traced_thread *thread,
-		      const struct xp_moment *moment)
+		      const struct xp_resolved_record *current)
 {
-	thread->held = xp_trace_new_entry(moment, XP_TRACE_RUNNING);
+	thread->held = xp_trace_new_entry(current, XP_TRACE_RUNNING);
 	thread->held->entry.call.signature = thread->signature;
 	thread->held->doubtful = trace->options->misses_threads;
-	thread->counts = thread->counts && xp_trace_add_stack(trace, moment, &thread->held->entry);
+	thread->counts = thread->counts && xp_trace_add_stack(trace, current, &thread->held->entry);
 }
 
 static void begin(struct xp_trace *trace, struct xp_traced_thread *thread, int64_t number)
@@ -94,27 +94,26 @@ static void begin(struct xp_trace *trace, struct xp_traced_thread *thread, int64
 }
 
 static void enter(struct xp_trace *trace, struct xp_traced_thread *thread,
-		  const struct xp_role *role, const struct xp_moment *moment)
+		  const struct xp_role *role, const struct xp_resolved_record *current)
 {
-	const uint64_t number = (uint64_t)number_of(role, moment);
+	const uint64_t number = (uint64_t)number_of(role, current);
 
-	xp_calls_abandon(trace, thread, moment->time);
+	xp_calls_abandon(trace, thread, current->time);
 	begin(trace, thread, (int64_t)number);
-	thread->start = moment->time;
-	thread->gaps = trace->gaps;
+	xp_pairing_begin(&trace->pairing, &thread->call, current->time);
 	if (thread->signature->effect == XP_EFFECT_EXEC)
 		xp_trace_process(trace, thread)->executing = thread->thread->index + 1;
 	if (!trace->options->show)
 		return;
-	hold_call(trace, thread, moment);
+	hold_call(trace, thread, current);
 
-	const struct xp_call_context context = context_of(trace, thread, moment->time);
+	const struct xp_call_context context = context_of(trace, thread, current->time);
 	struct xp_traced_call *call = &thread->held->entry.call;
 
 	call->has_start = true;
-	call->start = moment->time;
+	call->start = current->time;
 	for (size_t i = 0; i < XP_CALL_ARGUMENTS; i++)
-		call->arguments[i] = xp_payload_number(role->value, moment->sample.raw, i);
+		call->arguments[i] = xp_payload_number(role->value, current->sample.raw, i);
 	take_early_texts(thread);
 	xp_effects_begin(&context,
 			 xp_keyset_find(&trace->calls_with_texts, &number, 1) != XP_NOT_FOUND);
@@ -131,14 +130,14 @@ static bool returns_from_current(const struct xp_traced_thread *thread, int64_t 
 
 /* False for an exit that ends no call of this thread. */
 static bool resume_unseen(struct xp_trace *trace, struct xp_traced_thread *thread, int64_t number,
-			  int64_t result, const struct xp_moment *moment)
+			  int64_t result, const struct xp_resolved_record *current)
 {
 	/* After a gap, the exit may be that of a later call of the same kind. */
 	if (returns_from_current(thread, number)) {
 		number = thread->signature->number;
-		conclude(trace, thread, XP_TRACE_UNFINISHED, moment->time);
+		conclude(trace, thread, XP_TRACE_UNFINISHED, current->time);
 	}
-	xp_calls_abandon(trace, thread, moment->time);
+	xp_calls_abandon(trace, thread, current->time);
 	if (number == -1)
 		return false;
 	begin(trace, thread, number);
@@ -150,21 +149,22 @@ static bool resume_unseen(struct xp_trace *trace, struct xp_traced_thread *threa
 		return false;
 	}
 	if (trace->options->show) {
-		hold_call(trace, thread, moment);
+		hold_call(trace, thread, current);
 		take_early_texts(thread);
 	}
 	return true;
 }
 
 static void leave(struct xp_trace *trace, struct xp_traced_thread *thread,
-		  const struct xp_role *role, const struct xp_moment *moment)
+		  const struct xp_role *role, const struct xp_resolved_record *current)
 {
-	const int64_t number = number_of(role, moment);
-	const int64_t result = (int64_t)xp_payload_number(role->value, moment->sample.raw, 0);
-	const bool paired = returns_from_current(thread, number) && thread->gaps == trace->gaps &&
-			    thread->start <= moment->time;
+	const int64_t number = number_of(role, current);
+	const int64_t result = (int64_t)xp_payload_number(role->value, current->sample.raw, 0);
+	const bool paired =
+		returns_from_current(thread, number) &&
+		xp_pairing_end(&trace->pairing, &thread->call, current->time) == XP_PAIR_WHOLE;
 
-	if (!paired && !resume_unseen(trace, thread, number, result, moment))
+	if (!paired && !resume_unseen(trace, thread, number, result, current))
 		return;
 	const bool failed = result < 0 && result >= -XP_ERRNO_MAX &&
 			    thread->signature->effect != XP_EFFECT_SIGRETURN;
@@ -175,7 +175,7 @@ static void leave(struct xp_trace *trace, struct xp_traced_thread *thread,
 
 		sums->calls++;
 		if (paired)
-			xp_call_sums_add_time(sums, moment->time - thread->start);
+			xp_call_sums_add_time(sums, current->time - thread->call.begin);
 		if (failed)
 			xp_call_sums_add_errors(sums, (int)-result, 1);
 	}
@@ -183,7 +183,7 @@ static void leave(struct xp_trace *trace, struct xp_traced_thread *thread,
 		thread->held->entry.call.result = result;
 		thread->held->entry.call.error = failed ? (int)-result : 0;
 	}
-	conclude(trace, thread, XP_TRACE_RETURNED, moment->time);
+	conclude(trace, thread, XP_TRACE_RETURNED, current->time);
 }
 
 static void keep_text(struct xp_traced_thread *thread, size_t argument, uint64_t address,
@@ -202,10 +202,10 @@ static void keep_text(struct xp_traced_thread *thread, size_t argument, uint64_t
 
 /* The two tracepoints of an entry fire in the order in which they were first opened, by anyone. */
 static void add_texts(struct xp_trace *trace, struct xp_traced_thread *thread,
-		      const struct xp_role *role, const struct xp_moment *moment)
+		      const struct xp_role *role, const struct xp_resolved_record *current)
 {
-	const struct xp_bytes payload = moment->sample.raw;
-	const uint64_t number = (uint64_t)number_of(role, moment);
+	const struct xp_bytes payload = current->sample.raw;
+	const uint64_t number = (uint64_t)number_of(role, current);
 
 	xp_keyset_intern(&trace->calls_with_texts, &number, 1);
 	xp_calls_drop_early_texts(thread);
@@ -218,9 +218,9 @@ static void add_texts(struct xp_trace *trace, struct xp_traced_thread *thread,
 				  xp_payload_string(field->text, payload), true);
 	}
 	if (!thread->held || thread->signature->number != (int64_t)number ||
-	    thread->gaps != trace->gaps)
+	    xp_pairing_lost_during(&trace->pairing, &thread->call))
 		return;
-	const struct xp_call_context context = context_of(trace, thread, moment->time);
+	const struct xp_call_context context = context_of(trace, thread, current->time);
 
 	take_early_texts(thread);
 	for (size_t i = 0; i < XP_CALL_ARGUMENTS; i++)
@@ -230,27 +230,27 @@ static void add_texts(struct xp_trace *trace, struct xp_traced_thread *thread,
 }
 
 static void add_program(struct xp_traced_thread *thread, const struct xp_role *role,
-			const struct xp_moment *moment)
+			const struct xp_resolved_record *current)
 {
 	/* After a loss, the thread may seem to be in any call. */
 	if (thread->held && thread->signature->effect != XP_EFFECT_EXEC)
 		return;
 	xp_calls_drop_early_texts(thread);
 	keep_text(thread, 0, thread->held ? thread->held->entry.call.arguments[0] : 0,
-		  xp_payload_string(role->value, moment->sample.raw), false);
+		  xp_payload_string(role->value, current->sample.raw), false);
 	if (thread->held)
 		take_early_texts(thread);
 }
 
 void xp_calls_add(struct xp_trace *trace, struct xp_traced_thread *thread,
-		  const struct xp_role *role, const struct xp_moment *moment)
+		  const struct xp_role *role, const struct xp_resolved_record *current)
 {
 	if (role->role == XP_ROLE_ENTRY)
-		enter(trace, thread, role, moment);
+		enter(trace, thread, role, current);
 	else if (role->role == XP_ROLE_EXIT)
-		leave(trace, thread, role, moment);
+		leave(trace, thread, role, current);
 	else if (trace->options->show && role->role == XP_ROLE_TEXTS)
-		add_texts(trace, thread, role, moment);
+		add_texts(trace, thread, role, current);
 	else if (trace->options->show)
-		add_program(thread, role, moment);
+		add_program(thread, role, current);
 }

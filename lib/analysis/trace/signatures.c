@@ -206,6 +206,12 @@ const struct xp_signature *xp_signatures_get(struct xp_signatures *signatures, e
 	return *xp_map_get_or_add(&signatures->all, key, create(signatures, abi, number));
 }
 
+void xp_signatures_init(struct xp_signatures *signatures, const struct xp_call_selection *selection,
+			const char *tracefs)
+{
+	*signatures = (struct xp_signatures){ .selection = selection, .tracefs = tracefs };
+}
+
 void xp_signatures_deinit(struct xp_signatures *signatures)
 {
 	XP_VEC_FOREACH(signature, &signatures->all)

@@ -3,13 +3,13 @@
 
 #include "backlog.h"
 #include "roles.h"
+#include "xperf/data/pairing.h"
 
 struct xp_traced_thread {
 	const struct xp_thread *thread; /* NULL unless it is alive */
 	/* The call that it is in, if it has a signature. */
 	const struct xp_signature *signature;
-	uint64_t start;
-	uint64_t gaps; /* those of the trace at that time */
+	struct xp_open_interval call;
 	bool counts;
 	bool has_executed;	    /* its return may then bear another ABI's number */
 	struct xp_held_entry *held; /* NULL in a summary */
@@ -37,7 +37,7 @@ struct xp_trace {
 	struct xp_chain chain;
 	struct xp_stacks stacks;
 	bool switched_off;
-	uint64_t gaps; /* how often records have gone missing */
+	struct xp_pairing pairing;
 	uint64_t hidden_samples;
 	bool met_compat;
 };
@@ -48,14 +48,15 @@ static inline struct xp_traced_process *xp_trace_process(const struct xp_trace *
 	return &trace->processes.items[thread->thread->process->index];
 }
 
-struct xp_held_entry *xp_trace_new_entry(const struct xp_moment *moment, enum xp_trace_kind kind);
+struct xp_held_entry *xp_trace_new_entry(const struct xp_resolved_record *current,
+					 enum xp_trace_kind kind);
 /* False if the stack is shorter than the options want. */
-bool xp_trace_add_stack(struct xp_trace *trace, const struct xp_moment *moment,
+bool xp_trace_add_stack(struct xp_trace *trace, const struct xp_resolved_record *current,
 			struct xp_trace_entry *entry);
 
 /* Takes a sample of any role but XP_ROLE_SHOWN. */
 void xp_calls_add(struct xp_trace *trace, struct xp_traced_thread *thread,
-		  const struct xp_role *role, const struct xp_moment *moment);
+		  const struct xp_role *role, const struct xp_resolved_record *current);
 /* The thread's call, if it is in one, will not be seen to return. */
 void xp_calls_abandon(struct xp_trace *trace, struct xp_traced_thread *thread, uint64_t time);
 void xp_calls_drop_early_texts(struct xp_traced_thread *thread);

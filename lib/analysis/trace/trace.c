@@ -42,13 +42,13 @@ struct xp_error *xp_trace_create(const struct xp_trace_options *options,
 		.options = options,
 		.machine = machine,
 		.payloads = xp_payloads_create(recording, name_kernel_address, machine),
-		.signatures = { .selection = &options->selection,
-				.tracefs = options->show ? options->tracefs : NULL },
 		.abi = arch && !xp_syscall_names_suit(arch) ? XP_ABI_FOREIGN : XP_ABI_NATIVE,
-		.backlog = { .options = options },
-		.chain = { .machine = machine },
 		.switched_off = options->switch_on != NULL,
 	};
+	xp_signatures_init(&trace->signatures, &options->selection,
+			   options->show ? options->tracefs : NULL);
+	xp_backlog_init(&trace->backlog, options);
+	xp_chain_init(&trace->chain, machine, 0);
 	xp_vec_resize(&trace->roles, recording->events.count);
 	struct xp_error *error =
 		xp_roles_assign(options, recording, trace->payloads, trace->roles.items);
@@ -130,30 +130,31 @@ static bool is_ignored(const struct xp_trace *trace, uint64_t id)
 	return xp_keyset_find(&trace->ignored, &id, 1) != XP_NOT_FOUND;
 }
 
-struct xp_held_entry *xp_trace_new_entry(const struct xp_moment *moment, enum xp_trace_kind kind)
+struct xp_held_entry *xp_trace_new_entry(const struct xp_resolved_record *current,
+					 enum xp_trace_kind kind)
 {
 	struct xp_held_entry *held = XP_NEW(struct xp_held_entry);
 
 	held->entry.kind = kind;
-	held->entry.time = moment->time;
-	held->entry.pid = moment->sample.head.pid;
-	held->entry.tid = moment->sample.head.tid;
-	held->entry.cpu = moment->sample.head.cpu;
-	held->entry.comm = moment->state->thread->comm;
+	held->entry.time = current->time;
+	held->entry.pid = current->sample.head.pid;
+	held->entry.tid = current->sample.head.tid;
+	held->entry.cpu = current->sample.head.cpu;
+	held->entry.comm = current->state->thread->comm;
 	held->entry.stack = XP_NO_STACK;
 	return held;
 }
 
-bool xp_trace_add_stack(struct xp_trace *trace, const struct xp_moment *moment,
+bool xp_trace_add_stack(struct xp_trace *trace, const struct xp_resolved_record *current,
 			struct xp_trace_entry *entry)
 {
 	const struct xp_trace_options *options = trace->options;
 	struct xp_chain *chain = &trace->chain;
 	size_t hidden = 0;
 
-	if (!xp_event_has_chains(moment->event))
+	if (!xp_event_has_chains(current->event))
 		return true;
-	xp_chain_resolve(chain, moment->event, &moment->sample, moment->state, moment->time);
+	xp_chain_resolve(chain, current->event, &current->sample, current->state, current->time);
 	while (entry->kind != XP_TRACE_EVENT && !options->kernel_stacks &&
 	       hidden + 1 < chain->links.count &&
 	       xp_address_cpumode(chain->links.items[hidden].address) == PERF_RECORD_MISC_KERNEL)
@@ -179,60 +180,60 @@ static bool obey_switches(struct xp_trace *trace, const struct xp_role *role)
 }
 
 static void add_event(struct xp_trace *trace, const struct xp_role *role,
-		      const struct xp_moment *moment)
+		      const struct xp_resolved_record *current)
 {
-	const struct xp_sample *sample = &moment->sample;
+	const struct xp_sample *sample = &current->sample;
 
 	if (!obey_switches(trace, role))
 		return;
 	struct xp_call_sums *sums =
-		xp_call_summary_row(&trace->summary, moment->state->thread, moment->event->name);
+		xp_call_summary_row(&trace->summary, current->state->thread, current->event->name);
 
 	sums->is_event = true;
 	sums->calls++;
 	if (!trace->options->show)
 		return;
-	struct xp_held_entry *held = xp_trace_new_entry(moment, XP_TRACE_EVENT);
+	struct xp_held_entry *held = xp_trace_new_entry(current, XP_TRACE_EVENT);
 
 	held->entry.event = (struct xp_traced_event){
-		.event = moment->event,
+		.event = current->event,
 		.format = role->format,
 		.payload = { sample->raw.size ? xp_memdup(sample->raw.bytes, sample->raw.size)
 					      : NULL,
 			     sample->raw.size },
 		.ip = sample->head.ip,
 		.address = sample->head.addr,
-		.code = xp_machine_frame(trace->machine, moment->state, sample->head.cpumode,
-					 sample->head.ip, moment->time),
-		.data = xp_machine_frame(trace->machine, moment->state,
+		.code = xp_machine_frame(trace->machine, current->state, sample->head.cpumode,
+					 sample->head.ip, current->time),
+		.data = xp_machine_frame(trace->machine, current->state,
 					 xp_address_cpumode(sample->head.addr), sample->head.addr,
-					 moment->time),
+					 current->time),
 	};
-	if (xp_trace_add_stack(trace, moment, &held->entry))
+	if (xp_trace_add_stack(trace, current, &held->entry))
 		xp_backlog_push(&trace->backlog, held);
 	else
 		xp_held_entry_destroy(held);
 }
 
-static void add_sample(struct xp_trace *trace, const struct xp_moment *moment)
+static void add_sample(struct xp_trace *trace, const struct xp_resolved_record *current)
 {
-	const struct xp_sample_head *head = &moment->sample.head;
+	const struct xp_sample_head *head = &current->sample.head;
 
-	if (moment->event->index >= trace->roles.count || is_ignored(trace, head->pid))
+	if (current->event->index >= trace->roles.count || is_ignored(trace, head->pid))
 		return;
 	if (is_ignored(trace, head->tid)) {
-		xp_trace_process(trace, follow(trace, moment->state->thread))->changes_unseen =
+		xp_trace_process(trace, follow(trace, current->state->thread))->changes_unseen =
 			true;
 		return;
 	}
-	const struct xp_role *role = &trace->roles.items[moment->event->index];
+	const struct xp_role *role = &trace->roles.items[current->event->index];
 
 	if (role->role == XP_ROLE_SHOWN)
-		add_event(trace, role, moment);
+		add_event(trace, role, current);
 	else if (!head->tid)
 		trace->hidden_samples++;
 	else
-		xp_calls_add(trace, follow(trace, moment->state->thread), role, moment);
+		xp_calls_add(trace, follow(trace, current->state->thread), role, current);
 }
 
 static void end_thread(struct xp_trace *trace, struct xp_traced_thread *thread, uint64_t time)
@@ -263,17 +264,18 @@ static void fork_process(struct xp_trace *trace, const struct xp_task_record *ta
 	xp_process_fork(process, child);
 }
 
-static void add_task(struct xp_trace *trace, const struct xp_moment *moment)
+static void add_task(struct xp_trace *trace, const struct xp_resolved_record *current)
 {
 	struct xp_task_record task;
 
-	if (!xp_task_decode(moment->record, &task) || task.existing || !moment->time)
+	if (!xp_task_decode(current->record, &task) || task.existing || !current->time)
 		return;
 	if (task.exit)
-		end_thread(trace, follow(trace, thread_at(trace, task.pid, task.tid, moment->time)),
-			   moment->time);
+		end_thread(trace,
+			   follow(trace, thread_at(trace, task.pid, task.tid, current->time)),
+			   current->time);
 	else
-		fork_process(trace, &task, moment->time);
+		fork_process(trace, &task, current->time);
 }
 
 /* Whichever thread calls it, an exec returns in the main thread. */
@@ -295,43 +297,43 @@ static void take_over_exec(struct xp_trace *trace, struct xp_traced_thread *lead
 	process->threads--;
 }
 
-static void add_comm(struct xp_trace *trace, const struct xp_moment *moment)
+static void add_comm(struct xp_trace *trace, const struct xp_resolved_record *current)
 {
 	struct xp_comm_record comm;
 
-	if (!xp_comm_decode(moment->record, &comm) || !comm.exec)
+	if (!xp_comm_decode(current->record, &comm) || !comm.exec)
 		return;
 	struct xp_traced_thread *thread =
-		follow(trace, thread_at(trace, comm.pid, comm.tid, moment->time));
+		follow(trace, thread_at(trace, comm.pid, comm.tid, current->time));
 	struct xp_traced_process *process = xp_trace_process(trace, thread);
 
-	take_over_exec(trace, thread, moment->time);
+	take_over_exec(trace, thread, current->time);
 	thread->has_executed = true;
 	/* The memory was replaced at some time before this record. */
 	for (size_t i = 0; thread->held && i < XP_CALL_ARGUMENTS; i++)
 		if (thread->signature->parameters[i].kind == XP_ARGUMENT_TEXT)
-			xp_name_void(thread->held->names[i], thread->start);
+			xp_name_void(thread->held->names[i], thread->call.begin);
 	process->abi = XP_ABI_NATIVE;
-	xp_process_exec(process, moment->time);
+	xp_process_exec(process, current->time);
 }
 
 /* No record names a process's ABI, but only a 32-bit one has the vDSO in its first 4 GiB. */
-static void add_mapping(struct xp_trace *trace, const struct xp_moment *moment)
+static void add_mapping(struct xp_trace *trace, const struct xp_resolved_record *current)
 {
 	struct xp_mmap_record mmap;
 
-	if (!xp_mmap_decode(moment->record, &mmap) || mmap.start > UINT32_MAX ||
+	if (!xp_mmap_decode(current->record, &mmap) || mmap.start > UINT32_MAX ||
 	    (strcmp(mmap.path, "[vdso]") != 0 && strcmp(mmap.path, "[sigpage]") != 0))
 		return;
 	const struct xp_traced_thread *thread =
-		follow(trace, thread_at(trace, mmap.pid, mmap.tid, moment->time));
+		follow(trace, thread_at(trace, mmap.pid, mmap.tid, current->time));
 
 	xp_trace_process(trace, thread)->abi = XP_ABI_COMPAT;
 }
 
 void xp_trace_interrupt(struct xp_trace *trace)
 {
-	trace->gaps++;
+	trace->pairing.losses++;
 	if (!trace->options->show)
 		return;
 	XP_VEC_FOREACH(process, &trace->processes)
@@ -344,16 +346,16 @@ void xp_trace_interrupt(struct xp_trace *trace)
 }
 
 /* The kernel tells of a loss only once the ring has room again. */
-static void add_loss(struct xp_trace *trace, const struct xp_moment *moment)
+static void add_loss(struct xp_trace *trace, const struct xp_resolved_record *current)
 {
 	struct xp_lost_record lost;
 
-	if (!xp_lost_decode(moment->record, &lost))
+	if (!xp_lost_decode(current->record, &lost))
 		return;
 	xp_trace_interrupt(trace);
 	if (!trace->options->show)
 		return;
-	struct xp_held_entry *held = xp_trace_new_entry(moment, XP_TRACE_LOSS);
+	struct xp_held_entry *held = xp_trace_new_entry(current, XP_TRACE_LOSS);
 
 	held->entry.time = trace->backlog.now;
 	held->entry.lost = lost.count;
@@ -361,22 +363,22 @@ static void add_loss(struct xp_trace *trace, const struct xp_moment *moment)
 	xp_backlog_push(&trace->backlog, held);
 }
 
-void xp_trace_add(struct xp_trace *trace, const struct xp_moment *moment)
+void xp_trace_add(struct xp_trace *trace, const struct xp_resolved_record *current)
 {
-	const uint32_t type = moment->record->type;
+	const uint32_t type = current->record->type;
 
 	if (type != PERF_RECORD_LOST)
-		xp_backlog_advance(&trace->backlog, moment->time);
+		xp_backlog_advance(&trace->backlog, current->time);
 	if (XP_LIKELY(type == PERF_RECORD_SAMPLE))
-		add_sample(trace, moment);
+		add_sample(trace, current);
 	else if (type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT)
-		add_task(trace, moment);
+		add_task(trace, current);
 	else if (type == PERF_RECORD_COMM)
-		add_comm(trace, moment);
+		add_comm(trace, current);
 	else if (type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2)
-		add_mapping(trace, moment);
+		add_mapping(trace, current);
 	else if (type == PERF_RECORD_LOST)
-		add_loss(trace, moment);
+		add_loss(trace, current);
 }
 
 void xp_trace_advance(struct xp_trace *trace, uint64_t time)

@@ -228,7 +228,7 @@ static void mark_cut(struct xp_visitor *visitor, uint32_t style, enum xp_chain_s
 
 const struct xp_described_chain *xp_visitor_chain(struct xp_visitor *visitor, uint32_t style)
 {
-	const struct xp_moment *current = &visitor->current;
+	const struct xp_resolved_record *current = &visitor->current;
 	const enum xp_chain_source source = xp_event_chain_source(current->event);
 	struct xp_visitor_state *state = visitor->state;
 	struct xp_described_chain *described = &state->described_chain;
@@ -268,7 +268,7 @@ const struct xp_described_chain *xp_visitor_chain(struct xp_visitor *visitor, ui
 
 struct xp_data_name xp_visitor_data_name(struct xp_visitor *visitor)
 {
-	const struct xp_moment *current = &visitor->current;
+	const struct xp_resolved_record *current = &visitor->current;
 	const uint64_t address = current->sample.head.addr;
 	struct xp_objects *objects = &visitor->machine->objects;
 	struct xp_data_places *places = &visitor->state->data_places;

@@ -19,12 +19,12 @@ struct xp_error *xp_visitor_init(struct xp_visitor *visitor, struct xp_stream *s
 	*state = (struct xp_visitor_state){
 		.options = options,
 		.recording = stream->recording,
-		.sequence = { .order.stream = stream, .machine = machine },
 		.times = times,
 		.describer = describer,
-		.chain = { .machine = machine, .max_depth = (size_t)options->max_stack },
-		.data_places = { .machine = machine },
 	};
+	xp_sequence_init(&state->sequence, machine, stream);
+	xp_chain_init(&state->chain, machine, (size_t)options->max_stack);
+	xp_data_places_init(&state->data_places, machine);
 	return xp_visitor_prepare_filters(state);
 }
 
@@ -45,7 +45,7 @@ void xp_visitor_deinit(struct xp_visitor *visitor)
 	xp_vec_deinit(&state->addresses);
 	xp_vec_deinit(&state->cpus);
 	xp_deltas_deinit(&state->deltas);
-	xp_order_deinit(&state->sequence.order);
+	xp_sequence_deinit(&state->sequence);
 	xp_machine_destroy(visitor->machine);
 }
 
@@ -60,7 +60,7 @@ struct xp_error *xp_visitor_read(struct xp_visitor *visitor, bool *more)
 {
 	struct xp_visitor_state *state = visitor->state;
 
-	XP_TRY(xp_order_read(&state->sequence.order, more));
+	XP_TRY(xp_sequence_read(&state->sequence, more));
 	/* A pipe brings its symbols between its samples. */
 	if (state->stored_symbols != state->recording->symbols.all.count)
 		forget_frames(state);
@@ -71,7 +71,7 @@ struct xp_error *xp_visitor_read(struct xp_visitor *visitor, bool *more)
 /* Running totals are followed through every sample, also those that a filter then leaves out. */
 static bool take_periods(struct xp_visitor *visitor)
 {
-	const struct xp_moment *current = &visitor->current;
+	const struct xp_resolved_record *current = &visitor->current;
 	struct xp_visitor_state *state = visitor->state;
 
 	if (!(current->event->plan.sample_type & PERF_SAMPLE_READ)) {

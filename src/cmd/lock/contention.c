@@ -186,7 +186,6 @@ static struct xp_error *plan_waits(struct xp_contention *contention)
 		.facets = xp_query_facets(&contention->report.query),
 		.max_stack = (size_t)contention->max_stack,
 		.cpus = target->cpus ? &contention->cpus : NULL,
-		.live = contention->live,
 	};
 	return NULL;
 }

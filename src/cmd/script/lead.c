@@ -65,7 +65,7 @@ static void put_thread_text(const struct xp_script *script, const struct xp_scri
 
 static void put_thread(struct xp_script *script, const struct xp_script_layout *layout)
 {
-	const struct xp_moment *current = &script->visitor.current;
+	const struct xp_resolved_record *current = &script->visitor.current;
 	const struct xp_sample_head *head = &current->sample.head;
 	const char *comm = xp_visitor_comm(&script->visitor);
 	const uint64_t ids = xp_pack32(head->pid, head->tid);

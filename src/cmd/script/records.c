@@ -28,7 +28,7 @@ static void begin(const struct line *line, const char *type)
 /* A synthesized record has no thread in its trailer, so it takes the one that it describes. */
 static void begin_about(const struct line *line, const char *type, uint32_t pid, uint32_t tid)
 {
-	struct xp_moment *current = &line->script->visitor.current;
+	struct xp_resolved_record *current = &line->script->visitor.current;
 	struct xp_sample_head *head = &current->sample.head;
 
 	current->state = xp_machine_thread(line->script->visitor.machine, pid, tid, current->time);

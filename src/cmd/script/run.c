@@ -127,7 +127,7 @@ static struct xp_error *list_sample(struct xp_script *script)
 
 static void list_record(struct xp_script *script)
 {
-	const struct xp_moment *current = &script->visitor.current;
+	const struct xp_resolved_record *current = &script->visitor.current;
 
 	if (xp_script_shows_record(script->options, current->record->type) && script->layouts.count)
 		xp_script_put_record(

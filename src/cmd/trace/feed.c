@@ -25,23 +25,22 @@ void xp_trace_feed_init(struct xp_trace_feed *feed, const struct xp_trace_comman
 					.trace_options = options->trace };
 }
 
-struct xp_error *xp_trace_feed_open(struct xp_trace_feed *feed, const struct xp_file_log *files,
-				    bool live)
+struct xp_error *xp_trace_feed_open(struct xp_trace_feed *feed, const struct xp_file_log *files)
 {
 	const struct xp_trace_command_options *options = feed->options;
 	struct xp_stream *stream = feed->input.stream;
 
-	if (!find_signatures(feed) && !live && !options->only_summary)
+	if (!find_signatures(feed) && !stream->live && !options->only_summary)
 		xp_notice(feed->notices, "arguments are shown raw, as tracefs, which "
 					 "describes them, cannot be read");
 	feed->trace_options.tracefs = feed->tracefs;
 	feed->trace_options.show = options->only_summary ? NULL : xp_trace_printer_show;
 	feed->trace_options.context = &feed->printer;
-	feed->sequence.order = (struct xp_order){ .stream = stream, .live = live };
-	feed->sequence.machine = xp_machine_create(stream->recording, feed->input.symbolizer);
+	xp_sequence_init(&feed->sequence,
+			 xp_machine_create(stream->recording, feed->input.symbolizer), stream);
 	XP_TRY(xp_trace_create(&feed->trace_options, stream->recording, feed->sequence.machine,
 			       &feed->trace));
-	xp_trace_enable_traceevent(feed->trace, live, feed->notices);
+	xp_trace_enable_traceevent(feed->trace, stream->live, feed->notices);
 	XP_VEC_FOREACH(id, &options->ignored_ids) {
 		uint64_t number;
 
@@ -56,7 +55,7 @@ void xp_trace_feed_deinit(struct xp_trace_feed *feed)
 {
 	xp_trace_printer_deinit(&feed->printer);
 	xp_trace_destroy(feed->trace);
-	xp_order_deinit(&feed->sequence.order);
+	xp_sequence_deinit(&feed->sequence);
 	xp_machine_destroy(feed->sequence.machine);
 	xp_input_close(&feed->input);
 	free(feed->tracefs);
@@ -64,11 +63,11 @@ void xp_trace_feed_deinit(struct xp_trace_feed *feed)
 
 void xp_trace_feed_take_ready(struct xp_trace_feed *feed)
 {
-	struct xp_moment moment = { 0 };
+	struct xp_resolved_record current = { 0 };
 
 	while (!xp_trace_printer_is_full(&feed->printer) &&
-	       xp_sequence_take(&feed->sequence, &moment))
-		xp_trace_add(feed->trace, &moment);
+	       xp_sequence_take(&feed->sequence, &current))
+		xp_trace_add(feed->trace, &current);
 }
 
 /* A reader that has had enough, such as head, is no failure. */
@@ -88,7 +87,7 @@ struct xp_error *xp_trace_feed_conclude(struct xp_trace_feed *feed, uint64_t los
 	XP_TRY(xp_trace_feed_flush(feed, UINT64_MAX, &goes_on));
 	if (feed->options->with_summary)
 		xp_trace_print_summary(&feed->printer, lost,
-				       !feed->sequence.order.stream->recording->incomplete);
+				       !feed->sequence.stream->recording->incomplete);
 	xp_trace_notices(feed->trace, feed->notices);
 	return xp_trace_feed_flush(feed, UINT64_MAX, &goes_on);
 }

@@ -17,9 +17,8 @@ struct xp_trace_feed {
 /* The caller then opens the input. The feed points into itself, so do not copy it. */
 void xp_trace_feed_init(struct xp_trace_feed *feed, const struct xp_trace_command_options *options,
 			struct xp_notices *notices);
-/* `live` is for a stream from the rings. */
 XP_MUST_USE struct xp_error *xp_trace_feed_open(struct xp_trace_feed *feed,
-						const struct xp_file_log *files, bool live);
+						const struct xp_file_log *files);
 void xp_trace_feed_deinit(struct xp_trace_feed *feed);
 
 /* Adds to the trace what the sequence has read and put in order. */

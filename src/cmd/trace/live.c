@@ -77,7 +77,7 @@ static bool proc_has_our_ids(void)
 static struct xp_error *take_records(struct run *run)
 {
 	for (bool more = true; more;)
-		XP_TRY(xp_order_read(&run->feed.sequence.order, &more));
+		XP_TRY(xp_sequence_read(&run->feed.sequence, &more));
 	xp_trace_feed_take_ready(&run->feed);
 	return NULL;
 }
@@ -135,7 +135,7 @@ static struct xp_error *finish(void *context)
 
 	run->feed.trace_options.live = false;
 	XP_TRY(take_records(run));
-	xp_order_finish(&run->feed.sequence.order);
+	xp_sequence_finish(&run->feed.sequence);
 	xp_trace_feed_take_ready(&run->feed);
 	xp_trace_advance(run->feed.trace, run->loop.collected_ns);
 	if (totals.lost)
@@ -144,7 +144,7 @@ static struct xp_error *finish(void *context)
 			  " KiB; raise -m, or choose fewer calls with -e",
 			  totals.lost, totals.ring_bytes / 1024);
 	if (!run->options->only_summary)
-		xp_order_notices(&run->feed.sequence.order, run->notices);
+		xp_sequence_notice_late(&run->feed.sequence, run->notices);
 	return xp_trace_feed_conclude(&run->feed, totals.lost);
 }
 
@@ -191,7 +191,7 @@ static struct xp_error *open_trace(struct run *run)
 		xp_loop_describe_host(&run->loop);
 	xp_trace_feed_init(&run->feed, options, run->notices);
 	XP_TRY(xp_input_attach(&run->feed.input, &options->input, run->loop.stream));
-	XP_TRY(xp_trace_feed_open(&run->feed, &run->loop.poller.log, true));
+	XP_TRY(xp_trace_feed_open(&run->feed, &run->loop.poller.log));
 	xp_trace_ignore(run->feed.trace, (uint32_t)getpid());
 	ignore_readers(run);
 	run->second_look_ns = xp_now_ns() + SECOND_LOOK_NS;

@@ -40,9 +40,9 @@ struct xp_error *xp_trace_recording(const struct xp_trace_command_options *optio
 	XP_TRY(xp_input_open(input, &options->input));
 	XP_TRY(check_recording(input));
 	XP_TRY(check_names(input, &options->trace.selection));
-	XP_TRY(xp_trace_feed_open(&feed, &input->stream->recording->file_log, false));
+	XP_TRY(xp_trace_feed_open(&feed, &input->stream->recording->file_log));
 	for (bool more = true, goes_on = true; more && goes_on;) {
-		XP_TRY(xp_order_read(&feed.sequence.order, &more));
+		XP_TRY(xp_sequence_read(&feed.sequence, &more));
 		xp_trace_feed_take_ready(&feed);
 		XP_TRY(xp_trace_feed_flush(&feed, xp_trace_shown_until(feed.trace), &goes_on));
 	}
