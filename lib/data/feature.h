@@ -64,17 +64,30 @@ bool xp_feature_write(const struct xp_recording *recording, enum xp_feature feat
 		      struct xp_buf *out);
 void xp_build_id_write(const struct xp_recorded_binary *binary, struct xp_buf *out);
 
-/* The member of xp_env for a feature that is one string, else 0. */
-static inline size_t xp_feature_text_offset(uint64_t number)
-{
-	static const size_t offsets[XP_FEATURE_KNOWN_END] = {
-		[XP_FEATURE_HOSTNAME] = offsetof(struct xp_env, hostname),
-		[XP_FEATURE_OSRELEASE] = offsetof(struct xp_env, os_release),
-		[XP_FEATURE_VERSION] = offsetof(struct xp_env, tool_version),
-		[XP_FEATURE_ARCH] = offsetof(struct xp_env, arch),
-		[XP_FEATURE_CPUDESC] = offsetof(struct xp_env, cpu_description),
-		[XP_FEATURE_CPUID] = offsetof(struct xp_env, cpu_id),
-	};
+enum xp_member_type {
+	XP_MEMBER_END,
+	XP_MEMBER_U32,
+	XP_MEMBER_U64,
+	XP_MEMBER_TEXT,
+};
 
-	return offsets[number];
-}
+struct xp_member {
+	enum xp_member_type type;
+	size_t offset;
+};
+
+/* Members of the recording; or a count and then, for each item of a list, members of that. */
+struct xp_feature_layout {
+	struct xp_member members[8];
+	size_t list, item_size; /* the offset of its XP_VEC in the recording, or 0 */
+	bool versioned;
+};
+
+/* What any XP_VEC looks like. */
+struct __attribute__((may_alias)) xp_feature_list {
+	char *items;
+	size_t count, capacity;
+};
+
+/* NULL for a feature that needs code of its own. */
+const struct xp_feature_layout *xp_feature_layout(enum xp_feature feature);

@@ -63,22 +63,6 @@ static void read_build_ids(struct xp_recording *recording, struct xp_cursor *in)
 	}
 }
 
-static void read_cpu_counts(struct xp_recording *recording, struct xp_cursor *in)
-{
-	recording->env.cpus_available = xp_cursor_u32(in);
-	recording->env.cpus_online = xp_cursor_u32(in);
-}
-
-static void read_memory(struct xp_recording *recording, struct xp_cursor *in)
-{
-	recording->env.memory_kb = xp_cursor_u64(in);
-}
-
-static void read_command_line(struct xp_recording *recording, struct xp_cursor *in)
-{
-	take_texts(recording, in, &recording->env.command_line);
-}
-
 static void read_event_names(struct xp_recording *recording, struct xp_cursor *in)
 {
 	const uint32_t count = xp_cursor_u32(in);
@@ -122,28 +106,6 @@ static void read_cpu_topology(struct xp_recording *recording, struct xp_cursor *
 		place->die = (int)xp_cursor_u32(in);
 }
 
-static void read_nodes(struct xp_recording *recording, struct xp_cursor *in)
-{
-	for (uint32_t count = xp_cursor_u32(in); count && !in->overrun; count--) {
-		struct xp_numa_node *node = xp_vec_add(&recording->env.nodes);
-
-		node->number = xp_cursor_u32(in);
-		node->total_kb = xp_cursor_u64(in);
-		node->free_kb = xp_cursor_u64(in);
-		node->cpus = take_text(recording, in);
-	}
-}
-
-static void read_pmus(struct xp_recording *recording, struct xp_cursor *in)
-{
-	for (uint32_t count = xp_cursor_u32(in); count && !in->overrun; count--) {
-		struct xp_pmu_number *pmu = xp_vec_add(&recording->env.pmus);
-
-		pmu->type = xp_cursor_u32(in);
-		pmu->name = take_text(recording, in);
-	}
-}
-
 static void read_groups(struct xp_recording *recording, struct xp_cursor *in)
 {
 	for (uint32_t count = xp_cursor_u32(in); count && !in->overrun; count--) {
@@ -163,58 +125,11 @@ static void read_stat_mark(struct xp_recording *recording, struct xp_cursor *in)
 	recording->file.counts_only = true;
 }
 
-static void read_caches(struct xp_recording *recording, struct xp_cursor *in)
-{
-	if (xp_cursor_u32(in) != XP_FEATURE_LAYOUT_VERSION)
-		return;
-	for (uint32_t count = xp_cursor_u32(in); count && !in->overrun; count--) {
-		struct xp_cpu_cache *cache = xp_vec_add(&recording->env.caches);
-
-		cache->level = xp_cursor_u32(in);
-		cache->line_size = xp_cursor_u32(in);
-		cache->sets = xp_cursor_u32(in);
-		cache->ways = xp_cursor_u32(in);
-		cache->type = take_text(recording, in);
-		cache->size = take_text(recording, in);
-		cache->cpus = take_text(recording, in);
-	}
-}
-
-static void read_sample_times(struct xp_recording *recording, struct xp_cursor *in)
-{
-	recording->first_sample_time = xp_cursor_u64(in);
-	recording->last_sample_time = xp_cursor_u64(in);
-}
-
-static void read_clock_resolution(struct xp_recording *recording, struct xp_cursor *in)
-{
-	recording->env.clock.resolution_ns = xp_cursor_u64(in);
-}
-
-static void read_clock(struct xp_recording *recording, struct xp_cursor *in)
-{
-	if (xp_cursor_u32(in) != XP_FEATURE_LAYOUT_VERSION)
-		return;
-	recording->env.clock.id = (int32_t)xp_cursor_u32(in);
-	recording->env.clock.wall_ns = xp_cursor_u64(in);
-	recording->env.clock.clock_ns = xp_cursor_u64(in);
-}
-
 static void read_compression(struct xp_recording *recording, struct xp_cursor *in)
 {
 	xp_cursor_u64(in); /* version and method */
 	recording->file.compression_level = xp_cursor_u32(in);
 	recording->file.compression_ratio = xp_cursor_u32(in);
-}
-
-static void read_hybrid_pmus(struct xp_recording *recording, struct xp_cursor *in)
-{
-	for (uint32_t count = xp_cursor_u32(in); count && !in->overrun; count--) {
-		struct xp_core_pmu *pmu = xp_vec_add(&recording->env.hybrid_pmus);
-
-		pmu->name = take_text(recording, in);
-		pmu->cpus = take_text(recording, in);
-	}
 }
 
 static void read_cpu_capabilities(struct xp_recording *recording, struct xp_cursor *in)
@@ -245,25 +160,50 @@ static void read_pmu_capabilities(struct xp_recording *recording, struct xp_curs
 	}
 }
 
+static void read_members(struct xp_recording *recording, const struct xp_member *member, char *base,
+			 struct xp_cursor *in)
+{
+	for (; member->type; member++) {
+		void *value = base + member->offset;
+
+		if (member->type == XP_MEMBER_TEXT)
+			*(const char **)value = take_text(recording, in);
+		else if (member->type == XP_MEMBER_U64)
+			*(uint64_t *)value = xp_cursor_u64(in);
+		else
+			*(uint32_t *)value = xp_cursor_u32(in);
+	}
+}
+
+static void read_by_layout(struct xp_recording *recording, const struct xp_feature_layout *layout,
+			   struct xp_cursor *in)
+{
+	struct xp_feature_list *list = (void *)((char *)recording + layout->list);
+
+	if (layout->versioned && xp_cursor_u32(in) != XP_FEATURE_LAYOUT_VERSION)
+		return;
+	if (!layout->list) {
+		read_members(recording, layout->members, (char *)recording, in);
+		return;
+	}
+	for (uint32_t count = xp_cursor_u32(in); count && !in->overrun; count--) {
+		if (list->count == list->capacity)
+			list->items =
+				xp_vec_grow(list->items, &list->capacity, 0, layout->item_size);
+		read_members(recording, layout->members,
+			     list->items + list->count++ * layout->item_size, in);
+	}
+}
+
 static void (*const readers[XP_FEATURE_KNOWN_END])(struct xp_recording *, struct xp_cursor *) = {
 	[XP_FEATURE_TRACING_DATA] = read_tracing_data,
 	[XP_FEATURE_BUILD_ID] = read_build_ids,
-	[XP_FEATURE_NRCPUS] = read_cpu_counts,
-	[XP_FEATURE_TOTAL_MEM] = read_memory,
-	[XP_FEATURE_CMDLINE] = read_command_line,
 	[XP_FEATURE_EVENT_DESC] = read_event_names,
 	[XP_FEATURE_CPU_TOPOLOGY] = read_cpu_topology,
-	[XP_FEATURE_NUMA_TOPOLOGY] = read_nodes,
-	[XP_FEATURE_PMU_MAPPINGS] = read_pmus,
 	[XP_FEATURE_GROUP_DESC] = read_groups,
 	[XP_FEATURE_STAT] = read_stat_mark,
-	[XP_FEATURE_CACHE] = read_caches,
-	[XP_FEATURE_SAMPLE_TIME] = read_sample_times,
-	[XP_FEATURE_CLOCKID] = read_clock_resolution,
 	[XP_FEATURE_COMPRESSED] = read_compression,
 	[XP_FEATURE_CPU_PMU_CAPS] = read_cpu_capabilities,
-	[XP_FEATURE_CLOCK_DATA] = read_clock,
-	[XP_FEATURE_HYBRID_TOPOLOGY] = read_hybrid_pmus,
 	[XP_FEATURE_PMU_CAPS] = read_pmu_capabilities,
 };
 
@@ -280,11 +220,8 @@ void xp_feature_read(struct xp_recording *recording, uint64_t number, struct xp_
 	if (!payload.left && number != XP_FEATURE_STAT)
 		return;
 
-	const size_t text_offset = xp_feature_text_offset(number);
-
-	if (text_offset)
-		*(const char **)((char *)&recording->env + text_offset) =
-			take_text(recording, &payload);
+	if (xp_feature_layout(number))
+		read_by_layout(recording, xp_feature_layout(number), &payload);
 	else if (readers[number])
 		readers[number](recording, &payload);
 	recording->damaged_features += payload.overrun;

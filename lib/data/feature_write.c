@@ -49,25 +49,6 @@ static bool write_build_ids(const struct xp_recording *recording, struct xp_buf 
 	return recording->binaries.count;
 }
 
-static bool write_cpu_counts(const struct xp_recording *recording, struct xp_buf *out)
-{
-	xp_buf_u32(out, recording->env.cpus_available);
-	xp_buf_u32(out, recording->env.cpus_online);
-	return recording->env.cpus_available;
-}
-
-static bool write_memory(const struct xp_recording *recording, struct xp_buf *out)
-{
-	xp_buf_u64(out, recording->env.memory_kb);
-	return recording->env.memory_kb;
-}
-
-static bool write_command_line(const struct xp_recording *recording, struct xp_buf *out)
-{
-	put_texts(out, &recording->env.command_line);
-	return recording->env.command_line.count;
-}
-
 static bool write_event_names(const struct xp_recording *recording, struct xp_buf *out)
 {
 	put_count(out, recording->events.count);
@@ -99,18 +80,6 @@ static bool write_cpu_topology(const struct xp_recording *recording, struct xp_b
 	return env->cpu_places.count;
 }
 
-static bool write_nodes(const struct xp_recording *recording, struct xp_buf *out)
-{
-	put_count(out, recording->env.nodes.count);
-	XP_VEC_FOREACH(node, &recording->env.nodes) {
-		xp_buf_u32(out, node->number);
-		xp_buf_u64(out, node->total_kb);
-		xp_buf_u64(out, node->free_kb);
-		put_text(out, node->cpus);
-	}
-	return recording->env.nodes.count;
-}
-
 static bool write_branch_mark(const struct xp_recording *recording, struct xp_buf *out)
 {
 	(void)out;
@@ -118,16 +87,6 @@ static bool write_branch_mark(const struct xp_recording *recording, struct xp_bu
 		if ((*event)->attr.sample_type & PERF_SAMPLE_BRANCH_STACK)
 			return true;
 	return false;
-}
-
-static bool write_pmus(const struct xp_recording *recording, struct xp_buf *out)
-{
-	put_count(out, recording->env.pmus.count);
-	XP_VEC_FOREACH(pmu, &recording->env.pmus) {
-		xp_buf_u32(out, pmu->type);
-		put_text(out, pmu->name);
-	}
-	return recording->env.pmus.count;
 }
 
 static bool write_groups(const struct xp_recording *recording, struct xp_buf *out)
@@ -145,54 +104,6 @@ static bool write_groups(const struct xp_recording *recording, struct xp_buf *ou
 		xp_buf_u32(out, (*event)->group_size);
 	}
 	return count;
-}
-
-static bool write_caches(const struct xp_recording *recording, struct xp_buf *out)
-{
-	xp_buf_u32(out, XP_FEATURE_LAYOUT_VERSION);
-	put_count(out, recording->env.caches.count);
-	XP_VEC_FOREACH(cache, &recording->env.caches) {
-		xp_buf_u32(out, cache->level);
-		xp_buf_u32(out, cache->line_size);
-		xp_buf_u32(out, cache->sets);
-		xp_buf_u32(out, cache->ways);
-		put_text(out, cache->type);
-		put_text(out, cache->size);
-		put_text(out, cache->cpus);
-	}
-	return recording->env.caches.count;
-}
-
-static bool write_sample_times(const struct xp_recording *recording, struct xp_buf *out)
-{
-	xp_buf_u64(out, recording->first_sample_time);
-	xp_buf_u64(out, recording->last_sample_time);
-	return recording->last_sample_time;
-}
-
-static bool write_clock_resolution(const struct xp_recording *recording, struct xp_buf *out)
-{
-	xp_buf_u64(out, recording->env.clock.resolution_ns);
-	return recording->env.clock.resolution_ns;
-}
-
-static bool write_clock(const struct xp_recording *recording, struct xp_buf *out)
-{
-	xp_buf_u32(out, XP_FEATURE_LAYOUT_VERSION);
-	xp_buf_u32(out, (uint32_t)recording->env.clock.id);
-	xp_buf_u64(out, recording->env.clock.wall_ns);
-	xp_buf_u64(out, recording->env.clock.clock_ns);
-	return recording->env.clock.wall_ns;
-}
-
-static bool write_hybrid_pmus(const struct xp_recording *recording, struct xp_buf *out)
-{
-	put_count(out, recording->env.hybrid_pmus.count);
-	XP_VEC_FOREACH(pmu, &recording->env.hybrid_pmus) {
-		put_text(out, pmu->name);
-		put_text(out, pmu->cpus);
-	}
-	return recording->env.hybrid_pmus.count;
 }
 
 static bool put_capabilities(const struct xp_env *env, const char *pmu, struct xp_buf *out)
@@ -232,26 +143,53 @@ static bool write_pmu_capabilities(const struct xp_recording *recording, struct 
 	return pmus.count;
 }
 
+/* False if all are 0 or NULL. */
+static bool put_members(const struct xp_member *member, const char *base, struct xp_buf *out)
+{
+	bool any = false;
+
+	for (; member->type; member++) {
+		const void *value = base + member->offset;
+
+		if (member->type == XP_MEMBER_TEXT) {
+			put_text(out, *(const char *const *)value ?: "");
+			any |= *(const char *const *)value != NULL;
+		} else if (member->type == XP_MEMBER_U64) {
+			xp_buf_u64(out, *(const uint64_t *)value);
+			any |= *(const uint64_t *)value != 0;
+		} else {
+			xp_buf_u32(out, *(const uint32_t *)value);
+			any |= *(const uint32_t *)value != 0;
+		}
+	}
+	return any;
+}
+
+static bool write_by_layout(const struct xp_recording *recording,
+			    const struct xp_feature_layout *layout, struct xp_buf *out)
+{
+	const struct xp_feature_list *list = (const void *)((const char *)recording + layout->list);
+
+	if (layout->versioned)
+		xp_buf_u32(out, XP_FEATURE_LAYOUT_VERSION);
+	if (!layout->list)
+		return put_members(layout->members, (const char *)recording, out);
+	put_count(out, list->count);
+	for (size_t i = 0; i < list->count; i++)
+		put_members(layout->members, list->items + i * layout->item_size, out);
+	return list->count;
+}
+
 /* Each tells whether what it appended is worth keeping. */
 static bool (*const writers[XP_FEATURE_PORTABLE_END])(const struct xp_recording *,
 						      struct xp_buf *) = {
 	[XP_FEATURE_TRACING_DATA] = write_tracing_data,
 	[XP_FEATURE_BUILD_ID] = write_build_ids,
-	[XP_FEATURE_NRCPUS] = write_cpu_counts,
-	[XP_FEATURE_TOTAL_MEM] = write_memory,
-	[XP_FEATURE_CMDLINE] = write_command_line,
 	[XP_FEATURE_EVENT_DESC] = write_event_names,
 	[XP_FEATURE_CPU_TOPOLOGY] = write_cpu_topology,
-	[XP_FEATURE_NUMA_TOPOLOGY] = write_nodes,
 	[XP_FEATURE_BRANCH_STACK] = write_branch_mark,
-	[XP_FEATURE_PMU_MAPPINGS] = write_pmus,
 	[XP_FEATURE_GROUP_DESC] = write_groups,
-	[XP_FEATURE_CACHE] = write_caches,
-	[XP_FEATURE_SAMPLE_TIME] = write_sample_times,
-	[XP_FEATURE_CLOCKID] = write_clock_resolution,
 	[XP_FEATURE_CPU_PMU_CAPS] = write_cpu_capabilities,
-	[XP_FEATURE_CLOCK_DATA] = write_clock,
-	[XP_FEATURE_HYBRID_TOPOLOGY] = write_hybrid_pmus,
 	[XP_FEATURE_PMU_CAPS] = write_pmu_capabilities,
 };
 
@@ -259,17 +197,10 @@ bool xp_feature_write(const struct xp_recording *recording, enum xp_feature feat
 		      struct xp_buf *out)
 {
 	const size_t start = out->size;
-	const size_t text_offset = xp_feature_text_offset(feature);
+	const struct xp_feature_layout *layout = xp_feature_layout(feature);
 
-	if (text_offset) {
-		const char *text =
-			*(const char *const *)((const char *)&recording->env + text_offset);
-
-		if (text)
-			put_text(out, text);
-		return text;
-	}
-	if (writers[feature] && writers[feature](recording, out))
+	if (layout ? write_by_layout(recording, layout, out)
+		   : writers[feature] && writers[feature](recording, out))
 		return true;
 	xp_buf_resize(out, start);
 	return false;

@@ -72,7 +72,7 @@ struct xp_recorded_event *xp_trailer_decode(const struct xp_recording *recording
 	return event;
 }
 
-static void end_with_trailer(struct xp_buf *out, size_t start, const struct xp_stamp *stamp)
+void xp_record_end_with_trailer(struct xp_buf *out, size_t start, const struct xp_stamp *stamp)
 {
 	const uint64_t type = stamp->plan->trailer_size ? stamp->plan->sample_type : 0;
 	const struct xp_trailer *trailer = &stamp->trailer;
@@ -176,7 +176,7 @@ void xp_mmap_encode(struct xp_buf *out, const struct xp_mmap_record *mmap,
 	if (!mmap->legacy)
 		put_mmap2_fields(out, mmap);
 	put_string(out, mmap->path);
-	end_with_trailer(out, start, stamp);
+	xp_record_end_with_trailer(out, start, stamp);
 }
 
 bool xp_comm_decode(const struct xp_record *record, struct xp_comm_record *out)
@@ -199,7 +199,7 @@ void xp_comm_encode(struct xp_buf *out, const struct xp_comm_record *comm,
 	xp_buf_u32(out, comm->pid);
 	xp_buf_u32(out, comm->tid);
 	put_string(out, comm->name);
-	end_with_trailer(out, start, stamp);
+	xp_record_end_with_trailer(out, start, stamp);
 }
 
 bool xp_task_decode(const struct xp_record *record, struct xp_task_record *out)
@@ -214,20 +214,6 @@ bool xp_task_decode(const struct xp_record *record, struct xp_task_record *out)
 	out->parent_tid = xp_cursor_u32(&body);
 	out->time = xp_cursor_u64(&body);
 	return !body.overrun;
-}
-
-void xp_task_encode(struct xp_buf *out, const struct xp_task_record *task,
-		    const struct xp_stamp *stamp)
-{
-	const size_t start = xp_record_begin(out, task->exit ? PERF_RECORD_EXIT : PERF_RECORD_FORK,
-					     task->existing ? PERF_RECORD_MISC_FORK_EXEC : 0);
-
-	xp_buf_u32(out, task->pid);
-	xp_buf_u32(out, task->parent_pid);
-	xp_buf_u32(out, task->tid);
-	xp_buf_u32(out, task->parent_tid);
-	xp_buf_u64(out, task->time);
-	end_with_trailer(out, start, stamp);
 }
 
 bool xp_lost_decode(const struct xp_record *record, struct xp_lost_record *out)
@@ -250,19 +236,7 @@ void xp_lost_encode(struct xp_buf *out, const struct xp_lost_record *lost,
 
 	xp_put_word_if(out, !lost->samples, lost->id);
 	xp_buf_u64(out, lost->count);
-	end_with_trailer(out, start, stamp);
-}
-
-void xp_throttle_encode(struct xp_buf *out, const struct xp_throttle_record *throttle,
-			const struct xp_stamp *stamp)
-{
-	const size_t start = xp_record_begin(
-		out, throttle->lifted ? PERF_RECORD_UNTHROTTLE : PERF_RECORD_THROTTLE, 0);
-
-	xp_buf_u64(out, throttle->time);
-	xp_buf_u64(out, throttle->id);
-	xp_buf_u64(out, throttle->stream_id);
-	end_with_trailer(out, start, stamp);
+	xp_record_end_with_trailer(out, start, stamp);
 }
 
 bool xp_cgroup_decode(const struct xp_record *record, struct xp_cgroup_record *out)
@@ -281,7 +255,7 @@ void xp_cgroup_encode(struct xp_buf *out, const struct xp_cgroup_record *cgroup,
 
 	xp_buf_u64(out, cgroup->id);
 	put_string(out, cgroup->path);
-	end_with_trailer(out, start, stamp);
+	xp_record_end_with_trailer(out, start, stamp);
 }
 
 bool xp_switch_decode(const struct xp_record *record, struct xp_switch_record *out)
@@ -294,18 +268,6 @@ bool xp_switch_decode(const struct xp_record *record, struct xp_switch_record *o
 	out->other_pid = out->cpu_wide ? xp_cursor_u32(&body) : XP_NO_ID;
 	out->other_tid = out->cpu_wide ? xp_cursor_u32(&body) : XP_NO_ID;
 	return !body.overrun;
-}
-
-void xp_switch_encode(struct xp_buf *out, const struct xp_switch_record *change,
-		      const struct xp_stamp *stamp)
-{
-	const size_t start = xp_record_begin(
-		out, change->cpu_wide ? PERF_RECORD_SWITCH_CPU_WIDE : PERF_RECORD_SWITCH,
-		(change->out ? PERF_RECORD_MISC_SWITCH_OUT : 0) |
-			(change->preempted ? PERF_RECORD_MISC_SWITCH_OUT_PREEMPT : 0));
-
-	xp_put_pair_if(out, change->cpu_wide, change->other_pid, change->other_tid);
-	end_with_trailer(out, start, stamp);
 }
 
 bool xp_ksymbol_decode(const struct xp_record *record, struct xp_ksymbol_record *out)
@@ -332,5 +294,5 @@ void xp_ksymbol_encode(struct xp_buf *out, const struct xp_ksymbol_record *symbo
 	xp_buf_u32(out, symbol->size);
 	xp_buf_append(out, type_and_flags, sizeof(type_and_flags));
 	put_string(out, symbol->name);
-	end_with_trailer(out, start, stamp);
+	xp_record_end_with_trailer(out, start, stamp);
 }

@@ -38,6 +38,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
+#include "support/encoders.h"
 #include "support/formats.h"
 #include "support/script.h"
 #include "xperf/data/off_cpu.h"

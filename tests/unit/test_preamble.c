@@ -1,4 +1,5 @@
 /* What a later file of a series opens with, as its reader then sees it. */
+#include "support/encoders.h"
 #include "support/unit.h"
 
 #include <sys/mman.h>

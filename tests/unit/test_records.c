@@ -1,3 +1,4 @@
+#include "support/encoders.h"
 #include "support/unit.h"
 
 #include "xperf/data/deltas.h"

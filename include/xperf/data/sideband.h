@@ -23,6 +23,9 @@ struct xp_stamp {
 	struct xp_trailer trailer;
 };
 
+/* Ends a record that xp_record_begin() began. */
+void xp_record_end_with_trailer(struct xp_buf *out, size_t start, const struct xp_stamp *stamp);
+
 /* MMAP and MMAP2. */
 struct xp_mmap_record {
 	uint32_t pid, tid;
@@ -60,8 +63,6 @@ struct xp_task_record {
 };
 
 bool xp_task_decode(const struct xp_record *record, struct xp_task_record *out);
-void xp_task_encode(struct xp_buf *out, const struct xp_task_record *task,
-		    const struct xp_stamp *stamp);
 
 /*
  * LOST tells of records dropped from a full ring. LOST_SAMPLES tells of samples that the hardware
@@ -78,15 +79,6 @@ struct xp_lost_record {
 bool xp_lost_decode(const struct xp_record *record, struct xp_lost_record *out);
 void xp_lost_encode(struct xp_buf *out, const struct xp_lost_record *lost,
 		    const struct xp_stamp *stamp);
-
-/* THROTTLE and UNTHROTTLE. */
-struct xp_throttle_record {
-	uint64_t time, id, stream_id;
-	bool lifted;
-};
-
-void xp_throttle_encode(struct xp_buf *out, const struct xp_throttle_record *throttle,
-			const struct xp_stamp *stamp);
 
 struct xp_cgroup_record {
 	uint64_t id;
@@ -105,8 +97,6 @@ struct xp_switch_record {
 };
 
 bool xp_switch_decode(const struct xp_record *record, struct xp_switch_record *out);
-void xp_switch_encode(struct xp_buf *out, const struct xp_switch_record *change,
-		      const struct xp_stamp *stamp);
 
 struct xp_ksymbol_record {
 	uint64_t address;
