@@ -24,11 +24,9 @@ static struct xp_data_source source_of(const struct xp_bucket *bucket)
 /* The count where it is not among them. */
 static size_t index_of(uint8_t value, const uint8_t *values, size_t count)
 {
-	size_t index = 0;
+	const uint8_t *found = memchr(values, value, count);
 
-	while (index < count && values[index] != value)
-		index++;
-	return index;
+	return found ? (size_t)(found - values) : count;
 }
 
 static size_t op_part(const struct xp_bucket *bucket)

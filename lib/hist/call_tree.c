@@ -23,7 +23,7 @@ struct xp_tree_builder {
 	XP_MAP(struct frame_in_context, struct function_run) frames;
 	XP_VEC(struct function) functions;
 	XP_MAP(uint64_t, uint32_t) node_of_stack; /* by context and stack */
-	struct xp_keyset nodes, ends;		  /* the keys of the tree's */
+	struct xp_keyset nodes, ends;		  /* the keys of the tree's nodes and ends */
 	XP_VEC(uint32_t) unvisited;
 };
 

@@ -173,7 +173,7 @@ void xp_explain_unnamed(const struct xp_flaws *flaws, const struct xp_objects *o
 		named++;
 		xp_notice(notices, "%.*f%% of the samples have no name: %s%s%s", decimals_of(share),
 			  share, each->problem->message, each->problem->remedy ? "; " : "",
-			  each->problem->remedy ? each->problem->remedy : "");
+			  each->problem->remedy ?: "");
 	}
 	if (other_samples)
 		xp_notice(notices, "%.*f%% of the samples, in %zu more %s, have no name either",

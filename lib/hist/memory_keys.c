@@ -36,7 +36,7 @@ static uint64_t page_size_key(struct xp_hist *hist, uint64_t size)
 	return size ? xp_strpool_intern(&hist->texts, xp_page_size_label(size).text) : XP_NO_KEY;
 }
 
-/* Variables of one name are told apart by the key's high half, their number among the places. */
+/* Variables of one name are told apart by the key's high half, their index in the profile. */
 static uint64_t variable_key(struct xp_hist *hist, uint64_t index, bool with_offset)
 {
 	const struct xp_data_places *places = &hist->profile->data_places;

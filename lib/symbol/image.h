@@ -31,7 +31,7 @@ struct xp_image {
 XP_MUST_USE struct xp_error *xp_image_open(const char *path, struct xp_image **out);
 /* Reads what is asked for instead of mapping it, so a file that shrinks meanwhile does no harm. */
 XP_MUST_USE struct xp_error *xp_image_open_unmapped(const char *path, struct xp_image **out);
-/* Of an unmapped image, only what has been asked for stays. */
+/* Closes the file of an unmapped image: only what has been read stays available. */
 void xp_image_stop_reading(struct xp_image *image);
 /* Takes over the allocated bytes. NULL if they are not ELF. */
 struct xp_image *xp_image_from_memory(const char *name, void *bytes, size_t size);
@@ -49,7 +49,7 @@ bool xp_image_was_overwritten(const struct xp_image *image);
 /* Copies the pages of the call-frame tables, so that a write to the file no longer shows there. */
 void xp_image_pin_frame_tables(const struct xp_image *image);
 
-/* A profile may hit more binaries than there are descriptors. */
+/* Closes the file and keeps its mapping: a profile may hit more binaries than can be open. */
 void xp_image_drop_descriptor(struct xp_image *image);
 
 /* NULL if absent or without contents. */

@@ -84,7 +84,7 @@ static bool has_no_address(const char *line)
 	       xp_skip_prefix(line, "(null) ");
 }
 
-/* A line that was passed over would give its function's samples to the one before. */
+/* Refuses a bad line: skipping it would give its function's samples to the one before. */
 static struct xp_error *scan_copy(const char *path, visitor *visit, void *context)
 {
 	XP_AUTO_BUF struct xp_buf text = { 0 };

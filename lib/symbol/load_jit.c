@@ -106,7 +106,7 @@ void xp_binary_supply_untimed(struct xp_binary *binary, struct xp_code_ranges *r
 		xp_binary_supply(binary, symbol->start, symbol->size, symbol->linkage_name);
 }
 
-/* What may be why code goes unnamed, or NULL. */
+/* What is wrong with the map, or NULL. */
 static struct xp_error *flaw_of(const struct xp_jit_file *map, pid_t pid)
 {
 	char start[4];

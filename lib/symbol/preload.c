@@ -49,15 +49,6 @@ static void *work(void *context)
 	return NULL;
 }
 
-/* If no thread can start, the first lookup loads the binary. */
-static void start_thread(struct xp_preloader *preloader)
-{
-	if (!xp_start_thread(&preloader->threads[preloader->thread_count], work, preloader)) {
-		preloader->thread_count++;
-		preloader->idle++;
-	}
-}
-
 void xp_binary_preload(struct xp_binary *binary)
 {
 	struct xp_preloader *preloader = &binary->symbolizer->preloader;
@@ -71,9 +62,13 @@ void xp_binary_preload(struct xp_binary *binary)
 		xp_vec_last(&preloader->queue) = preloader->queue.items[preloader->next];
 		preloader->queue.items[preloader->next] = binary;
 	}
+	/* If no thread can start, the first lookup loads the binary. */
 	if (preloader->queue.count - preloader->next > preloader->idle &&
-	    preloader->thread_count < XP_PRELOAD_THREADS)
-		start_thread(preloader);
+	    preloader->thread_count < XP_PRELOAD_THREADS &&
+	    !xp_start_thread(&preloader->threads[preloader->thread_count], work, preloader)) {
+		preloader->thread_count++;
+		preloader->idle++;
+	}
 	pthread_cond_signal(&preloader->wake);
 	pthread_mutex_unlock(&preloader->lock);
 }

@@ -53,24 +53,12 @@ static bool is_better(const struct xp_candidate *a, const struct xp_candidate *b
 	return strlen(a->name) > strlen(b->name);
 }
 
-static void note_reach(struct xp_symbol_table *table)
-{
-	uint64_t reach = 0;
-
-	table->reach = XP_NEW_ARRAY(uint64_t, table->symbols.count);
-	for (size_t i = 0; i < table->symbols.count; i++) {
-		const struct xp_symbol *symbol = &table->symbols.items[i];
-
-		reach = XP_MAX(reach, symbol->start + symbol->size);
-		table->reach[i] = reach;
-	}
-}
-
 void xp_symbol_table_build(struct xp_symbol_table *table, struct xp_candidates *candidates)
 {
 	const size_t count = candidates->count;
 	const struct xp_candidate *all = candidates->items;
 	XP_AUTO_FREE struct xp_sort_item *order = XP_NEW_ARRAY(struct xp_sort_item, count);
+	XP_AUTO_FREE uint64_t *reaches = XP_NEW_ARRAY(uint64_t, count);
 	bool overlap = false;
 	uint64_t reach = 0;
 
@@ -94,9 +82,10 @@ void xp_symbol_table_build(struct xp_symbol_table *table, struct xp_candidates *
 			continue;
 		overlap |= best->start < reach;
 		reach = XP_MAX(reach, best->start + size);
+		reaches[table->symbols.count] = reach;
 		xp_vec_push(&table->symbols, { best->start, size, best->name, NULL });
 	}
 	if (overlap)
-		note_reach(table);
+		table->reach = XP_TAKE(reaches);
 	xp_vec_deinit(candidates);
 }

@@ -7,7 +7,7 @@
 #include "xperf/symbol/symbolizer.h"
 
 struct xp_code_range {
-	uint64_t time; /* by CLOCK_MONOTONIC, from when it lay there; 0 if that is not known */
+	uint64_t time; /* when the code was put there, by CLOCK_MONOTONIC; 0 if unknown */
 	uint64_t start, size;
 	const char *name;
 };
@@ -18,7 +18,7 @@ XP_VEC_TYPE(xp_code_ranges, struct xp_code_range);
 struct xp_jit_file {
 	bool open;
 	bool is_dump;
-	bool untimed; /* a dump that goes by the processor's counter */
+	bool untimed; /* a dump whose times come from the processor's counter */
 	bool damaged;
 	uint64_t odd_lines; /* of a map: those that are neither blank nor an entry */
 	int fd;
@@ -34,7 +34,7 @@ void xp_jit_file_close(struct xp_jit_file *file);
 /* Adds the ranges written since the last call. `ended`: the last line needs no line end. */
 void xp_jit_file_read(struct xp_jit_file *file, bool ended);
 
-/* Where a process writes its perf map. It stays reachable after the process has gone. */
+/* The process that writes a perf map. Its map stays reachable after it has gone. */
 struct xp_perf_map_place {
 	pid_t own_pid; /* in its namespace */
 	uid_t owner;
@@ -43,7 +43,7 @@ struct xp_perf_map_place {
 
 struct xp_perf_map_place xp_perf_map_place_of(pid_t pid);
 void xp_perf_map_place_close(struct xp_perf_map_place *place);
-/* Refuses a stranger's map, and one last written before that time of day, unless it is 0. */
+/* Refuses another user's map, and one last written before that time of day, unless it is 0. */
 XP_MUST_USE struct xp_error *xp_perf_map_open(const struct xp_perf_map_place *place,
 					      uint64_t not_before_ns, struct xp_jit_file *out);
 
