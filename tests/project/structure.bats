@@ -183,3 +183,19 @@ cpu_conditionals() {
 	assert_contains "$output" exit
 	assert_matches "$(mutable_globals bad.o)" '^bad.o:calls *$'
 }
+
+# absent_paths CHECKOUT PAGE: the source files and folders that the page names and the checkout lacks.
+# shellcheck disable=SC2016 # the backticks are Markdown
+absent_paths() {
+	local path
+	for path in $(matching -oE '`[a-z_]+/[a-z_/.]*`' "$2" | tr -d '`'); do
+		[[ -e $1/$path || -e $1/include/xperf/$path ]] || echo "$path"
+	done
+}
+
+# shellcheck disable=SC2016
+@test "every path that architecture.md names exists" {
+	echo '`data/stream.h` `src/live/` `lib/gone.c`' >page
+	assert_equal "$(absent_paths "$ROOT" page)" lib/gone.c
+	assert_empty "$(absent_paths "$ROOT" "$ROOT/Documentation/architecture.md")"
+}
