@@ -68,7 +68,7 @@ static struct xp_openmetrics_series *claim_series(struct xp_openmetrics *exporte
 	put_label(&key, "unit", labels.unit);
 	put_label(&key, "pmu", labels.pmu);
 	if (labels.domain)
-		put_label(&key, xp_stat_grouping(grouping)->name,
+		put_label(&key, xp_stat_groupings[grouping].name,
 			  grouping == XP_GROUP_CPU ? xp_skip_prefix(labels.domain, "CPU")
 						   : labels.domain);
 	put_label(&key, "cgroup", labels.cgroup);

@@ -155,7 +155,7 @@ static struct xp_error *resolve_target(const struct xp_stat_options *options,
 	if (grouping != XP_GROUP_NONE && grouping != XP_GROUP_THREAD &&
 	    target->kind != XP_TARGET_CPUS)
 		return xp_error_remedy(xp_error_new("counts per %s need whole CPUs to be counted",
-						    xp_stat_grouping(grouping)->name),
+						    xp_stat_groupings[grouping].name),
 				       "use -a or -C, without -p or -t");
 	return NULL;
 }

@@ -3,17 +3,12 @@
 #include <inttypes.h>
 #include <math.h>
 
-const struct xp_stat_grouping *xp_stat_grouping(enum xp_grouping grouping)
-{
-	static const struct xp_stat_grouping groupings[] = {
-		[XP_GROUP_NONE] = { NULL, false },	 [XP_GROUP_CPU] = { "cpu", false },
-		[XP_GROUP_CORE] = { "core", true },	 [XP_GROUP_DIE] = { "die", true },
-		[XP_GROUP_SOCKET] = { "socket", true },	 [XP_GROUP_NODE] = { "node", true },
-		[XP_GROUP_THREAD] = { "thread", false },
-	};
-
-	return &groupings[grouping];
-}
+const struct xp_stat_grouping xp_stat_groupings[] = {
+	[XP_GROUP_NONE] = { NULL, false },	 [XP_GROUP_CPU] = { "cpu", false },
+	[XP_GROUP_CORE] = { "core", true },	 [XP_GROUP_DIE] = { "die", true },
+	[XP_GROUP_SOCKET] = { "socket", true },	 [XP_GROUP_NODE] = { "node", true },
+	[XP_GROUP_THREAD] = { "thread", false },
+};
 
 struct xp_decimal_text xp_stat_value_text(const struct xp_reading *reading)
 {
@@ -79,33 +74,26 @@ const char *xp_stat_colour_off(const struct xp_stat_view *view, enum xp_metric_v
 	return *xp_stat_colour_on(view, verdict) ? "\033[m" : "";
 }
 
-/* CSV has no column for them. */
-static void note_reasons(const struct xp_readings *readings, struct xp_notices *notices)
-{
-	XP_VEC_FOREACH(reading, readings) {
-		if (reading->reason)
-			xp_notice(notices, "%s was not counted: %s", reading->name,
-				  reading->reason);
-	}
-}
-
 void xp_stat_render(struct xp_stat_view *view, enum xp_stat_span span,
 		    const struct xp_readings *readings, struct xp_notices *notices)
 {
 	XP_AUTO_FREE struct xp_derived *derived = xp_derive(readings);
 	XP_AUTO(xp_stat_figures_deinit) struct xp_stat_figures figures = { 0 };
 	const struct xp_stat_block block = { view, span, readings, derived, &figures };
+	const bool shows_derived = view->metric_only && !view->metrics->count;
 
-	if (view->metric_only && !view->metrics->count)
+	if (shows_derived)
 		xp_stat_figures_of_derived(derived, readings, &figures);
 	else
 		xp_stat_figures_of_metrics(view->metrics, readings, &figures);
-	if (view->metric_only && !view->metrics->count && !figures.count &&
-	    span != XP_SPAN_INTERVAL)
+	if (shows_derived && !figures.count && span != XP_SPAN_INTERVAL)
 		xp_notice(notices,
 			  "these events give no figure for --metric-only: name some with -M");
-	if (view->separator)
-		note_reasons(readings, notices);
+	/* CSV has no column for reasons. */
+	XP_VEC_FOREACH(reading, readings)
+		if (view->separator && reading->reason)
+			xp_notice(notices, "%s was not counted: %s", reading->name,
+				  reading->reason);
 	if (view->separator || (view->columns && !view->json))
 		xp_stat_figures_note(&figures, notices);
 

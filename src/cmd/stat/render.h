@@ -62,7 +62,8 @@ struct xp_stat_grouping {
 	bool counts_cpus; /* the domain is followed by the number of its CPUs */
 };
 
-const struct xp_stat_grouping *xp_stat_grouping(enum xp_grouping grouping);
+extern const struct xp_stat_grouping xp_stat_groupings[]; /* by enum xp_grouping */
+
 /* The value as the table and CSV show it, or why there is none. */
 struct xp_decimal_text xp_stat_value_text(const struct xp_reading *reading);
 /* In seconds with nine decimals. */

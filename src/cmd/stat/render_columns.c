@@ -56,7 +56,7 @@ static void lay_out(struct grid *grid)
 {
 	const struct xp_stat_block *block = grid->block;
 	const struct xp_stat_view *view = block->view;
-	const struct xp_stat_grouping *grouping = xp_stat_grouping(view->grouping);
+	const struct xp_stat_grouping *grouping = &xp_stat_groupings[view->grouping];
 	const bool timed =
 		block->span == XP_SPAN_INTERVAL ||
 		(block->span == XP_SPAN_SUMMARY && view->separator && !view->no_csv_summary);
@@ -115,11 +115,11 @@ static void end_line(struct grid *grid)
 	xp_buf_resize(&grid->line, 0);
 }
 
-/* Returns the first figure of the next row. */
-static const struct xp_stat_figure *put_row(struct grid *grid, const struct xp_stat_figure *first,
-					    const struct xp_stat_figure *end)
+/* Returns the index of the next row's first figure. */
+static size_t put_row(struct grid *grid, size_t next)
 {
 	const struct xp_stat_block *block = grid->block;
+	const struct xp_stat_figure *first = &block->figures->items[next];
 	const struct xp_decimal_text time = xp_stat_seconds_text(block->readings->end_ns);
 	XP_AUTO_FREE char *cpus = first->domain ? xp_format("%" PRIu32, first->cpus) : NULL;
 	const char *const leading[FIRST_METRIC] = {
@@ -128,12 +128,13 @@ static const struct xp_stat_figure *put_row(struct grid *grid, const struct xp_s
 		cpus,
 		first->cgroup,
 	};
-	const struct xp_stat_figure *figure = first;
 
 	for (size_t i = 0; i < FIRST_METRIC; i++)
 		put(grid, i, leading[i], XP_METRIC_UNJUDGED);
 	for (size_t i = FIRST_METRIC; i < grid->columns.count; i++) {
-		if (figure == end || figure->scope != first->scope ||
+		const struct xp_stat_figure *figure = block->figures->items + next;
+
+		if (next == block->figures->count || figure->scope != first->scope ||
 		    FIRST_METRIC + figure->metric != i) {
 			put(grid, i, NULL, XP_METRIC_UNJUDGED);
 			continue;
@@ -141,16 +142,15 @@ static const struct xp_stat_figure *put_row(struct grid *grid, const struct xp_s
 		XP_AUTO_FREE char *value = value_text(block->view, figure);
 
 		put(grid, i, value, figure->result.verdict);
-		figure++;
+		next++;
 	}
 	end_line(grid);
-	return figure;
+	return next;
 }
 
 void xp_stat_render_columns(const struct xp_stat_block *block, bool heading)
 {
 	XP_AUTO(grid_deinit) struct grid grid = { .block = block };
-	const struct xp_stat_figures *figures = block->figures;
 
 	lay_out(&grid);
 	if (heading) {
@@ -158,7 +158,6 @@ void xp_stat_render_columns(const struct xp_stat_block *block, bool heading)
 			put(&grid, i, grid.columns.items[i].title, XP_METRIC_UNJUDGED);
 		end_line(&grid);
 	}
-	for (size_t i = 0; i < figures->count;)
-		i = (size_t)(put_row(&grid, figures->items + i, figures->items + figures->count) -
-			     figures->items);
+	for (size_t next = 0; next < block->figures->count;)
+		next = put_row(&grid, next);
 }

@@ -51,7 +51,7 @@ static void end_row(struct csv *csv)
 static void put_time_and_domain(struct csv *csv, const char *domain, uint32_t cpus)
 {
 	const struct xp_stat_block *block = csv->block;
-	const struct xp_stat_grouping *grouping = xp_stat_grouping(block->view->grouping);
+	const struct xp_stat_grouping *grouping = &xp_stat_groupings[block->view->grouping];
 
 	if (block->span == XP_SPAN_INTERVAL)
 		put_format(csv, "%16s", xp_stat_seconds_text(block->readings->end_ns).text);

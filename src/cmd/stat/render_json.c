@@ -11,7 +11,7 @@ static void begin_line(struct xp_json *json, const struct xp_stat_block *block, 
 		       uint32_t cpus)
 {
 	const enum xp_grouping by = block->view->grouping;
-	const struct xp_stat_grouping *grouping = xp_stat_grouping(by);
+	const struct xp_stat_grouping *grouping = &xp_stat_groupings[by];
 
 	xp_json_begin_object(json, NULL);
 	if (block->span == XP_SPAN_INTERVAL)

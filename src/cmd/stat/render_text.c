@@ -101,7 +101,7 @@ static void put_number(struct table *table, const char *label, struct xp_decimal
 
 static void put_domain(struct table *table, const char *domain, const char *cpus)
 {
-	const struct xp_stat_grouping *grouping = xp_stat_grouping(table->block->view->grouping);
+	const struct xp_stat_grouping *grouping = &xp_stat_groupings[table->block->view->grouping];
 
 	if (grouping->name)
 		put_cell(table, domain, table->domain_width);
@@ -211,7 +211,7 @@ static void print_interval_heading(struct table *table)
 	const struct xp_stat_view *view = table->block->view;
 
 	xp_buf_printf(&table->line, "#%*s ", TIME_WIDTH - 1, "time");
-	put_domain(table, xp_stat_grouping(view->grouping)->name, "cpus");
+	put_domain(table, xp_stat_groupings[view->grouping].name, "cpus");
 	xp_buf_printf(&table->line, "%*s ", (int)table->value_width,
 		      view->metric_only ? "value" : "counts");
 	put_cell(table, "unit", table->unit_width);
