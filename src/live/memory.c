@@ -11,17 +11,6 @@ static const struct {
 	{ "mem-ldst", XP_MEMORY_LOADS | XP_MEMORY_STORES },
 };
 
-void xp_mem_record_options_init(struct xp_mem_record_options *options, struct xp_notices *notices)
-{
-	*options = (struct xp_mem_record_options){ 0 };
-	xp_record_options_init(&options->record, notices);
-}
-
-void xp_mem_record_options_deinit(struct xp_mem_record_options *options)
-{
-	xp_record_options_deinit(&options->record);
-}
-
 /* As in perf, a word stands for every tag that contains it. 0 unless all words do. */
 static int tagged_types(const char *list)
 {
@@ -52,7 +41,7 @@ struct xp_error *xp_mem_parse_events(const struct xp_option *option, const char 
 		options->tagged_types |= types;
 	else
 		return xp_option_parse_events(
-			&(struct xp_option){ .target = &options->record.live.events }, value);
+			&(struct xp_option){ .target = &options->record->live.events }, value);
 	return NULL;
 }
 
@@ -106,14 +95,14 @@ static bool has_counters(const struct xp_evlist *list)
 
 static struct xp_error *add_events(struct xp_mem_record_options *options)
 {
-	struct xp_sampling *sampling = &options->record.live.capture.sampling;
-	struct xp_event_options *events = &options->record.live.events;
+	struct xp_sampling *sampling = &options->record->live.capture.sampling;
+	struct xp_event_options *events = &options->record->live.events;
 	struct xp_memory_event_options request = options->request;
 	const bool chooses = options->tagged_types || !has_counters(&events->list);
 	const char *obstacle = chooses ? xp_memory_sampling_obstacle(&events->list.pmus) : NULL;
 
 	if (obstacle && options->may_record_faults)
-		return add_faults(&options->record.live, obstacle);
+		return add_faults(&options->record->live, obstacle);
 	if (obstacle)
 		return xp_error_remedy(xp_error_new("%s", obstacle),
 				       "record on a machine with Intel PEBS or AMD IBS; the file "
@@ -127,12 +116,12 @@ static struct xp_error *add_events(struct xp_mem_record_options *options)
 struct xp_error *xp_mem_record_run(struct xp_mem_record_options *options,
 				   struct xp_invocation *invocation)
 {
-	struct xp_event_options *events = &options->record.live.events;
+	struct xp_event_options *events = &options->record->live.events;
 
 	if (options->lists_events) {
 		list_events(&events->list.pmus, &invocation->notices);
 		return NULL;
 	}
 	XP_TRY(add_events(options));
-	return xp_record_run(&options->record, invocation);
+	return xp_record_run(options->record, invocation);
 }

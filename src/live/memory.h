@@ -5,15 +5,12 @@
 #include "xperf/event/memory.h"
 
 struct xp_mem_record_options {
-	struct xp_record_options record;
+	struct xp_record_options *record;
 	struct xp_memory_event_options request;
 	int tagged_types; /* those that -e chose by a tag */
 	bool lists_events;
 	bool may_record_faults; /* where accesses cannot be sampled */
 };
-
-void xp_mem_record_options_init(struct xp_mem_record_options *options, struct xp_notices *notices);
-void xp_mem_record_options_deinit(struct xp_mem_record_options *options);
 
 xp_option_parser xp_mem_parse_events, xp_mem_parse_cgroups;
 
@@ -24,11 +21,11 @@ xp_option_parser xp_mem_parse_events, xp_mem_parse_cgroups;
 		    "memory events by their tags, or any others; 'list' shows the tags"), \
 	XP_OPT_INT('l', "ldlat", &(options)->request.least_latency, 0, UINT16_MAX, "CYCLES", \
 		   "only loads slower than this (default: 30 on Intel)"), \
-	XP_OPT_CALL('G', "cgroup", xp_mem_parse_cgroups, &(options)->record.live.events, "NAME", \
+	XP_OPT_CALL('G', "cgroup", xp_mem_parse_cgroups, &(options)->record->live.events, "NAME", \
 		    "sample in this cgroup only"), \
 	XP_OPT_REFUSED(0, "filter", "'xperf record -d' takes tracepoints with filters"), \
-	XP_OPT_DRY_RUN(&(options)->record.live.events), \
-	XP_OPT_RECORD(&(options)->record)
+	XP_OPT_DRY_RUN(&(options)->record->live.events), \
+	XP_OPT_RECORD((options)->record)
 /* clang-format on */
 
 XP_MUST_USE struct xp_error *xp_mem_record_run(struct xp_mem_record_options *options,

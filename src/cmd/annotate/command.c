@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "cmd/annotate/run.h"
 
 #include "export/formats.h"
@@ -7,7 +9,7 @@
 static struct xp_error *parse_options(struct xp_annotate_request *request,
 				      struct xp_invocation *invocation)
 {
-	struct xp_report_options *report = &request->report;
+	struct xp_report_options *report = request->report;
 	const struct xp_option table[] = {
 		XP_OPT_INPUT(&report->input),
 		XP_OPT_STRING('s', "symbol", &request->symbol, "SYMBOL",
@@ -56,18 +58,15 @@ static struct xp_error *parse_options(struct xp_annotate_request *request,
 	return xp_options_parse(table, XP_OPERANDS_ANYWHERE, invocation);
 }
 
-static void request_deinit(struct xp_annotate_request *request)
-{
-	xp_report_options_deinit(&request->report);
-}
-
 static struct xp_error *run(struct xp_invocation *invocation)
 {
-	XP_AUTO(request_deinit)
-	struct xp_annotate_request request = {
-		.report = { .default_sort = "sym",
-			    .graphs = { .style = XP_GRAPH_NONE, .children = XP_CHOSEN_NO } }
+	XP_AUTO(xp_report_options_deinit)
+	struct xp_report_options report = {
+		.format = isatty(STDOUT_FILENO) ? &xp_browser_format : &xp_text_format,
+		.default_sort = "sym",
+		.graphs = { .style = XP_GRAPH_NONE, .children = XP_CHOSEN_NO },
 	};
+	struct xp_annotate_request request = { .report = &report };
 
 	XP_TRY(parse_options(&request, invocation));
 	if (invocation->argc > !request.symbol ||

@@ -1,7 +1,5 @@
 #include "cmd/annotate/run.h"
 
-#include <unistd.h>
-
 #include "export/formats.h"
 #include "output/escape.h"
 #include "output/message.h"
@@ -19,7 +17,7 @@ static struct xp_error *choose(const struct xp_annotate_request *request,
 	if (request->symbol)
 		return xp_sampled_functions_named(all, request->symbol, notices, chosen);
 	XP_VEC_FOREACH(function, all)
-		if (xp_function_share(function) >= request->report.percent_limit)
+		if (xp_function_share(function) >= request->report->percent_limit)
 			xp_vec_push(chosen, *function);
 	if (all->count && !chosen->count)
 		xp_notice(notices, "no function reaches the share of --percent-limit");
@@ -40,12 +38,6 @@ static void print_text(const struct xp_annotation *annotation,
 	putchar('\n');
 }
 
-static void show_notices(const struct xp_report_options *options, struct xp_notices *notices)
-{
-	fflush(stdout);
-	xp_print_notices_unless(options->quiet, notices);
-}
-
 /* As text, unless there is a JSON writer. */
 static void print_function(const struct xp_annotate_request *request,
 			   const struct xp_annotation *annotation, struct xp_json *json,
@@ -56,18 +48,19 @@ static void print_function(const struct xp_annotate_request *request,
 	if (request->skip_missing && !annotation->disassembled && !annotation->lines.count)
 		return;
 	if (json) {
-		xp_annotation_json(annotation, &request->report.annotation, json);
+		xp_annotation_json(annotation, &request->report->annotation, json);
 		return;
 	}
-	show_notices(&request->report, notices);
-	print_text(annotation, &request->report);
+	fflush(stdout);
+	xp_print_notices_unless(request->report->quiet, notices);
+	print_text(annotation, request->report);
 }
 
 static void print_functions(const struct xp_annotate_request *request,
 			    const struct xp_sampled_functions *functions, struct xp_json *json,
 			    struct xp_notices *notices)
 {
-	const struct xp_annotate_options *options = &request->report.annotation;
+	const struct xp_annotate_options *options = &request->report->annotation;
 	XP_AUTO(xp_source_files_deinit) struct xp_source_files files = { 0 };
 	struct xp_annotation batch[XP_ANNOTATIONS_AT_ONCE];
 
@@ -115,11 +108,8 @@ static bool browse(const struct xp_report_options *options,
 struct xp_error *xp_annotate_run(const struct xp_annotate_request *request,
 				 struct xp_notices *notices)
 {
-	const struct xp_report_options *common = &request->report;
-	const struct xp_report_format *format = common->format
-							?: isatty(STDOUT_FILENO)
-							   ? &xp_browser_format
-							   : &xp_text_format;
+	const struct xp_report_options *common = request->report;
+	const struct xp_report_format *format = common->format;
 	XP_AUTO_REPORT struct xp_report report = { 0 };
 	XP_AUTO(xp_sampled_functions_deinit) struct xp_sampled_functions all = { 0 };
 	XP_AUTO_VEC struct xp_sampled_functions chosen = { 0 };
@@ -140,6 +130,7 @@ struct xp_error *xp_annotate_run(const struct xp_annotate_request *request,
 		xp_pager_start();
 		print_functions(request, &chosen, NULL, notices);
 	}
-	show_notices(common, notices);
+	fflush(stdout);
+	xp_print_notices_unless(common->quiet, notices);
 	return NULL;
 }

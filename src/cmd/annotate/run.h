@@ -5,7 +5,7 @@
 #include "view/options.h"
 
 struct xp_annotate_request {
-	struct xp_report_options report;
+	struct xp_report_options *report;
 	const char *symbol; /* NULL for every function with samples */
 	bool skip_missing;
 };

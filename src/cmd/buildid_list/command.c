@@ -7,23 +7,18 @@
 
 struct listing {
 	bool with_hits, kernel, files;
-	struct xp_strpool lines;
+	struct xp_strpool *lines; /* those printed */
 };
-
-static void listing_deinit(struct listing *listing)
-{
-	xp_strpool_deinit(&listing->lines);
-}
 
 static void print_once(struct listing *listing, const struct xp_build_id *id, const char *kind,
 		       const char *path)
 {
 	XP_AUTO_BUF struct xp_buf line = { 0 };
-	const size_t printed = listing->lines.texts.count;
+	const size_t printed = listing->lines->texts.count;
 
 	xp_buf_printf(&line, "%-40s %s", xp_build_id_format(id).text, kind);
 	xp_escape_terminal(&line, path);
-	if (xp_strpool_intern(&listing->lines, line.data) == printed)
+	if (xp_strpool_intern(listing->lines, line.data) == printed)
 		puts(line.data);
 }
 
@@ -45,17 +40,6 @@ static void print_files(struct listing *listing, struct xp_binary *binary,
 		xp_notice(notices, "left out: %s has no build-id", identity->path);
 }
 
-static void print_binary(struct listing *listing, struct xp_binary *binary,
-			 struct xp_notices *notices)
-{
-	const struct xp_binary_identity *identity = xp_binary_identity(binary);
-
-	if (listing->files)
-		print_files(listing, binary, notices);
-	else if (identity->build_id.size)
-		print_once(listing, &identity->build_id, "", identity->path);
-}
-
 static struct xp_error *list_recording(struct listing *listing,
 				       const struct xp_input_options *options,
 				       struct xp_notices *notices)
@@ -66,8 +50,14 @@ static struct xp_error *list_recording(struct listing *listing,
 	XP_TRY(xp_input_open(&input, options));
 	XP_TRY(xp_find_used_binaries(input.stream, input.symbolizer, listing->with_hits,
 				     &binaries));
-	XP_VEC_FOREACH(binary, &binaries)
-		print_binary(listing, *binary, notices);
+	XP_VEC_FOREACH(binary, &binaries) {
+		const struct xp_binary_identity *identity = xp_binary_identity(*binary);
+
+		if (listing->files)
+			print_files(listing, *binary, notices);
+		else if (identity->build_id.size)
+			print_once(listing, &identity->build_id, "", identity->path);
+	}
 	xp_recording_notices(input.recording, notices);
 	return NULL;
 }
@@ -75,7 +65,8 @@ static struct xp_error *list_recording(struct listing *listing,
 static struct xp_error *run(struct xp_invocation *invocation)
 {
 	struct xp_input_options input = { 0 };
-	XP_AUTO(listing_deinit) struct listing listing = { 0 };
+	XP_AUTO(xp_strpool_deinit) struct xp_strpool lines = { 0 };
+	struct listing listing = { .lines = &lines };
 	const struct xp_option options[] = {
 		XP_OPT_INPUT(&input),
 		XP_OPT_FLAG('H', "with-hits", &listing.with_hits,

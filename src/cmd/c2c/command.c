@@ -5,9 +5,9 @@
 
 static struct xp_error *record(struct xp_invocation *invocation)
 {
-	XP_AUTO(xp_mem_record_options_deinit)
-	struct xp_mem_record_options options = { 0 };
-	struct xp_sampling *sampling = &options.record.live.capture.sampling;
+	XP_AUTO_RECORD_OPTIONS struct xp_record_options recording = { 0 };
+	struct xp_mem_record_options options = { .record = &recording };
+	struct xp_sampling *sampling = &recording.live.capture.sampling;
 	const struct xp_option table[] = {
 		XP_OPT_HEADING("Events"),
 		XP_OPT_FLAG('u', NULL, &sampling->only_user, "as --all-user"),
@@ -17,7 +17,7 @@ static struct xp_error *record(struct xp_invocation *invocation)
 	};
 	struct xp_privileges privileges;
 
-	xp_mem_record_options_init(&options, &invocation->notices);
+	xp_record_options_init(&recording, &invocation->notices);
 	sampling->fields = PERF_SAMPLE_CPU;
 	/* xperf does without them, but perf's report finds the memory's node by them. */
 	xp_privileges_read(&privileges);

@@ -5,11 +5,6 @@
 #include "output/message.h"
 #include "output/pager.h"
 
-static void options_deinit(struct xp_diff_options *options)
-{
-	xp_report_options_deinit(&options->report);
-}
-
 /* As in perf: perf.data.old and perf.data, of which one operand replaces the second. */
 static struct xp_error *take_paths(const struct xp_invocation *invocation,
 				   struct xp_diff_options *options)
@@ -25,41 +20,40 @@ static struct xp_error *take_paths(const struct xp_invocation *invocation,
 
 static struct xp_error *run(struct xp_invocation *invocation)
 {
-	XP_AUTO(options_deinit)
-	struct xp_diff_options options = {
-		.report = { .format = &xp_text_format,
-			    .default_sort = "dso,sym",
-			    .graphs = { .style = XP_GRAPH_NONE, .children = XP_CHOSEN_NO } },
-		.drift_percent = 5,
-		.fail_above = -1,
+	XP_AUTO(xp_report_options_deinit)
+	struct xp_report_options report = {
+		.format = &xp_text_format,
+		.default_sort = "dso,sym",
+		.graphs = { .style = XP_GRAPH_NONE, .children = XP_CHOSEN_NO },
 	};
+	struct xp_diff_options options = { .report = &report,
+					   .drift_percent = 5,
+					   .fail_above = -1 };
 	XP_AUTO(xp_comparison_deinit) struct xp_comparison comparison = { 0 };
-	struct xp_report_options *report = &options.report;
 	const struct xp_option table[] = {
-		XP_OPT_FLAG('f', "force", &report->input.force,
-			    "read files that another user owns"),
-		XP_OPT_STRING('s', "sort", &report->sort, "KEYS",
+		XP_OPT_FLAG('f', "force", &report.input.force, "read files that another user owns"),
+		XP_OPT_STRING('s', "sort", &report.sort, "KEYS",
 			      "one row per value of these (default dso,sym)"),
-		XP_OPT_STRING(0, "event", &report->event, "NAME", "compare only this event"),
+		XP_OPT_STRING(0, "event", &report.event, "NAME", "compare only this event"),
 		XP_OPT_DOUBLE(0, "drift", &options.drift_percent, 0, 1000, "PERCENT",
 			      "how much a row's cost differs between like runs (default 5)"),
 		XP_OPT_DOUBLE(0, "fail-above", &options.fail_above, 0, INT32_MAX, "PERCENT",
 			      "exit 1 if a row grew, beyond noise, by more than this share of the "
 			      "old total"),
 		XP_OPT_HEADING("Output"),
-		XP_OPT_FORMAT("json", report, xp_json_format, "one JSON object"),
-		XP_OPT_FILE_FORMAT("html", report, xp_html_format,
+		XP_OPT_FORMAT("json", &report, xp_json_format, "one JSON object"),
+		XP_OPT_FILE_FORMAT("html", &report, xp_html_format,
 				   "write a page with a flame graph"),
-		XP_OPT_FLAG('n', "show-nr-samples", &report->show_samples,
+		XP_OPT_FLAG('n', "show-nr-samples", &report.show_samples,
 			    "add both numbers of samples"),
-		XP_OPT_FLAG('p', "period", &report->show_period, "add both periods"),
+		XP_OPT_FLAG('p', "period", &report.show_period, "add both periods"),
 		XP_OPT_FLAG('b', "baseline-only", &options.baseline_only,
 			    "only rows that the old one has"),
-		XP_OPT_DOUBLE(0, "percent-limit", &report->percent_limit, 0, 100, "PERCENT",
+		XP_OPT_DOUBLE(0, "percent-limit", &report.percent_limit, 0, 100, "PERCENT",
 			      "leave out rows below this share in both"),
-		XP_OPT_CALL('t', "field-separator", xp_report_parse_separator, &report->separator,
+		XP_OPT_CALL('t', "field-separator", xp_report_parse_separator, &report.separator,
 			    "SEP", "separate the fields instead of aligning them"),
-		XP_OPT_FLAG('q', "quiet", &report->quiet, "rows only, without comment lines"),
+		XP_OPT_FLAG('q', "quiet", &report.quiet, "rows only, without comment lines"),
 		XP_OPT_IGNORED(0, "stdio", XP_VALUE_NONE),
 		XP_OPT_IGNORED('v', "verbose", XP_VALUE_NONE),
 		XP_OPT_IGNORED('m', "modules", XP_VALUE_NONE),
@@ -70,28 +64,24 @@ static struct xp_error *run(struct xp_invocation *invocation)
 		XP_OPT_REFUSED(0, "time", "'xperf report --time' shows a part of one recording"),
 		XP_OPT_REFUSED(0, "stream", "-s symbol_from,symbol_to compares branches"),
 		XP_OPT_REFUSED(0, "cycles-hist", "-s symbol_from,cycles compares branches"),
-		{ .letter = 'C',
-		  .takes = XP_VALUE_REQUIRED,
-		  .parse = xp_filter_parse_names,
-		  .target = &report->filters.comms,
-		  .value_name = "LIST",
-		  .help = "the same as --comms" },
-		XP_OPT_FILTERS(&report->filters),
-		XP_OPT_SYMBOLS(&report->input),
+		XP_OPT_CALL('C', NULL, xp_filter_parse_names, &report.filters.comms, "LIST",
+			    "the same as --comms"),
+		XP_OPT_FILTERS(&report.filters),
+		XP_OPT_SYMBOLS(&report.input),
 		XP_OPT_END,
 	};
 
 	XP_TRY(xp_options_parse(table, XP_OPERANDS_ANYWHERE, invocation));
 	XP_TRY(take_paths(invocation, &options));
 	XP_TRY(xp_comparison_init(&comparison, &options, &invocation->notices));
-	if (report->format == &xp_html_format)
+	if (report.format == &xp_html_format)
 		XP_TRY(xp_comparison_html(&comparison, &invocation->notices));
-	if (report->format == &xp_text_format)
+	if (report.format == &xp_text_format)
 		xp_pager_start();
 	xp_print_notices(&invocation->notices);
-	if (report->format == &xp_json_format)
+	if (report.format == &xp_json_format)
 		xp_comparison_json(&comparison);
-	else if (report->format == &xp_text_format)
+	else if (report.format == &xp_text_format)
 		xp_comparison_text(&comparison);
 	fflush(stdout);
 	return xp_comparison_verdict(&comparison);

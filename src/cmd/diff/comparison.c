@@ -26,9 +26,9 @@ struct xp_error *xp_comparison_init(struct xp_comparison *comparison,
 				    const struct xp_diff_options *options,
 				    struct xp_notices *notices)
 {
-	const struct xp_diff_criteria criteria = { .event = options->report.event,
+	const struct xp_diff_criteria criteria = { .event = options->report->event,
 						   .drift = options->drift_percent / 100,
-						   .percent_limit = options->report.percent_limit,
+						   .percent_limit = options->report->percent_limit,
 						   .baseline_only = options->baseline_only };
 	struct xp_diff_profile profiles[XP_SIDES];
 
@@ -36,7 +36,7 @@ struct xp_error *xp_comparison_init(struct xp_comparison *comparison,
 	for (int side = 0; side < XP_SIDES; side++) {
 		struct xp_report *report = &comparison->reports[side];
 
-		xp_report_init(report, &options->report, options->report.format);
+		xp_report_init(report, options->report, options->report->format);
 		XP_TRY(xp_report_open(report, options->paths[side]));
 		XP_TRY(compute_side(report, notices));
 		profiles[side] = (struct xp_diff_profile){ report->input.path, report->hist };

@@ -6,7 +6,7 @@
 #include "xperf/analysis/diff.h"
 
 struct xp_diff_options {
-	struct xp_report_options report; /* of both sides */
+	const struct xp_report_options *report; /* of both sides */
 	const char *paths[XP_SIDES];
 	double drift_percent;
 	double fail_above; /* negative for never */

@@ -42,8 +42,8 @@ struct xp_error *xp_comparison_html(const struct xp_comparison *comparison,
 		struct compared_event *event = &events[i];
 
 		event->drift = options->drift_percent / 100;
-		xp_diff_view_init(&event->view, diff, options->report.show_samples,
-				  options->report.show_period);
+		xp_diff_view_init(&event->view, diff, options->report->show_samples,
+				  options->report->show_period);
 		for (int side = XP_SIDES; side-- > 0;)
 			event->layers[side] = xp_flame_add_layer(
 				&page.flame, diff->sides[side].hist, diff->sides[side].event);
@@ -53,7 +53,7 @@ struct xp_error *xp_comparison_html(const struct xp_comparison *comparison,
 		xp_vec_push(&page.colourings,
 			    { "change", event->layers[XP_SIDE_NEW], change_of, event });
 	}
-	struct xp_error *error = xp_html_write(&page, options->report.output_path, notices);
+	struct xp_error *error = xp_html_write(&page, options->report->output_path, notices);
 
 	for (size_t i = 0; i < count; i++)
 		xp_diff_view_deinit(&events[i].view);

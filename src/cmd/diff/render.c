@@ -33,16 +33,11 @@ static const struct xp_table_column figure_columns[FIGURE_COUNT] = {
 	[VERDICT] = { .title = "Verdict", .key = "verdict" },
 };
 
-static struct xp_cell signed_cell(struct xp_cell cell, bool is_positive)
-{
-	cell.prefix[0] = is_positive ? '+' : '\0';
-	return cell;
-}
-
 static struct xp_cell percent_change(double percent)
 {
-	return signed_cell((struct xp_cell){ .kind = XP_CELL_PERCENT, .real = percent },
-			   percent > 0);
+	return (struct xp_cell){ .kind = XP_CELL_PERCENT,
+				 .real = percent,
+				 .prefix = { percent > 0 ? '+' : '\0' } };
 }
 
 static struct xp_cell cell_at(const void *owner, size_t index, size_t column)
@@ -68,7 +63,9 @@ static struct xp_cell cell_at(const void *owner, size_t index, size_t column)
 	case NEW_PERIOD:
 		return xp_cell_count(figure == NEW_PERIOD ? new : old);
 	case PERIOD_CHANGE:
-		return signed_cell(xp_cell_integer((int64_t)(new - old)), new > old);
+		return (struct xp_cell){ .kind = XP_CELL_INTEGER,
+					 .integer = (int64_t)(new - old),
+					 .prefix = { new > old ? '+' : '\0' } };
 	case RELATIVE_CHANGE:
 		return old ? percent_change(100 * ((double)new / (double)old - 1))
 			   : (struct xp_cell){ 0 };
@@ -129,7 +126,7 @@ static void print_side(const struct xp_comparison *comparison, const struct xp_d
 
 void xp_comparison_text(const struct xp_comparison *comparison)
 {
-	const struct xp_report_options *options = &comparison->options->report;
+	const struct xp_report_options *options = comparison->options->report;
 
 	XP_VEC_FOREACH(diff, &comparison->diffs) {
 		XP_AUTO(xp_diff_view_deinit) struct xp_diff_view view = { 0 };

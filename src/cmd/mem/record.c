@@ -22,7 +22,7 @@ static struct xp_error *parse_type_or_tid(const struct xp_option *option, const 
 	struct xp_mem_record_options *options = option->target;
 
 	if (isdigit((uint8_t)*value))
-		return parse_as_target('t', &options->record.live.target, value);
+		return parse_as_target('t', &options->record->live.target, value);
 	return xp_memory_parse_types(&(struct xp_option){ .target = &options->request.types },
 				     value);
 }
@@ -39,16 +39,16 @@ static struct xp_error *parse_physical_or_pid(const struct xp_option *option, co
 
 struct xp_error *xp_mem_record(struct xp_invocation *invocation)
 {
-	XP_AUTO(xp_mem_record_options_deinit)
-	struct xp_mem_record_options options = { 0 };
-	struct xp_sampling *sampling = &options.record.live.capture.sampling;
+	XP_AUTO_RECORD_OPTIONS struct xp_record_options recording = { 0 };
+	struct xp_mem_record_options options = { .record = &recording };
+	struct xp_sampling *sampling = &recording.live.capture.sampling;
 	const struct xp_option table[] = {
 		XP_OPT_HEADING("Events"),
 		XP_OPT_CALL('t', "type", parse_type_or_tid, &options, "TYPES",
 			    "load, store or both (default); numbers are threads, as for --tid"),
 		XP_OPT('p', NULL, XP_VALUE_NUMBERS, "PIDS",
 		       "alone, as --phys-data; with numbers, as --pid", parse_physical_or_pid,
-		       &options.record.live),
+		       &recording.live),
 		XP_OPT_FLAG('U', NULL, &sampling->only_user, "as --all-user"),
 		XP_OPT_FLAG('K', NULL, &sampling->only_kernel, "as --all-kernel"),
 		XP_OPT_MEM_RECORD(&options),
@@ -60,7 +60,7 @@ struct xp_error *xp_mem_record(struct xp_invocation *invocation)
 		XP_OPT_END,
 	};
 
-	xp_mem_record_options_init(&options, &invocation->notices);
+	xp_record_options_init(&recording, &invocation->notices);
 	options.may_record_faults = true;
 	XP_TRY(xp_options_parse(table, XP_OPERANDS_COMMAND, invocation));
 	return xp_mem_record_run(&options, invocation);
