@@ -1,12 +1,15 @@
 #include "live/record.h"
 
+#include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "live/loop.h"
-#include "live/summary.h"
+#include "output/escape.h"
 #include "output/message.h"
 #include "xperf/data/series.h"
+
+#define BYTES_PER_MB (1024.0 * 1024.0)
 
 struct run {
 	const struct xp_record_options *options;
@@ -27,12 +30,53 @@ static void show_notices(const struct run *run)
 	xp_print_notices_unless(run->options->quiet, run->notices);
 }
 
+static void notice_losses(struct xp_notices *notices, const struct xp_capture_totals *captured,
+			  uint64_t samples)
+{
+	const double share =
+		100.0 * (double)captured->lost / (double)XP_MAX(captured->lost + samples, 1);
+
+	if (captured->lost && captured->ring_filled)
+		xp_notice(notices,
+			  "lost %" PRIu64 " samples (%.1f%%) to full ring buffers of %" PRIu64
+			  " KiB; raise -m, or sample less often",
+			  captured->lost, share, captured->ring_bytes / 1024);
+	else if (captured->lost)
+		xp_notice(notices,
+			  "lost %" PRIu64
+			  " samples (%.1f%%) although the ring buffers had room: the "
+			  "kernel did not keep up; sample less often",
+			  captured->lost, share);
+	if (captured->dropped)
+		xp_notice(notices, "the hardware lost %" PRIu64 " samples", captured->dropped);
+	if (captured->throttles)
+		xp_notice(notices,
+			  "the kernel throttled sampling %" PRIu64 " times, so some samples were "
+			  "never taken; sample less often",
+			  captured->throttles);
+}
+
+static void print_summary(const struct xp_finished_file *file)
+{
+	const struct xp_writer_totals *written = &file->written;
+	XP_AUTO_BUF struct xp_buf line = { 0 };
+
+	xp_buf_printf(&line, "[ xperf record: Captured and wrote %.3f MB %s (%" PRIu64 " samples)",
+		      (double)written->file_bytes / BYTES_PER_MB, file->path, file->samples);
+	if (written->after_compression)
+		xp_buf_printf(&line, ", compressed (original %.3f MB, ratio is %.3f)",
+			      (double)written->before_compression / BYTES_PER_MB,
+			      (double)written->before_compression /
+				      (double)written->after_compression);
+	xp_print_escaped(stderr, "%s ]", line.data);
+}
+
 static void show_finished_files(const struct run *run)
 {
 	for (struct xp_finished_file file; xp_recorder_next_file(run->recorder, &file);) {
 		show_notices(run);
 		if (!run->options->quiet)
-			xp_print_record_summary(&file);
+			print_summary(&file);
 		free(file.path);
 	}
 }
@@ -168,7 +212,7 @@ static void conclude(const struct run *run)
 	const struct xp_capture_totals captured = xp_capture_totals(run->loop.capture);
 
 	show_notices(run);
-	xp_notice_losses(run->notices, &captured, xp_recorder_totals(run->recorder).samples);
+	notice_losses(run->notices, &captured, xp_recorder_totals(run->recorder).samples);
 	xp_print_notices(run->notices);
 	show_finished_files(run);
 }
