@@ -7,8 +7,7 @@
 /* Each -e is parsed as it comes, since --filter and -G apply to the events before them. */
 struct xp_event_options {
 	struct xp_evlist list;
-	/* Of a -G that covers all events, such as one before any -e. See xp_events_apply_cgroups().
-	 */
+	/* Of a -G that covers all events; see xp_events_apply_cgroups(). */
 	struct xp_strings cgroups;
 	bool dry_run;
 

@@ -26,8 +26,7 @@ struct xp_consumer {
 	struct xp_error *(*begin)(void *context);
 	/* Takes all that the stream holds. New polls are in the poller's log. */
 	struct xp_error *(*drain)(void *context);
-	/* Sampling has just been resumed, or paused. After a pause the stream holds every sample.
-	 */
+	/* Sampling was just resumed or paused. After a pause the stream holds every sample. */
 	struct xp_error *(*enable)(void *context, bool enabled);
 	/* The stream holds the last records. The workload has not been ended or reaped yet. */
 	struct xp_error *(*finish)(void *context);

@@ -301,8 +301,6 @@ static void poll_until(struct pollfd *fds, size_t count, uint64_t deadline_ns)
 	const struct timespec timeout = { (time_t)(left / XP_NS_PER_SEC),
 					  (long)(left % XP_NS_PER_SEC) };
 
-	for (size_t i = 0; i < count; i++)
-		fds[i].revents = 0;
 	ppoll(fds, count, deadline_ns == XP_NO_DEADLINE ? NULL : &timeout, NULL);
 }
 
@@ -323,7 +321,7 @@ static bool sleep_once(struct xp_session *session, uint64_t deadline_ns, struct 
 	polls[POLL_TARGET] =
 		(struct pollfd){ .fd = run->watch.target ? run->watch.fd : -1, .events = POLLIN };
 	for (size_t i = 0; i < fd_count; i++)
-		polls[OWN_POLLS + i] = fds[i];
+		polls[OWN_POLLS + i] = (struct pollfd){ .fd = fds[i].fd, .events = fds[i].events };
 	for (size_t i = 0; i < XP_ARRAY_SIZE(timers); i++)
 		deadline_ns = XP_MIN(deadline_ns, timers[i]);
 	poll_until(polls, OWN_POLLS + fd_count, deadline_ns);

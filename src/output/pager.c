@@ -63,8 +63,7 @@ static bool spawn_pager(const char *command, int input)
 	char *const arguments[] = { "sh", "-c", (char *)command, NULL };
 	posix_spawn_file_actions_t actions;
 
-	/* Quit if it fits one screen, pass colours, cut long lines, leave the text on the screen.
-	 */
+	/* Quit if it fits one screen, pass colours, cut long lines, and do not clear. */
 	setenv("LESS", "FRSX", 0);
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);

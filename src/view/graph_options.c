@@ -4,44 +4,35 @@
 
 static const double default_threshold = 0.5;
 
-enum aspect {
-	STYLE,
-	ORDER,
-	UNIT,
-	VALUE
-};
-
 /* Any start of a word will do, and the first that fits wins. */
-static const struct {
-	const char *word;
-	enum aspect aspect;
-	int choice;
-} words[] = {
-	{ "graph", STYLE, XP_GRAPH_TREE },	  { "flat", STYLE, XP_GRAPH_FLAT },
-	{ "fractal", STYLE, XP_GRAPH_FRACTAL },	  { "folded", STYLE, XP_GRAPH_FOLDED },
-	{ "none", STYLE, XP_GRAPH_NONE },	  { "caller", ORDER, XP_CHOSEN_YES },
-	{ "callee", ORDER, XP_CHOSEN_NO },	  { "function", UNIT, XP_CALLS_BY_FUNCTION },
-	{ "address", UNIT, XP_CALLS_BY_ADDRESS }, { "srcline", UNIT, XP_CALLS_BY_LINE },
-	{ "percent", VALUE, XP_GRAPH_PERCENT },	  { "period", VALUE, XP_GRAPH_PERIOD },
-	{ "count", VALUE, XP_GRAPH_COUNT },
-};
-
 static struct xp_error *take_word(struct xp_call_graph_options *graphs, const char *typed)
 {
+	const struct {
+		const char *word;
+		void *target; /* an enum */
+		int choice;
+	} words[] = {
+		{ "graph", &graphs->style, XP_GRAPH_TREE },
+		{ "flat", &graphs->style, XP_GRAPH_FLAT },
+		{ "fractal", &graphs->style, XP_GRAPH_FRACTAL },
+		{ "folded", &graphs->style, XP_GRAPH_FOLDED },
+		{ "none", &graphs->style, XP_GRAPH_NONE },
+		{ "caller", &graphs->callers_first, XP_CHOSEN_YES },
+		{ "callee", &graphs->callers_first, XP_CHOSEN_NO },
+		{ "function", &graphs->unit, XP_CALLS_BY_FUNCTION },
+		{ "address", &graphs->unit, XP_CALLS_BY_ADDRESS },
+		{ "srcline", &graphs->unit, XP_CALLS_BY_LINE },
+		{ "percent", &graphs->value, XP_GRAPH_PERCENT },
+		{ "period", &graphs->value, XP_GRAPH_PERIOD },
+		{ "count", &graphs->value, XP_GRAPH_COUNT },
+	};
 	struct xp_suggestion suggestion = { .typed = typed };
 
 	for (size_t i = 0; i < XP_ARRAY_SIZE(words); i++) {
 		xp_suggestion_offer(&suggestion, words[i].word);
 		if (!xp_skip_prefix(words[i].word, typed))
 			continue;
-		if (words[i].aspect == STYLE)
-			graphs->style = words[i].choice;
-		else if (words[i].aspect == ORDER)
-			graphs->callers_first = words[i].choice;
-		else if (words[i].aspect == UNIT)
-			graphs->unit = words[i].choice;
-		else
-			graphs->value = words[i].choice;
+		*(int *)words[i].target = words[i].choice;
 		return NULL;
 	}
 	struct xp_error *error = xp_error_new("'%s' does not describe a call graph", typed);

@@ -31,13 +31,6 @@ struct xp_c2c_column {
 	bool is_text;
 };
 
-static const char *sharing_name(enum xp_sharing sharing)
-{
-	static const char *const names[] = { "unknown", "true", "false", "both" };
-
-	return names[sharing];
-}
-
 const char *xp_c2c_data_name(const struct xp_c2c_report *report, const struct xp_data_place *data)
 {
 	return xp_data_place_name(&report->profile->data_places, data)
@@ -98,7 +91,9 @@ static struct xp_cell address(const struct row *row)
 
 static struct xp_cell sharing(const struct row *row)
 {
-	return xp_cell_text(sharing_name(row->line->sharing));
+	static const char *const names[] = { "unknown", "true", "false", "both" };
+
+	return xp_cell_text(names[row->line->sharing]);
 }
 
 static struct xp_cell offset(const struct row *row)

@@ -149,12 +149,10 @@ static struct xp_error *complete(struct xp_trace_command_options *options,
 		!live->events.list.count && !options->major_faults && !options->minor_faults;
 	options->only_summary |= options->errno_summary && !options->with_summary;
 	options->with_summary |= options->only_summary;
-	options->trace.min_stack = (size_t)options->min_stack;
-	options->trace.max_stack = (size_t)options->max_stack;
 	/* Stacks are unwound as they are shown, so the two modes are one. */
 	if (graph->mode == XP_CALL_GRAPH_UNWIND ||
-	    (!graph->mode &&
-	     (options->min_stack || options->max_stack || options->trace.kernel_stacks)))
+	    (!graph->mode && (options->trace.min_stack || options->trace.max_stack ||
+			      options->trace.kernel_stacks)))
 		graph->mode = XP_CALL_GRAPH_DWARF;
 	if (options->only_summary)
 		graph->mode = XP_CALL_GRAPH_NONE;
@@ -169,8 +167,8 @@ static struct xp_error *complete(struct xp_trace_command_options *options,
 	XP_OPT_CALL(0, "expr", parse_calls_and_events, options, "LIST", "as -e"), \
 	XP_OPT_CALL(0, "filter", xp_option_parse_filter, &(live)->events, "FILTER", \
 		    "filter for the tracepoints of the preceding -e"), \
-	XP_OPT(0, "syscalls", XP_VALUE_NONE, NULL, "trace calls beside the events of -e and -F", \
-	       xp_option_set_true, &(options)->traces_calls, .negate = xp_option_set_false), \
+	XP_OPT_FLAG(0, "syscalls", &(options)->traces_calls, \
+		    "trace calls beside the events of -e and -F"), \
 	XP_OPT('F', NULL, XP_VALUE_OPTIONAL, "KIND|SPEC", \
 	       "--pf for maj, min or all, and else --delta-file", parse_faults_or_file, options), \
 	XP_OPT(0, "pf", XP_VALUE_OPTIONAL, "KIND", "page faults: maj (default), min or all", \
@@ -220,9 +218,9 @@ static struct xp_error *complete(struct xp_trace_command_options *options,
 	XP_OPT_CALL(0, "call-graph", xp_option_parse_call_graph, \
 		    &(options)->live.capture.sampling.call_graph, "MODE", \
 		    "show stacks, by fp, dwarf or lbr"), \
-	XP_OPT_INT(0, "max-stack", &(options)->max_stack, 1, INT32_MAX, "N", \
+	XP_OPT_U64(0, "max-stack", &(options)->trace.max_stack, 1, INT32_MAX, "N", \
 		   "show the N innermost frames"), \
-	XP_OPT_INT(0, "min-stack", &(options)->min_stack, 1, INT32_MAX, "N", \
+	XP_OPT_U64(0, "min-stack", &(options)->trace.min_stack, 1, INT32_MAX, "N", \
 		   "leave out what has fewer frames"), \
 	XP_OPT_FLAG(0, "kernel-syscall-graph", &(options)->trace.kernel_stacks, \
 		    "show the kernel's frames of calls too")

@@ -19,7 +19,6 @@ struct xp_trace_command_options {
 	const char *output;
 	double least_ms;
 	uint64_t most_entries;
-	int min_stack, max_stack;
 	enum xp_summary_mode summary_mode;
 	bool traces_calls;
 	bool major_faults, minor_faults;
