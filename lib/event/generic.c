@@ -144,25 +144,20 @@ bool xp_generic_find(const char *name, struct xp_generic_event *out)
 	return find_cache_event(name, &out->config);
 }
 
-static void add_cache_names(struct xp_strings *names)
+static void add_cache_names(uint32_t cache, struct xp_strings *names)
 {
-	for (uint32_t cache = 0; cache < XP_ARRAY_SIZE(caches); cache++) {
-		for (uint32_t operation = 0; operation < XP_ARRAY_SIZE(operations); operation++) {
-			for (uint32_t result = 0; result < XP_ARRAY_SIZE(results); result++) {
-				char *name =
-					cache_event_name(cache | operation << 8 | result << 16);
-
-				if (name)
-					xp_vec_push(names, name);
-			}
-		}
-	}
+	for (uint32_t operation = 0; operation < XP_ARRAY_SIZE(operations); operation++)
+		for (uint32_t result = 0; result < XP_ARRAY_SIZE(results); result++)
+			if (cache_has(cache, operation))
+				xp_vec_push(names, cache_event_name(cache | operation << 8 |
+								    result << 16));
 }
 
 void xp_generic_names(uint32_t type, struct xp_strings *names)
 {
 	if (type == PERF_TYPE_HW_CACHE)
-		add_cache_names(names);
+		for (uint32_t cache = 0; cache < XP_ARRAY_SIZE(caches); cache++)
+			add_cache_names(cache, names);
 	for (size_t i = 0; i < XP_ARRAY_SIZE(events); i++)
 		if (events[i].type == type)
 			xp_vec_push(names, xp_strdup(events[i].name));

@@ -8,14 +8,6 @@ enum {
 	IBS_MOST_LATENCY = 2048
 };
 
-static const struct xp_pmu_term *find_term(struct xp_pmu *pmu, const char *name)
-{
-	XP_VEC_FOREACH(term, xp_pmu_terms(pmu))
-		if (!strcmp(term->name, name))
-			return term;
-	return NULL;
-}
-
 static bool capability_is(const struct xp_pmu *pmu, const char *name, const char *value)
 {
 	XP_AUTO_FREE char *text = xp_pmu_capability(pmu, name);
@@ -27,7 +19,8 @@ static bool capability_is(const struct xp_pmu *pmu, const char *name, const char
 static bool core_samples(struct xp_pmu *core, enum xp_memory_op type)
 {
 	return xp_pmu_find_event(core, type == XP_MEMORY_LOADS ? "mem-loads" : "mem-stores") &&
-	       !(find_term(core, "ldlat") && capability_is(core, "max_precise", "0"));
+	       !(xp_pmu_terms_find(xp_pmu_terms(core), "ldlat") &&
+		 capability_is(core, "max_precise", "0"));
 }
 
 const char *xp_memory_event_tag(struct xp_pmus *pmus, enum xp_memory_op type)
@@ -66,7 +59,7 @@ static struct xp_error *add_event(struct xp_evlist *list, char *owned, struct xp
 static struct xp_error *add_loads(struct xp_evlist *list, struct xp_pmu *core, int latency,
 				  struct xp_notices *notices)
 {
-	const struct xp_pmu_term *term = find_term(core, "ldlat");
+	const struct xp_pmu_term *term = xp_pmu_terms_find(xp_pmu_terms(core), "ldlat");
 
 	if (!term) {
 		if (latency)
@@ -91,12 +84,12 @@ static struct xp_error *add_loads(struct xp_evlist *list, struct xp_pmu *core, i
 }
 
 static struct xp_error *add_core_events(struct xp_evlist *list, enum xp_memory_op type,
-					const struct xp_memory_event_options *request,
+					const struct xp_memory_event_options *options,
 					struct xp_notices *notices)
 {
 	const char *what = type == XP_MEMORY_LOADS ? "loads" : "stores";
 
-	if (request->types == (int)type && !xp_memory_event_tag(&list->pmus, type))
+	if (options->types == (int)type && !xp_memory_event_tag(&list->pmus, type))
 		return xp_error_remedy(xp_error_new("this CPU cannot sample %s", what),
 				       "leave out -t");
 	XP_VEC_FOREACH(core, xp_pmus_cores(&list->pmus)) {
@@ -104,24 +97,26 @@ static struct xp_error *add_core_events(struct xp_evlist *list, enum xp_memory_o
 			xp_notice(notices, "%s on the CPUs of the PMU '%s' cannot be sampled", what,
 				  (*core)->name);
 		else if (type == XP_MEMORY_LOADS)
-			XP_TRY(add_loads(list, *core, request->least_latency, notices));
+			XP_TRY(add_loads(list, *core, options->least_latency, notices));
 		else
 			XP_TRY(add_event(list,
 					 xp_format("%s/mem-stores/%s", (*core)->name,
-						   find_term(*core, "ldlat") ? "P" : ""),
+						   xp_pmu_terms_find(xp_pmu_terms(*core), "ldlat")
+							   ? "P"
+							   : ""),
 					 notices));
 	}
 	return NULL;
 }
 
 static struct xp_error *add_ibs(struct xp_evlist *list, struct xp_pmu *ibs,
-				const struct xp_memory_event_options *request,
+				const struct xp_memory_event_options *options,
 				struct xp_notices *notices)
 {
-	const int latency = request->least_latency;
+	const int latency = options->least_latency;
 	XP_AUTO_BUF struct xp_buf terms = { 0 };
 
-	if (request->types == XP_MEMORY_LOADS || request->types == XP_MEMORY_STORES)
+	if (options->types == XP_MEMORY_LOADS || options->types == XP_MEMORY_STORES)
 		xp_notice(notices, "IBS samples operations of every kind; choose among them with "
 				   "'xperf mem report -t'");
 	if (latency && !capability_is(ibs, "ldlat", "1"))
@@ -133,26 +128,26 @@ static struct xp_error *add_ibs(struct xp_evlist *list, struct xp_pmu *ibs,
 				       IBS_LEAST_LATENCY, IBS_MOST_LATENCY);
 	else if (latency)
 		xp_buf_printf(&terms, "ldlat=%d", latency);
-	if (request->one_level && !find_term(ibs, "swfilt"))
+	if (options->one_level && !xp_pmu_terms_find(xp_pmu_terms(ibs), "swfilt"))
 		return xp_error_remedy(
 			xp_error_new("this kernel's IBS cannot tell user space from the kernel"),
 			"record both, and choose objects with 'xperf mem report -d'");
-	if (request->one_level)
+	if (options->one_level)
 		xp_buf_printf(&terms, "%sswfilt=1", terms.size ? "," : "");
 	return add_event(list, xp_format("ibs_op/%s/", xp_buf_text(&terms)), notices);
 }
 
 struct xp_error *xp_memory_events_add(struct xp_evlist *list,
-				      const struct xp_memory_event_options *request,
+				      const struct xp_memory_event_options *options,
 				      struct xp_notices *notices)
 {
 	struct xp_pmu *ibs = xp_pmus_find(&list->pmus, "ibs_op");
 
 	if (ibs)
-		return add_ibs(list, ibs, request, notices);
-	if (request->types != XP_MEMORY_STORES)
-		XP_TRY(add_core_events(list, XP_MEMORY_LOADS, request, notices));
-	if (request->types != XP_MEMORY_LOADS)
-		XP_TRY(add_core_events(list, XP_MEMORY_STORES, request, notices));
+		return add_ibs(list, ibs, options, notices);
+	if (options->types != XP_MEMORY_STORES)
+		XP_TRY(add_core_events(list, XP_MEMORY_LOADS, options, notices));
+	if (options->types != XP_MEMORY_LOADS)
+		XP_TRY(add_core_events(list, XP_MEMORY_STORES, options, notices));
 	return NULL;
 }

@@ -38,25 +38,19 @@ static struct xp_pmu *load(const char *path)
 	return pmu;
 }
 
-static struct xp_pmu *load_from(const char *home, const char *name)
+/* The PMU that is known by that name, else the one in that home, if any. */
+static struct xp_pmu *find_at(struct xp_pmus *pmus, const char *home, const char *name)
 {
-	const bool itself = strcmp(home, BUS) != 0 && !strcmp(xp_path_basename(home), name);
-	XP_AUTO_FREE char *path = xp_format("%s/%s%s%s", xp_sysfs_root(), home, itself ? "" : "/",
-					    itself ? "" : name);
-
-	return load(path);
-}
-
-static struct xp_pmu *find_in_homes(struct xp_pmus *pmus, const char *name, size_t first,
-				    size_t end)
-{
-	struct xp_pmu *pmu = NULL;
-
 	XP_VEC_FOREACH(known, &pmus->known)
 		if (!strcmp((*known)->name, name))
 			return *known;
-	for (size_t i = first; !pmu && !pmus->all_read && i < end; i++)
-		pmu = load_from(homes[i], name);
+	if (pmus->all_read)
+		return NULL;
+	const bool itself = strcmp(home, BUS) != 0 && !strcmp(xp_path_basename(home), name);
+	XP_AUTO_FREE char *path = xp_format("%s/%s%s%s", xp_sysfs_root(), home, itself ? "" : "/",
+					    itself ? "" : name);
+	struct xp_pmu *pmu = load(path);
+
 	if (pmu)
 		xp_vec_push(&pmus->known, pmu);
 	return pmu;
@@ -64,7 +58,11 @@ static struct xp_pmu *find_in_homes(struct xp_pmus *pmus, const char *name, size
 
 struct xp_pmu *xp_pmus_find(struct xp_pmus *pmus, const char *name)
 {
-	return find_in_homes(pmus, name, 0, XP_ARRAY_SIZE(homes));
+	struct xp_pmu *pmu = NULL;
+
+	for (size_t i = 0; !pmu && i < XP_ARRAY_SIZE(homes); i++)
+		pmu = find_at(pmus, homes[i], name);
+	return pmu;
 }
 
 static int rank(const struct xp_pmu *pmu)
@@ -91,9 +89,9 @@ const struct xp_pmu_list *xp_pmus_all(struct xp_pmus *pmus)
 			xp_directory_entries("%s/%s", xp_sysfs_root(), homes[i]);
 
 		if (i)
-			find_in_homes(pmus, xp_path_basename(homes[i]), i, i + 1);
+			find_at(pmus, homes[i], xp_path_basename(homes[i]));
 		XP_VEC_FOREACH(name, &names)
-			find_in_homes(pmus, *name, i, i + 1);
+			find_at(pmus, homes[i], *name);
 	}
 	xp_vec_sort(&pmus->known, compare_pmus);
 	pmus->all_read = true;
@@ -157,9 +155,7 @@ void xp_pmus_deinit(struct xp_pmus *pmus)
 
 static const char *without_uncore(const char *name)
 {
-	const char *rest = xp_skip_prefix(name, "uncore_");
-
-	return rest ? rest : name;
+	return xp_skip_prefix(name, "uncore_") ?: name;
 }
 
 /* What tells the boxes of one kind apart: a number, or an address in hexadecimal. */

@@ -50,6 +50,14 @@ const struct xp_pmu_terms *xp_pmu_terms(struct xp_pmu *pmu)
 	return &pmu->terms;
 }
 
+const struct xp_pmu_term *xp_pmu_terms_find(const struct xp_pmu_terms *terms, const char *name)
+{
+	XP_VEC_FOREACH(term, terms)
+		if (!strcmp(term->name, name))
+			return term;
+	return NULL;
+}
+
 void xp_pmu_terms_deinit(struct xp_pmu_terms *terms)
 {
 	XP_VEC_FOREACH(term, terms)

@@ -28,27 +28,10 @@ static struct encoder begin(struct xp_parser *parser, struct xp_pmu *pmu)
 				 .evsel = xp_parser_add(parser, pmu, pmu->type, 0) };
 }
 
-static const struct xp_pmu_term *find_in(const struct xp_pmu_terms *fields, const char *name)
-{
-	XP_VEC_FOREACH(field, fields)
-		if (!strcmp(field->name, name))
-			return field;
-	return NULL;
-}
-
 static const struct xp_pmu_term *find_field(const struct encoder *encoder, const char *name)
 {
-	const struct xp_pmu_term *own = find_in(&encoder->event.attributes, name);
-
-	return own ? own : find_in(xp_pmu_terms(encoder->pmu), name);
-}
-
-static bool user_gave(const struct encoder *encoder, const char *name)
-{
-	XP_VEC_FOREACH(term, &encoder->parser->spec->terms)
-		if (!strcmp(term->name, name))
-			return true;
-	return false;
+	return xp_pmu_terms_find(&encoder->event.attributes, name)
+		       ?: xp_pmu_terms_find(xp_pmu_terms(encoder->pmu), name);
 }
 
 /* ORs the value in, and returns what the field then holds. */
@@ -125,13 +108,15 @@ static struct xp_error *apply_term(struct encoder *encoder, const char *text,
 	return unknown_term(encoder, text, term);
 }
 
+/* Fails unless the user gave the term. */
 static struct xp_error *require(const struct encoder *encoder, const char *name)
 {
 	const struct xp_pmu_term *field = find_field(encoder, name);
 	XP_AUTO_FREE char *range = field ? xp_pmu_term_range(field) : xp_strdup("a number");
 
-	if (user_gave(encoder, name))
-		return NULL;
+	XP_VEC_FOREACH(term, &encoder->parser->spec->terms)
+		if (!strcmp(term->name, name))
+			return NULL;
 	return xp_parser_in_head(
 		encoder->parser, encoder->parser->spec->head,
 		xp_error_remedy(xp_error_new("%s needs a value for %s", encoder->event.name, name),
@@ -195,7 +180,7 @@ static struct xp_pmu_event from_vendor(const struct xp_vendor_event *event)
 {
 	return (struct xp_pmu_event){ .name = xp_strdup(event->name),
 				      .encoding = xp_strdup(event->terms),
-				      .unit = event->unit ? xp_strdup(event->unit) : NULL,
+				      .unit = xp_strdup_or_null(event->unit),
 				      .scale = event->scale ? event->scale : 1,
 				      .per_pkg = event->per_pkg };
 }

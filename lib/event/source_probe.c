@@ -61,26 +61,16 @@ size_t xp_probe_head(const char *text)
 	return length + symbol_length(text + length);
 }
 
-struct place {
-	char *symbol; /* NULL where the offset stands alone */
-	uint64_t offset;
-};
-
-static void place_deinit(struct place *place)
-{
-	free(place->symbol);
-}
-
-static struct place parse_place(const char *text)
+/* SYMBOL[+OFFSET] or OFFSET. Returns the symbol, to be freed, or NULL. */
+static char *split_offset(const char *text, uint64_t *offset)
 {
 	const char *plus = strrchr(text, '+');
-	uint64_t offset = 0;
 
-	if (xp_parse_u64(text, &offset))
-		return (struct place){ NULL, offset };
-	if (plus && xp_parse_u64(plus + 1, &offset))
-		return (struct place){ xp_strndup(text, (size_t)(plus - text)), offset };
-	return (struct place){ xp_strdup(text), 0 };
+	if (xp_parse_u64(text, offset))
+		return NULL;
+	if (plus && xp_parse_u64(plus + 1, offset))
+		return xp_strndup(text, (size_t)(plus - text));
+	return xp_strdup(text);
 }
 
 static struct xp_error *aim_at_user(const struct xp_parser *parser, const char *target,
@@ -92,16 +82,16 @@ static struct xp_error *aim_at_user(const struct xp_parser *parser, const char *
 		return xp_parser_in_head(parser, target,
 					 xp_error_new("a uprobe is uprobe:PATH:SYMBOL"));
 	XP_AUTO_FREE char *path = xp_strndup(target, (size_t)(colon - target));
-	XP_AUTO(place_deinit) struct place place = parse_place(colon + 1);
+	XP_AUTO_FREE char *symbol = split_offset(colon + 1, &evsel->attr.probe_offset);
 	uint64_t start = 0;
 
 	evsel->probe = realpath(path, NULL);
 	if (!evsel->probe)
 		return xp_parser_in_head(parser, target, xp_error_os(errno, "probing %s", path));
-	if (place.symbol)
+	if (symbol)
 		XP_TRY(xp_parser_in_head(parser, colon + 1,
-					 xp_function_offset(evsel->probe, place.symbol, &start)));
-	evsel->attr.probe_offset = start + place.offset;
+					 xp_function_offset(evsel->probe, symbol, &start)));
+	evsel->attr.probe_offset += start;
 	return NULL;
 }
 
@@ -110,22 +100,18 @@ static struct xp_error *aim_at_kernel(const struct xp_parser *parser, const char
 {
 	if (!*target)
 		return xp_parser_in_head(parser, target, xp_error_new("a kprobe is kprobe:SYMBOL"));
-	const struct place place = parse_place(target);
-
-	evsel->probe = place.symbol;
-	evsel->attr.probe_offset = place.offset;
+	evsel->probe = split_offset(target, &evsel->attr.probe_offset);
 	return NULL;
 }
 
 static struct xp_error *set_return_bit(struct xp_pmu *pmu, struct xp_attr *attr)
 {
-	XP_VEC_FOREACH(term, xp_pmu_terms(pmu)) {
-		if (!strcmp(term->name, "retprobe")) {
-			*xp_attr_word(attr, term->word) |= term->mask;
-			return NULL;
-		}
-	}
-	return xp_error_new("this kernel's %s PMU cannot probe returns", pmu->name);
+	const struct xp_pmu_term *term = xp_pmu_terms_find(xp_pmu_terms(pmu), "retprobe");
+
+	if (!term)
+		return xp_error_new("this kernel's %s PMU cannot probe returns", pmu->name);
+	*xp_attr_word(attr, term->word) |= term->mask;
+	return NULL;
 }
 
 struct xp_error *xp_event_source_probe(struct xp_parser *parser)

@@ -126,22 +126,13 @@ static size_t word_head(const char *text)
 	return first + 1 + second;
 }
 
-static size_t head_length(const char *text)
-{
-	static size_t (*const shapes[])(const char *) = { xp_breakpoint_head, xp_probe_head,
-							  word_head };
-	size_t length = 0;
-
-	for (size_t i = 0; !length && i < XP_ARRAY_SIZE(shapes); i++)
-		length = shapes[i](text);
-	return length;
-}
-
 static struct xp_error *scan_spec(struct scanner *scanner, struct xp_event_spec *spec)
 {
 	skip_blanks(scanner);
 	spec->offset = scanner->at;
-	spec->head = take(scanner, head_length(scanner->text + scanner->at));
+	const char *start = scanner->text + scanner->at;
+
+	spec->head = take(scanner, xp_breakpoint_head(start) ?: xp_probe_head(start) ?: word_head(start));
 	if (!*spec->head)
 		return expected(scanner, "an event");
 	spec->has_terms = accept(scanner, '/');
@@ -153,7 +144,7 @@ static struct xp_error *scan_spec(struct scanner *scanner, struct xp_event_spec 
 
 	if (has_letters)
 		XP_TRY(scan_letters(scanner, &spec->letters));
-	spec->text = xp_strndup(scanner->text + spec->offset, scanner->at - spec->offset);
+	spec->text = xp_strndup(start, scanner->at - spec->offset);
 	spec->letters_text = spec->text + letters_start;
 	skip_blanks(scanner);
 	return NULL;

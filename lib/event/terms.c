@@ -1,26 +1,28 @@
+/* The terms that every event takes. */
+#include <fnmatch.h>
 
 #include "parser.h"
 #include "xperf/base/text.h"
 
-enum value_kind {
-	FLAG,
-	NUMBER,
-	TEXT
+/* In the order in which messages list them. */
+enum common_term {
+	NAME,
+	PERIOD,
+	FREQUENCY,
+	CALL_GRAPH,
+	STACK_SIZE,
+	MAX_STACK,
+	TIME,
+	INHERIT,
+	NO_INHERIT,
+	CONFIG, /* and one more for each further word */
+	COMMON_TERMS = CONFIG + XP_ATTR_CONFIG_WORDS
 };
 
-struct common_term {
-	const char *name;
-	enum value_kind takes;
-	uint32_t word;
-	struct xp_error *(*apply)(const struct common_term *term, const char *text, uint64_t number,
-				  struct xp_evsel *evsel);
+static const char *const common_names[COMMON_TERMS] = {
+	"name",	   "period",	 "freq",   "call-graph", "stack-size", "max-stack", "time",
+	"inherit", "no-inherit", "config", "config1",	 "config2",    "config3",   "config4"
 };
-
-#define SETTER(name)                                                                         \
-	static struct xp_error *name(__attribute__((unused)) const struct common_term *term, \
-				     __attribute__((unused)) const char *text,               \
-				     __attribute__((unused)) uint64_t number,                \
-				     struct xp_evsel *evsel)
 
 uint64_t *xp_attr_word(struct xp_attr *attr, uint32_t word)
 {
@@ -31,105 +33,65 @@ uint64_t *xp_attr_word(struct xp_attr *attr, uint32_t word)
 	return words[word];
 }
 
-SETTER(set_config)
+/* COMMON_TERMS if there is none. */
+static enum common_term find_common(const char *name)
 {
-	if (evsel->probe && term->word == 1)
-		return xp_error_new("a probe keeps its target in config1");
-	*xp_attr_word(&evsel->attr, term->word) |= number;
+	enum common_term term = 0;
+
+	while (term < COMMON_TERMS && strcmp(name, common_names[term]) != 0)
+		term++;
+	return term;
+}
+
+static struct xp_error *set_call_graph(const char *mode, struct xp_sampling_terms *sampling)
+{
+	if (fnmatch("@(fp|unwind|dwarf|lbr|no)", mode, FNM_EXTMATCH))
+		return xp_error_new("call-graph takes fp, unwind, dwarf, lbr or no");
+	xp_replace_string(&sampling->call_graph, xp_strdup(mode));
 	return NULL;
 }
 
-SETTER(set_name)
+static struct xp_error *set_common(enum common_term term, const char *text, uint64_t number,
+				   struct xp_evsel *evsel)
 {
-	xp_replace_string(&evsel->name, xp_strdup(text));
-	return NULL;
-}
+	struct xp_sampling_terms *sampling = &evsel->sampling;
 
-SETTER(set_period)
-{
-	evsel->sampling.period = number;
-	evsel->sampling.frequency = 0;
-	return NULL;
-}
-
-SETTER(set_frequency)
-{
-	evsel->sampling.frequency = number;
-	evsel->sampling.period = 0;
-	return NULL;
-}
-
-SETTER(set_call_graph)
-{
-	static const char *const modes[] = { "fp", "unwind", "dwarf", "lbr", "no" };
-
-	for (size_t i = 0; i < XP_ARRAY_SIZE(modes); i++) {
-		if (!strcmp(text, modes[i])) {
-			xp_replace_string(&evsel->sampling.call_graph, xp_strdup(text));
-			return NULL;
-		}
+	switch (term) {
+	case NAME:
+		xp_replace_string(&evsel->name, xp_strdup(text));
+		return NULL;
+	case CALL_GRAPH:
+		return set_call_graph(text, sampling);
+	case PERIOD:
+	case FREQUENCY:
+		sampling->period = term == PERIOD ? number : 0;
+		sampling->frequency = term == FREQUENCY ? number : 0;
+		return NULL;
+	case STACK_SIZE:
+	case MAX_STACK:
+		if (number > UINT16_MAX)
+			return xp_error_new("%s takes 0 to %d", common_names[term], UINT16_MAX);
+		*(term == STACK_SIZE ? &sampling->stack_size : &sampling->max_stack) = number;
+		return NULL;
+	case TIME:
+		sampling->no_time = !number;
+		return NULL;
+	case INHERIT:
+	case NO_INHERIT:
+		sampling->inherit = term == INHERIT ? number : !number;
+		sampling->no_inherit = !sampling->inherit;
+		return NULL;
+	default:
+		if (evsel->probe && term == CONFIG + 1)
+			return xp_error_new("a probe keeps its target in config1");
+		*xp_attr_word(&evsel->attr, term - CONFIG) |= number;
+		return NULL;
 	}
-	return xp_error_new("call-graph takes fp, unwind, dwarf, lbr or no");
-}
-
-SETTER(set_stack_size)
-{
-	evsel->sampling.stack_size = number;
-	return number > UINT16_MAX ? xp_error_new("stack-size takes 0 to %d", UINT16_MAX) : NULL;
-}
-
-SETTER(set_max_stack)
-{
-	evsel->sampling.max_stack = number;
-	return number > UINT16_MAX ? xp_error_new("max-stack takes 0 to %d", UINT16_MAX) : NULL;
-}
-
-SETTER(set_time)
-{
-	evsel->sampling.no_time = !number;
-	return NULL;
-}
-
-SETTER(set_inherit)
-{
-	evsel->sampling.inherit = number;
-	evsel->sampling.no_inherit = !number;
-	return NULL;
-}
-
-SETTER(set_no_inherit)
-{
-	return set_inherit(term, text, !number, evsel);
-}
-
-static const struct common_term common_terms[] = {
-	{ "name", TEXT, 0, set_name },
-	{ "period", NUMBER, 0, set_period },
-	{ "freq", NUMBER, 0, set_frequency },
-	{ "call-graph", TEXT, 0, set_call_graph },
-	{ "stack-size", NUMBER, 0, set_stack_size },
-	{ "max-stack", NUMBER, 0, set_max_stack },
-	{ "time", FLAG, 0, set_time },
-	{ "inherit", FLAG, 0, set_inherit },
-	{ "no-inherit", FLAG, 0, set_no_inherit },
-	{ "config", NUMBER, 0, set_config },
-	{ "config1", NUMBER, 1, set_config },
-	{ "config2", NUMBER, 2, set_config },
-	{ "config3", NUMBER, 3, set_config },
-	{ "config4", NUMBER, 4, set_config },
-};
-
-static const struct common_term *find_common(const char *name)
-{
-	for (size_t i = 0; i < XP_ARRAY_SIZE(common_terms); i++)
-		if (!strcmp(name, common_terms[i].name))
-			return &common_terms[i];
-	return NULL;
 }
 
 bool xp_term_is_common(const struct xp_term *term)
 {
-	return find_common(term->name);
+	return find_common(term->name) != COMMON_TERMS;
 }
 
 struct xp_error *xp_term_number(const char *text, const struct xp_term *term, uint64_t *out)
@@ -146,17 +108,18 @@ struct xp_error *xp_term_number(const char *text, const struct xp_term *term, ui
 struct xp_error *xp_term_apply_common(const char *text, const struct xp_term *term,
 				      struct xp_evsel *evsel)
 {
-	const struct common_term *common = find_common(term->name);
+	const enum common_term common = find_common(term->name);
+	const bool is_flag = common == TIME || common == INHERIT || common == NO_INHERIT;
 	uint64_t number = 0;
 
-	if (!common)
+	if (common == COMMON_TERMS)
 		return xp_term_unknown(text, term, &(struct xp_strings){ 0 });
-	if (!term->value && common->takes != FLAG)
+	if (!term->value && !is_flag)
 		return xp_error_at(xp_error_new("%s needs a value", term->name), text,
 				   term->name_offset);
-	if (common->takes != TEXT)
+	if (common != NAME && common != CALL_GRAPH)
 		XP_TRY(xp_term_number(text, term, &number));
-	return xp_error_at(common->apply(common, term->value, number, evsel), text,
+	return xp_error_at(set_common(common, term->value, number, evsel), text,
 			   term->value_offset);
 }
 
@@ -176,8 +139,8 @@ struct xp_error *xp_term_unknown(const char *text, const struct xp_term *term,
 
 	XP_VEC_FOREACH(name, own)
 		offer(*name, &nearest, &known);
-	for (size_t i = 0; i < XP_ARRAY_SIZE(common_terms); i++)
-		offer(common_terms[i].name, &nearest, &known);
+	for (size_t i = 0; i < COMMON_TERMS; i++)
+		offer(common_names[i], &nearest, &known);
 	if (nearest.best)
 		return xp_error_remedy(error, "did you mean '%s'? The terms are %s", nearest.best,
 				       known.data);

@@ -25,5 +25,5 @@ const char *xp_memory_sampling_obstacle(struct xp_pmus *pmus);
 const char *xp_memory_event_tag(struct xp_pmus *pmus, enum xp_memory_op type);
 /* Appends the events for each core type. */
 XP_MUST_USE struct xp_error *xp_memory_events_add(struct xp_evlist *list,
-						  const struct xp_memory_event_options *request,
+						  const struct xp_memory_event_options *options,
 						  struct xp_notices *notices);

@@ -67,6 +67,8 @@ bool xp_pmu_matches(const struct xp_pmu *pmu, const char *pattern);
 XP_MUST_USE char *xp_pmu_capability(const struct xp_pmu *pmu, const char *name);
 
 const struct xp_pmu_terms *xp_pmu_terms(struct xp_pmu *pmu);
+/* NULL if there is none. */
+const struct xp_pmu_term *xp_pmu_terms_find(const struct xp_pmu_terms *terms, const char *name);
 /* Such as "0 to 255 (0xff)". To be freed. */
 XP_ALLOCATES char *xp_pmu_term_range(const struct xp_pmu_term *term);
 const struct xp_strings *xp_pmu_event_names(struct xp_pmu *pmu);

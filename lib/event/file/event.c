@@ -3,18 +3,10 @@
 #include <glob.h>
 #include <unistd.h>
 
-#include "known.h"
-#include "read.h"
-#include "terms.h"
+#include "parts.h"
 #include "xperf/base/text.h"
 
 #define WILDCARDS "*?["
-
-/* What the placeholders stand for while a spec is parsed. */
-struct example {
-	pid_t pid;
-	const char *cgroup;
-};
 
 struct xp_file_event *xp_file_event_copy(const struct xp_file_event *event)
 {
@@ -55,9 +47,10 @@ void xp_file_events_deinit(struct xp_file_events *events)
 
 /* Takes the name. */
 static void add_event(const struct xp_file_event *parsed, const char *path, char *name,
-		      const struct example *example, struct xp_file_events *events)
+		      const struct xp_file_scope *example, struct xp_file_events *events)
 {
-	XP_AUTO_FREE char *example_path = xp_file_path_expand(path, example->pid, example->cgroup);
+	XP_AUTO_FREE char *example_path =
+		xp_file_path_expand(path, *example->pids, example->cgroup);
 	struct xp_file_event *event = xp_file_event_copy(parsed);
 
 	xp_replace_string(&event->path, xp_strdup(path));
@@ -110,11 +103,11 @@ static char *escape_wildcards(const char *text)
 	return xp_buf_take(&escaped);
 }
 
-static void find_matches(const char *path, const struct example *example,
+static void find_matches(const char *path, const struct xp_file_scope *example,
 			 struct xp_strings *matches)
 {
 	XP_AUTO_FREE char *cgroup = escape_wildcards(example->cgroup);
-	XP_AUTO_FREE char *pattern = xp_file_path_expand(path, example->pid, cgroup);
+	XP_AUTO_FREE char *pattern = xp_file_path_expand(path, *example->pids, cgroup);
 	glob_t found;
 
 	if (glob(pattern, GLOB_NOSORT | GLOB_MARK, NULL, &found))
@@ -127,7 +120,8 @@ static void find_matches(const char *path, const struct example *example,
 }
 
 static struct xp_error *add_matches(const struct xp_file_event *parsed, const char *typed_terms,
-				    const struct example *example, struct xp_file_events *events)
+				    const struct xp_file_scope *example,
+				    struct xp_file_events *events)
 {
 	XP_AUTO_STRINGS struct xp_strings matches = { 0 };
 
@@ -141,7 +135,7 @@ static struct xp_error *add_matches(const struct xp_file_event *parsed, const ch
 		XP_AUTO_BUF struct xp_buf path = { 0 }, filled = { 0 };
 		char *name;
 
-		fill_in(parsed->path, *match, example->pid, &path, &filled);
+		fill_in(parsed->path, *match, *example->pids, &path, &filled);
 		if (!parsed->name)
 			name = xp_format("%s%s", xp_buf_text(&path), typed_terms);
 		else if (matches.count > 1)
@@ -158,15 +152,16 @@ struct xp_error *xp_file_events_parse(const char *spec, enum xp_file_kind kind,
 				      struct xp_file_events *events)
 {
 	XP_AUTO(event_deinit) struct xp_file_event parsed = { .kind = kind };
-	const struct example stand_in = {
-		.pid = example && example->pid_count ? example->pids[0] : getpid(),
+	const pid_t self = getpid();
+	const struct xp_file_scope stand_in = {
+		.pids = example && example->pid_count ? example->pids : &self,
 		.cgroup = example && example->cgroup ? example->cgroup : "/sys/fs/cgroup",
 	};
 
 	XP_TRY(xp_file_terms_parse(spec, &parsed));
 	parsed.formula_name = xp_strdup(parsed.name ? parsed.name : spec);
 	XP_AUTO_FREE char *literal =
-		xp_file_path_expand(parsed.path, stand_in.pid, stand_in.cgroup);
+		xp_file_path_expand(parsed.path, *stand_in.pids, stand_in.cgroup);
 
 	if (strpbrk(parsed.path, WILDCARDS) && access(literal, F_OK))
 		return add_matches(&parsed, spec + strlen(parsed.path), &stand_in, events);

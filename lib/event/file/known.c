@@ -1,8 +1,7 @@
-#include "known.h"
-
+/* Files whose unit, scale and habits the kernel documents, so that they need no terms. */
 #include <fnmatch.h>
 
-#include "read.h"
+#include "parts.h"
 #include "xperf/base/io.h"
 #include "xperf/base/text.h"
 

@@ -101,7 +101,7 @@ static void log_poll(struct xp_file_poller *poller, uint64_t began)
 	}
 }
 
-/* The one place that reads the files, and so the only one here that can block. */
+/* The one function that reads the files, and so the only one here that can block. */
 static void read_files(struct xp_file_poller *poller, void (*read)(struct xp_file_watch *))
 {
 	const bool logs = poller->logs && poller->files.count;

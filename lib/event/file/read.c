@@ -1,4 +1,4 @@
-#include "read.h"
+#include "parts.h"
 
 #include "xperf/base/io.h"
 #include "xperf/base/text.h"

@@ -1,7 +1,7 @@
 /* Finds the number that key= and field= name in a file's text, and refuses to guess. */
 #include <ctype.h>
 
-#include "read.h"
+#include "parts.h"
 #include "xperf/base/text.h"
 
 #define BLANKS " \t\n\v\f"

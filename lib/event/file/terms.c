@@ -1,5 +1,5 @@
-#include "terms.h"
-
+/* The terms of a file spec: PATH[,TERM...]. */
+#include "parts.h"
 #include "xperf/base/text.h"
 
 static struct xp_error *set_key(struct xp_file_event *event, const char *value)

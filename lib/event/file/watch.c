@@ -1,13 +1,13 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "read.h"
+#include "parts.h"
 #include "xperf/base/io.h"
 #include "xperf/base/text.h"
 #include "xperf/event/file_watch.h"
 
 /* One path. A watch has several only for {pid} with several processes. */
-struct source {
+struct input {
 	char *path;
 	pid_t pid;
 	int early_fd;		    /* of a file in /proc/{pid}, or -1 */
@@ -26,7 +26,7 @@ struct span {
 struct xp_file_watch {
 	const struct xp_file_event *event;
 	struct xp_notices *notices;
-	XP_VEC(struct source) sources;
+	XP_VEC(struct input) inputs;
 	struct span interval, total;
 	struct xp_decimal level;
 	char *trouble; /* with the last poll, or NULL */
@@ -43,19 +43,19 @@ struct xp_file_watch *xp_file_watch_create(const struct xp_file_event *event,
 	watch->event = event;
 	watch->notices = notices;
 	watch->before_exec = event->per_process && scope->before_exec;
-	xp_vec_resize(&watch->sources, event->per_process ? scope->pid_count : 1);
-	for (size_t i = 0; i < watch->sources.count; i++) {
-		struct source *source = &watch->sources.items[i];
+	xp_vec_resize(&watch->inputs, event->per_process ? scope->pid_count : 1);
+	for (size_t i = 0; i < watch->inputs.count; i++) {
+		struct input *input = &watch->inputs.items[i];
 
-		source->pid = event->per_process ? scope->pids[i] : 0;
-		source->path = xp_file_path_expand(event->path, source->pid, scope->cgroup);
-		source->early_fd = -1;
+		input->pid = event->per_process ? scope->pids[i] : 0;
+		input->path = xp_file_path_expand(event->path, input->pid, scope->cgroup);
+		input->early_fd = -1;
 		if (xp_skip_prefix(event->path, "/proc/{pid}/"))
-			xp_error_destroy(xp_open_regular(source->path, &source->early_fd));
+			xp_error_destroy(xp_open_regular(input->path, &input->early_fd));
 	}
-	if (watch->sources.count > 1)
+	if (watch->inputs.count > 1)
 		xp_notice(notices, "%s is the sum over %zu processes", event->name,
-			  watch->sources.count);
+			  watch->inputs.count);
 	return watch;
 }
 
@@ -63,67 +63,67 @@ void xp_file_watch_destroy(struct xp_file_watch *watch)
 {
 	if (!watch)
 		return;
-	XP_VEC_FOREACH(source, &watch->sources) {
-		free(source->path);
-		xp_close(&source->early_fd);
+	XP_VEC_FOREACH(input, &watch->inputs) {
+		free(input->path);
+		xp_close(&input->early_fd);
 	}
-	xp_vec_deinit(&watch->sources);
+	xp_vec_deinit(&watch->inputs);
 	free(watch->trouble);
 	free(watch);
 }
 
 /* A process gives up its memory before it becomes a zombie. */
-static bool has_ended(const struct source *source)
+static bool has_ended(const struct input *input)
 {
 	XP_AUTO_FREE char *sizes =
-		source->pid ? xp_read_attribute("/proc/%d/statm", (int)source->pid) : NULL;
+		input->pid ? xp_read_attribute("/proc/%d/statm", (int)input->pid) : NULL;
 
-	return source->pid && (!sizes || xp_skip_prefix(sizes, "0 "));
+	return input->pid && (!sizes || xp_skip_prefix(sizes, "0 "));
 }
 
 /* Where `status` drops a dead process's lines, `stat` and `statm` show zeros. */
-static bool is_blanked(const struct source *source, const struct xp_file_sample *sample)
+static bool is_blanked(const struct input *input, const struct xp_file_sample *sample)
 {
 	return !sample->value.digits &&
-	       (source->last.value.digits || xp_has_suffix(source->path, "/statm"));
+	       (input->last.value.digits || xp_has_suffix(input->path, "/statm"));
 }
 
 /* The files of a zombie belong to root, but a descriptor from its lifetime still reads. */
-static struct xp_error *read_path(const struct xp_file_event *event, const struct source *source,
+static struct xp_error *read_path(const struct xp_file_event *event, const struct input *input,
 				  struct xp_file_sample *sample)
 {
-	XP_AUTO_ERROR struct xp_error *error = xp_file_read(event, source->path, sample);
+	XP_AUTO_ERROR struct xp_error *error = xp_file_read(event, input->path, sample);
 
-	if (error && error->code == EACCES && source->early_fd >= 0 &&
-	    !lseek(source->early_fd, 0, SEEK_SET))
-		return xp_file_read_open(event, source->path, source->early_fd, sample);
+	if (error && error->code == EACCES && input->early_fd >= 0 &&
+	    !lseek(input->early_fd, 0, SEEK_SET))
+		return xp_file_read_open(event, input->path, input->early_fd, sample);
 	return XP_TAKE(error);
 }
 
 /* On success the sample is a number. */
-static struct xp_error *read_source(const struct xp_file_watch *watch, const struct source *source,
-				    struct xp_file_sample *sample)
+static struct xp_error *read_input(const struct xp_file_watch *watch, const struct input *input,
+				   struct xp_file_sample *sample)
 {
-	XP_AUTO_ERROR struct xp_error *error = read_path(watch->event, source, sample);
+	XP_AUTO_ERROR struct xp_error *error = read_path(watch->event, input, sample);
 
-	if ((error || sample->absent || is_blanked(source, sample)) && has_ended(source)) {
-		if (!source->polled || !source->has_last)
+	if ((error || sample->absent || is_blanked(input, sample)) && has_ended(input)) {
+		if (!input->polled || !input->has_last)
 			return xp_error_new("the process ended before %s was polled, and no longer "
 					    "shows it (try a shorter --file-interval)",
 					    watch->event->path);
 		xp_notice(watch->notices,
 			  "%s is as last polled: a process that has ended no longer shows it",
 			  watch->event->name);
-		*sample = source->last;
+		*sample = input->last;
 		return NULL;
 	}
 	if (error)
 		return XP_TAKE(error);
 	if (sample->absent)
-		return xp_error_new("%s: %s", source->path, sample->absent);
-	if (source->has_last && strcmp(sample->unit, source->last.unit) != 0)
-		return xp_error_new("%s: its unit changed from '%s' to '%s'", source->path,
-				    source->last.unit, sample->unit);
+		return xp_error_new("%s: %s", input->path, sample->absent);
+	if (input->has_last && strcmp(sample->unit, input->last.unit) != 0)
+		return xp_error_new("%s: its unit changed from '%s' to '%s'", input->path,
+				    input->last.unit, sample->unit);
 	return NULL;
 }
 
@@ -150,15 +150,6 @@ static struct xp_decimal change_between(const struct xp_file_watch *watch, struc
 	return change;
 }
 
-static void add_change(struct xp_file_watch *watch, const struct source *source,
-		       struct xp_decimal now)
-{
-	const struct xp_decimal change = change_between(watch, source->last.value, now);
-
-	watch->interval.change = xp_decimal_add(watch->interval.change, change);
-	watch->total.change = xp_decimal_add(watch->total.change, change);
-}
-
 static void add_level(struct span *span, struct xp_decimal level)
 {
 	if (!span->polls || xp_decimal_compare(level, span->min) < 0)
@@ -169,45 +160,44 @@ static void add_level(struct span *span, struct xp_decimal level)
 	span->polls++;
 }
 
-static void set_trouble(struct xp_file_watch *watch, const char *text)
-{
-	free(watch->trouble);
-	watch->trouble = text ? xp_strdup(text) : NULL;
-}
-
-static void poll_source(struct xp_file_watch *watch, struct source *source, bool resuming)
+static void poll_input(struct xp_file_watch *watch, struct input *input, bool resuming)
 {
 	struct xp_file_sample sample;
-	XP_AUTO_ERROR struct xp_error *error = read_source(watch, source, &sample);
+	XP_AUTO_ERROR struct xp_error *error = read_input(watch, input, &sample);
 
 	if (error) {
-		set_trouble(watch, error->message);
+		xp_replace_string(&watch->trouble, XP_TAKE(error->message));
 		/* A baseline from before a pause would count the pause. */
-		source->has_last &= !resuming || watch->event->kind == XP_FILE_LEVEL;
+		input->has_last &= !resuming || watch->event->kind == XP_FILE_LEVEL;
 		return;
 	}
 	if (watch->event->kind == XP_FILE_LEVEL) {
 		watch->level = xp_decimal_add(watch->level, sample.value);
-		source->polled = true;
-	} else if (source->has_last && !resuming) {
-		add_change(watch, source, sample.value);
-		source->polled = true;
+		input->polled = true;
+	} else if (input->has_last && !resuming) {
+		const struct xp_decimal change =
+			change_between(watch, input->last.value, sample.value);
+
+		watch->interval.change = xp_decimal_add(watch->interval.change, change);
+		watch->total.change = xp_decimal_add(watch->total.change, change);
+		input->polled = true;
 	} else if (!resuming) {
 		xp_notice(watch->notices,
 			  "%s had no number when counting started: it counts from its first one",
 			  watch->event->name);
-		set_trouble(watch, "it has only just given its first number");
+		xp_replace_string(&watch->trouble,
+				  xp_strdup("it has only just given its first number"));
 	}
-	source->last = sample;
-	source->has_last = true;
+	input->last = sample;
+	input->has_last = true;
 }
 
-static void poll_sources(struct xp_file_watch *watch, bool resuming)
+static void poll_inputs(struct xp_file_watch *watch, bool resuming)
 {
-	set_trouble(watch, NULL);
+	xp_replace_string(&watch->trouble, NULL);
 	watch->level = (struct xp_decimal){ 0 };
-	XP_VEC_FOREACH(source, &watch->sources)
-		poll_source(watch, source, resuming);
+	XP_VEC_FOREACH(input, &watch->inputs)
+		poll_input(watch, input, resuming);
 	if (watch->event->kind == XP_FILE_LEVEL && !watch->trouble) {
 		add_level(&watch->interval, watch->level);
 		add_level(&watch->total, watch->level);
@@ -221,9 +211,9 @@ void xp_file_watch_resume(struct xp_file_watch *watch)
 	watch->running = watch->interval.active = watch->total.active = true;
 	/* Until it execs, the workload's levels are those of a copy of xperf. */
 	if (watch->before_exec && watch->event->kind == XP_FILE_LEVEL)
-		set_trouble(watch, "it has not been polled yet");
+		xp_replace_string(&watch->trouble, xp_strdup("it has not been polled yet"));
 	else
-		poll_sources(watch, true);
+		poll_inputs(watch, true);
 	watch->before_exec = false;
 }
 
@@ -236,7 +226,7 @@ void xp_file_watch_pause(struct xp_file_watch *watch)
 void xp_file_watch_poll(struct xp_file_watch *watch)
 {
 	if (watch->running)
-		poll_sources(watch, false);
+		poll_inputs(watch, false);
 }
 
 static struct xp_file_reading reading_of(const struct xp_file_watch *watch, const struct span *span)
@@ -262,13 +252,12 @@ static struct xp_file_reading reading_of(const struct xp_file_watch *watch, cons
 struct xp_file_reading xp_file_watch_interval(struct xp_file_watch *watch)
 {
 	const struct xp_file_reading reading = reading_of(watch, &watch->interval);
+
 	/* A change that could not be shown goes to the next interval, so that they add up. */
-	const struct span next = {
+	watch->interval = (struct span){
 		.change = reading.counted ? (struct xp_decimal){ 0 } : watch->interval.change,
 		.active = watch->running,
 	};
-
-	watch->interval = next;
 	return reading;
 }
 
