@@ -40,7 +40,7 @@ static struct xp_error *read_group(struct xp_counter *leader, struct words *buff
 	const bool alone = leader->group_size == 1;
 	const size_t size = (XP_READ_HEADER_WORDS + leader->group_size) * sizeof(*words);
 	const ssize_t got = read_settled(leader->fd, words, size);
-	/* A counter that was opened alone has its value in place of the number of members. */
+	/* A counter that was opened alone has its value instead of the number of members. */
 	const uint64_t *value = alone && (size_t)got < size ? words : words + XP_READ_HEADER_WORDS;
 
 	if (got < 0)

@@ -1,9 +1,7 @@
-#include "cpu_times.h"
-
 #include <unistd.h>
 
+#include "stopwatch.h"
 #include "xperf/base/io.h"
-#include "xperf/base/text.h"
 
 #define PROC_STAT_LIMIT (64 << 20)
 
@@ -30,50 +28,52 @@ static uint64_t ticks_in_word(const char *line, int word)
 	return strtoull(line, NULL, 10) * (XP_NS_PER_SEC / (uint64_t)sysconf(_SC_CLK_TCK));
 }
 
-static void add_task(struct xp_cpu_times *times, struct xp_task task, bool whole_process)
+static bool add_task(struct xp_times *times, struct xp_task task, bool whole_process)
 {
 	XP_AUTO_FREE char *text =
 		whole_process ? xp_read_attribute("/proc/%d/stat", task.pid)
 			      : xp_read_attribute("/proc/%d/task/%d/stat", task.pid, task.tid);
 	const char *line = text ? strrchr(text, ')') : NULL;
 
-	if (!line) {
-		times->known = false;
-		return;
-	}
-	times->user_ns += ticks_in_word(line, TASK_USER);
-	times->system_ns += ticks_in_word(line, TASK_SYSTEM);
+	if (!line)
+		return false;
+	times->ns[XP_TOOL_USER_TIME] += ticks_in_word(line, TASK_USER);
+	times->ns[XP_TOOL_SYSTEM_TIME] += ticks_in_word(line, TASK_SYSTEM);
 	if (whole_process) {
-		times->user_ns += ticks_in_word(line, CHILDREN_USER);
-		times->system_ns += ticks_in_word(line, CHILDREN_SYSTEM);
+		times->ns[XP_TOOL_USER_TIME] += ticks_in_word(line, CHILDREN_USER);
+		times->ns[XP_TOOL_SYSTEM_TIME] += ticks_in_word(line, CHILDREN_SYSTEM);
 	}
+	return true;
 }
 
-static void add_cpus(struct xp_cpu_times *times, const struct xp_cpus *cpus)
+static bool add_cpus(struct xp_times *times, const struct xp_cpus *cpus)
 {
 	XP_AUTO_BUF struct xp_buf text = { 0 };
 
-	times->known = xp_succeeded(xp_read_file("/proc/stat", PROC_STAT_LIMIT, &text));
+	if (!xp_succeeded(xp_read_file("/proc/stat", PROC_STAT_LIMIT, &text)))
+		return false;
 	/* The first line, the sum of all CPUs, follows no line end. */
 	for (const char *line = xp_buf_text(&text); (line = strstr(line, "\ncpu"));) {
 		line += strlen("\ncpu");
 		if (!xp_cpus_contain(cpus, (int)strtol(line, NULL, 10)))
 			continue;
-		times->user_ns += ticks_in_word(line, CPU_USER) + ticks_in_word(line, CPU_NICE);
-		times->system_ns += ticks_in_word(line, CPU_SYSTEM);
+		times->ns[XP_TOOL_USER_TIME] +=
+			ticks_in_word(line, CPU_USER) + ticks_in_word(line, CPU_NICE);
+		times->ns[XP_TOOL_SYSTEM_TIME] += ticks_in_word(line, CPU_SYSTEM);
 	}
+	return true;
 }
 
-struct xp_cpu_times xp_cpu_times_read(const struct xp_target *target)
+bool xp_cpu_times_read(const struct xp_target *target, struct xp_times *times)
 {
 	const bool processes = target->kind != XP_TARGET_THREADS;
-	struct xp_cpu_times times = { .known = true };
+	bool known = true;
 
+	*times = (struct xp_times){ 0 };
 	if (target->kind == XP_TARGET_CPUS)
-		add_cpus(&times, &target->cpus);
-	XP_VEC_FOREACH(task, &target->tasks) {
+		return add_cpus(times, &target->cpus);
+	XP_VEC_FOREACH(task, &target->tasks)
 		if (!processes || task == target->tasks.items || task->pid != task[-1].pid)
-			add_task(&times, *task, processes);
-	}
-	return times;
+			known &= add_task(times, *task, processes);
+	return known;
 }

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "xperf/base/keyset.h"
+#include "xperf/base/map.h"
 
 #define HARDWARE(name) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name
 #define CACHE_READ(cache, result) \
@@ -28,22 +28,18 @@ static const struct ratio {
 	{ MISSES(ITLB), true, "of all iTLB cache accesses" },
 };
 
-/* Words of a key: the scope, the type, the config, the excluded levels, the group. */
-#define KEY_WORDS 5
-
-/* The counts that can be the denominator of a ratio. */
-struct bases {
-	struct xp_keyset keys;
-	XP_VEC(double) counts;
-};
-
 struct key {
-	uint64_t words[KEY_WORDS];
+	uint64_t scope, type, config;
+	uint64_t excluded; /* privilege levels */
+	uint64_t group;	   /* its leader's index + 1, or 0 for any */
 };
+
+/* The counts that can be the denominator of a ratio; of equal ones, the first. */
+XP_MAP_TYPE(bases, struct key, double);
 
 static struct key clock_key(const struct xp_reading *reading)
 {
-	return (struct key){ { reading->scope, PERF_TYPE_SOFTWARE } };
+	return (struct key){ .scope = reading->scope, .type = PERF_TYPE_SOFTWARE };
 }
 
 /* A generic event on the same core type and at the same privilege levels as the reading. */
@@ -55,22 +51,16 @@ static struct key event_key(const struct xp_reading *reading, uint32_t type, uin
 				  attr->exclude_hv << 2 | attr->exclude_host << 3 |
 				  attr->exclude_idle << 4;
 
-	return (struct key){ { reading->scope, type, xp_pack32(attr->config >> 32, config),
-			       excluded, same_group ? reading->evsel->leader->index + 1 : 0 } };
-}
-
-static void add_base(struct bases *bases, struct key key, double count)
-{
-	if (xp_keyset_intern(&bases->keys, key.words, KEY_WORDS) == bases->counts.count)
-		xp_vec_push(&bases->counts, count);
+	return (struct key){ reading->scope, type, xp_pack32(attr->config >> 32, config), excluded,
+			     same_group ? reading->evsel->leader->index + 1 : 0 };
 }
 
 /* 0 if there is none. */
 static double find_base(const struct bases *bases, struct key key)
 {
-	const uint32_t index = xp_keyset_find(&bases->keys, key.words, KEY_WORDS);
+	const double *count = xp_map_find(bases, key);
 
-	return index < bases->counts.count ? bases->counts.items[index] : 0;
+	return count ? *count : 0;
 }
 
 static void offer_base(struct bases *bases, const struct xp_reading *reading)
@@ -80,11 +70,12 @@ static void offer_base(struct bases *bases, const struct xp_reading *reading)
 	if (reading->status != XP_COUNTED || reading->evsel->kind != XP_EVSEL_COUNTER)
 		return;
 	if (xp_attr_is_clock(attr)) {
-		add_base(bases, clock_key(reading), reading->count);
+		(void)xp_map_get_or_add(bases, clock_key(reading), reading->count);
 	} else if (attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE) {
-		add_base(bases, event_key(reading, attr->type, attr->config, true), reading->count);
-		add_base(bases, event_key(reading, attr->type, attr->config, false),
-			 reading->count);
+		(void)xp_map_get_or_add(bases, event_key(reading, attr->type, attr->config, true),
+					reading->count);
+		(void)xp_map_get_or_add(bases, event_key(reading, attr->type, attr->config, false),
+					reading->count);
 	}
 }
 
@@ -173,7 +164,6 @@ struct xp_derived *xp_derive(const struct xp_readings *readings)
 		offer_base(&bases, &readings->items[i]);
 	for (size_t i = 0; i < readings->count; i++)
 		derived[i] = derive(&bases, &readings->items[i], (double)readings->elapsed_ns);
-	xp_keyset_deinit(&bases.keys);
-	xp_vec_deinit(&bases.counts);
+	xp_map_deinit(&bases);
 	return derived;
 }

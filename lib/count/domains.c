@@ -16,23 +16,22 @@ static char *label_of(enum xp_grouping grouping, const struct xp_cpu_place *ids)
 	}
 }
 
-void xp_domains_init_cpus(struct xp_domains *domains, enum xp_grouping grouping,
-			  const struct xp_topology *topology)
+void xp_domains_init_cpus(struct xp_domains *domains, enum xp_grouping grouping)
 {
+	XP_AUTO(xp_topology_deinit) struct xp_topology topology = { 0 };
 	XP_AUTO_STRINGS struct xp_strings labels = { 0 };
 
+	xp_topology_init(&topology);
 	domains->grouping = grouping;
-	XP_VEC_FOREACH(ids, &topology->places)
+	XP_VEC_FOREACH(ids, &topology.places)
 		xp_vec_push(&labels, label_of(grouping, ids));
 	xp_strings_sort(&labels);
 	XP_VEC_FOREACH(label, &labels)
 		xp_strpool_intern(&domains->labels, *label);
-	XP_VEC_FOREACH(ids, &topology->places) {
+	XP_VEC_FOREACH(ids, &topology.places) {
 		XP_AUTO_FREE char *label = label_of(grouping, ids);
 
-		while (domains->of_cpu.count < (size_t)ids->cpu)
-			xp_vec_push(&domains->of_cpu, XP_NO_DOMAIN);
-		xp_vec_push(&domains->of_cpu, xp_strpool_find(&domains->labels, label));
+		*xp_map_get(&domains->of_cpu, ids->cpu) = xp_strpool_find(&domains->labels, label);
 	}
 }
 
@@ -50,14 +49,14 @@ void xp_domains_add_threads(struct xp_domains *domains, const struct xp_tasks *t
 void xp_domains_deinit(struct xp_domains *domains)
 {
 	xp_strpool_deinit(&domains->labels);
-	xp_vec_deinit(&domains->of_cpu);
+	xp_map_deinit(&domains->of_cpu);
 }
 
 uint32_t xp_domains_find(const struct xp_domains *domains, const struct xp_counter *counter)
 {
 	if (counter->cpu < 0)
 		return domains->grouping == XP_GROUP_THREAD ? counter->task : XP_NO_DOMAIN;
-	if ((size_t)counter->cpu < domains->of_cpu.count)
-		return domains->of_cpu.items[counter->cpu];
-	return XP_NO_DOMAIN;
+	const uint32_t *domain = xp_map_find(&domains->of_cpu, counter->cpu);
+
+	return domain ? *domain : XP_NO_DOMAIN;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "counters.h"
+#include "xperf/base/map.h"
 #include "xperf/base/strpool.h"
 #include "xperf/count/readings.h"
 
@@ -12,11 +13,10 @@
 struct xp_domains {
 	enum xp_grouping grouping;
 	struct xp_strpool labels; /* a domain is an index into them, in the order of showing */
-	XP_VEC(uint32_t) of_cpu;
+	XP_MAP(int, uint32_t) of_cpu;
 };
 
-void xp_domains_init_cpus(struct xp_domains *domains, enum xp_grouping grouping,
-			  const struct xp_topology *topology);
+void xp_domains_init_cpus(struct xp_domains *domains, enum xp_grouping grouping);
 void xp_domains_add_threads(struct xp_domains *domains, const struct xp_tasks *tasks);
 void xp_domains_deinit(struct xp_domains *domains);
 uint32_t xp_domains_find(const struct xp_domains *domains, const struct xp_counter *counter);

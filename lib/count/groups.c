@@ -58,16 +58,6 @@ static struct xp_attr counting_attr(const struct xp_evsel *evsel, bool grouped)
 	return attr;
 }
 
-static void note_attempt(const struct opener *opener, const struct xp_open_request *request,
-			 const struct xp_error *error)
-{
-	if (opener->scope->attempts)
-		xp_notice(opener->scope->attempts,
-			  "%s: type %" PRIu32 ", config %#" PRIx64 ", pid %d, CPU %d: %s",
-			  request->name, request->attr->type, request->attr->config, request->pid,
-			  request->cpu, error ? error->message : "opened");
-}
-
 static struct xp_error *finish_open(struct member *member, const struct xp_open_result *result)
 {
 	struct xp_evsel *evsel = member->evsel;
@@ -91,28 +81,24 @@ static struct xp_error *finish_open(struct member *member, const struct xp_open_
 /* Takes the error of an open that failed, and gives it back if the run cannot go on. */
 static struct xp_error *handle_failure(const struct opener *opener, struct group *group,
 				       struct member *member, enum xp_open_outcome outcome,
-				       struct xp_error *error)
+				       struct xp_error *failure)
 {
+	XP_AUTO_ERROR struct xp_error *error = failure;
 	const bool unsupported = outcome == XP_OPEN_UNSUPPORTED;
 
-	if (outcome == XP_OPEN_GONE) {
-		xp_error_destroy(error);
+	if (outcome == XP_OPEN_GONE)
 		return NULL;
-	}
 	if (unsupported && group->weak) {
 		group->must_split = true;
 		group->lacks_pmu = member->attr.type != PERF_TYPE_SOFTWARE && !xp_has_core_pmu();
-		xp_error_destroy(error);
 		return NULL;
 	}
 	/* A sum over only some of the CPUs or threads would be mistaken for the total. */
 	if (outcome == XP_OPEN_REFUSED || member->opened)
-		return error;
+		return XP_TAKE(error);
 	member->unsupported = true;
-	if (unsupported && opener->scope->quiet_unsupported && xp_has_core_pmu())
-		xp_error_destroy(error);
-	else
-		xp_notice_error(opener->scope->notices, error);
+	if (!unsupported || !opener->scope->quiet_unsupported || !xp_has_core_pmu())
+		xp_notice_error(opener->scope->notices, XP_TAKE(error));
 	return NULL;
 }
 
@@ -144,7 +130,10 @@ static struct xp_error *open_member(const struct opener *opener, struct group *g
 
 	struct xp_error *error = xp_event_open(&request, opener->scope->notices, &result);
 
-	note_attempt(opener, &request, error);
+	xp_notice(opener->scope->attempts,
+		  "%s: type %" PRIu32 ", config %#" PRIx64 ", pid %d, CPU %d: %s", evsel->name,
+		  member->attr.type, member->attr.config, target->pid, target->cpu,
+		  error ? error->message : "opened");
 	if (error && group_fd >= 0 && group->may_retry) {
 		group->must_retry = true;
 		xp_error_destroy(error);

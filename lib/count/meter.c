@@ -67,34 +67,15 @@ static size_t add_new_threads(struct xp_meter *meter)
 	return added.count;
 }
 
-static struct xp_error *find_domains(struct xp_meter *meter)
-{
-	const enum xp_grouping grouping = meter->options->grouping;
-
-	if (counts_all_threads(meter))
-		XP_TRY(xp_tasks_all(&meter->threads));
-	if (grouping == XP_GROUP_THREAD) {
-		xp_domains_add_threads(&meter->domains, counted_tasks(meter));
-	} else if (grouping != XP_GROUP_NONE) {
-		struct xp_topology topology = { 0 };
-
-		xp_topology_init(&topology);
-		xp_domains_init_cpus(&meter->domains, grouping, &topology);
-		xp_topology_deinit(&topology);
-	}
-	return NULL;
-}
-
 struct xp_error *xp_meter_create(struct xp_evlist *evlist, const struct xp_target *target,
 				 const struct xp_meter_options *options, struct xp_notices *notices,
 				 struct xp_meter **out)
 {
-	XP_AUTO_METER struct xp_meter *meter = XP_NEW(struct xp_meter);
+	struct xp_meter *meter = *out = XP_NEW(struct xp_meter);
 
-	meter->evlist = evlist;
-	meter->target = target;
-	meter->options = options;
-	meter->notices = notices;
+	*meter = (struct xp_meter){
+		.evlist = evlist, .target = target, .options = options, .notices = notices
+	};
 	XP_VEC_FOREACH(name, &options->cgroups)
 		xp_strpool_intern(&meter->cgroups, *name);
 	XP_VEC_FOREACH(item, evlist) {
@@ -104,8 +85,12 @@ struct xp_error *xp_meter_create(struct xp_evlist *evlist, const struct xp_targe
 			evsel->kind == XP_EVSEL_TOOL && evsel->tool != XP_TOOL_DURATION_TIME;
 		meter->has_cgroup_files |= evsel->file && evsel->file->per_cgroup;
 	}
-	XP_TRY(find_domains(meter));
-	*out = XP_TAKE(meter);
+	if (counts_all_threads(meter))
+		XP_TRY(xp_tasks_all(&meter->threads));
+	if (options->grouping == XP_GROUP_THREAD)
+		xp_domains_add_threads(&meter->domains, counted_tasks(meter));
+	else if (options->grouping != XP_GROUP_NONE)
+		xp_domains_init_cpus(&meter->domains, options->grouping);
 	return NULL;
 }
 
@@ -119,11 +104,6 @@ void xp_meter_destroy(struct xp_meter *meter)
 	xp_strpool_deinit(&meter->cgroups);
 	xp_strpool_deinit(&meter->reasons);
 	free(meter);
-}
-
-void xp_meter_release(struct xp_meter **meter)
-{
-	xp_meter_destroy(*meter);
 }
 
 /*

@@ -6,13 +6,8 @@ static struct xp_times read_times(struct xp_stopwatch *watch, bool with_cpu_time
 {
 	struct xp_times times = watch->last;
 
-	if (with_cpu_times && watch->target) {
-		const struct xp_cpu_times cpu = xp_cpu_times_read(watch->target);
-
-		watch->cpu_times_lost |= !cpu.known;
-		times.ns[XP_TOOL_USER_TIME] = cpu.user_ns;
-		times.ns[XP_TOOL_SYSTEM_TIME] = cpu.system_ns;
-	}
+	if (with_cpu_times && watch->target)
+		watch->cpu_times_lost |= !xp_cpu_times_read(watch->target, &times);
 	times.ns[XP_TOOL_DURATION_TIME] = xp_now_ns();
 	return times;
 }

@@ -1,8 +1,8 @@
 /* The tool events: wall, user and system time, summed over the spans in which counting is on. */
 #pragma once
 
-#include "cpu_times.h"
 #include "xperf/event/evsel.h"
+#include "xperf/system/target.h"
 
 #define XP_TOOL_EVENTS (XP_TOOL_SYSTEM_TIME + 1)
 
@@ -10,6 +10,12 @@
 struct xp_times {
 	uint64_t ns[XP_TOOL_EVENTS];
 };
+
+/*
+ * Sets the user and system time as procfs shows them, in clock ticks of about 10 ms. Those of a
+ * process include the children that it has waited for. False if some could not be read.
+ */
+bool xp_cpu_times_read(const struct xp_target *target, struct xp_times *times);
 
 struct xp_stopwatch {
 	const struct xp_target *target;

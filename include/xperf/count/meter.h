@@ -35,14 +35,12 @@ struct xp_meter_options {
 
 struct xp_meter;
 
-/* Everything passed must outlast it. */
+/* Everything passed must outlast it. Destroy it even after a failure. */
 XP_MUST_USE struct xp_error *xp_meter_create(struct xp_evlist *evlist,
 					     const struct xp_target *target,
 					     const struct xp_meter_options *options,
 					     struct xp_notices *notices, struct xp_meter **out);
 void xp_meter_destroy(struct xp_meter *meter);
-void xp_meter_release(struct xp_meter **meter);
-#define XP_AUTO_METER XP_AUTO(xp_meter_release)
 
 /*
  * `workload` is its pid, or 0. With `at_once`, the first resume follows before the workload is let

@@ -41,13 +41,9 @@ enum xp_open_outcome {
 
 /* What an open changed in the attribute. Those that alter a result come with a notice. */
 enum xp_fallback {
-	XP_FALLBACK_USER_ONLY = 1 << 0, /* perf shows such an event with :u */
-	XP_FALLBACK_USER_CALLCHAIN = 1 << 1,
-	XP_FALLBACK_PRECISE = 1 << 2,
-	XP_FALLBACK_NO_EXCLUDE_GUEST = 1 << 3,
-	XP_FALLBACK_SAMPLE_RATE = 1 << 4,
-	XP_FALLBACK_NO_INHERIT = 1 << 5, /* a probe; PERF_SAMPLE_READ before Linux 6.12 */
-	XP_FALLBACK_OLD_KERNEL = 1 << 6, /* see read_format, sample_type and the record flags */
+	XP_FALLBACK_USER_ONLY = 1 << 0,	 /* perf shows such an event with :u */
+	XP_FALLBACK_NO_INHERIT = 1 << 1, /* a probe; PERF_SAMPLE_READ before Linux 6.12 */
+	XP_FALLBACK_ANY = 1 << 2,	 /* set with those too; the attribute shows the others */
 };
 
 struct xp_open_result {

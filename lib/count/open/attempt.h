@@ -9,7 +9,6 @@
 struct xp_open_attempt {
 	const struct xp_open_request *request;
 	struct xp_attr attr;		 /* with the fallbacks so far */
-	uint32_t applied;		 /* a bit for each row of the table of fallbacks */
 	int code;			 /* the errno of the last try */
 	struct xp_privileges privileges; /* read at the first failure */
 };
@@ -33,3 +32,13 @@ struct xp_attr xp_open_plainest_attr(void);
 bool xp_open_is_of_pmu(const struct xp_attr *attr, const char *name);
 /* Whether the event reads 0 once the kernel is excluded, whatever happens. */
 bool xp_open_is_kernel_only(const struct xp_open_request *request);
+
+/* fallbacks.c: changes the attribute for another try, if a fallback fits the failure. */
+bool xp_open_fall_back(struct xp_open_attempt *attempt);
+/* After a success: a notice for each change from `asked` that alters a result. */
+void xp_open_report_fallbacks(const struct xp_open_attempt *attempt, const struct xp_attr *asked,
+			      struct xp_notices *notices);
+
+/* refusals.c: the real cause of a refusal that no fallback cures, with its remedy. */
+XP_ALLOCATES struct xp_error *xp_open_explain(const struct xp_open_attempt *attempt,
+					      enum xp_open_outcome *outcome);

@@ -1,6 +1,7 @@
-#include "fallbacks.h"
-
+/* What may stand in for a request that the kernel refuses. */
 #include <inttypes.h>
+
+#include "attempt.h"
 
 /* Later than the oldest headers that xperf builds with. */
 #define FORMAT_LOST (UINT64_C(1) << 4)
@@ -8,12 +9,16 @@
 #define SAMPLE_PAGE_SIZES (UINT64_C(3) << 22)
 #define SAMPLE_CGROUP (UINT64_C(1) << 21)
 
-struct fallback {
-	enum xp_fallback kind;
-	/* Changes the attribute if that may cure the failure, and tells whether it did. */
-	bool (*apply)(struct xp_open_attempt *attempt);
-	/* NULL where no result changes. */
-	void (*report)(const struct xp_open_attempt *attempt, struct xp_notices *notices);
+/* What an older kernel may lack, and an event can do without. Each is a mask on the attribute. */
+static const struct xp_attr optional_features[] = {
+	{ .read_format = FORMAT_LOST },
+	{ .build_id = 1 },
+	{ .text_poke = 1 },
+	{ .bpf_event = 1 },
+	{ .ksymbol = 1 },
+	{ .sample_type = SAMPLE_WEIGHT_STRUCT },
+	{ .sample_type = SAMPLE_PAGE_SIZES },
+	{ .sample_type = SAMPLE_CGROUP, .cgroup = 1 },
 };
 
 static bool was_unsupported(const struct xp_open_attempt *attempt)
@@ -48,16 +53,6 @@ static bool exclude_kernel(struct xp_open_attempt *attempt)
 	return true;
 }
 
-static void report_user_only(const struct xp_open_attempt *attempt, struct xp_notices *notices)
-{
-	XP_AUTO_FREE char *remedy = xp_privileges_remedy(&attempt->privileges, XP_ACCESS_KERNEL);
-
-	xp_notice(notices,
-		  "only user space is measured, because kernel.perf_event_paranoid is %d; to "
-		  "include the kernel, %s",
-		  attempt->privileges.paranoid, remedy);
-}
-
 /*
  * EINVAL does not say which feature the kernel lacks. So before one is dropped, it is tried on an
  * event that has nothing else to object to.
@@ -69,79 +64,22 @@ static bool kernel_lacks(const struct xp_open_attempt *attempt, struct xp_attr f
 	return attempt->code == EINVAL && !xp_open_works(&self, feature) && errno == EINVAL;
 }
 
-#define KERNEL_LACKS(attempt, field, value)                                           \
-	({                                                                            \
-		struct xp_attr feature_ = xp_open_plainest_attr();                    \
-		feature_.field = (value);                                             \
-		((attempt)->attr.field & (value)) && kernel_lacks(attempt, feature_); \
-	})
-
-static bool drop_lost_count(struct xp_open_attempt *attempt)
+static bool drop_feature(struct xp_open_attempt *attempt, const struct xp_attr *feature)
 {
-	if (!KERNEL_LACKS(attempt, read_format, FORMAT_LOST))
+	struct xp_attr without = attempt->attr, trial = xp_open_plainest_attr();
+	const uint8_t *mask = (const uint8_t *)feature;
+	uint8_t *kept = (uint8_t *)&without, *tried = (uint8_t *)&trial;
+
+	for (size_t i = 0; i < sizeof(*feature); i++) {
+		tried[i] |= kept[i] & mask[i];
+		kept[i] &= ~mask[i];
+	}
+	if (!memcmp(&without, &attempt->attr, sizeof(without)) || !kernel_lacks(attempt, trial))
 		return false;
-	attempt->attr.read_format &= ~FORMAT_LOST;
+	if (feature->sample_type == SAMPLE_WEIGHT_STRUCT)
+		without.sample_type |= PERF_SAMPLE_WEIGHT;
+	attempt->attr = without;
 	return true;
-}
-
-static bool drop_mapping_build_ids(struct xp_open_attempt *attempt)
-{
-	if (!KERNEL_LACKS(attempt, build_id, 1))
-		return false;
-	attempt->attr.build_id = 0;
-	return true;
-}
-
-static bool drop_kernel_code_records(struct xp_open_attempt *attempt)
-{
-	if (KERNEL_LACKS(attempt, text_poke, 1))
-		attempt->attr.text_poke = 0;
-	else if (KERNEL_LACKS(attempt, bpf_event, 1))
-		attempt->attr.bpf_event = 0;
-	else if (KERNEL_LACKS(attempt, ksymbol, 1))
-		attempt->attr.ksymbol = 0;
-	else
-		return false;
-	return true;
-}
-
-static bool use_plain_weight(struct xp_open_attempt *attempt)
-{
-	if (!KERNEL_LACKS(attempt, sample_type, SAMPLE_WEIGHT_STRUCT))
-		return false;
-	attempt->attr.sample_type &= ~SAMPLE_WEIGHT_STRUCT;
-	attempt->attr.sample_type |= PERF_SAMPLE_WEIGHT;
-	return true;
-}
-
-static bool drop_page_sizes(struct xp_open_attempt *attempt)
-{
-	if (!KERNEL_LACKS(attempt, sample_type, SAMPLE_PAGE_SIZES))
-		return false;
-	attempt->attr.sample_type &= ~SAMPLE_PAGE_SIZES;
-	return true;
-}
-
-static void report_page_sizes(const struct xp_open_attempt *attempt, struct xp_notices *notices)
-{
-	xp_notice(notices, "%s is recorded without page sizes, which need Linux 5.11",
-		  attempt->request->name);
-}
-
-static bool drop_cgroups(struct xp_open_attempt *attempt)
-{
-	if (!KERNEL_LACKS(attempt, sample_type, SAMPLE_CGROUP) && !KERNEL_LACKS(attempt, cgroup, 1))
-		return false;
-	attempt->attr.sample_type &= ~SAMPLE_CGROUP;
-	attempt->attr.cgroup = 0;
-	return true;
-}
-
-static void report_cgroups(const struct xp_open_attempt *attempt, struct xp_notices *notices)
-{
-	xp_notice(notices,
-		  "%s is recorded without cgroups, which need Linux 5.7 with CONFIG_CGROUP_PERF",
-		  attempt->request->name);
 }
 
 static bool drop_inherit(struct xp_open_attempt *attempt)
@@ -157,14 +95,6 @@ static bool drop_inherit(struct xp_open_attempt *attempt)
 	return true;
 }
 
-static void report_inherit(const struct xp_open_attempt *attempt, struct xp_notices *notices)
-{
-	if (!xp_open_is_cpu_wide(attempt->request))
-		xp_notice(notices,
-			  "new threads and child processes are not measured: before Linux 6.12, "
-			  "samples that read counters (:S) cannot follow them; -a includes them");
-}
-
 static bool lower_sample_rate(struct xp_open_attempt *attempt)
 {
 	const uint64_t limit = attempt->privileges.max_sample_rate;
@@ -174,14 +104,6 @@ static bool lower_sample_rate(struct xp_open_attempt *attempt)
 		return false;
 	attempt->attr.sample_freq = limit;
 	return true;
-}
-
-static void report_sample_rate(const struct xp_open_attempt *attempt, struct xp_notices *notices)
-{
-	xp_notice(notices,
-		  "sampling at %" PRIu64 " Hz instead of %" PRIu64
-		  ", as kernel.perf_event_max_sample_rate allows no more",
-		  attempt->attr.sample_freq, attempt->request->attr->sample_freq);
 }
 
 static bool include_guests(struct xp_open_attempt *attempt)
@@ -206,53 +128,53 @@ static bool lower_precision(struct xp_open_attempt *attempt)
 	return true;
 }
 
-static void report_precision(const struct xp_open_attempt *attempt, struct xp_notices *notices)
+bool xp_open_fall_back(struct xp_open_attempt *attempt)
 {
-	if (!attempt->attr.precise_ip && attempt->attr.sample_period)
+	if (exclude_kernel(attempt) || exclude_kernel_callchain(attempt))
+		return true;
+	for (size_t i = 0; i < XP_ARRAY_SIZE(optional_features); i++)
+		if (drop_feature(attempt, &optional_features[i]))
+			return true;
+	return drop_inherit(attempt) || lower_sample_rate(attempt) || include_guests(attempt) ||
+	       lower_precision(attempt);
+}
+
+void xp_open_report_fallbacks(const struct xp_open_attempt *attempt, const struct xp_attr *asked,
+			      struct xp_notices *notices)
+{
+	const struct xp_attr *got = &attempt->attr;
+	const uint64_t dropped = asked->sample_type & ~got->sample_type;
+	const char *name = attempt->request->name;
+
+	if (got->exclude_kernel != asked->exclude_kernel) {
+		XP_AUTO_FREE char *remedy =
+			xp_privileges_remedy(&attempt->privileges, XP_ACCESS_KERNEL);
+
+		xp_notice(notices,
+			  "only user space is measured, because kernel.perf_event_paranoid is %d; "
+			  "to include the kernel, %s",
+			  attempt->privileges.paranoid, remedy);
+	}
+	if (dropped & SAMPLE_PAGE_SIZES)
+		xp_notice(notices, "%s is recorded without page sizes, which need Linux 5.11",
+			  name);
+	if (dropped & SAMPLE_CGROUP || got->cgroup != asked->cgroup)
+		xp_notice(notices,
+			  "%s is recorded without cgroups, which need Linux 5.7 with "
+			  "CONFIG_CGROUP_PERF",
+			  name);
+	if (got->inherit != asked->inherit && !xp_open_is_cpu_wide(attempt->request))
+		xp_notice(notices,
+			  "new threads and child processes are not measured: before Linux 6.12, "
+			  "samples that read counters (:S) cannot follow them; -a includes them");
+	if (got->sample_freq != asked->sample_freq)
+		xp_notice(notices,
+			  "sampling at %" PRIu64 " Hz instead of %" PRIu64
+			  ", as kernel.perf_event_max_sample_rate allows no more",
+			  got->sample_freq, asked->sample_freq);
+	if (asked->precise_ip && !got->precise_ip && got->sample_period)
 		xp_notice(notices,
 			  "%s has no precise sampling here, so samples may land a few instructions "
 			  "late",
-			  attempt->request->name);
-}
-
-/* In the order in which they are tried. */
-static const struct fallback fallbacks[] = {
-	{ XP_FALLBACK_USER_ONLY, exclude_kernel, report_user_only },
-	{ XP_FALLBACK_USER_CALLCHAIN, exclude_kernel_callchain, NULL },
-	{ XP_FALLBACK_OLD_KERNEL, drop_lost_count, NULL },
-	{ XP_FALLBACK_OLD_KERNEL, drop_mapping_build_ids, NULL },
-	{ XP_FALLBACK_OLD_KERNEL, drop_kernel_code_records, NULL },
-	{ XP_FALLBACK_OLD_KERNEL, use_plain_weight, NULL },
-	{ XP_FALLBACK_OLD_KERNEL, drop_page_sizes, report_page_sizes },
-	{ XP_FALLBACK_OLD_KERNEL, drop_cgroups, report_cgroups },
-	{ XP_FALLBACK_NO_INHERIT, drop_inherit, report_inherit },
-	{ XP_FALLBACK_SAMPLE_RATE, lower_sample_rate, report_sample_rate },
-	{ XP_FALLBACK_NO_EXCLUDE_GUEST, include_guests, NULL },
-	{ XP_FALLBACK_PRECISE, lower_precision, report_precision },
-};
-
-bool xp_open_fall_back(struct xp_open_attempt *attempt)
-{
-	for (size_t row = 0; row < XP_ARRAY_SIZE(fallbacks); row++) {
-		if (fallbacks[row].apply(attempt)) {
-			attempt->applied |= 1U << row;
-			return true;
-		}
-	}
-	return false;
-}
-
-uint32_t xp_open_report_fallbacks(const struct xp_open_attempt *attempt, struct xp_notices *notices)
-{
-	uint32_t kinds = 0;
-
-	for (size_t row = 0; row < XP_ARRAY_SIZE(fallbacks); row++) {
-		if (!(attempt->applied >> row & 1))
-			continue;
-		kinds |= fallbacks[row].kind;
-		if (fallbacks[row].report)
-			fallbacks[row].report(attempt, notices);
-	}
-	/* lower_precision() may have put it back. */
-	return attempt->attr.exclude_guest ? kinds & ~XP_FALLBACK_NO_EXCLUDE_GUEST : kinds;
+			  name);
 }

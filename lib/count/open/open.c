@@ -1,5 +1,4 @@
-#include "fallbacks.h"
-#include "refusals.h"
+#include "attempt.h"
 #include "xperf/base/io.h"
 
 /* In each fork the kernel would look for the probe's path in the workload's memory, and fail. */
@@ -9,15 +8,6 @@ static bool is_inherited_probe(const struct xp_attr *attr)
 	       (xp_open_is_of_pmu(attr, "uprobe") || xp_open_is_of_pmu(attr, "kprobe"));
 }
 
-/* A leader hands its members on, whatever their own attributes say. */
-static struct xp_error *refuse_probe_in_group(const char *name, struct xp_open_result *result)
-{
-	*result = (struct xp_open_result){ .outcome = XP_OPEN_REFUSED, .fd = -1 };
-	return xp_error_remedy(
-		xp_error_new("%s cannot be in a group that follows new threads and children", name),
-		"take it out of the group, or use --no-inherit, -a or -G");
-}
-
 struct xp_error *xp_event_open(const struct xp_open_request *request, struct xp_notices *notices,
 			       struct xp_open_result *result)
 {
@@ -25,11 +15,18 @@ struct xp_error *xp_event_open(const struct xp_open_request *request, struct xp_
 	const bool loses_children =
 		!xp_open_is_cpu_wide(request) && is_inherited_probe(request->attr);
 
+	*result = (struct xp_open_result){ .outcome = XP_OPEN_REFUSED, .fd = -1 };
+	/* A leader hands its members on, whatever their own attributes say. */
 	if (loses_children && request->group_fd >= 0)
-		return refuse_probe_in_group(request->name, result);
+		return xp_error_remedy(
+			xp_error_new(
+				"%s cannot be in a group that follows new threads and children",
+				request->name),
+			"take it out of the group, or use --no-inherit, -a or -G");
 	if (loses_children)
 		attempt.attr.inherit = 0;
-	*result = (struct xp_open_result){ .outcome = XP_OPEN_OK };
+	const struct xp_attr asked = attempt.attr;
+
 	while ((result->fd = xp_open_once(request, &attempt.attr)) < 0) {
 		const bool first = !attempt.code;
 
@@ -39,15 +36,18 @@ struct xp_error *xp_event_open(const struct xp_open_request *request, struct xp_
 		if (!xp_open_fall_back(&attempt))
 			return xp_open_explain(&attempt, &result->outcome);
 	}
-	result->fallbacks = xp_open_report_fallbacks(&attempt, notices);
+	xp_open_report_fallbacks(&attempt, &asked, notices);
+	result->outcome = XP_OPEN_OK;
+	result->fallbacks =
+		(attempt.code || loses_children ? XP_FALLBACK_ANY : 0) |
+		(attempt.attr.exclude_kernel != asked.exclude_kernel ? XP_FALLBACK_USER_ONLY : 0) |
+		(attempt.attr.inherit != request->attr->inherit ? XP_FALLBACK_NO_INHERIT : 0);
 	*request->attr = attempt.attr;
-	if (loses_children) {
-		result->fallbacks |= XP_FALLBACK_NO_INHERIT;
+	if (loses_children)
 		xp_notice(notices,
 			  "%s does not follow new threads and children, nor does a group that it "
 			  "leads, as the kernel cannot hand a probe on; -a or -G includes them",
 			  request->name);
-	}
 	if (attempt.attr.exclude_kernel && xp_open_is_kernel_only(request))
 		xp_notice(notices,
 			  "%s excludes the kernel, where alone it happens, so it is always 0",

@@ -2,15 +2,12 @@
  * One errno of perf_event_open has many causes. Each function here recognises one, from /proc or by
  * trying a simpler event, and returns NULL if it is not the one.
  */
-#include "refusals.h"
-
 #include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "attempt.h"
 #include "xperf/base/io.h"
-#include "xperf/event/pmu.h"
-#include "xperf/system/sysfs.h"
 #include "xperf/system/target.h"
 
 static bool is_cgroup(const struct xp_open_attempt *attempt)
@@ -343,6 +340,7 @@ static const struct {
 	{ bad_feature, XP_OPEN_UNSUPPORTED },
 	{ needs_cpus, XP_OPEN_UNSUPPORTED },
 	{ cannot_exclude_kernel, XP_OPEN_KERNEL_ONLY },
+	{ not_supported, XP_OPEN_UNSUPPORTED }, /* whatever is left */
 };
 
 struct xp_error *xp_open_explain(const struct xp_open_attempt *attempt,
@@ -350,16 +348,11 @@ struct xp_error *xp_open_explain(const struct xp_open_attempt *attempt,
 {
 	struct xp_error *error = NULL;
 
-	for (size_t row = 0; !error && row < XP_ARRAY_SIZE(causes); row++) {
+	for (size_t row = 0; !error; row++) {
 		error = causes[row].recognise(attempt);
 		*outcome = causes[row].outcome;
 	}
-	if (!error) {
-		error = not_supported(attempt);
-		*outcome = XP_OPEN_UNSUPPORTED;
-	}
-	error->code = attempt->code;
-	return error;
+	return xp_error_code(error, attempt->code);
 }
 
 struct xp_error *xp_ring_refusal(int code, size_t bytes, size_t rings)
