@@ -16,9 +16,9 @@ struct binder {
 
 static const struct xp_formula_scope no_scope;
 
-static struct xp_error *copy_formula(const struct xp_formula *input,
-				     const struct xp_formula_scope *scope, struct output *output,
-				     uint32_t *out);
+static struct xp_error *copy_part(const struct xp_formula *input, size_t root,
+				  const struct xp_formula_scope *scope, struct output *output,
+				  uint32_t *out);
 static struct xp_error *copy_node(struct binder *binder, uint32_t index, uint32_t *out);
 
 static struct xp_error *emit(struct output *output, struct xp_formula_node node, uint32_t *out)
@@ -48,7 +48,7 @@ static struct xp_error *copy_operand(struct binder *binder, const struct xp_oper
 	if (scope->reference && operand->kind == XP_OPERAND_VALUE)
 		XP_TRY(scope->reference(scope->context, operand->name, &meaning));
 	if (meaning)
-		return copy_formula(meaning, &no_scope, binder->output, out);
+		return copy_part(meaning, meaning->nodes.count - 1, &no_scope, binder->output, out);
 	node.operand = xp_formula_intern(binder->output->formula, operand->kind, operand->name);
 	return emit(binder->output, node, out);
 }
@@ -118,22 +118,15 @@ static struct xp_error *copy_node(struct binder *binder, uint32_t index, uint32_
 }
 
 /* The part that leads to one node. */
-static struct xp_error *copy_part(struct binder binder, size_t root, uint32_t *out)
+static struct xp_error *copy_part(const struct xp_formula *input, size_t root,
+				  const struct xp_formula_scope *scope, struct output *output,
+				  uint32_t *out)
 {
-	XP_AUTO_FREE uint32_t *copies = XP_NEW_ARRAY(uint32_t, binder.input->nodes.count);
+	XP_AUTO_FREE uint32_t *copies = XP_NEW_ARRAY(uint32_t, input->nodes.count);
 
-	if (root >= binder.input->nodes.count)
+	if (root >= input->nodes.count)
 		return xp_error_new("the formula is empty");
-	binder.copies = copies;
-	return copy_node(&binder, (uint32_t)root, out);
-}
-
-static struct xp_error *copy_formula(const struct xp_formula *input,
-				     const struct xp_formula_scope *scope, struct output *output,
-				     uint32_t *out)
-{
-	return copy_part((struct binder){ input, scope, output, NULL }, input->nodes.count - 1,
-			 out);
+	return copy_node(&(struct binder){ input, scope, output, copies }, (uint32_t)root, out);
 }
 
 struct xp_error *xp_formula_bind(const struct xp_formula *formula,
@@ -142,12 +135,12 @@ struct xp_error *xp_formula_bind(const struct xp_formula *formula,
 	XP_AUTO_FORMULA struct xp_formula folded = { 0 };
 	struct output first = { .formula = &folded }, second = { .formula = out };
 	uint32_t root = 0;
-	struct xp_error *error = copy_formula(formula, scope ? scope : &no_scope, &first, &root);
+	struct xp_error *error =
+		copy_part(formula, formula->nodes.count - 1, scope ?: &no_scope, &first, &root);
 
 	/* Folding leaves unused nodes and operands behind, which a second copy does not reach. */
 	if (!error)
-		error = copy_part((struct binder){ &folded, &no_scope, &second, NULL }, root,
-				  &root);
+		error = copy_part(&folded, root, &no_scope, &second, &root);
 	xp_keyset_deinit(&first.nodes);
 	xp_keyset_deinit(&second.nodes);
 	return error;

@@ -1,4 +1,5 @@
 #include <ctype.h>
+#include <math.h>
 
 #include "node.h"
 #include "xperf/base/text.h"
@@ -192,31 +193,17 @@ static struct xp_error *parse_call_or_name(struct parser *parser, uint32_t *out)
 			       "strcmp_cpuid_str");
 }
 
-/* NULL where no number starts, or a name that begins with digits does. */
-static const char *end_of_number(const char *start)
+static struct xp_error *parse_number_or_name(struct parser *parser, uint32_t *out)
 {
-	static const char digits[] = "0123456789";
-	const char *at = start + strspn(start, digits);
+	const char *start = parser->at;
+	char *end;
+	const struct xp_formula_node node = { .op = XP_OP_NUMBER, .number = strtod(start, &end) };
 
-	if (*at == '.')
-		at += 1 + strspn(at + 1, digits);
-	if (at - start <= (*start == '.'))
-		return NULL;
-	if (*at == 'e' || *at == 'E') {
-		const char *exponent = at + 1 + (at[1] == '-' || at[1] == '+');
-
-		if (isdigit((unsigned char)*exponent))
-			at = exponent + strspn(exponent, digits);
-	}
-	return is_name_character(*at) ? NULL : at;
-}
-
-static struct xp_error *parse_number(struct parser *parser, const char *end, uint32_t *out)
-{
-	XP_AUTO_FREE char *text = xp_strndup(parser->at, (size_t)(end - parser->at));
-	struct xp_formula_node node = { .op = XP_OP_NUMBER };
-
-	if (!xp_parse_double(text, &node.number))
+	/* A name may begin with digits, and strtod() also takes "0x1", "inf" and "nan". */
+	if (!isdigit((unsigned char)start[*start == '.']) || !strncasecmp(start, "0x", 2) ||
+	    is_name_character(*end))
+		return parse_call_or_name(parser, out);
+	if (!isfinite(node.number))
 		return here(parser, xp_error_new("the number is out of range"));
 	parser->at = end;
 	return add(parser, node, out);
@@ -232,13 +219,8 @@ static struct xp_error *parse_primary(struct parser *parser, uint32_t *out)
 		return parse_name(parser, XP_OP_LITERAL, XP_OPERAND_VALUE, out);
 	if (take_word(parser, "NaN"))
 		return add(parser, (struct xp_formula_node){ .op = XP_OP_NAN }, out);
-
-	const char *end = end_of_number(parser->at);
-
-	if (end)
-		return parse_number(parser, end, out);
 	if (is_name_character(*parser->at))
-		return parse_call_or_name(parser, out);
+		return parse_number_or_name(parser, out);
 	return expected(parser, "a value");
 }
 

@@ -22,7 +22,7 @@ static size_t length_of_part(const char *text)
 	return i;
 }
 
-void xp_request_split(const struct xp_metric_request *request, struct xp_strings *parts)
+static void split_specs(const struct xp_metric_request *request, struct xp_strings *parts)
 {
 	for (size_t i = 0; request->specs && i < request->specs->count; i++) {
 		const char *rest = request->specs->items[i];
@@ -37,18 +37,18 @@ void xp_request_split(const struct xp_metric_request *request, struct xp_strings
 	}
 }
 
-struct xp_error *xp_resolver_load(struct xp_resolver *resolver, struct xp_vendor *vendor,
-				  const struct xp_metric_request *request)
+struct xp_error *xp_resolver_load(struct xp_resolver *resolver,
+				  const struct xp_metric_request *request, struct xp_vendor *vendor,
+				  enum xp_metric_origin vendor_origin, struct xp_notices *notices)
 {
-	XP_AUTO_STRINGS struct xp_strings parts = { 0 };
-
 	XP_TRY(xp_catalog_add_builtin(&resolver->catalog));
 	for (size_t i = 0; request->paths && i < request->paths->count; i++)
 		XP_TRY(xp_catalog_add_file(&resolver->catalog, vendor, request->paths->items[i]));
-	xp_request_split(request, &parts);
-	XP_VEC_FOREACH(part, &parts)
+	split_specs(request, &resolver->parts);
+	XP_VEC_FOREACH(part, &resolver->parts)
 		if (strchr(*part, '='))
 			XP_TRY(xp_catalog_add_one_off(&resolver->catalog, *part));
+	xp_catalog_add_vendor(&resolver->catalog, vendor, vendor_origin, notices);
 	return NULL;
 }
 
@@ -159,15 +159,17 @@ static void choose_branch(struct xp_resolver *resolver, struct xp_definition *pa
 			choose_branch(resolver, *child, depth - 1, choices);
 }
 
-struct xp_error *xp_resolver_choose_tree(struct xp_resolver *resolver, int depth,
-					 struct xp_metric_choices *choices)
+struct xp_error *xp_resolver_choose_all(struct xp_resolver *resolver, int depth,
+					struct xp_metric_choices *choices)
 {
 	XP_VEC_FOREACH(root, &resolver->catalog.definitions)
-		if (xp_definition_level(*root) == 1 && !is_superseded(resolver, *root))
+		if (depth && xp_definition_level(*root) == 1 && !is_superseded(resolver, *root))
 			choose_branch(resolver, *root, depth, choices);
-	if (choices->count)
-		return NULL;
-	return xp_error_remedy(xp_error_new("this CPU has no top-down metrics"),
-			       "they need a hardware PMU (see 'xperf doctor'), and on some models "
-			       "'xperf tables install'");
+	if (depth && !choices->count)
+		return xp_error_remedy(xp_error_new("this CPU has no top-down metrics"),
+				       "they need a hardware PMU (see 'xperf doctor'), and on some "
+				       "models 'xperf tables install'");
+	XP_VEC_FOREACH(part, &resolver->parts)
+		XP_TRY(xp_resolver_choose(resolver, *part, choices));
+	return NULL;
 }

@@ -27,7 +27,6 @@ struct set {
 struct planner {
 	struct xp_local_scope local;
 	XP_VEC(struct set) sets;
-	XP_VEC(bool) ungrouped; /* for each metric */
 };
 
 static void planner_deinit(struct planner *planner)
@@ -37,13 +36,12 @@ static void planner_deinit(struct planner *planner)
 		xp_vec_deinit(&set->uses);
 	}
 	xp_vec_deinit(&planner->sets);
-	xp_vec_deinit(&planner->ungrouped);
 	xp_local_scope_deinit(&planner->local);
 }
 
 static bool forbids_grouping(struct xp_local_scope *local, const struct xp_definition *definition)
 {
-	const struct xp_metric_request *request = local->literals.request;
+	const struct xp_metric_request *request = local->request;
 	const char *constraint = xp_definition_field(definition, "MetricConstraint");
 	int64_t watchdog = 0;
 	double smt = 0;
@@ -51,7 +49,8 @@ static bool forbids_grouping(struct xp_local_scope *local, const struct xp_defin
 	if (request->no_group || !constraint)
 		return request->no_group;
 	if (!strcmp(constraint, "NO_GROUP_EVENTS_SMT"))
-		return xp_succeeded(xp_literal(&local->literals, NULL, "smt_on", &smt)) && smt != 0;
+		return xp_succeeded(xp_local_scope_literal(local, NULL, "smt_on", &smt)) &&
+		       smt != 0;
 	if (!strcmp(constraint, "NO_THRESHOLD_AND_NMI") && request->no_threshold)
 		return false;
 	if (strstr(constraint, "NMI"))
@@ -118,8 +117,7 @@ static int by_size(const void *left, const void *right)
 {
 	const struct set *a = left, *b = right;
 
-	return a->events.count != b->events.count ? XP_COMPARE(b->events.count, a->events.count)
-						  : XP_COMPARE(a->order, b->order);
+	return XP_COMPARE(b->events.count, a->events.count) ?: XP_COMPARE(a->order, b->order);
 }
 
 /* A software event in a group would be extrapolated, where on its own it is exact. */
@@ -205,8 +203,7 @@ static void append_declared(struct xp_local_scope *local, const char *name)
 			continue;
 		struct xp_evsel *evsel = xp_evlist_add(local->list, XP_EVSEL_FILE, (*file)->name);
 
-		free(evsel->unit);
-		evsel->unit = xp_strdup((*file)->unit);
+		xp_replace_string(&evsel->unit, xp_strdup((*file)->unit));
 		evsel->file = xp_file_event_copy(*file);
 	}
 }
@@ -238,23 +235,19 @@ static struct xp_error *open_set(struct xp_local_scope *local, const struct set 
 }
 
 /* Each core type's tree in one piece. */
-static void gather_trees(const struct xp_strings *cores, struct xp_metrics *metrics,
-			 bool *ungrouped)
+static void gather_trees(const struct xp_strings *cores, struct xp_metrics *metrics)
 {
-	size_t placed = 0;
+	size_t gathered = 0;
 
 	XP_VEC_FOREACH(core, cores) {
-		for (size_t i = placed; i < metrics->count; i++) {
+		for (size_t i = gathered; i < metrics->count; i++) {
 			const struct xp_metric metric = metrics->items[i];
-			const bool flag = ungrouped[i];
 
 			if (!metric.in_tree || !metric.pmu || strcmp(metric.pmu, *core) != 0)
 				continue;
-			memmove(&metrics->items[placed + 1], &metrics->items[placed],
-				(i - placed) * sizeof(metric));
-			memmove(&ungrouped[placed + 1], &ungrouped[placed], i - placed);
-			metrics->items[placed] = metric;
-			ungrouped[placed++] = flag;
+			memmove(&metrics->items[gathered + 1], &metrics->items[gathered],
+				(i - gathered) * sizeof(metric));
+			metrics->items[gathered++] = metric;
 		}
 	}
 }
@@ -286,26 +279,25 @@ struct xp_error *xp_metrics_plan_counting(const struct xp_metric_request *reques
 	struct xp_local_scope *local = &planner.local;
 
 	XP_TRY(xp_local_scope_init(local, request, list, notices));
-	XP_TRY(xp_local_scope_choose(local, &choices));
+	XP_TRY(xp_resolver_choose_all(&local->resolver, request->topdown_level, &choices));
 	XP_TRY(check_topdown(local, &choices));
 	XP_VEC_FOREACH(choice, &choices) {
+		const size_t first = out->count;
+
 		XP_TRY(xp_metric_choice_fail(choice,
 					     xp_resolver_instantiate(&local->resolver, choice,
 								     !request->no_threshold, out),
 					     notices));
-		while (planner.ungrouped.count < out->count)
-			xp_vec_push(&planner.ungrouped,
-				    choice->ungrouped ||
-					    forbids_grouping(local, choice->definition));
+		for (size_t i = first; i < out->count; i++)
+			out->items[i].ungrouped =
+				choice->ungrouped || forbids_grouping(local, choice->definition);
 	}
-	if (!planner.ungrouped.count)
+	if (!out->count)
 		return choices.count ? xp_error_new("none of the metrics can be counted here")
 				     : NULL;
-	gather_trees(&local->resolver.scope.cores, out, planner.ungrouped.items);
-	for (size_t i = 0; i < planner.ungrouped.count; i++) {
-		struct xp_metric *metric = &out->items[i];
-
-		add_sets(&planner, metric->pmu, &metric->value, planner.ungrouped.items[i]);
+	gather_trees(&local->resolver.scope.cores, out);
+	XP_VEC_FOREACH(metric, out) {
+		add_sets(&planner, metric->pmu, &metric->value, metric->ungrouped);
 		/* A verdict is rough, so its events go wherever they are counted already. */
 		add_sets(&planner, metric->pmu, &metric->threshold, true);
 	}

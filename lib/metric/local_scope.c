@@ -13,7 +13,6 @@ static bool is_on_other_core(const struct xp_evsel *evsel, const char *core)
 
 static struct xp_error *parse_on(struct xp_evlist *list, const char *core, const char *text)
 {
-	XP_AUTO_VEC XP_VEC(struct xp_evsel *) others = { 0 };
 	const size_t start = list->count;
 	size_t kept = start;
 
@@ -21,17 +20,15 @@ static struct xp_error *parse_on(struct xp_evlist *list, const char *core, const
 	for (size_t i = start; i < list->count; i++) {
 		struct xp_evsel *evsel = list->items[i];
 
-		if (is_on_other_core(evsel, core)) {
-			xp_vec_push(&others, evsel);
+		if (is_on_other_core(evsel, core))
 			continue;
-		}
 		if (is_on_other_core(evsel->first_instance, core))
 			evsel->first_instance = evsel;
 		evsel->index = kept;
+		/* The others gather at the end, to be cut off. */
+		list->items[i] = list->items[kept];
 		list->items[kept++] = evsel;
 	}
-	for (size_t i = 0; i < others.count; i++)
-		list->items[kept + i] = others.items[i];
 	xp_evlist_truncate(list, kept);
 	return kept > start ? NULL : xp_error_new("%s has no event %s", core, text);
 }
@@ -183,13 +180,6 @@ static struct xp_error *find_event(void *context, const char *core, const char *
 		"has a name=");
 }
 
-static struct xp_error *literal(void *context, const char *core, const char *name, double *out)
-{
-	struct xp_local_scope *local = context;
-
-	return xp_literal(&local->literals, core, name, out);
-}
-
 static bool is_compatible(void *context, const struct xp_definition *definition)
 {
 	const struct xp_local_scope *local = context;
@@ -214,7 +204,7 @@ static struct xp_error *declare_file(void *context, const char *spec, enum xp_fi
 	struct xp_local_scope *local = context;
 	XP_AUTO(xp_file_events_deinit) struct xp_file_events files = { 0 };
 
-	XP_TRY(xp_file_events_parse(spec, kind, local->literals.request->example, &files));
+	XP_TRY(xp_file_events_parse(spec, kind, local->request->example, &files));
 	/* The user's file of that name wins. */
 	if (!files.count || names_a_file(local, files.items[0]->formula_name))
 		return NULL;
@@ -232,20 +222,17 @@ struct xp_error *xp_local_scope_init(struct xp_local_scope *local,
 {
 	const struct xp_pmu_list *cores = xp_pmus_cores(&list->pmus);
 
-	*local = (struct xp_local_scope){ .list = list };
-	xp_literals_init(&local->literals, request, &list->pmus);
+	*local = (struct xp_local_scope){ .request = request, .list = list };
 	local->resolver.scope = (struct xp_metric_scope){ .context = local,
 							  .find_event = find_event,
-							  .literal = literal,
+							  .literal = xp_local_scope_literal,
 							  .is_compatible = is_compatible,
 							  .matches_cpuid = matches_cpuid,
 							  .declare_file = declare_file };
 	for (size_t i = 0; cores->count > 1 && i < cores->count; i++)
 		xp_vec_push(&local->resolver.scope.cores, xp_strdup(cores->items[i]->name));
-	XP_TRY(xp_resolver_load(&local->resolver, xp_evlist_vendor(list), request));
-	xp_catalog_add_vendor(&local->resolver.catalog, xp_evlist_vendor(list), XP_ORIGIN_VENDOR,
-			      notices);
-	return NULL;
+	return xp_resolver_load(&local->resolver, request, xp_evlist_vendor(list), XP_ORIGIN_VENDOR,
+				notices);
 }
 
 void xp_local_scope_deinit(struct xp_local_scope *local)
@@ -258,20 +245,6 @@ void xp_local_scope_deinit(struct xp_local_scope *local)
 	xp_vec_deinit(&local->events);
 	xp_strpool_deinit(&local->keys);
 	xp_file_events_deinit(&local->declared);
-	xp_literals_deinit(&local->literals);
+	xp_topology_deinit(&local->topology);
 	xp_resolver_deinit(&local->resolver);
-}
-
-struct xp_error *xp_local_scope_choose(struct xp_local_scope *local,
-				       struct xp_metric_choices *choices)
-{
-	const struct xp_metric_request *request = local->literals.request;
-	XP_AUTO_STRINGS struct xp_strings parts = { 0 };
-
-	if (request->topdown_level)
-		XP_TRY(xp_resolver_choose_tree(&local->resolver, request->topdown_level, choices));
-	xp_request_split(request, &parts);
-	XP_VEC_FOREACH(part, &parts)
-		XP_TRY(xp_resolver_choose(&local->resolver, *part, choices));
-	return NULL;
 }

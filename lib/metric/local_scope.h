@@ -1,7 +1,6 @@
 /* This machine as the scope of formulas: its events, files and literals. */
 #pragma once
 
-#include "literals.h"
 #include "resolve.h"
 #include "xperf/base/strpool.h"
 #include "xperf/event/evlist.h"
@@ -26,7 +25,8 @@ XP_VEC_TYPE(xp_metric_event_list, const struct xp_metric_event *);
 /* Its resolver points back to it, so it must not be copied. */
 struct xp_local_scope {
 	struct xp_resolver resolver;
-	struct xp_literals literals;
+	const struct xp_metric_request *request;
+	struct xp_topology topology; /* read on demand */
 	struct xp_evlist *list;
 	struct xp_strpool keys; /* numbers the events */
 	XP_VEC(struct xp_metric_event *) events;
@@ -39,9 +39,10 @@ XP_MUST_USE struct xp_error *xp_local_scope_init(struct xp_local_scope *local,
 						 struct xp_evlist *list,
 						 struct xp_notices *notices);
 void xp_local_scope_deinit(struct xp_local_scope *local);
-XP_MUST_USE struct xp_error *xp_local_scope_choose(struct xp_local_scope *local,
-						   struct xp_metric_choices *choices);
 
+/* The context is the local scope; `core` names the core type that asks, or is NULL. */
+XP_MUST_USE struct xp_error *xp_local_scope_literal(void *context, const char *core,
+						    const char *name, double *out);
 const struct xp_metric_event *xp_local_scope_event(struct xp_local_scope *local, const char *core,
 						   const char *name);
 /* Whether the evsel is an instance of the event. */

@@ -48,7 +48,7 @@ static int by_scope(const void *left, const void *right)
 	const struct xp_reading *a = ((const struct use *)left)->reading;
 	const struct xp_reading *b = ((const struct use *)right)->reading;
 
-	return a->scope != b->scope ? XP_COMPARE(a->scope, b->scope) : XP_COMPARE(a, b);
+	return XP_COMPARE(a->scope, b->scope) ?: XP_COMPARE(a, b);
 }
 
 static struct index index_of(const struct xp_metric_formula *bound,

@@ -1,9 +1,6 @@
 #include "xperf/metric/recorded.h"
 
-#include <inttypes.h>
-
 #include "event_name.h"
-#include "literals.h"
 #include "resolve.h"
 #include "xperf/arch/cpuid.h"
 #include "xperf/base/text.h"
@@ -97,10 +94,32 @@ static struct xp_error *find_event(void *context, const char *core, const char *
 
 static struct xp_error *literal(void *context, const char *core, const char *name, double *out)
 {
-	const struct recording *recording = context;
+	const struct xp_metric_host *host = ((const struct recording *)context)->host;
+	const bool knows_smt = host->cores && host->cpus_online;
+	const struct {
+		const char *name;
+		bool known;
+		uint64_t value;
+	} table[] = {
+		{ "smt_on", knows_smt, host->cpus_online > host->cores },
+		/* A row never holds all that the threads of a core did. */
+		{ "core_wide", knows_smt, host->cpus_online <= host->cores },
+		{ "num_cpus", host->cpus > 0, host->cpus },
+		{ "num_cpus_online", host->cpus_online > 0, host->cpus_online },
+		{ "num_cores", host->cores > 0, host->cores },
+		{ "num_dies", host->dies > 0, host->dies },
+		{ "num_packages", host->packages > 0, host->packages },
+		{ "slots", host->slots > 0, host->slots },
+	};
 
 	(void)core;
-	return xp_recorded_literal(recording->host, name, out);
+	for (size_t i = 0; i < XP_ARRAY_SIZE(table); i++) {
+		*out = (double)table[i].value;
+		if (table[i].known && !strcasecmp(name, table[i].name))
+			return NULL;
+	}
+	return xp_error_remedy(xp_error_new("the recording does not hold #%s", name),
+			       "put its value into the formula, or use 'xperf record -M'");
 }
 
 static bool matches_cpuid(void *context, const char *core, const char *pattern)
@@ -208,17 +227,14 @@ struct xp_error *xp_metrics_for_recording(const struct xp_metric_request *reques
 						   .literal = literal,
 						   .matches_cpuid =
 							   host->cpu_id ? matches_cpuid : NULL } };
-	XP_AUTO_STRINGS struct xp_strings parts = { 0 };
 	XP_AUTO_VEC struct xp_metric_choices choices = { 0 };
 	const size_t stored = out->count;
 
 	recording.host = host;
 	find_cores(&recording, &resolver.scope.cores);
-	XP_TRY(xp_resolver_load(&resolver, xp_evlist_vendor(&tables), request));
-	xp_catalog_add_vendor(&resolver.catalog, xp_evlist_vendor(&tables), XP_ORIGIN_SPARE_VENDOR,
-			      notices);
-	xp_request_split(request, &parts);
-	XP_VEC_FOREACH(part, &parts)
+	XP_TRY(xp_resolver_load(&resolver, request, xp_evlist_vendor(&tables),
+				XP_ORIGIN_SPARE_VENDOR, notices));
+	XP_VEC_FOREACH(part, &resolver.parts)
 		if (!has_metric(out, stored, *part))
 			XP_TRY(xp_resolver_choose(&resolver, *part, &choices));
 	XP_VEC_FOREACH(choice, &choices) {

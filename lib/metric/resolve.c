@@ -38,6 +38,7 @@ void xp_resolver_deinit(struct xp_resolver *resolver)
 {
 	xp_catalog_deinit(&resolver->catalog);
 	xp_strings_deinit(&resolver->scope.cores);
+	xp_strings_deinit(&resolver->parts);
 }
 
 static bool has_event(void *context, const char *name)
@@ -304,15 +305,13 @@ struct xp_error *xp_resolver_instantiate(struct xp_resolver *resolver,
 	XP_VEC_FOREACH(core, &resolver->scope.cores) {
 		if (!xp_resolver_offers(resolver, choice->definition, *core))
 			continue;
-		struct xp_error *error =
+		XP_AUTO_ERROR struct xp_error *error =
 			instantiate_on(resolver, choice, *core, with_threshold, out);
 
 		if (!error && !xp_vec_last(out).pmu)
 			break;
-		if (first)
-			xp_error_destroy(error);
-		else
-			first = error;
+		if (!first)
+			first = XP_TAKE(error);
 	}
 	return out->count > before ? NULL : XP_TAKE(first);
 }

@@ -29,23 +29,25 @@ XP_VEC_TYPE(xp_metric_choices, struct xp_metric_choice);
 struct xp_resolver {
 	struct xp_catalog catalog;
 	struct xp_metric_scope scope;
+	struct xp_strings parts; /* of each -M, cut at the commas outside formulas */
 };
 
 void xp_resolver_deinit(struct xp_resolver *resolver);
 
 bool xp_request_is_empty(const struct xp_metric_request *request);
-/* The parts of each -M, without the one-offs' commas. */
-void xp_request_split(const struct xp_metric_request *request, struct xp_strings *parts);
 
-/* Adds the built-in metrics and the request's files and one-offs to the catalog. */
+/* Fills the catalog with the built-in metrics, the request's own, and the vendor's. */
 XP_MUST_USE struct xp_error *xp_resolver_load(struct xp_resolver *resolver,
+					      const struct xp_metric_request *request,
 					      struct xp_vendor *vendor,
-					      const struct xp_metric_request *request);
+					      enum xp_metric_origin vendor_origin,
+					      struct xp_notices *notices);
 /* Appends those that the name or group stands for, unless they are there already. */
 XP_MUST_USE struct xp_error *xp_resolver_choose(struct xp_resolver *resolver, const char *part,
 						struct xp_metric_choices *choices);
-XP_MUST_USE struct xp_error *xp_resolver_choose_tree(struct xp_resolver *resolver, int depth,
-						     struct xp_metric_choices *choices);
+/* The top-down tree to this depth, unless it is 0, and then every part. */
+XP_MUST_USE struct xp_error *xp_resolver_choose_all(struct xp_resolver *resolver, int depth,
+						    struct xp_metric_choices *choices);
 
 /* Whether it exists on the core type, which may be NULL, and no other takes its name there. */
 bool xp_resolver_offers(struct xp_resolver *resolver, struct xp_definition *definition,

@@ -185,7 +185,7 @@ struct xp_error *xp_metrics_plan_sampling(const struct xp_metric_request *reques
 	bool per_core = false;
 
 	XP_TRY(xp_local_scope_init(&local, request, list, notices));
-	XP_TRY(xp_local_scope_choose(&local, &choices));
+	XP_TRY(xp_resolver_choose_all(&local.resolver, request->topdown_level, &choices));
 	XP_VEC_FOREACH(choice, &choices)
 		XP_TRY(xp_metric_choice_fail(choice, add_choice(&local, choice, out), notices));
 	if (choices.count && !out->count)

@@ -48,7 +48,7 @@ struct xp_error *xp_metric_load(const char *text, size_t size, struct xp_metric 
 			   "text", &formula, "unit", &unit, "scale", &out->scale, "steps", &steps))
 		return xp_error_new("a stored metric is damaged: %s", fault.text);
 	out->name = xp_strdup(name);
-	out->pmu = pmu ? xp_strdup(pmu) : NULL;
+	out->pmu = xp_strdup_or_null(pmu);
 	out->text = xp_strdup(formula);
 	out->unit = xp_strdup(unit);
 	xp_metric_label(out);

@@ -33,9 +33,10 @@ struct xp_metric {
 	char *text;  /* the formula as it was written */
 	char *unit;  /* never NULL */
 	double scale;
-	int level;    /* in the top-down tree, from 1; else 0 */
-	char *parent; /* the name of the metric above it there, or NULL */
-	bool in_tree; /* chosen by topdown_level: these come first, each before its children */
+	int level;	/* in the top-down tree, from 1; else 0 */
+	char *parent;	/* the name of the metric above it there, or NULL */
+	bool in_tree;	/* chosen by topdown_level: these come first, each before its children */
+	bool ungrouped; /* its events are counted without a group */
 	struct xp_metric_formula value;
 	struct xp_metric_formula threshold; /* empty unless it is planned for counting */
 };

@@ -34,7 +34,7 @@ enum xp_metric_verdict {
 };
 
 struct xp_metric_result {
-	/* One of its readings, for the scope, place, cgroup and CPUs; NULL for a constant. */
+	/* One of its readings, for the scope, domain, cgroup and CPUs; NULL for a constant. */
 	const struct xp_reading *anchor;
 	double number; /* in the metric's unit */
 	char *reason;  /* why there is no number, or NULL */
@@ -46,6 +46,6 @@ struct xp_metric_result {
 XP_VEC_TYPE(xp_metric_results, struct xp_metric_result);
 void xp_metric_results_deinit(struct xp_metric_results *results);
 
-/* Appends a result for each place and cgroup in which the metric's events have readings. */
+/* Appends a result for each domain and cgroup in which the metric's events have readings. */
 void xp_metric_read(const struct xp_metric *metric, const struct xp_readings *readings,
 		    struct xp_metric_results *out);
