@@ -8,6 +8,11 @@ enum {
 	IBS_MOST_LATENCY = 2048
 };
 
+static const struct xp_pmu_term *latency_term(struct xp_pmu *core)
+{
+	return xp_pmu_terms_find(xp_pmu_terms(core), "ldlat");
+}
+
 static bool capability_is(const struct xp_pmu *pmu, const char *name, const char *value)
 {
 	XP_AUTO_FREE char *text = xp_pmu_capability(pmu, name);
@@ -19,8 +24,7 @@ static bool capability_is(const struct xp_pmu *pmu, const char *name, const char
 static bool core_samples(struct xp_pmu *core, enum xp_memory_op type)
 {
 	return xp_pmu_find_event(core, type == XP_MEMORY_LOADS ? "mem-loads" : "mem-stores") &&
-	       !(xp_pmu_terms_find(xp_pmu_terms(core), "ldlat") &&
-		 capability_is(core, "max_precise", "0"));
+	       !(latency_term(core) && capability_is(core, "max_precise", "0"));
 }
 
 const char *xp_memory_event_tag(struct xp_pmus *pmus, enum xp_memory_op type)
@@ -49,9 +53,10 @@ const char *xp_memory_sampling_obstacle(struct xp_pmus *pmus)
 		       : "this machine has no PMU to sample memory accesses with";
 }
 
-static struct xp_error *add_event(struct xp_evlist *list, char *owned, struct xp_notices *notices)
+static XP_PRINTF(3) struct xp_error *add_event(struct xp_evlist *list, struct xp_notices *notices,
+					       const char *format, ...)
 {
-	XP_AUTO_FREE char *text = owned;
+	XP_AUTO_FREE char *text = XP_FORMAT_ARGUMENTS(format);
 
 	return xp_evlist_parse(list, text, notices);
 }
@@ -59,22 +64,21 @@ static struct xp_error *add_event(struct xp_evlist *list, char *owned, struct xp
 static struct xp_error *add_loads(struct xp_evlist *list, struct xp_pmu *core, int latency,
 				  struct xp_notices *notices)
 {
-	const struct xp_pmu_term *term = xp_pmu_terms_find(xp_pmu_terms(core), "ldlat");
+	const struct xp_pmu_term *term = latency_term(core);
 
 	if (!term) {
 		if (latency)
 			xp_notice(notices, "%s has no latency threshold, so --ldlat is ignored",
 				  core->name);
-		return add_event(list, xp_format("%s/mem-loads/", core->name), notices);
+		return add_event(list, notices, "%s/mem-loads/", core->name);
 	}
 	const uint64_t cycles = (uint64_t)(latency ?: XP_DEFAULT_LOAD_LATENCY);
 	XP_AUTO_FREE char *loads = xp_format("%s/mem-loads,ldlat=%d/", core->name, (int)cycles);
 
-	XP_TRY(add_event(list,
-			 xp_pmu_find_event(core, "mem-loads-aux")
-				 ? xp_format("{%s/mem-loads-aux/,%s}:P", core->name, loads)
-				 : xp_format("%sP", loads),
-			 notices));
+	if (xp_pmu_find_event(core, "mem-loads-aux"))
+		XP_TRY(add_event(list, notices, "{%s/mem-loads-aux/,%s}:P", core->name, loads));
+	else
+		XP_TRY(add_event(list, notices, "%sP", loads));
 
 	/* The event's own ldlat=3 was ORed in, which turns 30 into 31. */
 	uint64_t *word = xp_attr_word(&xp_vec_last(list)->attr, term->word);
@@ -99,12 +103,8 @@ static struct xp_error *add_core_events(struct xp_evlist *list, enum xp_memory_o
 		else if (type == XP_MEMORY_LOADS)
 			XP_TRY(add_loads(list, *core, options->least_latency, notices));
 		else
-			XP_TRY(add_event(list,
-					 xp_format("%s/mem-stores/%s", (*core)->name,
-						   xp_pmu_terms_find(xp_pmu_terms(*core), "ldlat")
-							   ? "P"
-							   : ""),
-					 notices));
+			XP_TRY(add_event(list, notices, "%s/mem-stores/%s", (*core)->name,
+					 latency_term(*core) ? "P" : ""));
 	}
 	return NULL;
 }
@@ -134,7 +134,7 @@ static struct xp_error *add_ibs(struct xp_evlist *list, struct xp_pmu *ibs,
 			"record both, and choose objects with 'xperf mem report -d'");
 	if (options->one_level)
 		xp_buf_printf(&terms, "%sswfilt=1", terms.size ? "," : "");
-	return add_event(list, xp_format("ibs_op/%s/", xp_buf_text(&terms)), notices);
+	return add_event(list, notices, "ibs_op/%s/", xp_buf_text(&terms));
 }
 
 struct xp_error *xp_memory_events_add(struct xp_evlist *list,

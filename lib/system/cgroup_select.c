@@ -20,46 +20,42 @@ static void select_once(struct selection *selection, const char *name)
 		xp_vec_push(selection->names, xp_strdup(*name ? name : "/"));
 }
 
-/* The number of matches, or -1 and the reason if the pattern is malformed. */
-static ssize_t select_matches(struct selection *selection, const char *pattern, int syntax,
-			      char *reason, size_t reason_size)
+static bool select_matches(struct selection *selection, const regex_t *regex)
 {
-	regex_t regex;
-	const int code = regcomp(&regex, pattern, syntax | REG_NOSUB);
-	ssize_t matches = 0;
+	bool found = false;
 
-	if (code) {
-		regerror(code, &regex, reason, reason_size);
-		return -1;
-	}
 	XP_VEC_FOREACH(cgroup, &selection->cgroups->tree) {
-		if (regexec(&regex, cgroup->path + 1, 0, NULL, 0))
+		if (regexec(regex, cgroup->path + 1, 0, NULL, 0))
 			continue;
 		select_once(selection, cgroup->path + 1);
-		matches++;
+		found = true;
 	}
-	regfree(&regex);
-	return matches;
+	return found;
 }
 
 static struct xp_error *select_pattern(struct selection *selection, const char *pattern)
 {
+	/* perf's syntax is the basic one, but people write (a|b)+ too. */
+	static const int syntaxes[] = { 0, REG_EXTENDED };
+	bool valid = false, found = false;
 	char reason[128];
 
 	XP_TRY(xp_cgroups_read(selection->cgroups, selection->notices));
+	for (size_t i = 0; !found && i < XP_ARRAY_SIZE(syntaxes); i++) {
+		regex_t regex;
+		const int code = regcomp(&regex, pattern, syntaxes[i] | REG_NOSUB);
 
-	/* perf's syntax is the basic one, but people write (a|b)+ too. */
-	const ssize_t basic = select_matches(selection, pattern, 0, reason, sizeof(reason));
-
-	if (basic > 0)
+		if (code) {
+			regerror(code, &regex, reason, sizeof(reason));
+			continue;
+		}
+		valid = true;
+		found = select_matches(selection, &regex);
+		regfree(&regex);
+	}
+	if (found)
 		return NULL;
-
-	const ssize_t extended =
-		select_matches(selection, pattern, REG_EXTENDED, reason, sizeof(reason));
-
-	if (extended > 0)
-		return NULL;
-	if (basic < 0 && extended < 0)
+	if (!valid)
 		return xp_error_new("'%s' is neither a cgroup nor a regular expression: %s",
 				    pattern, reason);
 	return xp_error_remedy(

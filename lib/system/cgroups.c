@@ -5,9 +5,9 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "mounts.h"
 #include "xperf/base/io.h"
 #include "xperf/system/privileges.h"
+#include "xperf/system/sysfs.h"
 
 struct xp_error *xp_cgroups_init_from(const char *mounts, struct xp_cgroups *cgroups)
 {

@@ -2,10 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <mntent.h>
+#include <stdio.h>
 #include <sys/mount.h>
 #include <unistd.h>
 
-#include "mounts.h"
 #include "xperf/base/text.h"
 
 #define TRACEFS_MOUNT_POINT "/sys/kernel/tracing"
@@ -13,6 +14,22 @@
 const char *xp_sysfs_root(void)
 {
 	return xp_getenv("SYSFS_PATH", "/sys");
+}
+
+char *xp_mount_find(const char *table, const char *type, const char *option)
+{
+	FILE *stream = setmntent(table, "re");
+	struct mntent entry;
+	char line[8192];
+	char *found = NULL;
+
+	if (!stream)
+		return NULL;
+	while (!found && getmntent_r(stream, &entry, line, sizeof(line)))
+		if (!strcmp(entry.mnt_type, type) && (!option || hasmntopt(&entry, option)))
+			found = xp_strdup(entry.mnt_dir);
+	endmntent(stream);
+	return found;
 }
 
 /* 0, or why the directory will not do. */

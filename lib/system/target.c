@@ -1,9 +1,7 @@
 #include "xperf/system/target.h"
 
-#include <errno.h>
 #include <pwd.h>
 
-#include "tasks.h"
 #include "xperf/base/text.h"
 #include "xperf/system/privileges.h"
 

@@ -3,8 +3,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "tasks.h"
 #include "xperf/base/io.h"
+#include "xperf/system/target.h"
 
 void xp_target_watch_init(struct xp_target_watch *watch, const struct xp_target *target)
 {

@@ -1,11 +1,11 @@
-#include "tasks.h"
-
+/* What /proc says about threads. */
 #include <errno.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "xperf/base/io.h"
 #include "xperf/base/text.h"
+#include "xperf/system/target.h"
 
 static bool parse_id(const char *name, pid_t *id)
 {

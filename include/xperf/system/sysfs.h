@@ -3,6 +3,11 @@
 
 #include "xperf/base/error.h"
 
+#define XP_MOUNT_TABLE "/proc/self/mounts"
+
+/* The first mount point of this type that has the option (NULL for any), to be freed; or NULL. */
+XP_MUST_USE char *xp_mount_find(const char *table, const char *type, const char *option);
+
 /* $SYSFS_PATH, else "/sys". */
 const char *xp_sysfs_root(void);
 

@@ -20,7 +20,11 @@ XP_MUST_USE struct xp_error *xp_tasks_all(struct xp_tasks *tasks);
 XP_ALLOCATES char *xp_task_file(struct xp_task task, const char *name);
 /* The thread's name, to be freed; NULL if it is gone. */
 XP_MUST_USE char *xp_task_name(struct xp_task task);
+/* The first number after "KEY:" in its status file. False if it is gone. */
+XP_MUST_USE bool xp_task_status(pid_t tid, const char *key, uint64_t *value);
+/* A zombie is neither gone nor alive. */
 bool xp_task_is_gone(struct xp_task task);
+bool xp_task_is_alive(struct xp_task task);
 /* Whether measuring it takes CAP_PERFMON: it is another user's, or has gained privileges. */
 bool xp_task_is_foreign(pid_t tid);
 
