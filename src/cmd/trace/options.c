@@ -159,90 +159,88 @@ static struct xp_error *complete(struct xp_trace_command_options *options,
 	return options->input.path ? check_input(options, invocation) : NULL;
 }
 
-/* clang-format off */
-#define WHAT_OPTIONS(options, live) \
-	XP_OPT_HEADING("What to trace"), \
-	XP_OPT_CALL('e', "event", parse_calls_and_events, options, "LIST", \
-		    "system calls, all but these after a '!', and events"), \
-	XP_OPT_CALL(0, "expr", parse_calls_and_events, options, "LIST", "as -e"), \
-	XP_OPT_CALL(0, "filter", xp_option_parse_filter, &(live)->events, "FILTER", \
-		    "filter for the tracepoints of the preceding -e"), \
-	XP_OPT_FLAG(0, "syscalls", &(options)->traces_calls, \
-		    "trace calls beside the events of -e and -F"), \
-	XP_OPT('F', NULL, XP_VALUE_OPTIONAL, "KIND|SPEC", \
-	       "--pf for maj, min or all, and else --delta-file", parse_faults_or_file, options), \
-	XP_OPT(0, "pf", XP_VALUE_OPTIONAL, "KIND", "page faults: maj (default), min or all", \
-	       parse_faults, options), \
-	XP_OPT_FILES_AS('f', 0, &(live)->files), \
-	XP_OPT_STRING(0, "switch-on", &(options)->trace.switch_on, "EVENT", \
-		      "trace nothing until this event"), \
-	XP_OPT_STRING(0, "switch-off", &(options)->trace.switch_off, "EVENT", \
-		      "trace nothing after this event"), \
-	XP_OPT_FLAG(0, "show-on-off-events", &(options)->trace.shows_switches, \
-		    "show those two as well"), \
-	XP_OPT_RING_SIZE(live), \
-	XP_OPT_DRY_RUN(&(live)->events), \
-	XP_OPT_COUNT('v', "verbose", &(live)->verbosity, "say how each event was opened")
-
-#define TARGET_OPTIONS(options, live) \
-	XP_OPT_HEADING("Target"), \
-	XP_OPT_TARGET(&(live)->target), \
-	XP_OPT_TARGET_USER(&(live)->target), \
-	XP_OPT_CALL('G', "cgroup", xp_option_parse_one_cgroup, &(live)->events, "NAME", \
-		    "trace all that runs in this cgroup"), \
-	XP_OPT_LIST(0, "filter-pids", &(options)->ignored_ids, "PID,...", "leave out these processes"), \
-	XP_OPT_FLAG(0, "no-inherit", &(live)->capture.sampling.no_inherit, \
-		    "do not follow new threads and children"), \
-	XP_OPT_SESSION(&(live)->session), \
-	XP_OPT_TIMEOUT(&(live)->session), \
-	XP_OPT_STRING('i', "input", &(options)->input.path, "FILE", \
-		      "read a recording of 'trace record' instead"), \
-	XP_OPT_FLAG(0, "force", &(options)->input.force, "read a file that another user owns")
-
-#define OUTPUT_OPTIONS(options) \
-	XP_OPT_HEADING("Output"), \
-	XP_OPT_DOUBLE(0, "duration", &(options)->least_ms, 0, 1e12, "MS", \
-		      "show only the calls that took at least this long"), \
-	XP_OPT_FLAG(0, "failure", &(options)->only_failures, "show only the calls that failed"), \
-	XP_OPT_U64(0, "max-events", &(options)->most_entries, 1, INT64_MAX, "N", \
-		   "end after N calls and events have been shown"), \
-	XP_OPT_FLAG('s', "summary", &(options)->only_summary, "show only a summary"), \
-	XP_OPT_FLAG('S', "with-summary", &(options)->with_summary, "show a summary at the end"), \
-	XP_OPT_FLAG(0, "errno-summary", &(options)->errno_summary, "count each error in the summary"), \
-	XP_OPT_CALL(0, "summary-mode", parse_summary_mode, &(options)->summary_mode, "MODE", \
-		    "only the tables per thread, or only the total"), \
-	XP_OPT_FLAG('T', "time", &(options)->full_times, "show the clock's time, not that since the start"), \
-	XP_OPT_FLAG(0, "comm", &(options)->shows_comm, "show each thread's name (default)"), \
-	XP_OPT_STRING('o', "output", &(options)->output, "FILE", "write to FILE instead of stdout"), \
-	XP_OPT_FLAG(0, "json", &(options)->json, "write one JSON object a line, to stdout"), \
-	XP_OPT_CALL(0, "call-graph", xp_option_parse_call_graph, \
-		    &(options)->live.capture.sampling.call_graph, "MODE", \
-		    "show stacks, by fp, dwarf or lbr"), \
-	XP_OPT_U64(0, "max-stack", &(options)->trace.max_stack, 1, INT32_MAX, "N", \
-		   "show the N innermost frames"), \
-	XP_OPT_U64(0, "min-stack", &(options)->trace.min_stack, 1, INT32_MAX, "N", \
-		   "leave out what has fewer frames"), \
-	XP_OPT_FLAG(0, "kernel-syscall-graph", &(options)->trace.kernel_stacks, \
-		    "show the kernel's frames of calls too")
-
-#define OTHER_OPTIONS_OF_PERF \
-	XP_OPT_IGNORED(0, "libtraceevent_print", XP_VALUE_NONE), \
-	XP_OPT_IGNORED(0, "proc-map-timeout", XP_VALUE_REQUIRED), \
-	XP_OPT_IGNORED(0, "sort-events", XP_VALUE_NONE), \
-	XP_OPT_REFUSED(0, "map-dump", "xperf loads no BPF programs"), \
-	XP_OPT_REFUSED(0, "print-sample", "use 'xperf trace record' and 'xperf script'"), \
-	XP_OPT_REFUSED(0, "sched", "add -e sched:sched_stat_runtime, or use 'xperf record --off-cpu'"), \
-	XP_OPT_REFUSED(0, "tool_stats", "what is lost or doubtful is always said")
-/* clang-format on */
-
 struct xp_error *xp_trace_options_parse(struct xp_trace_command_options *options,
 					struct xp_invocation *invocation)
 {
 	struct xp_live_options *live = &options->live;
 	const struct xp_option table[] = {
-		WHAT_OPTIONS(options, live), TARGET_OPTIONS(options, live),
-		OUTPUT_OPTIONS(options),     XP_OPT_SYMBOLS(&options->input),
-		OTHER_OPTIONS_OF_PERF,	     XP_OPT_END,
+		XP_OPT_HEADING("What to trace"),
+		XP_OPT_CALL('e', "event", parse_calls_and_events, options, "LIST",
+			    "system calls, all but these after a '!', and events"),
+		XP_OPT_CALL(0, "expr", parse_calls_and_events, options, "LIST", "as -e"),
+		XP_OPT_CALL(0, "filter", xp_option_parse_filter, &live->events, "FILTER",
+			    "filter for the tracepoints of the preceding -e"),
+		XP_OPT_FLAG(0, "syscalls", &options->traces_calls,
+			    "trace calls beside the events of -e and -F"),
+		XP_OPT('F', NULL, XP_VALUE_OPTIONAL, "KIND|SPEC",
+		       "--pf for maj, min or all, and else --delta-file", parse_faults_or_file,
+		       options),
+		XP_OPT(0, "pf", XP_VALUE_OPTIONAL, "KIND", "page faults: maj (default), min or all",
+		       parse_faults, options),
+		XP_OPT_FILES_AS('f', 0, &live->files),
+		XP_OPT_STRING(0, "switch-on", &options->trace.switch_on, "EVENT",
+			      "trace nothing until this event"),
+		XP_OPT_STRING(0, "switch-off", &options->trace.switch_off, "EVENT",
+			      "trace nothing after this event"),
+		XP_OPT_FLAG(0, "show-on-off-events", &options->trace.shows_switches,
+			    "show those two as well"),
+		XP_OPT_RING_SIZE(live),
+		XP_OPT_DRY_RUN(&live->events),
+		XP_OPT_COUNT('v', "verbose", &live->verbosity, "say how each event was opened"),
+		XP_OPT_HEADING("Target"),
+		XP_OPT_TARGET(&live->target),
+		XP_OPT_TARGET_USER(&live->target),
+		XP_OPT_CALL('G', "cgroup", xp_option_parse_one_cgroup, &live->events, "NAME",
+			    "trace all that runs in this cgroup"),
+		XP_OPT_LIST(0, "filter-pids", &options->ignored_ids, "PID,...",
+			    "leave out these processes"),
+		XP_OPT_FLAG(0, "no-inherit", &live->capture.sampling.no_inherit,
+			    "do not follow new threads and children"),
+		XP_OPT_SESSION(&live->session),
+		XP_OPT_TIMEOUT(&live->session),
+		XP_OPT_STRING('i', "input", &options->input.path, "FILE",
+			      "read a recording of 'trace record' instead"),
+		XP_OPT_FLAG(0, "force", &options->input.force,
+			    "read a file that another user owns"),
+		XP_OPT_HEADING("Output"),
+		XP_OPT_DOUBLE(0, "duration", &options->least_ms, 0, 1e12, "MS",
+			      "show only the calls that took at least this long"),
+		XP_OPT_FLAG(0, "failure", &options->only_failures,
+			    "show only the calls that failed"),
+		XP_OPT_U64(0, "max-events", &options->most_entries, 1, INT64_MAX, "N",
+			   "end after N calls and events have been shown"),
+		XP_OPT_FLAG('s', "summary", &options->only_summary, "show only a summary"),
+		XP_OPT_FLAG('S', "with-summary", &options->with_summary,
+			    "show a summary at the end"),
+		XP_OPT_FLAG(0, "errno-summary", &options->errno_summary,
+			    "count each error in the summary"),
+		XP_OPT_CALL(0, "summary-mode", parse_summary_mode, &options->summary_mode, "MODE",
+			    "only the tables per thread, or only the total"),
+		XP_OPT_FLAG('T', "time", &options->full_times,
+			    "show the clock's time, not that since the start"),
+		XP_OPT_FLAG(0, "comm", &options->shows_comm, "show each thread's name (default)"),
+		XP_OPT_STRING('o', "output", &options->output, "FILE",
+			      "write to FILE instead of stdout"),
+		XP_OPT_FLAG(0, "json", &options->json, "write one JSON object a line, to stdout"),
+		XP_OPT_CALL(0, "call-graph", xp_option_parse_call_graph,
+			    &options->live.capture.sampling.call_graph, "MODE",
+			    "show stacks, by fp, dwarf or lbr"),
+		XP_OPT_U64(0, "max-stack", &options->trace.max_stack, 1, INT32_MAX, "N",
+			   "show the N innermost frames"),
+		XP_OPT_U64(0, "min-stack", &options->trace.min_stack, 1, INT32_MAX, "N",
+			   "leave out what has fewer frames"),
+		XP_OPT_FLAG(0, "kernel-syscall-graph", &options->trace.kernel_stacks,
+			    "show the kernel's frames of calls too"),
+		XP_OPT_SYMBOLS(&options->input),
+		XP_OPT_IGNORED(0, "libtraceevent_print", XP_VALUE_NONE),
+		XP_OPT_IGNORED(0, "proc-map-timeout", XP_VALUE_REQUIRED),
+		XP_OPT_IGNORED(0, "sort-events", XP_VALUE_NONE),
+		XP_OPT_REFUSED(0, "map-dump", "xperf loads no BPF programs"),
+		XP_OPT_REFUSED(0, "print-sample", "use 'xperf trace record' and 'xperf script'"),
+		XP_OPT_REFUSED(0, "sched",
+			       "add -e sched:sched_stat_runtime, or use 'xperf record --off-cpu'"),
+		XP_OPT_REFUSED(0, "tool_stats", "what is lost or doubtful is always said"),
+		XP_OPT_END,
 	};
 
 	xp_live_options_init(live, &invocation->notices);
