@@ -1,4 +1,5 @@
-#include "cmd/annotate/run.h"
+#include "cmd/annotate/json.h"
+
 #include "view/listing.h"
 
 static void write_sums(struct xp_json *json, double percent, const struct xp_sums *sums)
