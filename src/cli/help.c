@@ -1,5 +1,6 @@
 #include "cli/help.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
 #include "xperf/base/buf.h"

@@ -1,8 +1,6 @@
 /* --help, drawn from an option table. */
 #pragma once
 
-#include <stdio.h>
-
 #include "cli/options.h"
 
 /* Ends a command that was only asked about itself, once the answer is printed. */

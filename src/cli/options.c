@@ -1,3 +1,5 @@
+#include <stdio.h>
+
 #include "cli/options.h"
 
 #include "cli/help.h"

@@ -1,10 +1,8 @@
 /* What an option's value may be. A row is chosen by the names in the option's table. */
-#include <stdio.h>
 
 #include "cmd/list/list.h"
 #include "cmd/script/fields.h"
 #include "complete/complete.h"
-#include "xperf/base/io.h"
 #include "xperf/base/text.h"
 #include "xperf/hist/field.h"
 #include "xperf/system/target.h"

@@ -59,13 +59,6 @@ static void print_preamble(const struct xp_report *report)
 	xp_files_text(&hist->profile->recording->file_log, hist->profile->options.times, stdout);
 }
 
-static bool is_in_table(const struct xp_hist *hist, const struct xp_hist_event *event,
-			const struct xp_hist_event *table)
-{
-	return event == table ||
-	       (hist->query->grouped && event->event->leader == table->event->index);
-}
-
 /* A grouped table is named after all its events, and has their samples. */
 static struct xp_sums describe_table(const struct xp_hist *hist, const struct xp_hist_event *table,
 				     struct xp_buf *names)
@@ -73,7 +66,8 @@ static struct xp_sums describe_table(const struct xp_hist *hist, const struct xp
 	struct xp_sums total = { 0 };
 
 	XP_VEC_FOREACH(event, &hist->events) {
-		if (!is_in_table(hist, event, table))
+		if (event != table &&
+		    !(hist->query->grouped && event->event->leader == table->event->index))
 			continue;
 		xp_buf_printf(names, "%s%s", names->size ? ", " : "", event->event->name);
 		xp_sums_add(&total, &event->total);

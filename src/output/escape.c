@@ -1,7 +1,6 @@
 #include "output/escape.h"
 
 #include <locale.h>
-#include <string.h>
 #include <wchar.h>
 
 #include "xperf/base/text.h"

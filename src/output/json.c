@@ -70,19 +70,15 @@ struct xp_buf *xp_json_key(struct xp_json *json, const char *key)
 	return out;
 }
 
-static void flush(struct xp_json *json)
-{
-	fwrite(json->pending.data, 1, json->pending.size, json->stream);
-	xp_buf_deinit(&json->pending);
-}
-
 static inline void end_value(struct xp_json *json)
 {
 	json->needs_comma = json->depth > 0;
 	if (!json->depth)
 		xp_put(text_of(json), "\n");
-	if (json->stream && (!json->depth || json->pending.size >= FLUSH_SIZE))
-		flush(json);
+	if (json->stream && (!json->depth || json->pending.size >= FLUSH_SIZE)) {
+		fwrite(json->pending.data, 1, json->pending.size, json->stream);
+		xp_buf_deinit(&json->pending);
+	}
 }
 
 static inline void open_bracket(struct xp_json *json, const char *key, const char *bracket)

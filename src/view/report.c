@@ -2,7 +2,6 @@
 
 #include "view/reading.h"
 #include "view/wall.h"
-#include "xperf/base/text.h"
 
 #define DEFAULT_QUANTUM_NS (100 * XP_NS_PER_MS)
 

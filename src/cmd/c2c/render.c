@@ -4,8 +4,6 @@
 #include "output/escape.h"
 #include "view/files.h"
 
-#define AUTO_TABLE XP_AUTO(xp_c2c_table_deinit)
-
 static const struct {
 	enum xp_access_class class;
 	const char *key, *title;
@@ -56,7 +54,7 @@ static void print_summary(const struct xp_c2c *c2c)
 
 static void print_table(struct xp_c2c_report *report, const struct xp_c2c_line *line)
 {
-	AUTO_TABLE struct xp_c2c_table table = { 0 };
+	XP_AUTO(xp_c2c_table_deinit) struct xp_c2c_table table = { 0 };
 
 	xp_c2c_table_init(&table, report, line);
 	xp_table_print(&table.table, NULL, true, stdout);
@@ -112,7 +110,7 @@ static void write_ids(struct xp_json *json, const char *key, const struct xp_id_
 static void write_sites(struct xp_json *json, struct xp_c2c_report *report,
 			const struct xp_c2c_line *line)
 {
-	AUTO_TABLE struct xp_c2c_table table = { 0 };
+	XP_AUTO(xp_c2c_table_deinit) struct xp_c2c_table table = { 0 };
 
 	xp_c2c_table_init(&table, report, line);
 	xp_json_begin_array(json, "accesses");
@@ -134,7 +132,7 @@ void xp_c2c_json(struct xp_c2c_report *report)
 {
 	const struct xp_c2c *c2c = &report->c2c;
 	struct xp_json json = xp_json_to_stream(stdout);
-	AUTO_TABLE struct xp_c2c_table table = { 0 };
+	XP_AUTO(xp_c2c_table_deinit) struct xp_c2c_table table = { 0 };
 
 	xp_c2c_table_init(&table, report, NULL);
 	xp_json_begin_object(&json, NULL);

@@ -1,7 +1,6 @@
 /* The kinds of events that -e takes. */
 
 #include "cmd/list/list.h"
-#include "xperf/base/io.h"
 #include "xperf/count/open.h"
 #include "xperf/event/generic.h"
 #include "xperf/event/tracepoints.h"

@@ -2,14 +2,10 @@
 
 #include "cli/target.h"
 
-/* clang-format off */
-#define OPT_GROUPING(letter, name, constant, help) \
-	XP_OPT_SET(letter, name, &options->meter.grouping, constant, help)
-/* clang-format on */
-
 static struct xp_error *parse_options(struct xp_stat_options *options,
 				      struct xp_invocation *invocation)
 {
+	enum xp_grouping *grouping = &options->meter.grouping;
 	const struct xp_option table[] = {
 		XP_OPT_HEADING("Events"),
 		XP_OPT_EVENTS(&options->events),
@@ -59,12 +55,12 @@ static struct xp_error *parse_options(struct xp_stat_options *options,
 			    "print the totals after the intervals"),
 
 		XP_OPT_HEADING("Aggregation"),
-		OPT_GROUPING('A', "no-aggr", XP_GROUP_CPU, "a line for each CPU"),
-		OPT_GROUPING(0, "per-core", XP_GROUP_CORE, "a line for each core"),
-		OPT_GROUPING(0, "per-die", XP_GROUP_DIE, "a line for each die"),
-		OPT_GROUPING(0, "per-socket", XP_GROUP_SOCKET, "a line for each socket"),
-		OPT_GROUPING(0, "per-node", XP_GROUP_NODE, "a line for each NUMA node"),
-		OPT_GROUPING(0, "per-thread", XP_GROUP_THREAD, "a line for each thread"),
+		XP_OPT_SET('A', "no-aggr", grouping, XP_GROUP_CPU, "a line for each CPU"),
+		XP_OPT_SET(0, "per-core", grouping, XP_GROUP_CORE, "a line for each core"),
+		XP_OPT_SET(0, "per-die", grouping, XP_GROUP_DIE, "a line for each die"),
+		XP_OPT_SET(0, "per-socket", grouping, XP_GROUP_SOCKET, "a line for each socket"),
+		XP_OPT_SET(0, "per-node", grouping, XP_GROUP_NODE, "a line for each NUMA node"),
+		XP_OPT_SET(0, "per-thread", grouping, XP_GROUP_THREAD, "a line for each thread"),
 		XP_OPT_FLAG(0, "no-merge", &options->meter.no_merge, "a line for each uncore PMU"),
 		XP_OPT_FLAG(0, "hybrid-merge", &options->meter.hybrid_merge,
 			    "one line for all core types"),

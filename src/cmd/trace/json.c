@@ -119,14 +119,6 @@ static void write_stack(struct xp_trace_printer *printer, uint32_t index)
 	xp_json_end_array(&printer->json);
 }
 
-static void write_thread(struct xp_json *json, const struct xp_trace_entry *entry)
-{
-	xp_json_string(json, "comm", entry->comm);
-	xp_json_i64(json, "pid", (int32_t)entry->pid);
-	xp_json_i64(json, "tid", (int32_t)entry->tid);
-	xp_json_i64(json, "cpu", (int32_t)entry->cpu);
-}
-
 void xp_trace_entry_json(struct xp_trace_printer *printer, const struct xp_trace_entry *entry)
 {
 	struct xp_json *json = &printer->json;
@@ -134,14 +126,18 @@ void xp_trace_entry_json(struct xp_trace_printer *printer, const struct xp_trace
 	xp_json_begin_object(json, NULL);
 	xp_json_string(json, "type", types[entry->kind]);
 	xp_json_u64(json, "time_ns", entry->time);
-	if (entry->kind == XP_TRACE_LOSS)
+	if (entry->kind == XP_TRACE_LOSS) {
 		xp_json_u64(json, "count", entry->lost);
-	else
-		write_thread(json, entry);
-	if (entry->kind == XP_TRACE_EVENT)
-		write_event(printer, &entry->event);
-	else if (entry->kind != XP_TRACE_LOSS)
-		write_call(printer, entry);
+	} else {
+		xp_json_string(json, "comm", entry->comm);
+		xp_json_i64(json, "pid", (int32_t)entry->pid);
+		xp_json_i64(json, "tid", (int32_t)entry->tid);
+		xp_json_i64(json, "cpu", (int32_t)entry->cpu);
+		if (entry->kind == XP_TRACE_EVENT)
+			write_event(printer, &entry->event);
+		else
+			write_call(printer, entry);
+	}
 	if (entry->stack != XP_NO_STACK)
 		write_stack(printer, entry->stack);
 	xp_json_end_object(json);

@@ -3,8 +3,6 @@
 #include "xperf/base/sort.h"
 #include "xperf/profile/file_times.h"
 
-#define AUTO_CUT XP_AUTO(xp_series_cut_deinit)
-
 enum {
 	MAX_SLICES = 1000,
 	MAX_POINTS = 4000,
@@ -135,7 +133,8 @@ static void write_point(struct xp_json *json, const struct xp_series_point *poin
 static void write_file(struct xp_html_draft *draft, const struct xp_series *series, size_t limit)
 {
 	const struct xp_profile *profile = draft->page->timed;
-	AUTO_CUT struct xp_series_cut cut =
+	XP_AUTO(xp_series_cut_deinit)
+	struct xp_series_cut cut =
 		xp_series_cut(&profile->recording->file_log, series, profile->options.times);
 	const size_t count = cut.points.count, run = XP_MAX((count + limit - 1) / limit, 1);
 	struct xp_json *json = &draft->json;

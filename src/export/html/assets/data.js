@@ -1,4 +1,4 @@
-// The page's data, as src/html writes it, and what all parts use to show it.
+// The page's data, as src/export/html writes it, and what all parts use to show it.
 
 const byId = id => document.getElementById(id);
 const readPart = name => JSON.parse(byId(`${name}-data`).textContent);
@@ -44,10 +44,10 @@ const tree = (({ names, labels, colourings, ...packed }) => {
 // Calls visit(slice, node, samples, period) for all of a layer.
 function forEachCell(layer, visit) {
 	const stored = timing.layers[layer], cells = stored.numbers ??= unpack(stored.cells);
-	for (let i = 0, place = 0; i < cells.length; i += 3) {
-		place += cells[i];
-		const slice = Math.floor(place / tree.size), odd = cells[i + 2] % 2;
-		visit(slice, place - slice * tree.size, cells[i + 1],
+	for (let i = 0, cell = 0; i < cells.length; i += 3) {
+		cell += cells[i];
+		const slice = Math.floor(cell / tree.size), odd = cells[i + 2] % 2;
+		visit(slice, cell - slice * tree.size, cells[i + 1],
 		      cells[i + 1] * stored.step + (odd ? -(cells[i + 2] + 1) : cells[i + 2]) / 2);
 	}
 }
