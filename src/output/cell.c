@@ -1,41 +1,36 @@
 #include "output/cell.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #include "output/escape.h"
+#include "xperf/base/digits.h"
 
 /* As "%.2f%%" does. A report has two in each row, and printf is slow at fractions. */
 static void append_percent(double percent, struct xp_buf *out)
 {
 	const double scaled = percent * 100;
-	uint32_t hundredths = scaled >= 0 && scaled < 1e6 ? (uint32_t)(scaled + 0.5) : 0;
-	char text[sizeof("10000.00%")], *at = text + sizeof(text);
+	const uint32_t hundredths = scaled >= 0 && scaled < 1e6 ? (uint32_t)(scaled + 0.5) : 0;
 
 	/* Near a tie, the rounding of the product could decide. */
 	if (signbit(percent) || !(fabs(scaled - hundredths) < 0.499)) {
 		xp_buf_printf(out, "%.2f%%", percent);
 		return;
 	}
-	*--at = '%';
-	for (int digits = 0; digits < 3 || hundredths; digits++, hundredths /= 10) {
-		if (digits == 2)
-			*--at = '.';
-		*--at = (char)('0' + hundredths % 10);
-	}
-	xp_buf_append(out, at, (size_t)(text + sizeof(text) - at));
+	xp_put_unsigned(out, hundredths / 100, 0, ' ');
+	xp_put(out, ".");
+	xp_put_unsigned(out, hundredths % 100, 2, '0');
+	xp_put(out, "%");
 }
 
 /* As "%.1f%%". Breakdowns are most of a table's cells, and printf would take most of its time. */
 static void append_part(const struct xp_cell *cell, struct xp_buf *out)
 {
 	const double share = cell->whole ? (double)cell->count / (double)cell->whole : 0;
-	const int tenths = (int)(1000 * XP_MIN(share, 1) + 0.5);
-	const char text[] = { '1', (char)('0' + tenths / 100 % 10), (char)('0' + tenths / 10 % 10),
-			      '.', (char)('0' + tenths % 10),	    '%' };
-	const size_t skipped = (size_t)(tenths < 1000) + (tenths < 100);
+	const uint32_t tenths = (uint32_t)(1000 * XP_MIN(share, 1) + 0.5);
+	const char rest[] = { '.', (char)('0' + tenths % 10), '%' };
 
-	xp_buf_append(out, text + skipped, sizeof(text) - skipped);
+	xp_put_unsigned(out, tenths / 10, 0, ' ');
+	xp_buf_append(out, rest, sizeof(rest));
 }
 
 static void append_value(const struct xp_cell *cell,
@@ -51,10 +46,10 @@ static void append_value(const struct xp_cell *cell,
 		append_text(out, cell->text);
 		break;
 	case XP_CELL_COUNT:
-		xp_buf_printf(out, "%" PRIu64, cell->count);
+		xp_put_unsigned(out, cell->count, 0, ' ');
 		break;
 	case XP_CELL_INTEGER:
-		xp_buf_printf(out, "%" PRId64, cell->integer);
+		xp_put_signed(out, cell->integer, 0, ' ');
 		break;
 	case XP_CELL_PERCENT:
 		append_percent(cell->real, out);

@@ -82,15 +82,6 @@ void xp_browser_remake_lines(struct xp_browser *browser)
 			*selected = (size_t)(line - outline->lines.items);
 }
 
-static void make_view(struct xp_browser *browser)
-{
-	const struct xp_hist *hist = browser->report->hist;
-
-	xp_row_table_deinit(&browser->view);
-	xp_row_table_init(&browser->view, hist, &hist->events.items[browser->event]);
-	xp_row_table_add_aligned_columns(&browser->view, NULL);
-}
-
 /* Sorting by a hierarchy's single column of keys sorts by every key. */
 static void order_by(struct xp_query *query, const struct xp_row_table_column *shown)
 {
@@ -121,13 +112,16 @@ static void make_banner(struct xp_browser *browser)
 void xp_browser_reorder(struct xp_browser *browser)
 {
 	struct xp_query *query = &browser->report->query;
+	struct xp_hist *hist = browser->report->hist;
 
-	make_view(browser);
+	xp_row_table_deinit(&browser->view);
+	xp_row_table_init(&browser->view, hist, &hist->events.items[browser->event]);
+	xp_row_table_add_aligned_columns(&browser->view, NULL);
 	if (browser->sort_column < browser->view.columns.count)
 		order_by(query, &browser->view.columns.items[browser->sort_column]);
 	else if (query->order.count && query->order.items[0].event != XP_NOT_FOUND)
 		query->order.count = 0;
-	xp_hist_rank(browser->report->hist);
+	xp_hist_rank(hist);
 	browser->view.table.row_count = browser->view.event->shown.count;
 	xp_table_fit(&browser->view.table);
 	xp_table_narrow(&browser->view.table);
