@@ -52,7 +52,7 @@ static void print_overview(FILE *stream)
 static struct xp_error *unknown_command(const char *name)
 {
 	XP_AUTO_STRINGS struct xp_strings wrappers = xp_wrappers_list();
-	struct xp_suggestion suggestion = { .typed = name };
+	struct xp_suggestion suggestion = xp_suggestion_for(name);
 	struct xp_error *error = xp_error_new("'%s' is not an xperf command", name);
 
 	for (const struct xp_command *const *command = commands; *command; command++)

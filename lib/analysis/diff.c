@@ -28,11 +28,12 @@ size_t xp_stable_name_length(const char *name)
 /* Addresses move in a rebuild, so all that has no name in an object is one row. */
 static const char *stable_symbol(struct xp_diff *diff, const struct xp_hist *hist, uint64_t key)
 {
-	const struct xp_place *place = &hist->places.all.items[key];
+	const struct xp_location *location = &hist->locations.all.items[key];
 
-	if (!place->named)
+	if (!location->named)
 		return "[unknown]";
-	return xp_arena_strndup(&diff->arena, place->name, xp_stable_name_length(place->name));
+	return xp_arena_strndup(&diff->arena, location->name,
+				xp_stable_name_length(location->name));
 }
 
 /* Appends what must be equal in the other profile, and returns what to show. */

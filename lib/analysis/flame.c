@@ -56,19 +56,19 @@ static uint32_t frame_of(struct walk *walk, uint32_t index)
 {
 	if (walk->frame_of_place[index])
 		return walk->frame_of_place[index];
-	const struct xp_place *place = &walk->hist->places.all.items[index];
+	const struct xp_location *location = &walk->hist->locations.all.items[index];
 	const struct xp_object *object =
-		&walk->hist->machine->objects.all.items[place->frame.object];
+		&walk->hist->machine->objects.all.items[location->frame.object];
 	XP_AUTO_FREE char *name =
-		place->named ? xp_strdup(place->name)
-			     : xp_format(*object->name == '[' ? "%s" : "[%s]", object->name);
-	const char *kind = xp_object_is_wait(place->frame.object) ? "waiting"
-			   : !place->named			  ? "unknown"
-			   : object->level == 'k'		  ? "kernel"
-			   : place->inlined			  ? "inlined"
-								  : "user";
+		location->named ? xp_strdup(location->name)
+				: xp_format(*object->name == '[' ? "%s" : "[%s]", object->name);
+	const char *kind = xp_object_is_wait(location->frame.object) ? "waiting"
+			   : !location->named			     ? "unknown"
+			   : object->level == 'k'		     ? "kernel"
+			   : location->inlined			     ? "inlined"
+								     : "user";
 
-	if (walk->flame->across_builds && place->named)
+	if (walk->flame->across_builds && location->named)
 		name[xp_stable_name_length(name)] = '\0';
 	return walk->frame_of_place[index] = intern_frame(
 		       walk->flame, (struct xp_flame_frame){ name, object->name, kind });
@@ -90,7 +90,7 @@ static uint32_t node_of(struct walk *walk, uint32_t base, uint32_t call)
 	}
 	while (walk->unvisited.count) {
 		call = walk->unvisited.items[--walk->unvisited.count];
-		node = intern_node(walk->flame, node, frame_of(walk, walk->calls[call].place));
+		node = intern_node(walk->flame, node, frame_of(walk, walk->calls[call].location));
 		xp_keyset_add(&walk->visited, (uint64_t[]){ xp_pack32(base, call) }, 1);
 		xp_vec_push(&walk->node_of_visited, node);
 	}
@@ -109,7 +109,7 @@ static uint32_t command_node(struct walk *walk, uint32_t comm)
 static void add_weights(struct xp_flame *flame, struct xp_flame_layer *layer)
 {
 	const struct xp_hist_event *event = layer->event;
-	XP_AUTO_FREE uint32_t *frames = XP_NEW_ARRAY(uint32_t, layer->hist->places.all.count);
+	XP_AUTO_FREE uint32_t *frames = XP_NEW_ARRAY(uint32_t, layer->hist->locations.all.count);
 	XP_AUTO_FREE uint32_t *bases =
 		XP_NEW_ARRAY(uint32_t, layer->hist->machine->threads.comms.texts.count + 1);
 	struct walk walk = { .flame = flame,

@@ -57,6 +57,6 @@ void xp_put_signed(struct xp_buf *buf, int64_t value, size_t width, char fill)
 
 	/* Zeros follow the sign, and blanks precede it. */
 	xp_buf_repeat(buf, fill, fill == '0' ? 0 : spare);
-	xp_put(buf, "-");
+	xp_buf_puts(buf, "-");
 	xp_put_unsigned(buf, magnitude, fill == '0' ? length + spare : 0, fill);
 }

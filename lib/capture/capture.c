@@ -90,9 +90,9 @@ static struct xp_error *open_capture(struct xp_capture *capture)
 				     &capture->recording.tracing_data);
 }
 
-struct xp_error *xp_capture_create(const struct xp_capture_settings *options,
-				   struct xp_evlist *list, const struct xp_target *target,
-				   struct xp_notices *notices, struct xp_capture **out)
+struct xp_error *xp_capture_create(const struct xp_capture_options *options, struct xp_evlist *list,
+				   const struct xp_target *target, struct xp_notices *notices,
+				   struct xp_capture **out)
 {
 	struct xp_capture *capture = XP_NEW(struct xp_capture);
 
@@ -169,7 +169,7 @@ static void notice_hidden_tasks(struct xp_notices *notices)
 
 struct xp_error *xp_capture_track(struct xp_capture *capture)
 {
-	const struct xp_capture_settings *options = &capture->request.options;
+	const struct xp_capture_options *options = &capture->request.options;
 	struct xp_existing existing = existing_for(capture);
 	struct xp_error *error = NULL;
 

@@ -25,7 +25,7 @@ struct xp_live_event {
 XP_VEC_TYPE(xp_live_events, struct xp_live_event);
 
 struct xp_capture_request {
-	struct xp_capture_settings options;
+	struct xp_capture_options options;
 	struct xp_evlist *list;
 	const struct xp_target *target;
 	struct xp_notices *notices;

@@ -1,6 +1,6 @@
 #include "domains.h"
 
-static char *label_of(enum xp_grouping grouping, const struct xp_cpu_place *ids)
+static char *label_of(enum xp_grouping grouping, const struct xp_cpu_ids *ids)
 {
 	switch (grouping) {
 	case XP_GROUP_CORE:
@@ -23,12 +23,12 @@ void xp_domains_init_cpus(struct xp_domains *domains, enum xp_grouping grouping)
 
 	xp_topology_init(&topology);
 	domains->grouping = grouping;
-	XP_VEC_FOREACH(ids, &topology.places)
+	XP_VEC_FOREACH(ids, &topology.cpus)
 		xp_vec_push(&labels, label_of(grouping, ids));
 	xp_strings_sort(&labels);
 	XP_VEC_FOREACH(label, &labels)
 		xp_strpool_intern(&domains->labels, *label);
-	XP_VEC_FOREACH(ids, &topology.places) {
+	XP_VEC_FOREACH(ids, &topology.cpus) {
 		XP_AUTO_FREE char *label = label_of(grouping, ids);
 
 		*xp_map_get(&domains->of_cpu, ids->cpu) = xp_strpool_find(&domains->labels, label);

@@ -226,10 +226,10 @@ static void keep_one_cpu_per_package(struct opener *opener, struct xp_cpus *cpus
 	struct xp_keyset seen = { 0 };
 	size_t kept = 0;
 
-	if (!opener->topology.places.count)
+	if (!opener->topology.cpus.count)
 		xp_topology_init(&opener->topology);
 	XP_VEC_FOREACH(cpu, cpus) {
-		const struct xp_cpu_place *ids = xp_topology_find(&opener->topology, *cpu);
+		const struct xp_cpu_ids *ids = xp_topology_find(&opener->topology, *cpu);
 		const uint64_t package = ids ? xp_pack32(ids->socket, ids->die) : 0;
 
 		if (xp_keyset_insert(&seen, package))

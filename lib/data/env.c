@@ -6,7 +6,7 @@ void xp_env_deinit(struct xp_env *env)
 	xp_vec_deinit(&env->sockets);
 	xp_vec_deinit(&env->dies);
 	xp_vec_deinit(&env->cores);
-	xp_vec_deinit(&env->cpu_places);
+	xp_vec_deinit(&env->cpu_ids);
 	xp_vec_deinit(&env->nodes);
 	xp_vec_deinit(&env->caches);
 	xp_vec_deinit(&env->pmus);

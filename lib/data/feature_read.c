@@ -93,17 +93,17 @@ static void read_cpu_topology(struct xp_recording *recording, struct xp_cursor *
 	take_texts(recording, in, &env->cores);
 	if (in->left / sizeof(uint64_t) < env->cpus_available)
 		return;
-	xp_vec_resize(&env->cpu_places, env->cpus_available);
-	XP_VEC_FOREACH(place, &env->cpu_places) {
-		place->cpu = (int)(place - env->cpu_places.items);
-		place->core = (int)xp_cursor_u32(in);
-		place->socket = (int)xp_cursor_u32(in);
+	xp_vec_resize(&env->cpu_ids, env->cpus_available);
+	XP_VEC_FOREACH(ids, &env->cpu_ids) {
+		ids->cpu = (int)(ids - env->cpu_ids.items);
+		ids->core = (int)xp_cursor_u32(in);
+		ids->socket = (int)xp_cursor_u32(in);
 	}
 	if (in->left < sizeof(uint64_t))
 		return;
 	take_texts(recording, in, &env->dies);
-	XP_VEC_FOREACH(place, &env->cpu_places)
-		place->die = (int)xp_cursor_u32(in);
+	XP_VEC_FOREACH(ids, &env->cpu_ids)
+		ids->die = (int)xp_cursor_u32(in);
 }
 
 static void read_groups(struct xp_recording *recording, struct xp_cursor *in)

@@ -70,14 +70,14 @@ static bool write_cpu_topology(const struct xp_recording *recording, struct xp_b
 
 	put_texts(out, &env->sockets);
 	put_texts(out, &env->cores);
-	XP_VEC_FOREACH(place, &env->cpu_places) {
-		xp_buf_u32(out, (uint32_t)place->core);
-		xp_buf_u32(out, (uint32_t)place->socket);
+	XP_VEC_FOREACH(ids, &env->cpu_ids) {
+		xp_buf_u32(out, (uint32_t)ids->core);
+		xp_buf_u32(out, (uint32_t)ids->socket);
 	}
 	put_texts(out, &env->dies);
-	XP_VEC_FOREACH(place, &env->cpu_places)
-		xp_buf_u32(out, (uint32_t)place->die);
-	return env->cpu_places.count;
+	XP_VEC_FOREACH(ids, &env->cpu_ids)
+		xp_buf_u32(out, (uint32_t)ids->die);
+	return env->cpu_ids.count;
 }
 
 static bool write_branch_mark(const struct xp_recording *recording, struct xp_buf *out)

@@ -76,13 +76,13 @@ static void list_siblings(struct xp_env *env, const struct xp_topology *topology
 	XP_AUTO_VEC XP_VEC(struct xp_cpus) members = { 0 };
 	struct xp_keyset units = { 0 };
 
-	XP_VEC_FOREACH(place, &topology->places) {
-		const uint64_t key[] = { (uint64_t)place->socket, (uint64_t)place->die,
-					 (uint64_t)place->core };
+	XP_VEC_FOREACH(ids, &topology->cpus) {
+		const uint64_t key[] = { (uint64_t)ids->socket, (uint64_t)ids->die,
+					 (uint64_t)ids->core };
 		const uint32_t index = xp_keyset_intern(&units, key, unit);
 
 		xp_vec_resize(&members, units.count);
-		xp_vec_push(&members.items[index], place->cpu);
+		xp_vec_push(&members.items[index], ids->cpu);
 	}
 	XP_VEC_FOREACH(cpus, &members) {
 		xp_vec_push(out, keep(env, xp_cpus_format(cpus)));
@@ -127,13 +127,13 @@ static void describe_cpus(struct xp_env *env)
 	XP_AUTO(xp_topology_deinit) struct xp_topology topology = { 0 };
 
 	xp_topology_init(&topology);
-	env->cpus_online = (uint32_t)topology.places.count;
+	env->cpus_online = (uint32_t)topology.cpus.count;
 	env->cpus_available =
-		(uint32_t)XP_MAX(xp_vec_last(&present), xp_vec_last(&topology.places).cpu) + 1;
+		(uint32_t)XP_MAX(xp_vec_last(&present), xp_vec_last(&topology.cpus).cpu) + 1;
 	for (int cpu = 0; cpu < (int)env->cpus_available; cpu++) {
-		const struct xp_cpu_place offline = { cpu, -1, -1, -1, -1 };
+		const struct xp_cpu_ids offline = { cpu, -1, -1, -1, -1 };
 
-		xp_vec_push(&env->cpu_places, *(xp_topology_find(&topology, cpu) ?: &offline));
+		xp_vec_push(&env->cpu_ids, *(xp_topology_find(&topology, cpu) ?: &offline));
 		describe_caches(env, cpu);
 	}
 	list_siblings(env, &topology, UNIT_SOCKET, &env->sockets);

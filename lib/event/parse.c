@@ -68,9 +68,9 @@ static char *nearest_name(struct xp_parser *parser)
 			xp_suggestion_offer(&nearest, generic.alias);
 	}
 	offer_pmu_names(parser, &nearest);
-	if (xp_succeeded(xp_vendor_list(xp_evlist_vendor(parser->list), NULL, &vendor)))
-		XP_VEC_FOREACH(event, &vendor)
-			xp_suggestion_offer(&nearest, event->name);
+	xp_vendor_list(xp_evlist_vendor(parser->list), NULL, &vendor);
+	XP_VEC_FOREACH(event, &vendor)
+		xp_suggestion_offer(&nearest, event->name);
 	return nearest.best ? xp_strdup(nearest.best) : NULL;
 }
 

@@ -203,11 +203,11 @@ static struct xp_error *unknown_name(struct encoder *encoder, const struct xp_te
 			  xp_format("%s: unknown event or term '%s'", encoder->pmu->name, name));
 	XP_VEC_FOREACH(known, xp_pmu_event_names(encoder->pmu))
 		xp_suggestion_offer(&nearest, *known);
-	if (parser->notices &&
-	    xp_succeeded(xp_vendor_list(xp_evlist_vendor(parser->list), NULL, &vendor)))
-		XP_VEC_FOREACH(event, &vendor)
-			if (vendor_event_fits(event, encoder->pmu))
-				xp_suggestion_offer(&nearest, event->name);
+	if (parser->notices)
+		xp_vendor_list(xp_evlist_vendor(parser->list), NULL, &vendor);
+	XP_VEC_FOREACH(event, &vendor)
+		if (vendor_event_fits(event, encoder->pmu))
+			xp_suggestion_offer(&nearest, event->name);
 	XP_AUTO_FREE char *terms = XP_TAKE(error->remedy);
 
 	if (nearest.best)

@@ -8,7 +8,7 @@ enum direction {
 
 /* A bundle of chains at one frame. */
 struct cursor {
-	uint32_t place;
+	uint32_t location;
 	uint32_t at; /* a node, or an index into the paths */
 	enum direction direction;
 	struct xp_sums sums;
@@ -51,7 +51,7 @@ static void add_cursor(const struct builder *builder, struct cursors *cursors, u
 				      : at;
 
 	if (node != XP_NOT_FOUND && sums.samples)
-		xp_vec_push(cursors, (struct cursor){ builder->tree->nodes.items[node].place, at,
+		xp_vec_push(cursors, (struct cursor){ builder->tree->nodes.items[node].location, at,
 						      direction, sums });
 }
 
@@ -113,13 +113,13 @@ static struct cursors first_cursors(struct builder *builder, const struct xp_row
 	return cursors;
 }
 
-static int compare_places(const void *left, const void *right)
+static int compare_locations(const void *left, const void *right)
 {
-	return XP_COMPARE(((const struct cursor *)left)->place,
-			  ((const struct cursor *)right)->place);
+	return XP_COMPARE(((const struct cursor *)left)->location,
+			  ((const struct cursor *)right)->location);
 }
 
-/* The cursors at one place. */
+/* The cursors at one location. */
 struct branch {
 	const struct cursor *first, *end;
 	struct xp_sums sums;
@@ -139,7 +139,7 @@ static void add_entry(struct builder *builder, const struct branch *branch)
 
 	for (const struct cursor *cursor = branch->first; cursor < branch->end; cursor++)
 		advance(builder, cursor, &next);
-	xp_vec_push(&builder->graph, (struct xp_graph_entry){ .place = branch->first->place,
+	xp_vec_push(&builder->graph, (struct xp_graph_entry){ .location = branch->first->location,
 							      .total = branch->sums });
 	xp_vec_push(&builder->waiting, next);
 }
@@ -153,9 +153,9 @@ static void expand(struct builder *builder, size_t index)
 		builder->options->relative ? entry.total.period : builder->event_period;
 
 	entry.ending = entry.total;
-	xp_vec_sort(&cursors, compare_places);
+	xp_vec_sort(&cursors, compare_locations);
 	XP_VEC_FOREACH(cursor, &cursors) {
-		if (!branches.count || xp_vec_last(&branches).first->place != cursor->place)
+		if (!branches.count || xp_vec_last(&branches).first->location != cursor->location)
 			xp_vec_push(&branches, (struct branch){ .first = cursor });
 		xp_vec_last(&branches).end = cursor + 1;
 		xp_sums_add(&xp_vec_last(&branches).sums, &cursor->sums);
@@ -195,7 +195,7 @@ struct xp_graph xp_call_graph_of(const struct xp_hist_event *event, uint32_t row
 				   .event_period = event->total.period };
 
 	xp_vec_push(&builder.graph,
-		    (struct xp_graph_entry){ .place = XP_NOT_FOUND, .total = total });
+		    (struct xp_graph_entry){ .location = XP_NOT_FOUND, .total = total });
 	if (!xp_row_has_call_graph(event, row, options))
 		return builder.graph;
 	xp_vec_push(&builder.waiting, first_cursors(&builder, &event->calls.of_row.items[row]));

@@ -3,7 +3,7 @@
 
 /* One of the functions at a frame, with the row that it counts for. */
 struct function {
-	uint32_t place, row;
+	uint32_t location, row;
 };
 
 struct function_run {
@@ -54,18 +54,18 @@ static uint32_t context_of(struct xp_tree_builder *builder, const struct xp_buck
 
 static struct function function_at(struct xp_fold *fold, const struct xp_bucket *at_frame)
 {
-	static uint32_t (*const finders[])(struct xp_places *, struct xp_frame, uint32_t) = {
-		[XP_CALLS_BY_FUNCTION] = xp_places_find,
-		[XP_CALLS_BY_LINE] = xp_places_find_line,
-		[XP_CALLS_BY_ADDRESS] = xp_places_find_address,
+	static uint32_t (*const finders[])(struct xp_locations *, struct xp_frame, uint32_t) = {
+		[XP_CALLS_BY_FUNCTION] = xp_locations_find,
+		[XP_CALLS_BY_LINE] = xp_locations_find_line,
+		[XP_CALLS_BY_ADDRESS] = xp_locations_find_address,
 	};
 	const struct xp_query *query = fold->hist->query;
 	const bool has_row = query->children &&
 			     xp_fold_filter(fold, at_frame, XP_FILTER_FRAME) == XP_VERDICT_SHOWN;
 
 	return (struct function){
-		.place = finders[query->call_unit](&fold->hist->places, at_frame->frame,
-						   at_frame->inline_depth),
+		.location = finders[query->call_unit](&fold->hist->locations, at_frame->frame,
+						      at_frame->inline_depth),
 		.row = has_row ? xp_row_of_bucket(fold, at_frame) : XP_NOT_FOUND,
 	};
 }
@@ -85,7 +85,7 @@ static struct function_run functions_at(struct xp_tree_builder *builder,
 
 	*run = (struct function_run){ .first = (uint32_t)builder->functions.count, .count = 1 };
 	if (!hist->query->no_inline)
-		run->count += xp_places_inline_count(&hist->places, frame);
+		run->count += xp_locations_inline_count(&hist->locations, frame);
 	at_frame.frame = frame;
 	for (at_frame.inline_depth = 0; at_frame.inline_depth < run->count; at_frame.inline_depth++)
 		xp_vec_push(&builder->functions, function_at(builder->fold, &at_frame));
@@ -95,12 +95,12 @@ static struct function_run functions_at(struct xp_tree_builder *builder,
 static uint32_t callee_node(struct xp_tree_builder *builder, uint32_t caller,
 			    struct function callee)
 {
-	const uint64_t key[] = { caller, xp_pack32(callee.place, callee.row) };
+	const uint64_t key[] = { caller, xp_pack32(callee.location, callee.row) };
 	const uint32_t index = xp_keyset_intern(&builder->nodes, key, XP_ARRAY_SIZE(key));
 
 	if (index == builder->tree->nodes.count)
 		xp_vec_push(&builder->tree->nodes, { .caller = caller,
-						     .place = callee.place,
+						     .location = callee.location,
 						     .row = callee.row,
 						     .first_callee = XP_NOT_FOUND,
 						     .next_sibling = XP_NOT_FOUND,

@@ -31,31 +31,32 @@ struct xp_cell xp_object_label(const struct xp_hist *hist, uint64_t key)
 	return xp_cell_text(xp_strpool_text(&hist->machine->objects.names, (uint32_t)key));
 }
 
-XP_KEY_FUNCTION(symbol_key, xp_places_find(&hist->places, bucket->frame, bucket->inline_depth))
-XP_KEY_FUNCTION(address_key, xp_places_find_address(&hist->places, bucket->frame, 0))
-XP_KEY_FUNCTION(symbol_from_key, xp_places_find(&hist->places, branch_from(hist, bucket), 0))
-XP_KEY_FUNCTION(symbol_to_key, xp_places_find(&hist->places, branch_to(hist, bucket), 0))
+XP_KEY_FUNCTION(symbol_key,
+		xp_locations_find(&hist->locations, bucket->frame, bucket->inline_depth))
+XP_KEY_FUNCTION(address_key, xp_locations_find_address(&hist->locations, bucket->frame, 0))
+XP_KEY_FUNCTION(symbol_from_key, xp_locations_find(&hist->locations, branch_from(hist, bucket), 0))
+XP_KEY_FUNCTION(symbol_to_key, xp_locations_find(&hist->locations, branch_to(hist, bucket), 0))
 
-static struct xp_cell place_label(const struct xp_hist *hist, uint64_t key)
+static struct xp_cell location_label(const struct xp_hist *hist, uint64_t key)
 {
-	const struct xp_place *place = &hist->places.all.items[key];
-	const char level = hist->machine->objects.all.items[place->frame.object].level;
+	const struct xp_location *location = &hist->locations.all.items[key];
+	const char level = hist->machine->objects.all.items[location->frame.object].level;
 
 	return (struct xp_cell){ .kind = XP_CELL_TEXT,
-				 .text = place->name,
+				 .text = location->name,
 				 .prefix = { '[', level, ']', ' ' },
-				 .suffix = place->inlined ? " (inlined)" : NULL };
+				 .suffix = location->inlined ? " (inlined)" : NULL };
 }
 
-static uint64_t place_address(const struct xp_hist *hist, uint64_t key)
+static uint64_t location_address(const struct xp_hist *hist, uint64_t key)
 {
-	return hist->places.all.items[key].frame.offset;
+	return hist->locations.all.items[key].frame.offset;
 }
 
 /* The innermost one, or NULL. */
 static const struct xp_source_frame *source_of(struct xp_hist *hist, struct xp_frame frame)
 {
-	const struct xp_source_frames source = xp_places_source(&hist->places, frame);
+	const struct xp_source_frames source = xp_locations_source(&hist->locations, frame);
 
 	return source.count && source.frames[0].file ? &source.frames[0] : NULL;
 }
@@ -78,7 +79,7 @@ static uint64_t line_key(struct xp_hist *hist, const struct xp_bucket *bucket)
 	const bool has_line = source && source->line;
 	XP_AUTO_FREE char *text =
 		has_line ? xp_format("%s:%" PRIu32, shown_path(hist, source->file), source->line)
-			 : xp_places_describe(&hist->places, bucket->frame);
+			 : xp_locations_describe(&hist->locations, bucket->frame);
 
 	return source_key(hist,
 			  has_line ? source->file
@@ -128,7 +129,7 @@ static uint32_t *find_parents(struct xp_hist *hist)
 		xp_out_of_memory();
 	for (uint32_t index = 0; index < stacks->keys.count; index++) {
 		const struct xp_stack stack = xp_stacks_get(stacks, index);
-		const char *name = xp_places_at(&hist->places, stack.frame)->name;
+		const char *name = xp_locations_at(&hist->locations, stack.frame)->name;
 
 		if (*xp_map_get_or_add(&matches, name, !regexec(&pattern, name, 0, NULL, 0)))
 			parents[index] = xp_strpool_intern(&hist->texts, name);
@@ -159,18 +160,19 @@ XP_KEY_FUNCTION(cycles_key, bucket->extra[XP_FACET_BRANCH_CYCLES] ?: XP_NO_KEY)
 
 const struct xp_field xp_code_fields[] = {
 	XP_KEY("dso", "Shared Object", XP_FACET(OBJECT), dso_key, xp_object_label),
-	XP_KEY("sym", "Symbol", XP_FACETS_FRAME, symbol_key, place_label, .alias = "symbol",
-	       .tiebreak = place_address),
-	XP_KEY("symoff", "Symbol Offset", XP_FACETS_FRAME, address_key, place_label,
-	       .alias = "addr", .tiebreak = place_address),
+	XP_KEY("sym", "Symbol", XP_FACETS_FRAME, symbol_key, location_label, .alias = "symbol",
+	       .tiebreak = location_address),
+	XP_KEY("symoff", "Symbol Offset", XP_FACETS_FRAME, address_key, location_label,
+	       .alias = "addr", .tiebreak = location_address),
 	XP_KEY("srcline", "Source:Line", XP_FACETS_FRAME, line_key, xp_text_label),
 	XP_KEY("srcfile", "Source File", XP_FACETS_FRAME, file_key, xp_text_label),
 	XP_KEY("parent", "Parent symbol", XP_FACET(STACK), parent_key, xp_text_label),
 	XP_KEY("dso_from", "Source Shared Object", XP_FACET(BRANCH_FROM), dso_from_key,
 	       xp_object_label),
 	XP_KEY("dso_to", "Target Shared Object", XP_FACET(BRANCH_TO), dso_to_key, xp_object_label),
-	XP_KEY("symbol_from", "Source Symbol", XP_FACET(BRANCH_FROM), symbol_from_key, place_label),
-	XP_KEY("symbol_to", "Target Symbol", XP_FACET(BRANCH_TO), symbol_to_key, place_label),
+	XP_KEY("symbol_from", "Source Symbol", XP_FACET(BRANCH_FROM), symbol_from_key,
+	       location_label),
+	XP_KEY("symbol_to", "Target Symbol", XP_FACET(BRANCH_TO), symbol_to_key, location_label),
 	XP_KEY("mispredict", "Branch Mispredicted", XP_FACET(BRANCH_PREDICTION), mispredict_key,
 	       xp_text_label),
 	XP_KEY("cycles", "Basic Block Cycles", XP_FACET(BRANCH_CYCLES), cycles_key, xp_number_label,

@@ -36,7 +36,7 @@ const struct xp_field *xp_field_named(const char *name)
 
 static struct xp_error *unknown_field(const char *name)
 {
-	struct xp_suggestion suggestion = { .typed = name };
+	struct xp_suggestion suggestion = xp_suggestion_for(name);
 	struct xp_error *error = xp_error_new("unknown field '%s'", name);
 	XP_AUTO_BUF struct xp_buf known = { 0 };
 	const struct xp_field *field;

@@ -32,7 +32,7 @@ enum xp_filter_verdict xp_fold_filter(struct xp_fold *fold, const struct xp_buck
 	if (query->keeps && scope == XP_FILTER_SAMPLE && !query->keeps(fold->hist, bucket))
 		return XP_VERDICT_DROPPED;
 	if (query->hide_unnamed && scope == XP_FILTER_FRAME &&
-	    !xp_places_at(&fold->hist->places, bucket->frame)->named)
+	    !xp_locations_at(&fold->hist->locations, bucket->frame)->named)
 		return XP_VERDICT_DROPPED;
 	XP_VEC_FOREACH(filter, &query->filters) {
 		if (xp_field_follows_frame(filter->field) != (scope == XP_FILTER_FRAME))

@@ -32,7 +32,7 @@ bool xp_function_starts_thread(const char *name)
 
 void xp_count_unnamed(struct xp_hist *hist, const struct xp_bucket *bucket)
 {
-	if (xp_places_at(&hist->places, bucket->frame)->named)
+	if (xp_locations_at(&hist->locations, bucket->frame)->named)
 		return;
 	hist->unnamed_samples.items[bucket->frame.object] += bucket->sums.samples;
 	hist->flaws.unnamed += bucket->sums.samples;
@@ -40,20 +40,20 @@ void xp_count_unnamed(struct xp_hist *hist, const struct xp_bucket *bucket)
 
 static uint8_t traits_of(const struct xp_hist *hist, const struct xp_call_node *node)
 {
-	const struct xp_place *place = &hist->places.all.items[node->place];
-	const struct xp_object *object = &hist->machine->objects.all.items[place->frame.object];
+	const struct xp_location *location = &hist->locations.all.items[node->location];
+	const struct xp_object *object = &hist->machine->objects.all.items[location->frame.object];
 
-	if (place->frame.object == XP_OBJECT_CUT)
+	if (location->frame.object == XP_OBJECT_CUT)
 		return IS_CUT;
 	if (object->level != '.')
 		return 0;
 	/* In a stripped C library, the function that starts a thread has no name. */
-	const bool is_libc_caller = !place->named && node->first_callee != XP_NOT_FOUND &&
+	const bool is_libc_caller = !location->named && node->first_callee != XP_NOT_FOUND &&
 				    node->caller == XP_NOT_FOUND &&
 				    xp_skip_prefix(object->name, "libc.");
 
 	return HAS_USER_FRAME |
-	       (is_libc_caller || xp_function_starts_thread(place->name) ? IS_ROOTED : 0);
+	       (is_libc_caller || xp_function_starts_thread(location->name) ? IS_ROOTED : 0);
 }
 
 const struct xp_error *xp_unwinding_problem(const struct xp_object *object)
@@ -67,7 +67,7 @@ const struct xp_error *xp_unwinding_problem(const struct xp_object *object)
 /* For the outermost frame of a chain that is cut. */
 static uint8_t cut_reason_of(struct xp_hist *hist, const struct xp_call_node *node)
 {
-	const uint32_t object = hist->places.all.items[node->place].frame.object;
+	const uint32_t object = hist->locations.all.items[node->location].frame.object;
 	const struct xp_error *problem =
 		xp_unwinding_problem(&hist->machine->objects.all.items[object]);
 

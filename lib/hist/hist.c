@@ -79,7 +79,7 @@ struct xp_hist *xp_hist_create(const struct xp_profile *profile, const struct xp
 	struct xp_hist *hist = XP_NEW(struct xp_hist);
 
 	*hist = (struct xp_hist){ .query = query, .profile = profile, .machine = profile->machine };
-	xp_places_init(&hist->places, &profile->machine->objects);
+	xp_locations_init(&hist->locations, &profile->machine->objects);
 	xp_vec_resize(&hist->unnamed_samples, profile->machine->objects.all.count);
 	for (uint32_t i = 0; i < profile->tallies.count; i++) {
 		struct xp_hist_event *event = xp_vec_add(&hist->events);
@@ -112,7 +112,7 @@ void xp_hist_destroy(struct xp_hist *hist)
 		xp_vec_deinit(&event->row_of_bucket);
 	}
 	xp_vec_deinit(&hist->events);
-	xp_places_deinit(&hist->places);
+	xp_locations_deinit(&hist->locations);
 	xp_strpool_deinit(&hist->texts);
 	xp_map_deinit(&hist->data_source_labels);
 	free(hist->parent_of_stack);

@@ -39,27 +39,27 @@ static uint64_t page_size_key(struct xp_hist *hist, uint64_t size)
 /* Variables of one name are told apart by the key's high half, their index in the profile. */
 static uint64_t variable_key(struct xp_hist *hist, uint64_t index, bool with_offset)
 {
-	const struct xp_data_places *places = &hist->profile->data_places;
-	const struct xp_data_place place = xp_data_places_get(places, (uint32_t)index);
-	const char *name = xp_data_place_name(places, &place);
+	const struct xp_data_locations *locations = &hist->profile->data_locations;
+	const struct xp_data_location location = xp_data_locations_get(locations, (uint32_t)index);
+	const char *name = xp_data_location_name(locations, &location);
 
 	if (!name)
-		return address_key(hist, place.offset);
+		return address_key(hist, location.offset);
 	return (index + 1) << 32 |
-	       intern_text(hist, with_offset ? xp_format("%s+0x%" PRIx64, name, place.offset)
+	       intern_text(hist, with_offset ? xp_format("%s+0x%" PRIx64, name, location.offset)
 					     : xp_strdup(name));
 }
 
 static uint64_t data_key(struct xp_hist *hist, const struct xp_bucket *bucket)
 {
 	const uint64_t index = bucket->extra[XP_FACET_DATA_OWNER];
-	const struct xp_data_place place =
-		xp_data_places_get(&hist->profile->data_places, (uint32_t)index);
+	const struct xp_data_location location =
+		xp_data_locations_get(&hist->profile->data_locations, (uint32_t)index);
 
-	return place.symbol
+	return location.symbol
 		       ? variable_key(hist, index, false)
 		       : xp_strpool_intern(&hist->texts,
-					   hist->machine->objects.all.items[place.object].name);
+					   hist->machine->objects.all.items[location.object].name);
 }
 
 XP_KEY_FUNCTION(level_key, data_source_key(hist, bucket, XP_SOURCE_LEVEL))

@@ -46,9 +46,9 @@ static uint64_t socket_key(struct xp_hist *hist, const struct xp_bucket *bucket)
 	const struct xp_env *env = &hist->machine->objects.recording->env;
 	const uint64_t cpu = bucket->extra[XP_FACET_CPU];
 
-	if (cpu >= env->cpu_places.count || env->cpu_places.items[cpu].socket < 0)
+	if (cpu >= env->cpu_ids.count || env->cpu_ids.items[cpu].socket < 0)
 		return XP_NO_KEY;
-	return (uint64_t)env->cpu_places.items[cpu].socket;
+	return (uint64_t)env->cpu_ids.items[cpu].socket;
 }
 
 static uint64_t cgroup_key(struct xp_hist *hist, const struct xp_bucket *bucket)

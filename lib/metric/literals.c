@@ -28,7 +28,7 @@ struct xp_error *xp_local_scope_literal(void *context, const char *core, const c
 		*out = xp_arch_host()->tsc_frequency ? xp_arch_host()->tsc_frequency() : 0;
 		return *out > 0 ? NULL : xp_error_new("#%s is known on x86 only", name);
 	}
-	if (!topology->places.count)
+	if (!topology->cpus.count)
 		xp_topology_init(&local->topology);
 
 	XP_AUTO_VEC struct xp_cpus present = xp_cpus_present();
@@ -40,7 +40,7 @@ struct xp_error *xp_local_scope_literal(void *context, const char *core, const c
 	} table[] = {
 		{ "smt_on", topology->smt },
 		{ "num_cpus", (double)present.count },
-		{ "num_cpus_online", (double)topology->places.count },
+		{ "num_cpus_online", (double)topology->cpus.count },
 		{ "num_cores", (double)topology->cores },
 		{ "num_dies", (double)topology->dies },
 		{ "num_packages", (double)topology->sockets },

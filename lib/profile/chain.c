@@ -113,15 +113,15 @@ static size_t add_stored(const struct question *asked, size_t user_addresses)
 	return depth;
 }
 
-static bool locate_code(void *context, uint64_t address, struct xp_code_location *out)
+static bool locate_code(void *context, uint64_t address, struct xp_code_address *out)
 {
 	const struct question *asked = context;
 	struct xp_machine *machine = asked->chain->machine;
 	const struct xp_located *located =
 		xp_machine_locate(machine, asked->state->space, address, asked->time);
 
-	*out = (struct xp_code_location){ .offset = address + located->to_offset,
-					  .object = located->object };
+	*out = (struct xp_code_address){ .offset = address + located->to_offset,
+					 .object = located->object };
 	if (!located->executable)
 		return false;
 	out->binary = machine->objects.all.items[out->object].binary

@@ -93,31 +93,33 @@ static uint64_t data_object_of(const struct xp_facet_input *input)
 
 static uint64_t data_symbol_of(const struct xp_facet_input *input)
 {
-	struct xp_data_place place = xp_data_place_at(&input->profile->data_places, input->state,
-						      input->sample->head.addr, input->time);
+	struct xp_data_location location =
+		xp_data_location_at(&input->profile->data_locations, input->state,
+				    input->sample->head.addr, input->time);
 
-	if (place.symbol)
-		place.offset = 0;
-	return xp_data_places_intern(&input->profile->data_places, place);
+	if (location.symbol)
+		location.offset = 0;
+	return xp_data_locations_intern(&input->profile->data_locations, location);
 }
 
 static uint64_t data_owner_of(const struct xp_facet_input *input)
 {
-	struct xp_data_place place = xp_data_place_at(&input->profile->data_places, input->state,
-						      input->sample->head.addr, input->time);
+	struct xp_data_location location =
+		xp_data_location_at(&input->profile->data_locations, input->state,
+				    input->sample->head.addr, input->time);
 
-	place.offset = 0;
-	return xp_data_places_intern(&input->profile->data_places, place);
+	location.offset = 0;
+	return xp_data_locations_intern(&input->profile->data_locations, location);
 }
 
 /* The line's start, from the variable's if it lies in it. */
 static uint64_t data_line_of(const struct xp_facet_input *input)
 {
 	const uint64_t address = input->sample->head.addr, within = address % CACHE_LINE_SIZE;
-	const struct xp_data_place place = xp_data_place_at(
-		&input->profile->data_places, input->state, address - within, input->time);
+	const struct xp_data_location location = xp_data_location_at(
+		&input->profile->data_locations, input->state, address - within, input->time);
 
-	return xp_data_places_intern(&input->profile->data_places, place);
+	return xp_data_locations_intern(&input->profile->data_locations, location);
 }
 
 #define WEIGHTS (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT)

@@ -22,7 +22,7 @@ struct xp_profile *xp_profile_create(struct xp_stream *stream, struct xp_symboli
 		.decodes_all = options->by_weight || options->wall ||
 			       options->facets & XP_FACET(LATENCIES),
 	};
-	xp_data_places_init(&profile->data_places, machine);
+	xp_data_locations_init(&profile->data_locations, machine);
 	xp_chain_init(&profile->chain, machine, options->max_stack);
 	xp_replay_init(&profile->replay, machine, stream);
 	for (enum xp_facet facet = XP_FACET_FIRST_EXTRA; facet < XP_FACET_COUNT; facet++) {
@@ -51,7 +51,7 @@ void xp_profile_destroy(struct xp_profile *profile)
 	xp_vec_deinit(&profile->tallies);
 	xp_stacks_deinit(&profile->stacks);
 	xp_keyset_deinit(&profile->frames);
-	xp_data_places_deinit(&profile->data_places);
+	xp_data_locations_deinit(&profile->data_locations);
 	xp_vec_deinit(&profile->extras);
 	xp_keyset_deinit(&profile->task_keys);
 	xp_replay_deinit(&profile->replay);

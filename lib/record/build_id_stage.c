@@ -136,7 +136,7 @@ static void rewrite(struct build_id_stage *ids, struct xp_record *record)
 	 */
 	record->misc &= ~MISC_BUILD_ID;
 
-	if (ids->context.settings->no_build_ids)
+	if (ids->context.options->no_build_ids)
 		return;
 
 	const struct file file = identify(ids, record);

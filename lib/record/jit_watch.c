@@ -8,7 +8,7 @@
 #define PASSES_AFTER_EXIT 4
 
 struct xp_jit_process {
-	struct xp_perf_map_place place;
+	struct xp_perf_map_writer writer;
 	struct xp_jit_file map, dump; /* their ranges are those not yet stored */
 	XP_VEC(uint64_t) hits;
 	size_t sorted_hits;
@@ -17,7 +17,7 @@ struct xp_jit_process {
 
 static void process_deinit(struct xp_jit_process *process)
 {
-	xp_perf_map_place_close(&process->place);
+	xp_perf_map_writer_close(&process->writer);
 	xp_jit_file_close(&process->map);
 	xp_jit_file_close(&process->dump);
 	xp_vec_deinit(&process->hits);
@@ -39,7 +39,8 @@ static struct xp_jit_process *process_of(struct xp_jit_watch *watch, uint32_t ob
 {
 	const pid_t pid = watch->objects->all.items[object].identity.pid;
 
-	return xp_map_get_or_add(&watch->processes, object, { .place = xp_perf_map_place_of(pid) });
+	return xp_map_get_or_add(&watch->processes, object,
+				 { .writer = xp_perf_map_writer_of(pid) });
 }
 
 void xp_jit_watch_process(struct xp_jit_watch *watch, uint32_t object)
@@ -108,7 +109,7 @@ static void encode_process(struct xp_jit_process *process,
 		return;
 	if (!process->map.open)
 		xp_error_destroy(
-			xp_perf_map_open(&process->place, identity->mapped_ns, &process->map));
+			xp_perf_map_open(&process->writer, identity->mapped_ns, &process->map));
 	if (process->sorted_hits != process->hits.count)
 		xp_vec_sort(&process->hits, by_value);
 	take_hit_ranges(process, &process->map, ended && process->passes_gone, &found);

@@ -81,7 +81,7 @@ static struct thread *thread_of(struct off_cpu_stage *off, struct xp_task task)
 
 static bool is_too_short(const struct off_cpu_stage *off, const struct thread *thread, uint64_t end)
 {
-	return end - thread->began < off->context.settings->off_cpu_threshold_ns;
+	return end - thread->began < off->context.options->off_cpu_threshold_ns;
 }
 
 static void append_wait(struct off_cpu_stage *off, const struct thread *thread, uint64_t end)
@@ -361,7 +361,7 @@ static struct xp_error *end_pass(struct xp_stage *stage)
 
 static void list_watched(const struct off_cpu_stage *off, struct xp_tasks *tasks)
 {
-	const struct xp_target *target = off->context.settings->off_cpu;
+	const struct xp_target *target = off->context.options->off_cpu;
 	XP_AUTO_VEC struct xp_timed_records queued = { 0 };
 
 	if (target->kind == XP_TARGET_CPUS) {
@@ -474,14 +474,14 @@ struct xp_stage *xp_off_cpu_stage_create(const struct xp_stage_context *context)
 		if (strcmp((*event)->name, XP_OFF_CPU_EVENT) == 0)
 			switches = *event;
 	}
-	if (!context->settings->off_cpu || !switches)
+	if (!context->options->off_cpu || !switches)
 		return NULL;
 
 	struct xp_recorded_event *waits = context->stored->events.items[switches->index];
 	struct off_cpu_stage *off = XP_NEW(struct off_cpu_stage);
 
 	waits->attr.config = PERF_COUNT_SW_BPF_OUTPUT;
-	waits->attr.config1 = context->settings->off_cpu_threshold_ns;
+	waits->attr.config1 = context->options->off_cpu_threshold_ns;
 	waits->attr.context_switch = 0;
 	waits->attr.sample_type |= PERF_SAMPLE_PERIOD;
 	xp_sample_plan_init(&waits->plan, &waits->attr);

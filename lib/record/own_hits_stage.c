@@ -39,7 +39,7 @@ static void destroy(struct xp_stage *stage)
 
 struct xp_stage *xp_own_hits_stage_create(const struct xp_stage_context *context)
 {
-	if (!context->settings->exclude_self)
+	if (!context->options->exclude_self)
 		return NULL;
 
 	struct own_hits_stage *hits = XP_NEW(struct own_hits_stage);

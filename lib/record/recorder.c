@@ -15,7 +15,7 @@ static xp_stage_maker *const stage_makers[] = {
 struct xp_recorder {
 	struct xp_stage *stages; /* the last is the store's */
 	struct xp_store *store;
-	struct xp_recorder_settings settings;
+	struct xp_recorder_options options;
 	struct xp_notices *notices;
 	struct xp_stream *stream;
 	struct xp_recording stored;
@@ -23,14 +23,14 @@ struct xp_recorder {
 	unsigned int rounds_owed;
 };
 
-struct xp_error *xp_recorder_create(const struct xp_recorder_settings *settings,
+struct xp_error *xp_recorder_create(const struct xp_recorder_options *options,
 				    struct xp_notices *notices, struct xp_recorder **out)
 {
 	XP_AUTO_FREE struct xp_recorder *recorder = XP_NEW(struct xp_recorder);
 
-	recorder->settings = *settings;
+	recorder->options = *options;
 	recorder->notices = notices;
-	XP_TRY(xp_store_create(&recorder->settings, &recorder->store));
+	XP_TRY(xp_store_create(&recorder->options, &recorder->store));
 	recorder->stages = xp_store_stage(recorder->store);
 	*out = XP_TAKE(recorder);
 	return NULL;
@@ -46,7 +46,7 @@ void xp_recorder_destroy(struct xp_recorder *recorder)
 	free(recorder);
 }
 
-static void copy_definitions(struct xp_recording *to, const struct xp_recorder_settings *from)
+static void copy_definitions(struct xp_recording *to, const struct xp_recorder_options *from)
 {
 	if (from->metrics)
 		XP_VEC_FOREACH(metric, from->metrics)
@@ -88,7 +88,7 @@ static struct xp_error *add_unwinding(struct xp_recorder *recorder)
 
 static struct xp_error *make_stages(struct xp_recorder *recorder)
 {
-	const struct xp_stage_context context = { .settings = &recorder->settings,
+	const struct xp_stage_context context = { .options = &recorder->options,
 						  .captured = recorder->stream->recording,
 						  .stored = &recorder->stored,
 						  .notices = recorder->notices };
@@ -123,8 +123,8 @@ struct xp_error *xp_recorder_begin(struct xp_recorder *recorder, struct xp_strea
 
 	recorder->stream = stream;
 	xp_recording_copy_description(stored, stream->recording);
-	copy_definitions(stored, &recorder->settings);
-	xp_env_describe_host(&stored->env, recorder->settings.command_line);
+	copy_definitions(stored, &recorder->options);
+	xp_env_describe_host(&stored->env, recorder->options.command_line);
 	xp_env_set_clock(&stored->env, stored->events.items[0]->attr.clockid);
 	XP_TRY(make_stages(recorder));
 	XP_TRY(pass_queued(recorder));
@@ -162,7 +162,7 @@ struct xp_error *xp_recorder_switch(struct xp_recorder *recorder)
 struct xp_error *xp_recorder_add_messages(struct xp_recorder *recorder,
 					  const struct xp_buf *records)
 {
-	if (!xp_is_in_parts(&recorder->settings.long_run))
+	if (!xp_is_in_parts(&recorder->options.long_run))
 		return add_records(xp_store_stage(recorder->store), records);
 	/* To land in the same file as the samples of their time, they take the same way. */
 	recorder->rounds_owed = XP_ROUNDS_HELD;

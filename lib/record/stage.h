@@ -6,7 +6,7 @@
 #include "xperf/symbol/symbolizer.h"
 
 struct xp_stage_context {
-	const struct xp_recorder_settings *settings;
+	const struct xp_recorder_options *options;
 	const struct xp_recording *captured;
 	/* Describes what leaves the stages made so far. One that changes samples changes it. */
 	struct xp_recording *stored;

@@ -28,7 +28,7 @@ struct closing {
 
 struct xp_store {
 	struct xp_stage stage; /* first, so that its callbacks find the rest */
-	const struct xp_recorder_settings *settings;
+	const struct xp_recorder_options *options;
 	struct xp_stage_context context;
 	struct xp_part *current;      /* NULL while records go to the window, unless it is a pipe */
 	struct xp_preamble *preamble; /* of what came before the window, or else of all; or NULL */
@@ -70,7 +70,7 @@ static struct xp_error *complete(struct closing *closing)
 {
 	if (closing->from_window)
 		XP_TRY(begin_in_mid_run(closing->part, &closing->context, closing->opening));
-	if (closing->context.settings->off_cpu)
+	if (closing->context.options->off_cpu)
 		xp_window_cut_waits(&closing->window, closing->context.stored);
 	for (const struct xp_kept_batch *kept = closing->window.first; kept; kept = kept->next) {
 		XP_TRY(xp_part_add(closing->part, &kept->batch));
@@ -125,10 +125,10 @@ static void remove_oldest_files(struct xp_store *store, const char *newest)
 {
 	struct xp_strings *paths = &store->dated_paths;
 
-	if (!store->settings->long_run.most_files)
+	if (!store->options->long_run.most_files)
 		return;
 	xp_vec_push(paths, xp_strdup(newest));
-	if (paths->count <= (size_t)store->settings->long_run.most_files)
+	if (paths->count <= (size_t)store->options->long_run.most_files)
 		return;
 	if (unlink(paths->items[0]) && errno != ENOENT)
 		xp_notice_error(store->context.notices,
@@ -153,7 +153,7 @@ static void wait_for_closer(struct xp_store *store)
 static struct xp_error *publish(struct xp_store *store, bool dated)
 {
 	struct xp_part *part = store->closing.part;
-	const char *path = store->settings->output.path;
+	const char *path = store->options->output.path;
 
 	store->closing.done = false;
 	take_notices(store, part);
@@ -177,11 +177,11 @@ static struct xp_error *set_aside(struct xp_store *store)
 	struct closing *closing = &store->closing;
 
 	if (!store->current)
-		XP_TRY(xp_part_create(&store->settings->output, &store->current));
+		XP_TRY(xp_part_create(&store->options->output, &store->current));
 	store->earlier_bytes += xp_writer_totals(store->current->writer).file_bytes;
 	closing->part = XP_TAKE(store->current);
 	closing->context = store->context;
-	closing->from_window = store->settings->long_run.window_bytes;
+	closing->from_window = store->options->long_run.window_bytes;
 	if (!closing->from_window)
 		return NULL;
 	closing->opening = encode_preamble(store);
@@ -202,7 +202,7 @@ static struct xp_error *renew_symbolizer(struct xp_store *store)
 
 static struct xp_error *open_next_file(struct xp_store *store)
 {
-	XP_TRY(xp_part_create(&store->settings->output, &store->current));
+	XP_TRY(xp_part_create(&store->options->output, &store->current));
 
 	struct xp_built_batch *opening = encode_preamble(store);
 	struct xp_error *error = begin_in_mid_run(store->current, &store->context, opening);
@@ -228,7 +228,7 @@ static struct xp_error *switch_if_due(struct xp_store *store)
 		run_closer(&store->closing);
 	if (xp_now_ns() - store->symbolizer_born_ns > SYMBOLIZER_LIFE_NS)
 		XP_TRY(renew_symbolizer(store));
-	return store->settings->long_run.window_bytes ? NULL : open_next_file(store);
+	return store->options->long_run.window_bytes ? NULL : open_next_file(store);
 }
 
 static bool is_cut(const struct xp_batch *batch)
@@ -240,7 +240,7 @@ static bool is_cut(const struct xp_batch *batch)
 static struct xp_error *add(struct xp_stage *stage, const struct xp_batch *batch)
 {
 	struct xp_store *store = (struct xp_store *)stage;
-	const uint64_t window_bytes = store->settings->long_run.window_bytes;
+	const uint64_t window_bytes = store->options->long_run.window_bytes;
 
 	store->samples += batch->sample_count;
 	if (is_cut(batch) && store->current && xp_writer_is_pipe(store->current->writer)) {
@@ -269,7 +269,7 @@ static struct xp_error *add(struct xp_stage *stage, const struct xp_batch *batch
 static struct xp_error *end_pass(struct xp_stage *stage)
 {
 	struct xp_store *store = (struct xp_store *)stage;
-	const struct xp_long_run *long_run = &store->settings->long_run;
+	const struct xp_long_run *long_run = &store->options->long_run;
 
 	if (!long_run->window_bytes) {
 		XP_TRY(xp_part_flush(store->current));
@@ -284,7 +284,7 @@ static struct xp_error *end_pass(struct xp_stage *stage)
 static struct xp_error *finish(struct xp_stage *stage)
 {
 	struct xp_store *store = (struct xp_store *)stage;
-	const struct xp_long_run *long_run = &store->settings->long_run;
+	const struct xp_long_run *long_run = &store->options->long_run;
 
 	wait_for_closer(store);
 	if (store->closing.part)
@@ -302,12 +302,12 @@ static struct xp_error *finish(struct xp_stage *stage)
 	return publish(store, long_run->dated);
 }
 
-struct xp_error *xp_store_create(const struct xp_recorder_settings *settings, struct xp_store **out)
+struct xp_error *xp_store_create(const struct xp_recorder_options *options, struct xp_store **out)
 {
 	struct xp_part *part;
 
-	XP_TRY(xp_part_create(&settings->output, &part));
-	if (xp_writer_is_pipe(part->writer) && settings->long_run.dated) {
+	XP_TRY(xp_part_create(&options->output, &part));
+	if (xp_writer_is_pipe(part->writer) && options->long_run.dated) {
 		xp_part_destroy(part);
 		return xp_error_remedy(
 			xp_error_new("a pipe or a device cannot be given dated names"),
@@ -315,11 +315,11 @@ struct xp_error *xp_store_create(const struct xp_recorder_settings *settings, st
 			"--timestamp-filename");
 	}
 	/* It has shown that a file can be made, and a kill would leave it behind. */
-	if (!xp_writer_is_pipe(part->writer) && settings->long_run.window_bytes)
+	if (!xp_writer_is_pipe(part->writer) && options->long_run.window_bytes)
 		xp_part_destroy(XP_TAKE(part));
 	*out = XP_NEW(struct xp_store);
 	(*out)->stage = (struct xp_stage){ .add = add, .end_pass = end_pass, .finish = finish };
-	(*out)->settings = settings;
+	(*out)->options = options;
 	(*out)->current = part;
 	return NULL;
 }
@@ -351,7 +351,7 @@ struct xp_stage *xp_store_stage(struct xp_store *store)
 
 struct xp_error *xp_store_begin(struct xp_store *store, const struct xp_stage_context *context)
 {
-	const struct xp_long_run *long_run = &store->settings->long_run;
+	const struct xp_long_run *long_run = &store->options->long_run;
 
 	store->context = *context;
 	if (xp_is_in_parts(long_run)) {
@@ -363,7 +363,7 @@ struct xp_error *xp_store_begin(struct xp_store *store, const struct xp_stage_co
 
 struct xp_error *xp_store_end_startup(struct xp_store *store)
 {
-	if (store->settings->long_run.window_bytes)
+	if (store->options->long_run.window_bytes)
 		return NULL;
 	take_notices(store, store->current);
 	return xp_writer_end_startup(store->current->writer);

@@ -11,8 +11,8 @@
 
 struct xp_store;
 
-/* Fails if the first file cannot be created. The settings outlive the store. */
-XP_MUST_USE struct xp_error *xp_store_create(const struct xp_recorder_settings *settings,
+/* Fails if the first file cannot be created. The options outlive the store. */
+XP_MUST_USE struct xp_error *xp_store_create(const struct xp_recorder_options *options,
 					     struct xp_store **out);
 void xp_store_destroy(struct xp_store *store);
 /* It has no destroy of its own. */

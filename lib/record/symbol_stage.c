@@ -157,7 +157,7 @@ struct xp_stage *xp_symbol_stage_create(const struct xp_stage_context *context)
 {
 	struct xp_stage *stage = NULL;
 
-	if (!context->settings->no_build_ids && !context->settings->no_symbols)
+	if (!context->options->no_build_ids && !context->options->no_symbols)
 		xp_notice_error(context->notices, xp_error_context(start(context, &stage),
 								   "no symbols will be stored"));
 	return stage;

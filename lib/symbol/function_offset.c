@@ -30,7 +30,7 @@ static struct xp_error *not_found(const struct xp_binary *binary, const char *na
 {
 	struct xp_error *error =
 		xp_error_new("%s has no function '%s'", binary->identity.path, name);
-	struct xp_suggestion suggestion = { .typed = name };
+	struct xp_suggestion suggestion = xp_suggestion_for(name);
 
 	XP_VEC_FOREACH(function, functions)
 		xp_suggestion_offer(&suggestion, function->name);

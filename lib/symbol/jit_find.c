@@ -23,24 +23,24 @@ static pid_t innermost_pid(pid_t pid)
 	return (pid_t)strtol(strrchr(line, '\t'), NULL, 10);
 }
 
-struct xp_perf_map_place xp_perf_map_place_of(pid_t pid)
+struct xp_perf_map_writer xp_perf_map_writer_of(pid_t pid)
 {
 	XP_AUTO_FREE char *process = xp_format("/proc/%d", pid);
 	XP_AUTO_FREE char *directory = xp_format("%s/root/tmp", process);
-	struct xp_perf_map_place place = { .own_pid = innermost_pid(pid), .directory = -1 };
+	struct xp_perf_map_writer writer = { .own_pid = innermost_pid(pid), .directory = -1 };
 	struct stat theirs, ours;
 
 	if (!stat(process, &theirs))
-		place.owner = theirs.st_uid;
+		writer.owner = theirs.st_uid;
 	if (!stat(directory, &theirs) &&
 	    (stat("/tmp", &ours) || ours.st_dev != theirs.st_dev || ours.st_ino != theirs.st_ino))
-		place.directory = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	return place;
+		writer.directory = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	return writer;
 }
 
-void xp_perf_map_place_close(struct xp_perf_map_place *place)
+void xp_perf_map_writer_close(struct xp_perf_map_writer *writer)
 {
-	xp_close(&place->directory);
+	xp_close(&writer->directory);
 }
 
 static struct xp_error *open_file(const char *path, bool is_dump, struct xp_jit_file *out)
@@ -53,12 +53,12 @@ static struct xp_error *open_file(const char *path, bool is_dump, struct xp_jit_
 }
 
 /* Anyone can write to /tmp, and a pid is soon used again. */
-static const char *objection(const struct stat *status, const struct xp_perf_map_place *place,
+static const char *objection(const struct stat *status, const struct xp_perf_map_writer *writer,
 			     uint64_t not_before_ns)
 {
 	if (!S_ISREG(status->st_mode))
 		return "is not a regular file";
-	if (status->st_uid && status->st_uid != geteuid() && status->st_uid != place->owner)
+	if (status->st_uid && status->st_uid != geteuid() && status->st_uid != writer->owner)
 		return "belongs to another user";
 	/* File times lag behind the clock, on some file systems by a second or two. */
 	if ((uint64_t)(status->st_mtime + 2) * XP_NS_PER_SEC < not_before_ns)
@@ -66,12 +66,12 @@ static const char *objection(const struct stat *status, const struct xp_perf_map
 	return NULL;
 }
 
-struct xp_error *xp_perf_map_open(const struct xp_perf_map_place *place, uint64_t not_before_ns,
+struct xp_error *xp_perf_map_open(const struct xp_perf_map_writer *writer, uint64_t not_before_ns,
 				  struct xp_jit_file *out)
 {
-	XP_AUTO_FREE char *shown = xp_format("/tmp/perf-%d.map", place->own_pid);
+	XP_AUTO_FREE char *shown = xp_format("/tmp/perf-%d.map", writer->own_pid);
 	XP_AUTO_CLOSE int fd =
-		openat(place->directory, place->directory < 0 ? shown : xp_path_basename(shown),
+		openat(writer->directory, writer->directory < 0 ? shown : xp_path_basename(shown),
 		       O_PATH | O_NOFOLLOW | O_CLOEXEC);
 	struct stat status;
 
@@ -80,7 +80,7 @@ struct xp_error *xp_perf_map_open(const struct xp_perf_map_place *place, uint64_
 			xp_error_os(errno, "generated code needs %s", shown),
 			"have the runtime write a perf map or a jitdump, as node does with "
 			"--perf-prof and java with -XX:+DumpPerfMapAtExit");
-	const char *why = objection(&status, place, not_before_ns);
+	const char *why = objection(&status, writer, not_before_ns);
 
 	if (why)
 		return xp_error_remedy(xp_error_new("%s %s", shown, why), TRUST_REMEDY);
@@ -99,10 +99,10 @@ struct xp_error *xp_open_recorded_perf_map(const struct xp_binary *binary, struc
 
 		return open_file(path, false, out);
 	}
-	XP_AUTO(xp_perf_map_place_close)
-	struct xp_perf_map_place place = xp_perf_map_place_of(recorded->pid);
+	XP_AUTO(xp_perf_map_writer_close)
+	struct xp_perf_map_writer writer = xp_perf_map_writer_of(recorded->pid);
 
-	return xp_perf_map_open(&place, recorded->mapped_ns, out);
+	return xp_perf_map_open(&writer, recorded->mapped_ns, out);
 }
 
 bool xp_is_jitdump(const char *path)

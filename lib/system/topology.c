@@ -6,15 +6,15 @@
 
 static int compare_cpu_to_ids(const void *cpu, const void *ids)
 {
-	return XP_COMPARE(*(const int *)cpu, ((const struct xp_cpu_place *)ids)->cpu);
+	return XP_COMPARE(*(const int *)cpu, ((const struct xp_cpu_ids *)ids)->cpu);
 }
 
-const struct xp_cpu_place *xp_topology_find(const struct xp_topology *topology, int cpu)
+const struct xp_cpu_ids *xp_topology_find(const struct xp_topology *topology, int cpu)
 {
-	if (!topology->places.count)
+	if (!topology->cpus.count)
 		return NULL;
-	return bsearch(&cpu, topology->places.items, topology->places.count,
-		       sizeof(struct xp_cpu_place), compare_cpu_to_ids);
+	return bsearch(&cpu, topology->cpus.items, topology->cpus.count, sizeof(struct xp_cpu_ids),
+		       compare_cpu_to_ids);
 }
 
 /* The kernel writes -1 for an id that the firmware does not give. */
@@ -37,7 +37,7 @@ static void read_node(struct xp_topology *topology, const char *name)
 	if (!number || !xp_parse_u64(number, &node) || node > INT32_MAX ||
 	    !xp_cpus_read(&cpus, "%s/devices/system/node/%s/cpulist", xp_sysfs_root(), name))
 		return;
-	XP_VEC_FOREACH(ids, &topology->places)
+	XP_VEC_FOREACH(ids, &topology->cpus)
 		if (xp_cpus_contain(&cpus, ids->cpu))
 			ids->node = (int)node;
 }
@@ -49,7 +49,7 @@ static void count_parts(struct xp_topology *topology)
 	XP_AUTO(xp_keyset_deinit) struct xp_keyset cores = { 0 };
 	XP_AUTO(xp_keyset_deinit) struct xp_keyset nodes = { 0 };
 
-	XP_VEC_FOREACH(ids, &topology->places) {
+	XP_VEC_FOREACH(ids, &topology->cpus) {
 		const uint64_t path[] = { ids->socket, ids->die, ids->core };
 
 		xp_keyset_intern(&sockets, path, 1);
@@ -61,7 +61,7 @@ static void count_parts(struct xp_topology *topology)
 	topology->dies = dies.count;
 	topology->cores = cores.count;
 	topology->nodes = nodes.count;
-	topology->smt = cores.count < topology->places.count;
+	topology->smt = cores.count < topology->cpus.count;
 }
 
 void xp_topology_init(struct xp_topology *topology)
@@ -73,7 +73,7 @@ void xp_topology_init(struct xp_topology *topology)
 
 	*topology = (struct xp_topology){ 0 };
 	XP_VEC_FOREACH(cpu, &online)
-		*xp_vec_add(&topology->places) = (struct xp_cpu_place){
+		*xp_vec_add(&topology->cpus) = (struct xp_cpu_ids){
 			.cpu = *cpu,
 			.core = read_id(*cpu, "core_id", *cpu),
 			.die = read_id(*cpu, "die_id", 0),
@@ -86,5 +86,5 @@ void xp_topology_init(struct xp_topology *topology)
 
 void xp_topology_deinit(struct xp_topology *topology)
 {
-	xp_vec_deinit(&topology->places);
+	xp_vec_deinit(&topology->cpus);
 }

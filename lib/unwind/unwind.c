@@ -32,7 +32,7 @@ void xp_unwinder_destroy(struct xp_unwinder *unwinder)
 }
 
 static const struct xp_frame_rule *rule_at(struct xp_unwinder *unwinder,
-					   struct xp_code_location location)
+					   struct xp_code_address location)
 {
 	const struct rule_key key = { location.binary, location.offset };
 
@@ -150,7 +150,7 @@ static bool follow_frame_pointer(const struct xp_register_layout *layout,
 	return true;
 }
 
-static bool in_one_function(struct xp_code_location a, struct xp_code_location b)
+static bool in_one_function(struct xp_code_address a, struct xp_code_address b)
 {
 	return a.binary == b.binary && (!a.binary || xp_binary_symbol(a.binary, a.offset) ==
 							     xp_binary_symbol(b.binary, b.offset));
@@ -162,9 +162,9 @@ static bool in_one_function(struct xp_code_location a, struct xp_code_location b
  */
 static bool follow_link_register(const struct xp_register_layout *layout,
 				 struct xp_unwind_state *state, const struct xp_unwind_input *input,
-				 struct xp_code_location location)
+				 struct xp_code_address location)
 {
-	struct xp_code_location caller;
+	struct xp_code_address caller;
 	uint64_t link, recorded;
 
 	if (!xp_unwind_state_register(state, layout->link, &link))
@@ -216,7 +216,7 @@ struct xp_unwind_result xp_unwind(struct xp_unwinder *unwinder, const struct xp_
 			if (count)
 				return (struct xp_unwind_result){ count, rule ? XP_UNWIND_BROKEN
 									      : XP_UNWIND_NO_RULE };
-			frame.location = (struct xp_code_location){ 0 };
+			frame.location = (struct xp_code_address){ 0 };
 		}
 		if (count == capacity)
 			return (struct xp_unwind_result){ count, XP_UNWIND_TOO_DEEP };

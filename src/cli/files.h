@@ -11,7 +11,7 @@ struct xp_file_spec {
 	enum xp_file_kind kind;
 };
 
-/* Starts zeroed. */
+/* A zeroed one is empty. */
 struct xp_file_options {
 	XP_VEC(struct xp_file_spec) specs;
 	int interval_ms; /* 0 for the default */

@@ -54,7 +54,7 @@ static struct xp_error *point_to_help(const struct parser *parser, struct xp_err
 static struct xp_error *unknown_name(const struct parser *parser, const struct spellings *spellings,
 				     const char *name)
 {
-	struct xp_suggestion suggestion = { .typed = name };
+	struct xp_suggestion suggestion = xp_suggestion_for(name);
 	struct xp_error *error = xp_error_new("unknown option '--%s'", name);
 
 	XP_VEC_FOREACH(spelling, spellings)

@@ -108,7 +108,8 @@ static void complete_options(const struct xp_invocation *invocation,
 	const uintptr_t offset = (uintptr_t)last.value - (uintptr_t)word;
 
 	if (last.value && offset <= strlen(word))
-		xp_complete_value(invocation->command, last.option, word, last.value);
+		xp_complete_value(invocation->command, options + (last.option - table.items), word,
+				  last.value);
 	else if (!error && operands == XP_OPERANDS_COMMAND && trial.argc > (*word == '-'))
 		printf("command\t%d\n", trial.argc - 1);
 	else if (*word == '-' || operands == XP_OPERANDS_NONE)

@@ -18,7 +18,7 @@ struct folding {
 	const struct xp_hist *hist;
 	const struct xp_hist_event *event;
 	struct xp_arena arena;
-	const char **names; /* by place, escaped on first use */
+	const char **names; /* by location, escaped on first use */
 	struct xp_buf text;
 };
 
@@ -34,15 +34,16 @@ static const char *frame_text(struct folding *folding, const char *name)
 }
 
 /* Unnamed addresses would each be a frame of their own, so their object stands for them. */
-static const char *place_text(struct folding *folding, uint32_t index)
+static const char *location_text(struct folding *folding, uint32_t index)
 {
-	const struct xp_place *place = &folding->hist->places.all.items[index];
-	const char *object = folding->hist->machine->objects.all.items[place->frame.object].name;
+	const struct xp_location *location = &folding->hist->locations.all.items[index];
+	const char *object = folding->hist->machine->objects.all.items[location->frame.object].name;
 
 	if (!folding->names[index]) {
 		XP_AUTO_FREE char *bracketed = xp_format(*object == '[' ? "%s" : "[%s]", object);
 
-		folding->names[index] = frame_text(folding, place->named ? place->name : bracketed);
+		folding->names[index] =
+			frame_text(folding, location->named ? location->name : bracketed);
 	}
 	return folding->names[index];
 }
@@ -57,7 +58,7 @@ static const char *stack_text(struct folding *folding, const struct xp_call_end 
 	XP_AUTO_VEC XP_VEC(const char *) frames = { 0 };
 
 	for (uint32_t node = end->node; node != XP_NOT_FOUND; node = nodes[node].caller)
-		xp_vec_push(&frames, place_text(folding, nodes[node].place));
+		xp_vec_push(&frames, location_text(folding, nodes[node].location));
 	xp_buf_resize(&folding->text, 0);
 	xp_buf_puts(&folding->text, frame_text(folding, xp_ref_cell(&comm).text));
 	while (frames.count) {
@@ -93,7 +94,7 @@ static void print_stacks(const struct xp_report *report, const struct xp_hist_ev
 {
 	const struct xp_hist *hist = report->hist;
 	const bool by_period = report->options->graphs.value == XP_GRAPH_PERIOD;
-	XP_AUTO_FREE const char **names = XP_NEW_ARRAY(const char *, hist->places.all.count);
+	XP_AUTO_FREE const char **names = XP_NEW_ARRAY(const char *, hist->locations.all.count);
 	struct folding folding = { .hist = hist, .event = event, .names = names };
 	XP_AUTO_VEC XP_VEC(struct line) lines = { 0 };
 	/* Intervals differ in length, so their number says nothing. */

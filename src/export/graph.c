@@ -27,10 +27,10 @@ struct xp_graph xp_graph_of_row(const struct xp_call_graph_options *options,
 void xp_graph_name_text(const struct xp_hist *hist, const struct xp_graph_entry *entry,
 			struct xp_buf *out)
 {
-	const struct xp_place *place = &hist->places.all.items[entry->place];
+	const struct xp_location *location = &hist->locations.all.items[entry->location];
 
-	xp_escape_terminal(out, place->name);
-	if (place->inlined)
+	xp_escape_terminal(out, location->name);
+	if (location->inlined)
 		xp_buf_puts(out, " (inlined)");
 }
 
@@ -179,11 +179,12 @@ static void write_entries(const struct xp_cell_ref *row, const struct xp_graph *
 	xp_json_begin_array(json, "callgraph");
 	for (uint32_t i = 0; i < above->below_count; i++) {
 		const struct xp_graph_entry *entry = &graph->items[above->first_below + i];
-		const struct xp_place *place = &row->hist->places.all.items[entry->place];
+		const struct xp_location *location =
+			&row->hist->locations.all.items[entry->location];
 
 		xp_json_begin_object(json, NULL);
-		xp_json_string(json, "sym", place->name);
-		xp_json_bool(json, "inlined", place->inlined);
+		xp_json_string(json, "sym", location->name);
+		xp_json_bool(json, "inlined", location->inlined);
 		xp_json_u64(json, "samples", entry->total.samples);
 		xp_json_u64(json, "period", entry->total.period);
 		write_entries(row, graph, entry, json);

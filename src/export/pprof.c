@@ -112,12 +112,12 @@ static void add_line(struct xp_buf *location, uint64_t function, uint32_t number
 /* Innermost first. Returns whether there are source lines. */
 static bool add_lines(struct pprof *pprof, struct xp_frame frame, struct xp_buf *location)
 {
-	struct xp_places *places = &pprof->hist->places;
-	const struct xp_symbol *symbol = xp_objects_symbol(places->objects, frame);
-	const uint32_t place = xp_places_find(places, frame, 0);
+	struct xp_locations *locations = &pprof->hist->locations;
+	const struct xp_symbol *symbol = xp_objects_symbol(locations->objects, frame);
+	const uint32_t index = xp_locations_find(locations, frame, 0);
 	const struct xp_source_frames source = pprof->hist->query->no_inline
 						       ? (struct xp_source_frames){ 0 }
-						       : xp_places_source(places, frame);
+						       : xp_locations_source(locations, frame);
 	const struct xp_source_frame own =
 		source.count ? source.frames[source.count - 1] : (struct xp_source_frame){ 0 };
 
@@ -132,7 +132,7 @@ static bool add_lines(struct pprof *pprof, struct xp_frame frame, struct xp_buf 
 			 inlined->line);
 	}
 	add_line(location,
-		 function_id(pprof, places->all.items[place].name,
+		 function_id(pprof, locations->all.items[index].name,
 			     symbol ? symbol->linkage_name : NULL, own.file),
 		 own.line);
 	return source.count;

@@ -4,7 +4,7 @@
 #include "cli/options.h"
 #include "xperf/record/recorder.h"
 
-/* Starts zeroed. */
+/* A zeroed one is empty. */
 struct xp_long_run_options {
 	bool switches;
 	uint64_t switch_bytes, switch_ns; /* or 0 */

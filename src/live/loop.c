@@ -168,7 +168,7 @@ static void print_opened_events(const struct xp_recording *recording)
 
 static struct xp_error *open_capture(struct xp_loop *loop)
 {
-	struct xp_capture_settings options = loop->options->capture;
+	struct xp_capture_options options = loop->options->capture;
 	struct xp_notices *notices = &loop->invocation->notices;
 
 	options.starts_disabled = xp_session_starts_disabled(loop->session);

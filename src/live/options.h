@@ -17,7 +17,7 @@ struct xp_live_options {
 	struct xp_metric_options metrics;
 	struct xp_target_spec target;
 	struct xp_session_options session;
-	struct xp_capture_settings capture;
+	struct xp_capture_options capture;
 	int realtime_priority; /* or 0 */
 	int verbosity;
 	bool off_cpu;

@@ -191,7 +191,7 @@ static struct xp_error *plan(struct run *run, struct xp_record_options *options,
 static struct xp_error *create_recorder(struct run *run)
 {
 	const struct xp_record_options *options = run->options;
-	const struct xp_recorder_settings recorder = {
+	const struct xp_recorder_options recorder = {
 		.output = options->output,
 		.long_run = run->long_run,
 		.no_build_ids = options->live.capture.no_build_ids,

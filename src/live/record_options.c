@@ -19,7 +19,7 @@ struct xp_error *xp_option_parse_compression(const struct xp_option *option, con
 
 struct xp_error *xp_option_parse_synthesis(const struct xp_option *option, const char *value)
 {
-	struct xp_capture_settings *capture = option->target;
+	struct xp_capture_options *capture = option->target;
 	XP_AUTO_STRINGS struct xp_strings kinds = { 0 };
 
 	capture->skip_tasks = capture->skip_mappings = capture->skip_cgroups = true;

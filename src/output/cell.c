@@ -17,9 +17,9 @@ static void append_percent(double percent, struct xp_buf *out)
 		return;
 	}
 	xp_put_unsigned(out, hundredths / 100, 0, ' ');
-	xp_put(out, ".");
+	xp_buf_puts(out, ".");
 	xp_put_unsigned(out, hundredths % 100, 2, '0');
-	xp_put(out, "%");
+	xp_buf_puts(out, "%");
 }
 
 /* As "%.1f%%". Breakdowns are most of a table's cells, and printf would take most of its time. */

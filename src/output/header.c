@@ -97,9 +97,9 @@ static void print_topology(FILE *out, const struct xp_env *env)
 		print_text(out, "sibling dies   ", *cpus);
 	XP_VEC_FOREACH(cpus, &env->cores)
 		print_text(out, "sibling threads", *cpus);
-	XP_VEC_FOREACH(place, &env->cpu_places)
-		comment(out, "CPU %d: Core ID %d, Die ID %d, Socket ID %d", place->cpu, place->core,
-			place->die, place->socket);
+	XP_VEC_FOREACH(ids, &env->cpu_ids)
+		comment(out, "CPU %d: Core ID %d, Die ID %d, Socket ID %d", ids->cpu, ids->core,
+			ids->die, ids->socket);
 	XP_VEC_FOREACH(node, &env->nodes) {
 		comment(out,
 			"node%" PRIu32 " meminfo  : total = %" PRIu64 " kB, free = %" PRIu64 " kB",

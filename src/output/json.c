@@ -59,14 +59,14 @@ struct xp_buf *xp_json_key(struct xp_json *json, const char *key)
 	struct xp_buf *out = text_of(json);
 
 	if (json->needs_comma)
-		xp_put(out, ", ");
+		xp_buf_puts(out, ", ");
 	json->needs_comma = true;
 	if (!key)
 		return out;
 	put_string(out, key, strlen(key));
 	if (json->spaced)
-		xp_put(out, " ");
-	xp_put(out, ": ");
+		xp_buf_puts(out, " ");
+	xp_buf_puts(out, ": ");
 	return out;
 }
 
@@ -74,7 +74,7 @@ static inline void end_value(struct xp_json *json)
 {
 	json->needs_comma = json->depth > 0;
 	if (!json->depth)
-		xp_put(text_of(json), "\n");
+		xp_buf_puts(text_of(json), "\n");
 	if (json->stream && (!json->depth || json->pending.size >= FLUSH_SIZE)) {
 		fwrite(json->pending.data, 1, json->pending.size, json->stream);
 		xp_buf_deinit(&json->pending);
@@ -83,14 +83,14 @@ static inline void end_value(struct xp_json *json)
 
 static inline void open_bracket(struct xp_json *json, const char *key, const char *bracket)
 {
-	xp_put(xp_json_key(json, key), bracket);
+	xp_buf_puts(xp_json_key(json, key), bracket);
 	json->needs_comma = false;
 	json->depth++;
 }
 
 static inline void close_bracket(struct xp_json *json, const char *bracket)
 {
-	xp_put(text_of(json), bracket);
+	xp_buf_puts(text_of(json), bracket);
 	json->depth--;
 	end_value(json);
 }
@@ -117,7 +117,7 @@ void xp_json_end_array(struct xp_json *json)
 
 void xp_json_raw(struct xp_json *json, const char *key, const char *text)
 {
-	xp_put(xp_json_key(json, key), text);
+	xp_buf_puts(xp_json_key(json, key), text);
 	end_value(json);
 }
 
@@ -145,10 +145,10 @@ void xp_json_bytes(struct xp_json *json, const char *key, const uint8_t *bytes, 
 {
 	struct xp_buf *out = xp_json_key(json, key);
 
-	xp_put(out, "\"");
+	xp_buf_puts(out, "\"");
 	for (size_t i = 0; i < size; i++)
 		xp_put_hex(out, bytes[i], 2, '0');
-	xp_put(out, "\"");
+	xp_buf_puts(out, "\"");
 	end_value(json);
 }
 
@@ -168,9 +168,9 @@ void xp_json_hex(struct xp_json *json, const char *key, uint64_t value)
 {
 	struct xp_buf *out = xp_json_key(json, key);
 
-	xp_put(out, "\"0x");
+	xp_buf_puts(out, "\"0x");
 	xp_put_hex(out, value, 0, ' ');
-	xp_put(out, "\"");
+	xp_buf_puts(out, "\"");
 	end_value(json);
 }
 
@@ -190,7 +190,7 @@ void xp_json_fixed(struct xp_json *json, const char *key, double value, int deci
 	if (isfinite(value))
 		xp_buf_printf(xp_json_key(json, key), "%.*f", decimals, value);
 	else
-		xp_put(xp_json_key(json, key), "null");
+		xp_buf_puts(xp_json_key(json, key), "null");
 	end_value(json);
 }
 
@@ -202,5 +202,5 @@ void xp_json_bool(struct xp_json *json, const char *key, bool value)
 void xp_json_splice(struct xp_json *json, const char *fragment, size_t size)
 {
 	if (size)
-		xp_put_bytes(xp_json_key(json, NULL), fragment, size);
+		xp_buf_append(xp_json_key(json, NULL), fragment, size);
 }

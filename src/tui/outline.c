@@ -103,7 +103,8 @@ static void add_branch(struct graph_walk *walk, const struct xp_graph_entry *ent
 		xp_vec_push(&walk->outline->lines, line);
 		return;
 	}
-	xp_buf_printf(walk->name, "%s\n", walk->view->hist->places.all.items[entry->place].name);
+	xp_buf_printf(walk->name, "%s\n",
+		      walk->view->hist->locations.all.items[entry->location].name);
 	const enum state state = add_foldable(walk->outline, line, walk->name, state_above);
 
 	if (state == FOLDED)

@@ -26,7 +26,7 @@ static struct xp_error *take_word(struct xp_call_graph_options *graphs, const ch
 		{ "period", &graphs->value, XP_GRAPH_PERIOD },
 		{ "count", &graphs->value, XP_GRAPH_COUNT },
 	};
-	struct xp_suggestion suggestion = { .typed = typed };
+	struct xp_suggestion suggestion = xp_suggestion_for(typed);
 
 	for (size_t i = 0; i < XP_ARRAY_SIZE(words); i++) {
 		xp_suggestion_offer(&suggestion, words[i].word);

@@ -80,7 +80,7 @@ static void list_vendor_events(void)
 	XP_AUTO_VEC struct xp_vendor_events events = { 0 };
 	XP_AUTO_EVLIST struct xp_evlist list = { 0 };
 
-	accepted(xp_vendor_list(xp_evlist_vendor(&list), &notices, &events));
+	xp_vendor_list(xp_evlist_vendor(&list), &notices, &events);
 	XP_VEC_FOREACH(event, &events) {
 		touch(event->description);
 		touch(event->unit);

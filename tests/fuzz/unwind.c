@@ -17,12 +17,12 @@ struct process {
 };
 
 /* The file lies at address 0, and generated code behind it. */
-static bool locate(void *context, uint64_t address, struct xp_code_location *out)
+static bool locate(void *context, uint64_t address, struct xp_code_address *out)
 {
 	const struct process *process = context;
 
-	*out = (struct xp_code_location){ address < process->size ? process->binary : NULL, address,
-					  0 };
+	*out = (struct xp_code_address){ address < process->size ? process->binary : NULL, address,
+					 0 };
 	return address < STACK_START;
 }
 
@@ -42,7 +42,7 @@ static uint64_t *register_in(uint64_t *values, const struct xp_register_layout *
 static void name_frames(const struct xp_unwound_frame *frames, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
-		const struct xp_code_location *location = &frames[i].location;
+		const struct xp_code_address *location = &frames[i].location;
 		const struct xp_symbol *symbol =
 			location->binary ? xp_binary_symbol(location->binary, location->offset)
 					 : NULL;

@@ -55,13 +55,13 @@ static void read_mappings(pid_t pid, struct xp_symbolizer *symbolizer, struct ma
 	}
 }
 
-static bool locate(void *context, uint64_t address, struct xp_code_location *out)
+static bool locate(void *context, uint64_t address, struct xp_code_address *out)
 {
 	XP_VEC_FOREACH(mapping, (struct mappings *)context) {
 		if (address >= mapping->start && address < mapping->end) {
-			*out = (struct xp_code_location){ .binary = mapping->binary,
-							  .offset = address - mapping->start +
-								    mapping->offset };
+			*out = (struct xp_code_address){ .binary = mapping->binary,
+							 .offset = address - mapping->start +
+								   mapping->offset };
 			return true;
 		}
 	}

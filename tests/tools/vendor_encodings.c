@@ -36,7 +36,7 @@ int main(void)
 	XP_AUTO(xp_notices_deinit) struct xp_notices notices = { 0 };
 	struct xp_libpfm *libpfm = xp_libpfm_create(&list.pmus, &strings);
 
-	xp_notice_error(&notices, xp_vendor_list(xp_evlist_vendor(&list), &notices, &events));
+	xp_vendor_list(xp_evlist_vendor(&list), &notices, &events);
 	XP_VEC_FOREACH(event, &events)
 		if (!event->pmu || xp_skip_prefix(event->pmu, "cpu_"))
 			xp_notice_error(&notices, print_event(&list, libpfm, event));

@@ -178,7 +178,7 @@ TEST(a_fifo_is_refused_without_blocking)
 static const char *suggest(const char *typed)
 {
 	static const char *const names[] = { "record", "report", "stat", "task-clock" };
-	struct xp_suggestion suggestion = { .typed = typed };
+	struct xp_suggestion suggestion = xp_suggestion_for(typed);
 
 	for (size_t i = 0; i < XP_ARRAY_SIZE(names); i++)
 		xp_suggestion_offer(&suggestion, names[i]);

@@ -126,7 +126,7 @@ static void assert_description(const struct xp_recording *read)
 	assert_int_equal(read->binaries.items[0].build_id.size, 8);
 	assert_string_equal(env->hostname, written.env.hostname);
 	assert_string_equal(env->command_line.items[1], "record");
-	assert_int_equal(env->cpu_places.count, written.env.cpus_available);
+	assert_int_equal(env->cpu_ids.count, written.env.cpus_available);
 	assert_int_equal(env->caches.count, written.env.caches.count);
 	assert_int_equal(env->pmus.count, written.env.pmus.count);
 	assert_string_equal(xp_vec_last(&env->capabilities).pmu, "other");

@@ -2,14 +2,9 @@
 #pragma once
 
 #include "xperf/profile/profile.h"
+#include "xperf/profile/samples.h"
 
-struct xp_memory_access {
-	struct xp_sample sample;
-	const struct xp_thread_state *state;
-	uint64_t time; /* to ask the machine with */
-};
-
-typedef void xp_access_visitor(void *context, const struct xp_memory_access *access);
+typedef void xp_access_visitor(void *context, const struct xp_resolved_record *access);
 
 /* Whether its only samples are page faults, with their addresses. */
 bool xp_recording_holds_faults(const struct xp_recording *recording);
@@ -24,4 +19,4 @@ XP_MUST_USE struct xp_error *xp_accesses_check(const struct xp_recording *record
 XP_MUST_USE struct xp_error *xp_accesses_step(struct xp_profile *profile, xp_access_visitor *visit,
 					      void *context, bool *more);
 struct xp_frame xp_access_frame(const struct xp_profile *profile,
-				const struct xp_memory_access *access);
+				const struct xp_resolved_record *access);

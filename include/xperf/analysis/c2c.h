@@ -27,14 +27,14 @@ struct xp_c2c_site {
 	uint32_t offset;
 	uint64_t ip;
 	struct xp_frame frame;
-	struct xp_data_place data;
+	struct xp_data_location data;
 	struct xp_id_set pids, tids, cpus; /* ascending */
 	struct xp_access_counts counts;
 };
 
 struct xp_c2c_line {
-	uint64_t address;	   /* in one of the processes that map it */
-	struct xp_data_place data; /* of its most contended site */
+	uint64_t address;	      /* in one of the processes that map it */
+	struct xp_data_location data; /* of its most contended site */
 	enum xp_sharing sharing;
 	uint64_t contention; /* how many accesses are in the class that ranks */
 	struct xp_access_counts counts;

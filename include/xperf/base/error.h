@@ -44,7 +44,7 @@ bool xp_succeeded(struct xp_error *error);
 			return xp_failure_;            \
 	} while (0)
 
-/* What was substituted, scaled, cut or dropped. Starts zeroed; not for use by two threads. */
+/* What was substituted, scaled, cut or dropped. A zeroed one is empty. Not thread-safe. */
 struct xp_notices {
 	struct xp_strings texts;
 	size_t shown; /* how many the program has printed */

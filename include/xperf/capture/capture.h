@@ -18,7 +18,7 @@
 #include "xperf/data/stream.h"
 #include "xperf/system/target.h"
 
-struct xp_capture_settings {
+struct xp_capture_options {
 	struct xp_sampling sampling;
 	uint32_t ring_pages; /* for each CPU: a power of two, or 0 to suit the samples */
 	bool starts_disabled;
@@ -45,7 +45,7 @@ struct xp_capture;
  * The list changes to what is opened: substitutes, modifiers, events that track mappings. It, the
  * target and the notices outlive the capture.
  */
-XP_MUST_USE struct xp_error *xp_capture_create(const struct xp_capture_settings *options,
+XP_MUST_USE struct xp_error *xp_capture_create(const struct xp_capture_options *options,
 					       struct xp_evlist *list,
 					       const struct xp_target *target,
 					       struct xp_notices *notices, struct xp_capture **out);

@@ -38,8 +38,8 @@ struct xp_env {
 	uint32_t cpus_available, cpus_online;
 	uint64_t memory_kb;
 	struct xp_texts command_line;
-	struct xp_texts sockets, dies, cores;	/* the CPUs of each */
-	XP_VEC(struct xp_cpu_place) cpu_places; /* by CPU number; without nodes */
+	struct xp_texts sockets, dies, cores; /* the CPUs of each */
+	XP_VEC(struct xp_cpu_ids) cpu_ids;    /* by CPU number; without nodes */
 	XP_VEC(struct xp_numa_node) nodes;
 	XP_VEC(struct xp_cpu_cache) caches;
 	XP_VEC(struct xp_pmu_number) pmus;

@@ -29,9 +29,9 @@ void xp_vendor_destroy(struct xp_vendor *vendor);
 XP_MUST_USE struct xp_error *xp_vendor_find(struct xp_vendor *vendor, const char *name,
 					    struct xp_notices *notices,
 					    struct xp_vendor_events *out);
-/* Appends every event of this CPU. */
-XP_MUST_USE struct xp_error *xp_vendor_list(struct xp_vendor *vendor, struct xp_notices *notices,
-					    struct xp_vendor_events *out);
+/* Appends every event of this CPU. A faulty one is left out, with a notice. */
+void xp_vendor_list(struct xp_vendor *vendor, struct xp_notices *notices,
+		    struct xp_vendor_events *out);
 
 struct json_t;
 

@@ -10,13 +10,13 @@ struct xp_graph_options {
 };
 
 struct xp_graph_entry {
-	uint32_t place;
+	uint32_t location;
 	uint32_t first_below, below_count; /* adjacent entries, heaviest first */
 	struct xp_sums total;
 	struct xp_sums ending; /* the chains that go no further */
 };
 
-/* The first entry stands for the row itself, and has no place. */
+/* The first entry stands for the row itself, and has no location. */
 XP_VEC_TYPE(xp_graph, struct xp_graph_entry);
 
 /* The entry below, if all of this one's chains go on to it; else NULL. */

@@ -6,7 +6,7 @@
 /* Links between nodes, ends and rows are indexes, or XP_NOT_FOUND. */
 struct xp_call_node {
 	uint32_t caller; /* a smaller index */
-	uint32_t place;
+	uint32_t location;
 	uint32_t row; /* that this frame counts for, if the query asks for children */
 	uint32_t first_callee, next_sibling;
 	uint32_t next_of_row; /* among those with no caller of the same row */

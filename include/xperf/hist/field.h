@@ -26,7 +26,7 @@ struct xp_field {
 	/* Orders rows of equal weight where there are too many labels to compare. May be NULL. */
 	uint64_t (*tiebreak)(const struct xp_hist *hist, uint64_t key);
 
-	/* A measure. A sort key that has one shows it in place of its label. */
+	/* A measure. A sort key that has one shows it instead of its label. */
 	struct xp_cell (*measure)(const struct xp_cell_ref *ref);
 
 	/* A breakdown: each bucket lies in one of the parts, whose names end with NULL. */

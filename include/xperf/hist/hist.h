@@ -3,7 +3,7 @@
 
 #include "xperf/base/map.h"
 #include "xperf/hist/call_tree.h"
-#include "xperf/hist/places.h"
+#include "xperf/hist/locations.h"
 #include "xperf/hist/query.h"
 
 /* The largest bucket that went into a row, at the frame that did. */
@@ -56,7 +56,7 @@ struct xp_hist {
 	const struct xp_profile *profile;
 	struct xp_machine *machine;
 	XP_VEC(struct xp_hist_event) events; /* in the recording's order */
-	struct xp_places places;
+	struct xp_locations locations;
 	struct xp_strpool texts; /* for keys that are just their text */
 	XP_MAP(struct xp_data_source_key, uint32_t) data_source_labels; /* in the texts */
 	uint32_t *parent_of_stack; /* in the texts; NULL until the key `parent` is used */

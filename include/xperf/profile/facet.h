@@ -31,7 +31,7 @@ enum xp_facet {
 	XP_FACET_INSTRUCTION_LATENCY,
 	XP_FACET_RETIRE_LATENCY,
 	XP_FACET_DATA_OBJECT, /* in the machine's objects */
-	XP_FACET_DATA_SYMBOL, /* in the profile's data_places */
+	XP_FACET_DATA_SYMBOL, /* in the profile's data_locations */
 	XP_FACET_DATA_LINE,   /* likewise */
 	XP_FACET_DATA_OWNER,  /* likewise: the variable, or else just the object */
 	XP_FACET_PHYSICAL_ADDRESS,

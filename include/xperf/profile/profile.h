@@ -7,7 +7,7 @@
 
 #include "xperf/base/statistics.h"
 #include "xperf/data/deltas.h"
-#include "xperf/profile/data_places.h"
+#include "xperf/profile/data_locations.h"
 #include "xperf/profile/facet.h"
 #include "xperf/profile/replay.h"
 #include "xperf/profile/stacks.h"
@@ -61,7 +61,7 @@ struct xp_profile {
 	/* What the values of some facets stand for. */
 	struct xp_stacks stacks;
 	struct xp_keyset frames;
-	struct xp_data_places data_places;
+	struct xp_data_locations data_locations;
 
 	XP_VEC(struct xp_extra) extras; /* in the order of their words */
 	bool decodes_all;		/* something asked for lies past a sample's head */

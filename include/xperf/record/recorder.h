@@ -24,7 +24,7 @@ static inline bool xp_is_in_parts(const struct xp_long_run *long_run)
 	return long_run->switches || long_run->window_bytes;
 }
 
-struct xp_recorder_settings {
+struct xp_recorder_options {
 	struct xp_writer_options output;
 	struct xp_long_run long_run;
 	bool no_build_ids;
@@ -52,7 +52,7 @@ struct xp_finished_file {
 struct xp_recorder;
 
 /* Creates the file under a temporary name. */
-XP_MUST_USE struct xp_error *xp_recorder_create(const struct xp_recorder_settings *settings,
+XP_MUST_USE struct xp_error *xp_recorder_create(const struct xp_recorder_options *options,
 						struct xp_notices *notices,
 						struct xp_recorder **out);
 void xp_recorder_destroy(struct xp_recorder *recorder);

@@ -5,7 +5,7 @@
 #include "xperf/base/buf.h"
 #include "xperf/symbol/symbolizer.h"
 
-/* Starts zeroed. */
+/* A zeroed one is empty. */
 struct xp_code {
 	struct xp_buf bytes;
 	const struct xp_arch *arch;

@@ -35,16 +35,16 @@ void xp_jit_file_close(struct xp_jit_file *file);
 void xp_jit_file_read(struct xp_jit_file *file, bool ended);
 
 /* The process that writes a perf map. Its map stays reachable after it has gone. */
-struct xp_perf_map_place {
+struct xp_perf_map_writer {
 	pid_t own_pid; /* in its namespace */
 	uid_t owner;
 	int directory; /* its /tmp, or -1 if that is this process's too */
 };
 
-struct xp_perf_map_place xp_perf_map_place_of(pid_t pid);
-void xp_perf_map_place_close(struct xp_perf_map_place *place);
+struct xp_perf_map_writer xp_perf_map_writer_of(pid_t pid);
+void xp_perf_map_writer_close(struct xp_perf_map_writer *writer);
 /* Refuses another user's map, and one last written before that time of day, unless it is 0. */
-XP_MUST_USE struct xp_error *xp_perf_map_open(const struct xp_perf_map_place *place,
+XP_MUST_USE struct xp_error *xp_perf_map_open(const struct xp_perf_map_writer *writer,
 					      uint64_t not_before_ns, struct xp_jit_file *out);
 
 /* A runtime announces its dump by mapping it. */

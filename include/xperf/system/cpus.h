@@ -23,7 +23,7 @@ XP_MUST_USE struct xp_cpus xp_cpus_copy(const struct xp_cpus *cpus);
 XP_MUST_USE struct xp_cpus xp_cpus_intersect(const struct xp_cpus *a, const struct xp_cpus *b);
 
 /* The kernel's ids: a core's is unique only in its die, a die's in its socket. */
-struct xp_cpu_place {
+struct xp_cpu_ids {
 	int cpu;
 	int core;
 	int die;
@@ -32,7 +32,7 @@ struct xp_cpu_place {
 };
 
 struct xp_topology {
-	XP_VEC(struct xp_cpu_place) places; /* of the online CPUs, ascending */
+	XP_VEC(struct xp_cpu_ids) cpus; /* of the online CPUs, ascending */
 	size_t cores;
 	size_t dies;
 	size_t sockets;
@@ -43,4 +43,4 @@ struct xp_topology {
 void xp_topology_init(struct xp_topology *topology);
 void xp_topology_deinit(struct xp_topology *topology);
 /* NULL for a CPU that is not online. */
-const struct xp_cpu_place *xp_topology_find(const struct xp_topology *topology, int cpu);
+const struct xp_cpu_ids *xp_topology_find(const struct xp_topology *topology, int cpu);

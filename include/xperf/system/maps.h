@@ -13,7 +13,7 @@ struct xp_maps_entry {
 	const char *name; /* a path, a label such as "[heap]", or "" */
 };
 
-/* Starts zeroed. */
+/* A zeroed one is empty. */
 struct xp_maps {
 	XP_VEC(struct xp_maps_entry) entries; /* by address */
 	struct xp_buf text;

@@ -14,7 +14,7 @@ struct xp_unwinder;
 struct xp_unwinder *xp_unwinder_create(const struct xp_register_layout *layout);
 void xp_unwinder_destroy(struct xp_unwinder *unwinder);
 
-struct xp_code_location {
+struct xp_code_address {
 	struct xp_binary *binary; /* NULL for code in anonymous memory */
 	uint64_t offset;
 	uint32_t object; /* the caller's own number for it */
@@ -28,7 +28,7 @@ struct xp_unwind_input {
 	size_t stack_size;	/* the sample's dyn_size */
 
 	/* Looks in the process's mappings as of the sample. False if no code is mapped there. */
-	bool (*locate)(void *context, uint64_t address, struct xp_code_location *out);
+	bool (*locate)(void *context, uint64_t address, struct xp_code_address *out);
 	void *context;
 };
 
@@ -36,7 +36,7 @@ struct xp_unwound_frame {
 	/* As the kernel's call chains have it: the sampled address, then return addresses. */
 	uint64_t address;
 	/* Where to look up names and lines: for a return address, one byte back, in the call. */
-	struct xp_code_location location;
+	struct xp_code_address location;
 	bool is_return; /* the location lies one byte back */
 };
 

@@ -156,19 +156,19 @@ static void name_target(const struct xp_annotation *annotation, const struct xp_
 	if (!operand || (!remark && !is_branch(arch, text->data)))
 		return;
 	const uint64_t address = strtoull(operand, &end, 16);
-	uint64_t place = address - annotation->address + annotation->function->symbol->start;
+	uint64_t offset = address - annotation->address + annotation->function->symbol->start;
 	const struct xp_symbol *symbol = remark ? xp_binary_variable(binary, address) : NULL;
 
 	if (symbol)
-		place = address;
+		offset = address;
 	else
-		symbol = xp_binary_symbol(binary, place);
+		symbol = xp_binary_symbol(binary, offset);
 	if (!symbol || (*end && *end != ' '))
 		return;
 	xp_buf_resize(text, (size_t)(end - text->data));
 	xp_buf_printf(text, " <%s", xp_binary_symbol_name(binary, symbol));
-	if (place != symbol->start)
-		xp_buf_printf(text, "+0x%" PRIx64, place - symbol->start);
+	if (offset != symbol->start)
+		xp_buf_printf(text, "+0x%" PRIx64, offset - symbol->start);
 	xp_buf_puts(text, ">");
 }
 

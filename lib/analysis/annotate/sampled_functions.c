@@ -96,7 +96,7 @@ struct xp_error *xp_sampled_functions_named(const struct xp_sampled_functions *a
 					    const char *name, struct xp_notices *notices,
 					    struct xp_sampled_functions *chosen)
 {
-	struct xp_suggestion suggestion = { .typed = name };
+	struct xp_suggestion suggestion = xp_suggestion_for(name);
 
 	if (choose_by(is_called_or_cloned_from, name, all, chosen))
 		return NULL;

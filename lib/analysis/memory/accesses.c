@@ -1,7 +1,5 @@
 #include "xperf/analysis/accesses.h"
 
-#include "xperf/profile/samples.h"
-
 static bool is_software(const struct xp_recorded_event *event, uint32_t config)
 {
 	return xp_attr_is(&event->attr, PERF_TYPE_SOFTWARE, config);
@@ -39,8 +37,7 @@ static void visit_batch(struct xp_replay *replay, xp_access_visitor *visit, void
 		if (!(access.event->attr.sample_type & (PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC)))
 			continue;
 		xp_samples_resolve(&samples, &access);
-		visit(context,
-		      &(struct xp_memory_access){ access.sample, access.state, access.time });
+		visit(context, &access);
 	}
 }
 
@@ -57,7 +54,7 @@ struct xp_error *xp_accesses_step(struct xp_profile *profile, xp_access_visitor 
 }
 
 struct xp_frame xp_access_frame(const struct xp_profile *profile,
-				const struct xp_memory_access *access)
+				const struct xp_resolved_record *access)
 {
 	return xp_machine_frame(profile->machine, access->state, access->sample.head.cpumode,
 				access->sample.head.ip, access->time);

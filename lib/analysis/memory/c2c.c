@@ -5,7 +5,7 @@
 #define NO_LINE (XP_CLASS(NO_ACCESS) | XP_CLASS(LOAD_NO_ADDRESS) | XP_CLASS(STORE_NO_ADDRESS))
 
 /* Whose memory it is, and where: the kernel's, a file's that is mapped shared, or a process's. */
-static void line_key(const struct xp_memory_access *access, uint64_t key[LINE_WORDS])
+static void line_key(const struct xp_resolved_record *access, uint64_t key[LINE_WORDS])
 {
 	uint64_t address = access->sample.head.addr;
 
@@ -23,12 +23,12 @@ static void line_key(const struct xp_memory_access *access, uint64_t key[LINE_WO
 }
 
 /* A line's position in its page rules most accesses out before any mapping is looked up. */
-static uint64_t page_bit(const struct xp_memory_access *access)
+static uint64_t page_bit(const struct xp_resolved_record *access)
 {
 	return UINT64_C(1) << (access->sample.head.addr / XP_CACHE_LINE_SIZE % 64);
 }
 
-void xp_c2c_find_lines(void *context, const struct xp_memory_access *access)
+void xp_c2c_find_lines(void *context, const struct xp_resolved_record *access)
 {
 	struct xp_c2c *c2c = context;
 	uint64_t key[LINE_WORDS];
@@ -46,7 +46,7 @@ void xp_c2c_start_collecting(struct xp_c2c *c2c, struct xp_profile *profile, boo
 	c2c->lines_known = after_first_pass;
 }
 
-static uint32_t line_of(struct xp_c2c *c2c, const struct xp_memory_access *access)
+static uint32_t line_of(struct xp_c2c *c2c, const struct xp_resolved_record *access)
 {
 	uint64_t key[LINE_WORDS];
 
@@ -57,7 +57,7 @@ static uint32_t line_of(struct xp_c2c *c2c, const struct xp_memory_access *acces
 				: xp_keyset_intern(&c2c->line_keys, key, LINE_WORDS);
 }
 
-static struct xp_c2c_touch *touch_of(struct xp_c2c *c2c, const struct xp_memory_access *access,
+static struct xp_c2c_touch *touch_of(struct xp_c2c *c2c, const struct xp_resolved_record *access,
 				     uint32_t line, uint32_t classes)
 {
 	const struct xp_sample_head *head = &access->sample.head;
@@ -80,14 +80,14 @@ static struct xp_c2c_touch *touch_of(struct xp_c2c *c2c, const struct xp_memory_
 					.address = head->addr,
 					.ip = head->ip,
 					.frame = frame,
-					.data = xp_data_place_at(&c2c->profile->data_places,
-								 access->state, head->addr,
-								 access->time),
+					.data = xp_data_location_at(&c2c->profile->data_locations,
+								    access->state, head->addr,
+								    access->time),
 					.thread = access->state->thread };
 	return touch;
 }
 
-void xp_c2c_collect(void *context, const struct xp_memory_access *access)
+void xp_c2c_collect(void *context, const struct xp_resolved_record *access)
 {
 	struct xp_c2c *c2c = context;
 	const uint32_t classes = xp_access_classes(&access->sample);

@@ -9,7 +9,7 @@ struct xp_c2c_touch {
 	bool writes;
 	uint64_t address, ip;
 	struct xp_frame frame;
-	struct xp_data_place data;
+	struct xp_data_location data;
 	const struct xp_thread *thread;
 	uint64_t samples, cycles;
 };

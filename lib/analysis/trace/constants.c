@@ -134,7 +134,7 @@ const struct xp_constant *xp_constants_of(const char *call, const char *paramete
 static void put_hex(struct xp_buf *out, uint64_t value)
 {
 	if (value > 9)
-		xp_put(out, "0x");
+		xp_buf_puts(out, "0x");
 	xp_put_hex(out, value, 0, ' ');
 }
 
@@ -145,13 +145,13 @@ static void put_flags(const struct xp_constant *constant, uint64_t value, struct
 	for (; constant && constant->name; constant++) {
 		if ((value & constant->mask) != constant->value || named & constant->mask)
 			continue;
-		xp_put(out, named ? "|" : "");
-		xp_put(out, constant->name);
+		xp_buf_puts(out, named ? "|" : "");
+		xp_buf_puts(out, constant->name);
 		named |= constant->mask;
 	}
 	if (named && !(value & ~named))
 		return;
-	xp_put(out, named ? "|" : "");
+	xp_buf_puts(out, named ? "|" : "");
 	put_hex(out, value & ~named);
 }
 
@@ -193,7 +193,7 @@ void xp_argument_format(const struct xp_parameter *parameter, uint64_t raw, stru
 		break;
 	default:
 		if (parameter->kind == XP_ARGUMENT_DIRECTORY && (int64_t)value == AT_FDCWD)
-			xp_put(out, "CWD");
+			xp_buf_puts(out, "CWD");
 		else
 			xp_put_signed(out, (int64_t)value, 0, ' ');
 	}

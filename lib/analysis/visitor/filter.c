@@ -37,7 +37,7 @@ static bool chooses_cpu(const struct xp_visitor *visitor)
 	if (filters->cpus && !xp_cpus_contain(&state->cpus, (int)cpu))
 		return false;
 	return !filters->socket ||
-	       (cpu < env->cpu_places.count && env->cpu_places.items[cpu].socket == state->socket);
+	       (cpu < env->cpu_ids.count && env->cpu_ids.items[cpu].socket == state->socket);
 }
 
 static bool allows_id(const struct xp_strings *ids, uint32_t id)

@@ -271,13 +271,13 @@ struct xp_data_name xp_visitor_data_name(struct xp_visitor *visitor)
 	const struct xp_resolved_record *current = &visitor->current;
 	const uint64_t address = current->sample.head.addr;
 	struct xp_objects *objects = &visitor->machine->objects;
-	struct xp_data_places *places = &visitor->state->data_places;
-	const struct xp_data_place data =
-		xp_data_place_at(places, current->state, address, current->time);
+	struct xp_data_locations *locations = &visitor->state->data_locations;
+	const struct xp_data_location data =
+		xp_data_location_at(locations, current->state, address, current->time);
 	const struct xp_frame frame = frame_at(visitor, xp_address_cpumode(address), address);
 	const struct xp_symbol *function = data.symbol ? NULL : xp_objects_symbol(objects, frame);
 	struct xp_data_name name = {
-		.symbol = xp_data_place_name(places, &data),
+		.symbol = xp_data_location_name(locations, &data),
 		.offset = data.offset,
 		.path = path_of(visitor,
 				data.object < XP_OBJECT_FIRST_MAPPED ? frame.object : data.object),

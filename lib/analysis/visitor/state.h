@@ -3,7 +3,7 @@
 #include "xperf/analysis/visitor.h"
 #include "xperf/base/map.h"
 #include "xperf/hist/flaws.h"
-#include "xperf/profile/data_places.h"
+#include "xperf/profile/data_locations.h"
 
 /* Bits of a style that only the visitor sets. */
 enum {
@@ -49,7 +49,7 @@ struct xp_visitor_state {
 	struct xp_buf path, scratch;
 	struct xp_chain chain;
 	struct xp_described_chain described_chain;
-	struct xp_data_places data_places;
+	struct xp_data_locations data_locations;
 
 	bool counted; /* whether the flaws include the current sample */
 	struct xp_flaws flaws;

@@ -24,7 +24,7 @@ struct xp_error *xp_visitor_init(struct xp_visitor *visitor, struct xp_stream *s
 	};
 	xp_sequence_init(&state->sequence, machine, stream);
 	xp_chain_init(&state->chain, machine, (size_t)options->max_stack);
-	xp_data_places_init(&state->data_places, machine);
+	xp_data_locations_init(&state->data_locations, machine);
 	return xp_visitor_prepare_filters(state);
 }
 
@@ -35,7 +35,7 @@ void xp_visitor_deinit(struct xp_visitor *visitor)
 	if (!state)
 		return;
 	xp_vec_deinit(&state->unnamed);
-	xp_data_places_deinit(&state->data_places);
+	xp_data_locations_deinit(&state->data_locations);
 	xp_vec_deinit(&state->described_chain.frames);
 	xp_chain_deinit(&state->chain);
 	xp_buf_deinit(&state->scratch);

@@ -32,7 +32,7 @@ static void print_ipv6(const char *extension, const uint8_t *bytes, struct xp_bu
 	char text[INET6_ADDRSTRLEN];
 
 	if (strchr(extension, 'c') && inet_ntop(AF_INET6, bytes, text, sizeof(text))) {
-		xp_put(out, text);
+		xp_buf_puts(out, text);
 		return;
 	}
 	for (int i = 0; i < 16; i += 2)
@@ -48,11 +48,11 @@ static void print_socket(const char *extension, const uint8_t *bytes, struct xp_
 	if (family == AF_INET) {
 		print_ipv4(extension, bytes + IPV4_OFFSET, out);
 	} else if (family == AF_INET6) {
-		xp_put(out, has_port ? "[" : "");
+		xp_buf_puts(out, has_port ? "[" : "");
 		print_ipv6(extension, bytes + IPV6_OFFSET, out);
-		xp_put(out, has_port ? "]" : "");
+		xp_buf_puts(out, has_port ? "]" : "");
 	} else {
-		xp_put(out, "(einval)");
+		xp_buf_puts(out, "(einval)");
 		return;
 	}
 	if (has_port)

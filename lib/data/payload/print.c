@@ -127,14 +127,14 @@ static struct xp_bytes bytes_of(const struct printer *printer, const struct xp_c
 
 static void put_hex(struct xp_buf *out, uint64_t value)
 {
-	xp_put(out, "0x");
+	xp_buf_puts(out, "0x");
 	xp_put_hex(out, value, 0, ' ');
 }
 
 static void put_text(struct xp_buf *out, struct xp_bytes text)
 {
 	if (text.size)
-		xp_put_bytes(out, text.bytes, strnlen((const char *)text.bytes, text.size));
+		xp_buf_append(out, text.bytes, strnlen((const char *)text.bytes, text.size));
 }
 
 static void print_flags(const struct printer *printer, const struct xp_c_term *term)
@@ -148,13 +148,13 @@ static void print_flags(const struct printer *printer, const struct xp_c_term *t
 
 		if (!bits || (left & bits) != bits)
 			continue;
-		xp_put(printer->out, separator);
-		xp_put(printer->out, flag->name);
+		xp_buf_puts(printer->out, separator);
+		xp_buf_puts(printer->out, flag->name);
 		separator = between;
 		left &= ~bits;
 	}
 	if (left) {
-		xp_put(printer->out, separator);
+		xp_buf_puts(printer->out, separator);
 		put_hex(printer->out, left);
 	}
 }
@@ -168,7 +168,7 @@ static void print_symbolic(const struct printer *printer, const struct xp_c_term
 	while (named && xp_low_bytes(named->value, size) != value)
 		named = named->next;
 	if (named)
-		xp_put(printer->out, named->name);
+		xp_buf_puts(printer->out, named->name);
 	else
 		put_hex(printer->out, value);
 }
@@ -185,7 +185,7 @@ static void print_items(const struct printer *printer, const struct xp_c_term *t
 		uint64_t item = 0;
 
 		memcpy(&item, bytes.bytes + i * size, size);
-		xp_put(printer->out, i && term->kind != XP_C_HEX_STRING ? " " : "");
+		xp_buf_puts(printer->out, i && term->kind != XP_C_HEX_STRING ? " " : "");
 		if (term->kind == XP_C_ARRAY)
 			xp_put_unsigned(printer->out, item, 0, ' ');
 		else
@@ -197,7 +197,7 @@ static void print_bitmask(struct xp_bytes bytes, struct xp_buf *out)
 {
 	for (size_t left = bytes.size; left--;) {
 		xp_put_hex(out, bytes.bytes[left], 2, '0');
-		xp_put(out, left && left % 4 == 0 ? "," : "");
+		xp_buf_puts(out, left && left % 4 == 0 ? "," : "");
 	}
 }
 
@@ -225,7 +225,7 @@ static void print_kernel_string(const struct printer *printer, uint64_t address)
 	const uint32_t index = xp_keyset_find(&printer->payloads->string_addresses, &address, 1);
 
 	if (index != XP_NOT_FOUND)
-		xp_put(printer->out, printer->payloads->strings.items[index]);
+		xp_buf_puts(printer->out, printer->payloads->strings.items[index]);
 	else
 		xp_put_hex(printer->out, address, 0, ' ');
 }
@@ -237,7 +237,7 @@ static void print_string(const struct printer *printer, const struct xp_c_term *
 	if (field && field->is_array)
 		put_text(printer->out, xp_payload_bytes(field, printer->payload));
 	else if (term->kind == XP_C_TEXT)
-		xp_put(printer->out, term->text);
+		xp_buf_puts(printer->out, term->text);
 	else if (term->kind == XP_C_CHOICE)
 		print_string(printer, term->inputs[number_of(printer, term->inputs[0]) ? 1 : 2]);
 	else if (term->kind == XP_C_FLAGS)
@@ -268,13 +268,13 @@ static void print_pointer(const struct printer *printer, const struct xp_print_s
 	if (xp_is_address_extension(step->extension)) {
 		xp_print_address(step->extension, bytes_of(printer, step->value), printer->out);
 	} else if (name) {
-		xp_put(printer->out, name);
+		xp_buf_puts(printer->out, name);
 		if (isupper((unsigned char)*step->extension))
 			xp_buf_printf(printer->out, "+0x%" PRIx64, address - start);
 	} else if (address || is_code) {
 		put_hex(printer->out, address);
 	} else {
-		xp_put(printer->out, "(nil)");
+		xp_buf_puts(printer->out, "(nil)");
 	}
 }
 
@@ -326,7 +326,7 @@ static void print_conversion(const struct printer *printer, const struct xp_prin
 	const size_t start = out->size;
 
 	if (step->value->kind == XP_C_UNKNOWN) {
-		xp_put(out, "?");
+		xp_buf_puts(out, "?");
 	} else if (step->letter == 's') {
 		print_string(printer, step->value);
 		xp_buf_resize(out, start + XP_MIN(out->size - start, precision));
@@ -354,10 +354,10 @@ static void print_plain_field(const struct xp_payload_field *field, struct xp_by
 	if (field->is_text) {
 		put_text(out, bytes);
 	} else if (field->is_array) {
-		xp_put(out, "ARRAY[");
+		xp_buf_puts(out, "ARRAY[");
 		for (size_t i = 0; i < bytes.size; i++)
 			xp_buf_printf(out, "%s%02x", i ? ", " : "", bytes.bytes[i]);
-		xp_put(out, "]");
+		xp_buf_puts(out, "]");
 	} else if (field->is_pointer) {
 		put_hex(out, value);
 	} else {
@@ -386,13 +386,13 @@ bool xp_payload_print(struct xp_payload_format *format, struct xp_bytes payload,
 	if ((!format->steps.count || format->has_unknown_values) &&
 	    xp_traceevent_take_over(format, payload, out))
 		return true;
-	xp_put(out, format->steps.count ? "" : "[FAILED TO PARSE]");
+	xp_buf_puts(out, format->steps.count ? "" : "[FAILED TO PARSE]");
 	for (size_t i = 0; i < (format->steps.count ?: format->fields.count); i++) {
 		const struct xp_print_step *step =
 			format->steps.count ? &format->steps.items[i] : NULL;
 
 		if (step)
-			xp_put_bytes(out, step->literal, step->literal_size);
+			xp_buf_append(out, step->literal, step->literal_size);
 		else
 			print_plain_field(&format->fields.items[i], payload, out);
 		if (step && step->letter)

@@ -10,7 +10,7 @@
 static void report_deinit(struct xp_c2c_report *report)
 {
 	xp_strpool_deinit(&report->texts);
-	xp_places_deinit(&report->places);
+	xp_locations_deinit(&report->locations);
 	xp_c2c_deinit(&report->c2c);
 	xp_profile_destroy(report->profile);
 	xp_input_close(&report->input);
@@ -56,7 +56,7 @@ static struct xp_error *read_recording(struct xp_c2c_report *report, struct xp_n
 	xp_c2c_start_collecting(c2c, report->profile, two_passes);
 	XP_TRY(xp_read_accesses(report->profile, true, xp_c2c_collect, c2c, notices));
 	xp_c2c_finish(c2c, notices);
-	report->places.objects = &report->profile->machine->objects;
+	xp_locations_init(&report->locations, &report->profile->machine->objects);
 	return NULL;
 }
 

@@ -4,7 +4,7 @@
 #include "cli/input.h"
 #include "output/table.h"
 #include "xperf/analysis/c2c.h"
-#include "xperf/hist/places.h"
+#include "xperf/hist/locations.h"
 
 struct xp_c2c_report_options {
 	struct xp_input_options input;
@@ -22,7 +22,7 @@ struct xp_c2c_report {
 	struct xp_profile *profile;
 	struct xp_c2c c2c;
 	size_t shown_count; /* of its lines */
-	struct xp_places places;
+	struct xp_locations locations;
 	struct xp_strpool texts;
 };
 
@@ -39,7 +39,8 @@ void xp_c2c_table_init(struct xp_c2c_table *table, struct xp_c2c_report *report,
 void xp_c2c_table_deinit(struct xp_c2c_table *table);
 
 /* The variable, or else what maps it. */
-const char *xp_c2c_data_name(const struct xp_c2c_report *report, const struct xp_data_place *data);
+const char *xp_c2c_data_name(const struct xp_c2c_report *report,
+			     const struct xp_data_location *data);
 
 void xp_c2c_text(struct xp_c2c_report *report);
 void xp_c2c_json(struct xp_c2c_report *report);

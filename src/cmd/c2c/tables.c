@@ -31,10 +31,11 @@ struct xp_c2c_column {
 	bool is_text;
 };
 
-const char *xp_c2c_data_name(const struct xp_c2c_report *report, const struct xp_data_place *data)
+const char *xp_c2c_data_name(const struct xp_c2c_report *report,
+			     const struct xp_data_location *data)
 {
-	return xp_data_place_name(&report->profile->data_places, data)
-		       ?: report->places.objects->all.items[data->object].name;
+	return xp_data_location_name(&report->profile->data_locations, data)
+		       ?: report->locations.objects->all.items[data->object].name;
 }
 
 static struct xp_cell keep(const struct row *row, char *owned)
@@ -49,7 +50,7 @@ static const struct xp_access_counts *counts_of(const struct row *row)
 	return row->site ? &row->site->counts : &row->line->counts;
 }
 
-static const struct xp_data_place *data_of(const struct row *row)
+static const struct xp_data_location *data_of(const struct row *row)
 {
 	return row->site ? &row->site->data : &row->line->data;
 }
@@ -114,24 +115,25 @@ static struct xp_cell data(const struct row *row)
 
 static struct xp_cell symbol(const struct row *row)
 {
-	struct xp_places *places = &row->report->places;
-	const uint32_t index = xp_places_find(places, row->site->frame, 0);
-	const char level = places->objects->all.items[row->site->frame.object].level;
+	struct xp_locations *locations = &row->report->locations;
+	const uint32_t index = xp_locations_find(locations, row->site->frame, 0);
+	const char level = locations->objects->all.items[row->site->frame.object].level;
 
 	return (struct xp_cell){ .kind = XP_CELL_TEXT,
-				 .text = places->all.items[index].name,
+				 .text = locations->all.items[index].name,
 				 .prefix = { '[', level, ']', ' ' } };
 }
 
 static struct xp_cell object(const struct row *row)
 {
-	return xp_cell_text(row->report->places.objects->all.items[row->site->frame.object].name);
+	return xp_cell_text(
+		row->report->locations.objects->all.items[row->site->frame.object].name);
 }
 
 static struct xp_cell source_line(const struct row *row)
 {
 	const struct xp_source_frames source =
-		xp_places_source(&row->report->places, row->site->frame);
+		xp_locations_source(&row->report->locations, row->site->frame);
 
 	if (!source.count || !source.frames->file || !source.frames->line)
 		return (struct xp_cell){ 0 };

@@ -222,13 +222,13 @@ static struct xp_error *check_vendor_events(struct checkup *checkup)
 		return xp_error_new("they need a PMU");
 
 	struct xp_vendor *vendor = xp_vendor_create(&pmus);
-	struct xp_error *error = xp_vendor_list(vendor, NULL, &events);
 
+	xp_vendor_list(vendor, NULL, &events);
 	xp_vendor_destroy(vendor);
-	if (!error && !events.count)
+	if (!events.count)
 		return xp_error_remedy(xp_error_new("no table knows this CPU"),
 				       "xperf tables install");
-	return error ?: found(checkup, "%zu names", events.count);
+	return found(checkup, "%zu names", events.count);
 }
 
 static struct xp_error *check_memory_sampling(struct checkup *checkup)

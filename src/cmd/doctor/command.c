@@ -26,7 +26,7 @@ static void print_text(const struct host *host, const struct xp_findings *findin
 	XP_AUTO(xp_strpool_deinit) struct xp_strpool remedies = { 0 };
 
 	xp_print_escaped(stdout, "Linux %s on %s; CPUs: %zu, cores: %zu, sockets: %zu, nodes: %zu",
-			 host->kernel.release, host->kernel.machine, host->topology.places.count,
+			 host->kernel.release, host->kernel.machine, host->topology.cpus.count,
 			 host->topology.cores, host->topology.sockets, host->topology.nodes);
 	xp_print_escaped(stdout,
 			 "perf_event_paranoid: %d; CAP_PERFMON: %s; descriptors: up to %" PRIu64
@@ -58,7 +58,7 @@ static void print_json(const struct host *host, const struct xp_findings *findin
 	xp_json_begin_object(&json, NULL);
 	xp_json_string(&json, "kernel", host->kernel.release);
 	xp_json_string(&json, "architecture", host->kernel.machine);
-	xp_json_u64(&json, "cpus", host->topology.places.count);
+	xp_json_u64(&json, "cpus", host->topology.cpus.count);
 	xp_json_u64(&json, "cores", host->topology.cores);
 	xp_json_u64(&json, "sockets", host->topology.sockets);
 	xp_json_u64(&json, "nodes", host->topology.nodes);

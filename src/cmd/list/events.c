@@ -104,7 +104,7 @@ struct xp_error *xp_list_vendor(struct xp_list_context *listing)
 {
 	XP_AUTO_VEC struct xp_vendor_events events = { 0 };
 
-	XP_TRY(xp_vendor_list(xp_evlist_vendor(listing->events), listing->notices, &events));
+	xp_vendor_list(xp_evlist_vendor(listing->events), listing->notices, &events);
 	XP_VEC_FOREACH(event, &events) {
 		XP_AUTO_FREE char *label =
 			event->pmu ? xp_format("%s [%s]", event->name, event->pmu) : NULL;

@@ -8,13 +8,13 @@
 #include "output/pager.h"
 #include "view/reading.h"
 #include "xperf/data/data_source.h"
-#include "xperf/hist/places.h"
+#include "xperf/hist/locations.h"
 
 struct dump {
 	const struct xp_report_options *options;
 	struct xp_input input;
 	struct xp_profile *profile;
-	struct xp_places places;
+	struct xp_locations locations;
 	struct xp_cpus cpus;
 	uint8_t ops; /* PERF_MEM_OP_*, or 0 for all */
 	struct xp_buf line, name;
@@ -22,7 +22,7 @@ struct dump {
 
 static void dump_deinit(struct dump *dump)
 {
-	xp_places_deinit(&dump->places);
+	xp_locations_deinit(&dump->locations);
 	xp_profile_destroy(dump->profile);
 	xp_input_close(&dump->input);
 	xp_vec_deinit(&dump->cpus);
@@ -48,7 +48,7 @@ static void append_numbers(struct dump *dump, const struct xp_sample *sample)
 		      width ? 6 : 0, sample->data_src, gap);
 }
 
-static void print_access(void *context, const struct xp_memory_access *access)
+static void print_access(void *context, const struct xp_resolved_record *access)
 {
 	struct dump *dump = context;
 	const struct xp_sample *sample = &access->sample;
@@ -59,17 +59,16 @@ static void print_access(void *context, const struct xp_memory_access *access)
 	    (dump->cpus.count && !xp_cpus_contain(&dump->cpus, (int)sample->head.cpu)))
 		return;
 	const struct xp_frame frame = xp_access_frame(dump->profile, access);
-	const uint32_t index = xp_places_find(&dump->places, frame, 0);
-	const struct xp_place *place = &dump->places.all.items[index];
-	const struct xp_object *object = &dump->places.objects->all.items[frame.object];
+	const struct xp_location *location = xp_locations_at(&dump->locations, frame);
+	const struct xp_object *object = &dump->locations.objects->all.items[frame.object];
 
-	if (!place->named && dump->options->filters.hide_unnamed)
+	if (!location->named && dump->options->filters.hide_unnamed)
 		return;
 	xp_buf_resize(&dump->line, 0);
 	xp_buf_resize(&dump->name, 0);
 	append_numbers(dump, sample);
 	xp_buf_printf(&dump->name, "%s:%s", object->identity.path ?: object->name,
-		      place->named ? place->name : "???");
+		      location->named ? location->name : "???");
 	if (dump->options->separator)
 		xp_escape_csv(&dump->line, dump->name.data, dump->options->separator);
 	else
@@ -134,7 +133,7 @@ struct xp_error *xp_mem_dump(const struct xp_report_options *options, struct xp_
 	}
 	dump.profile = xp_profile_create(dump.input.stream, dump.input.symbolizer,
 					 &(struct xp_profile_options){ .facets = XP_FACETS_FRAME });
-	dump.places.objects = &dump.profile->machine->objects;
+	xp_locations_init(&dump.locations, &dump.profile->machine->objects);
 	xp_pager_start();
 	if (!options->quiet)
 		printf("# PID, TID, IP, ADDR, %s%sLOCAL WEIGHT, DSRC, SYMBOL\n",

@@ -10,7 +10,7 @@ static void put_description(struct xp_script *script, struct xp_description desc
 	if (script->options->json)
 		xp_json_splice(&script->json, description.bytes, description.size);
 	else
-		xp_put_bytes(&script->out, description.bytes, description.size);
+		xp_buf_append(&script->out, description.bytes, description.size);
 }
 
 static void put_own(struct xp_script *script, const struct xp_script_layout *layout)
@@ -18,7 +18,7 @@ static void put_own(struct xp_script *script, const struct xp_script_layout *lay
 	const uint64_t ip = script->visitor.current.sample.head.ip;
 
 	if (!script->options->json) {
-		xp_put(&script->out, " ");
+		xp_buf_puts(&script->out, " ");
 		xp_put_hex(&script->out, ip, ADDRESS_WIDTH, ' ');
 	} else if (layout->fields & XP_SHOW_IP) {
 		xp_json_hex(&script->json, "ip", ip);
@@ -34,7 +34,7 @@ static void put_chain(struct xp_script *script, const struct xp_script_layout *l
 	if (script->options->json)
 		xp_json_begin_array(&script->json, "callchain");
 	else
-		xp_put(&script->out, "\n");
+		xp_buf_puts(&script->out, "\n");
 	XP_VEC_FOREACH(frame, &chain->frames)
 		put_description(script, *frame);
 	if (!script->options->json)
@@ -75,7 +75,7 @@ static void put_branch_end(struct xp_script *script, uint32_t fields, uint64_t a
 	if (script->options->json) {
 		xp_json_hex(&script->json, "ip", address);
 	} else if (fields & XP_SHOW_BRSTACK) {
-		xp_put(&script->out, "0x");
+		xp_buf_puts(&script->out, "0x");
 		xp_put_hex(&script->out, address, 0, ' ');
 	}
 	put_description(script, xp_visitor_code_at(&script->visitor, style, address));
@@ -88,17 +88,17 @@ static void put_branch_text(struct xp_script *script, uint32_t fields,
 	struct xp_buf *out = &script->out;
 
 	if (!(fields & XP_SHOW_BRSTACKSYM))
-		xp_put(out, " ");
+		xp_buf_puts(out, " ");
 	put_branch_end(script, fields, branch->from);
-	xp_put(out, "/");
+	xp_buf_puts(out, "/");
 	put_branch_end(script, fields, branch->to);
-	xp_put(out, flags & 2 ? "/P" : flags & 1 ? "/M" : "/-");
-	xp_put(out, flags & 4 ? "/X" : "/-");
-	xp_put(out, flags & 8 ? "/A/" : "/-/");
+	xp_buf_puts(out, flags & 2 ? "/P" : flags & 1 ? "/M" : "/-");
+	xp_buf_puts(out, flags & 4 ? "/X" : "/-");
+	xp_buf_puts(out, flags & 8 ? "/A/" : "/-/");
 	xp_put_unsigned(out, flags >> 4 & 0xffff, 0, ' ');
-	xp_put(out, "/");
-	xp_put(out, branch_type(flags));
-	xp_put(out, " ");
+	xp_buf_puts(out, "/");
+	xp_buf_puts(out, branch_type(flags));
+	xp_buf_puts(out, " ");
 }
 
 static void put_branch_json(struct xp_script *script, uint32_t fields,

@@ -65,7 +65,7 @@ static const struct field {
 
 static struct xp_error *find_field(const char *name, const struct field **out)
 {
-	struct xp_suggestion suggestion = { .typed = name };
+	struct xp_suggestion suggestion = xp_suggestion_for(name);
 
 	for (*out = fields; *out < fields + XP_ARRAY_SIZE(fields); ++*out) {
 		if (!strcmp((*out)->name, name))

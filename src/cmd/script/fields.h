@@ -45,7 +45,7 @@ enum xp_script_field {
 /* The kernel's fixed types of event, and one for those of all other PMUs. */
 #define XP_SCRIPT_TYPES (PERF_TYPE_MAX + 1)
 
-/* Starts zeroed. */
+/* A zeroed one is empty. */
 struct xp_field_choices {
 	struct xp_field_choice {
 		bool replaces_default;

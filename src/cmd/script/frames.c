@@ -26,7 +26,7 @@ uint32_t xp_script_style(uint32_t fields, enum xp_frame_form form)
 
 static void put_offset(uint64_t offset, struct xp_buf *out)
 {
-	xp_put(out, "+0x");
+	xp_buf_puts(out, "+0x");
 	xp_put_hex(out, offset, 0, ' ');
 }
 
@@ -40,11 +40,11 @@ static void put_symbol(const struct xp_named_frame *frame, const char *name, boo
 
 static void put_object(const struct xp_named_frame *frame, struct xp_buf *out)
 {
-	xp_put(out, "(");
+	xp_buf_puts(out, "(");
 	xp_escape_terminal(out, frame->path);
 	if (frame->style & XP_SHOW_DSOFF && frame->object >= XP_OBJECT_FIRST_MAPPED)
 		put_offset(frame->offset, out);
-	xp_put(out, ")");
+	xp_buf_puts(out, ")");
 }
 
 static void put_source_line(const struct xp_named_frame *frame,
@@ -52,16 +52,16 @@ static void put_source_line(const struct xp_named_frame *frame,
 {
 	if (frame->object < XP_OBJECT_FIRST_MAPPED)
 		return;
-	xp_put(out, "\n  ");
+	xp_buf_puts(out, "\n  ");
 	xp_escape_terminal(out, function->file ?: frame->object_name);
 	if (function->file) {
-		xp_put(out, ":");
+		xp_buf_puts(out, ":");
 		xp_put_unsigned(out, function->line, 0, ' ');
 		return;
 	}
-	xp_put(out, "[");
+	xp_buf_puts(out, "[");
 	xp_put_hex(out, frame->offset, 0, ' ');
-	xp_put(out, "]");
+	xp_buf_puts(out, "]");
 }
 
 static void put_branch_end(const struct xp_named_frame *frame, const char *name, struct xp_buf *out)
@@ -69,7 +69,7 @@ static void put_branch_end(const struct xp_named_frame *frame, const char *name,
 	if (frame->style & XP_SHOW_BRSTACKSYM) {
 		put_symbol(frame, name, true, out);
 	} else if (frame->style & XP_SHOW_BRSTACKOFF) {
-		xp_put(out, "0x");
+		xp_buf_puts(out, "0x");
 		xp_put_hex(out, frame->address, 0, ' ');
 	}
 	if (frame->style & XP_SHOW_DSO)
@@ -82,23 +82,23 @@ static void put_text(const struct xp_named_frame *frame, const struct xp_named_f
 	const uint32_t style = frame->style;
 
 	if (style & XP_FORM_LINK) {
-		xp_put(out, "\t");
+		xp_buf_puts(out, "\t");
 		xp_put_hex(out, frame->address, ADDRESS_WIDTH, ' ');
 	}
 	if (style & XP_SHOW_SYM) {
-		xp_put(out, " ");
+		xp_buf_puts(out, " ");
 		put_symbol(frame, function->name, style & XP_SHOW_SYMOFF, out);
 	}
 	if (style & (XP_SHOW_DSO | XP_SHOW_DSOFF) && !function->inlined) {
-		xp_put(out, " ");
+		xp_buf_puts(out, " ");
 		put_object(frame, out);
 	}
 	if (style & XP_SHOW_SRCLINE)
 		put_source_line(frame, function, out);
 	if (function->inlined)
-		xp_put(out, " (inlined)");
+		xp_buf_puts(out, " (inlined)");
 	if (style & XP_FORM_LINK)
-		xp_put(out, "\n");
+		xp_buf_puts(out, "\n");
 }
 
 /* The members of an object; for a link, that whole object. */

@@ -27,7 +27,7 @@ void xp_put_name(struct xp_buf *out, const char *name, size_t width)
 static void put_seconds(struct xp_buf *out, uint64_t ns, size_t width, bool nanoseconds)
 {
 	xp_put_unsigned(out, ns / XP_NS_PER_SEC, width, ' ');
-	xp_put(out, ".");
+	xp_buf_puts(out, ".");
 	if (nanoseconds)
 		xp_put_unsigned(out, ns % XP_NS_PER_SEC, 9, '0');
 	else
@@ -48,19 +48,19 @@ static void put_thread_text(const struct xp_script *script, const struct xp_scri
 		} else {
 			xp_put_name(out, comm, layout->with_chain ? 0 : COMM_WIDTH);
 		}
-		xp_put(out, " ");
+		xp_buf_puts(out, " ");
 	}
 	if (!(fields & (XP_SHOW_PID | XP_SHOW_TID)))
 		return;
 	xp_put_signed(out, (int32_t)(fields & XP_SHOW_PID ? head->pid : head->tid), ID_WIDTH, ' ');
 	if (fields & XP_SHOW_PID && fields & XP_SHOW_TID) {
-		xp_put(out, "/");
+		xp_buf_puts(out, "/");
 		const size_t start = out->size;
 
 		xp_put_signed(out, (int32_t)head->tid, 0, ' ');
 		xp_buf_repeat(out, ' ', ID_WIDTH - XP_MIN(out->size - start, ID_WIDTH));
 	}
-	xp_put(out, " ");
+	xp_buf_puts(out, " ");
 }
 
 static void put_thread(struct xp_script *script, const struct xp_script_layout *layout)
@@ -101,11 +101,11 @@ static void put_cpu(struct xp_script *script)
 		xp_json_i64(&script->json, "cpu", (int32_t)cpu);
 	} else if (script->options->latency_format) {
 		xp_put_signed(out, (int32_t)cpu, 3, ' ');
-		xp_put(out, " ");
+		xp_buf_puts(out, " ");
 	} else {
-		xp_put(out, "[");
+		xp_buf_puts(out, "[");
 		xp_put_signed(out, (int32_t)cpu, 3, '0');
-		xp_put(out, "] ");
+		xp_buf_puts(out, "] ");
 	}
 }
 
@@ -139,7 +139,7 @@ static void put_misc(struct xp_script *script)
 		xp_json_string(&script->json, "misc", letters);
 		return;
 	}
-	xp_put(&script->out, letters);
+	xp_buf_puts(&script->out, letters);
 	xp_buf_repeat(&script->out, ' ', MISC_WIDTH - strlen(letters));
 }
 
@@ -158,11 +158,11 @@ static void put_time_of_day(struct xp_script *script, uint64_t time)
 		script->date.second = second;
 	}
 	if (json)
-		xp_put(xp_json_key(&script->json, "tod"), "\"");
-	xp_put(out, script->date.text);
+		xp_buf_puts(xp_json_key(&script->json, "tod"), "\"");
+	xp_buf_puts(out, script->date.text);
 	xp_put_unsigned(out, wall % XP_NS_PER_SEC / (nanoseconds ? 1 : 1000), nanoseconds ? 9 : 6,
 			'0');
-	xp_put(out, json ? "\"" : " ");
+	xp_buf_puts(out, json ? "\"" : " ");
 }
 
 /* A synthesized record has time 0, which must not become the base. */
@@ -191,7 +191,7 @@ void xp_script_put_time(struct xp_script *script, uint32_t fields, uint64_t time
 		xp_json_u64(&script->json, "time_ns", time);
 	} else {
 		put_seconds(out, time, SECONDS_WIDTH, script->options->nanoseconds);
-		xp_put(out, ": ");
+		xp_buf_puts(out, ": ");
 	}
 }
 

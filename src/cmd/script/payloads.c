@@ -52,7 +52,7 @@ void xp_script_put_trace(struct xp_script *script, struct xp_script_layout *layo
 		if (script->options->json)
 			xp_json_string(&script->json, "trace", NULL);
 		else
-			xp_put(out, "[damaged payload]");
+			xp_buf_puts(out, "[damaged payload]");
 		return;
 	}
 	if (printed->size && printed->data[printed->size - 1] == '\n')
@@ -78,7 +78,7 @@ static void put_dump_row(struct xp_bytes raw, size_t start, struct xp_buf *out)
 		xp_buf_repeat(out, isprint(raw.bytes[start + i]) ? (char)raw.bytes[start + i] : '.',
 			      1);
 	xp_buf_repeat(out, ' ', BYTES_PER_ROW - count);
-	xp_put(out, "\n");
+	xp_buf_puts(out, "\n");
 }
 
 /* Printable characters, then nothing but NULs. */

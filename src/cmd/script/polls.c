@@ -32,10 +32,10 @@ static void put_reading(struct xp_script *script, const struct xp_poll *poll,
 	xp_escape_terminal(out, series->name);
 	xp_buf_printf(out, ": %s", value->known ? number.text : "<no number>");
 	if (value->known && *series->unit) {
-		xp_put(out, " ");
+		xp_buf_puts(out, " ");
 		xp_escape_terminal(out, series->unit);
 	}
-	xp_put(out, "\n");
+	xp_buf_puts(out, "\n");
 }
 
 void xp_script_put_polls(struct xp_script *script, uint64_t until)

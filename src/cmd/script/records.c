@@ -21,8 +21,8 @@ static void begin(const struct line *line, const char *type)
 	xp_script_put_lead(line->script, line->layout, type);
 	if (line->json)
 		return;
-	xp_put(line->out, "PERF_RECORD_");
-	xp_put(line->out, xp_record_type_name(line->record->type));
+	xp_buf_puts(line->out, "PERF_RECORD_");
+	xp_buf_puts(line->out, xp_record_type_name(line->record->type));
 }
 
 /* A synthesized record has no thread in its trailer, so it takes the one that it describes. */
@@ -131,9 +131,9 @@ static bool put_switch(const struct line *line)
 		return false;
 	begin(line, "switch");
 	if (!line->json) {
-		xp_put(line->out, !change.out	     ? " IN         "
-				  : change.preempted ? " OUT preempt"
-						     : " OUT        ");
+		xp_buf_puts(line->out, !change.out	  ? " IN         "
+				       : change.preempted ? " OUT preempt"
+							  : " OUT        ");
 		if (change.cpu_wide)
 			xp_buf_printf(line->out, "  %s pid/tid: %5d/%-5d",
 				      change.out ? "next" : "prev", (int)change.other_pid,
@@ -182,7 +182,7 @@ static void put_namespace(const struct line *line, struct xp_cursor *links, size
 		return;
 	}
 	if (index % NAMESPACES_PER_ROW == 0)
-		xp_put(line->out, index ? "\n\t\t " : "\n\t\t[");
+		xp_buf_puts(line->out, index ? "\n\t\t " : "\n\t\t[");
 	put_text(line, "%zu/%s: %" PRIu64 "/%#" PRIx64 "%s", index, name, device, inode,
 		 index + 1 < count ? ", " : "]");
 }
@@ -330,5 +330,5 @@ void xp_script_put_record(struct xp_script *script, const struct xp_script_layou
 	else if (line.json)
 		xp_json_end_object(line.json);
 	else
-		xp_put(line.out, "\n");
+		xp_buf_puts(line.out, "\n");
 }

@@ -53,7 +53,7 @@ static void plan_layouts(struct xp_script *script)
 				     !options->hide_chains;
 		xp_buf_resize(&layout->label, 0);
 		xp_put_name(&layout->label, (*event)->name, name_width);
-		xp_put(&layout->label, ": ");
+		xp_buf_puts(&layout->label, ": ");
 		layout->own_style = xp_script_style(layout->fields, XP_FORM_OWN);
 		layout->link_style = xp_script_style(layout->fields, XP_FORM_LINK);
 		xp_visitor_will_need(&script->visitor, *event,
@@ -142,7 +142,7 @@ static void list_rounds(struct xp_script *script)
 	for (; script->options->show_rounds && script->rounds_listed < read;
 	     script->rounds_listed++) {
 		if (!script->options->json) {
-			xp_put(&script->out, "PERF_RECORD_FINISHED_ROUND\n");
+			xp_buf_puts(&script->out, "PERF_RECORD_FINISHED_ROUND\n");
 			continue;
 		}
 		xp_json_begin_object(&script->json, NULL);

@@ -28,17 +28,17 @@ static void put_data_address(struct xp_script *script, const struct xp_script_la
 	const struct xp_data_name name = xp_visitor_data_name(&script->visitor);
 
 	if (fields & XP_SHOW_SYM) {
-		xp_put(out, " ");
+		xp_buf_puts(out, " ");
 		xp_escape_terminal(out, name.symbol ?: "[unknown]");
 	}
 	if (fields & XP_SHOW_SYM && fields & XP_SHOW_SYMOFF && name.symbol) {
-		xp_put(out, "+0x");
+		xp_buf_puts(out, "+0x");
 		xp_put_hex(out, name.offset, 0, ' ');
 	}
 	if (fields & XP_SHOW_DSO) {
-		xp_put(out, " (");
+		xp_buf_puts(out, " (");
 		xp_escape_terminal(out, name.path);
-		xp_put(out, ")");
+		xp_buf_puts(out, ")");
 	}
 }
 
@@ -52,7 +52,7 @@ static void describe_data_source(uint64_t bits, struct xp_buf *out)
 
 	xp_put_hex(out, bits, NUMBER_WIDTH, ' ');
 	for (size_t aspect = 0; aspect < XP_ARRAY_SIZE(titles); aspect++) {
-		xp_put(out, titles[aspect]);
+		xp_buf_puts(out, titles[aspect]);
 		xp_data_source_label(bits, aspect, out);
 	}
 }
@@ -66,7 +66,7 @@ static void put_data_source(struct xp_script *script)
 	const size_t start = out->size;
 
 	if (kept) {
-		xp_put(out, *kept);
+		xp_buf_puts(out, *kept);
 	} else {
 		describe_data_source(bits, out);
 		if (script->data_sources.count < DATA_SOURCES_KEPT)
@@ -83,17 +83,17 @@ static void put_registers(struct xp_script *script, const struct xp_sample_regis
 
 	if (!registers->abi)
 		return;
-	xp_put(out, " ABI:");
+	xp_buf_puts(out, " ABI:");
 	xp_put_unsigned(out, registers->abi, 0, ' ');
-	xp_put(out, " ");
+	xp_buf_puts(out, " ");
 	for (size_t i = 0; mask && i < registers->values.count; i++, mask &= mask - 1) {
 		xp_put_name(
 			out,
 			xp_arch_register_name(script->arch, (unsigned)__builtin_ctzll(mask)).text,
 			REGISTER_NAME_WIDTH);
-		xp_put(out, ":0x");
+		xp_buf_puts(out, ":0x");
 		xp_put_hex(out, registers->values.items[i], 0, ' ');
-		xp_put(out, " ");
+		xp_buf_puts(out, " ");
 	}
 }
 
@@ -136,10 +136,10 @@ void xp_script_sample_text(struct xp_script *script, struct xp_script_layout *la
 	xp_script_put_lead(script, layout, NULL);
 	if (fields & XP_SHOW_PERIOD) {
 		xp_put_unsigned(out, period, PERIOD_WIDTH, ' ');
-		xp_put(out, " ");
+		xp_buf_puts(out, " ");
 	}
 	if (fields & XP_SHOW_EVENT)
-		xp_put_bytes(out, layout->label.data, layout->label.size);
+		xp_buf_append(out, layout->label.data, layout->label.size);
 	/* Only samples that perf makes from a hardware trace have flags. */
 	if (fields & XP_SHOW_FLAGS)
 		xp_buf_repeat(out, ' ', FLAGS_WIDTH);
@@ -147,7 +147,7 @@ void xp_script_sample_text(struct xp_script *script, struct xp_script_layout *la
 		xp_script_put_trace(script, layout);
 	put_access(script, layout);
 	if (fields & XP_SHOW_CGROUP) {
-		xp_put(out, " ");
+		xp_buf_puts(out, " ");
 		xp_escape_terminal(out, xp_visitor_cgroup(&script->visitor) ?: "unknown");
 	}
 	if (fields & XP_SHOW_IP)
@@ -159,9 +159,9 @@ void xp_script_sample_text(struct xp_script *script, struct xp_script_layout *la
 	if (fields & XP_SHOW_BRANCHES)
 		xp_script_put_branches(script, fields);
 	if (fields & XP_SHOW_BPF_OUTPUT) {
-		xp_put(out, fields & XP_SHOW_IP ? "\n" : "");
+		xp_buf_puts(out, fields & XP_SHOW_IP ? "\n" : "");
 		xp_script_put_bpf_output(script);
 	}
 	put_pages(sample, fields, out);
-	xp_put(out, "\n");
+	xp_buf_puts(out, "\n");
 }

@@ -7,7 +7,7 @@
 
 struct xp_openmetrics_series;
 
-/* Starts zeroed. */
+/* A zeroed one is empty. */
 struct xp_openmetrics {
 	const char *name;
 	struct xp_output_file file; /* stays open only if it cannot be replaced, as a pipe */

@@ -88,7 +88,7 @@ static void fall_back_to_own_processes(struct xp_top_options *options)
 static struct xp_error *complete(struct xp_top_options *options)
 {
 	struct xp_report_options *report = &options->report;
-	struct xp_capture_settings *capture = &options->live.capture;
+	struct xp_capture_options *capture = &options->live.capture;
 
 	if (!report->format)
 		report->format = isatty(STDOUT_FILENO) && !options->iterations ? &xp_browser_format

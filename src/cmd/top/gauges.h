@@ -4,7 +4,7 @@
 #include "xperf/base/buf.h"
 #include "xperf/event/file_log.h"
 
-/* Starts zeroed. */
+/* A zeroed one is empty. */
 XP_VEC_TYPE(xp_gauges, struct xp_gauge);
 
 void xp_gauges_deinit(struct xp_gauges *gauges);

@@ -25,7 +25,7 @@ static size_t item_length(const char *text)
 
 static struct xp_error *unknown_name(const char *name)
 {
-	struct xp_suggestion nearest = { .typed = name };
+	struct xp_suggestion nearest = xp_suggestion_for(name);
 	struct xp_error *error = xp_error_new("'%s' is neither a system call nor an event", name);
 
 	for (int i = 0; i < XP_SYSCALL_LIMIT; i++)

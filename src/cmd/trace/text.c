@@ -15,7 +15,7 @@ static void put_ms(struct xp_buf *out, uint64_t ns, size_t width)
 	const uint64_t us = (ns + XP_NS_PER_US / 2) / XP_NS_PER_US;
 
 	xp_put_unsigned(out, us / 1000, width, ' ');
-	xp_put(out, ".");
+	xp_buf_puts(out, ".");
 	xp_put_unsigned(out, us % 1000, 3, '0');
 }
 
@@ -28,17 +28,17 @@ static void begin_line(struct xp_trace_printer *printer, uint64_t time, const ui
 	xp_buf_resize(out, 0);
 	put_ms(out, time - origin, 6);
 	if (!duration) {
-		xp_put(out, " (         ): ");
+		xp_buf_puts(out, " (         ): ");
 		return;
 	}
-	xp_put(out, " (");
+	xp_buf_puts(out, " (");
 	put_ms(out, *duration, 2);
-	xp_put(out, " ms): ");
+	xp_buf_puts(out, " ms): ");
 }
 
 static void end_line(struct xp_trace_printer *printer)
 {
-	xp_put(&printer->line, "\n");
+	xp_buf_puts(&printer->line, "\n");
 	fwrite_unlocked(printer->line.data, 1, printer->line.size, printer->stream);
 }
 
@@ -46,10 +46,10 @@ static void put_thread(struct xp_trace_printer *printer, const struct xp_trace_e
 {
 	if (printer->options->shows_comm) {
 		xp_escape_terminal(&printer->line, entry->comm);
-		xp_put(&printer->line, "/");
+		xp_buf_puts(&printer->line, "/");
 	}
 	xp_put_signed(&printer->line, (int32_t)entry->tid, 0, ' ');
-	xp_put(&printer->line, " ");
+	xp_buf_puts(&printer->line, " ");
 }
 
 /* What would seem to end the text is escaped too. */
@@ -61,14 +61,14 @@ static void put_text(struct xp_trace_printer *printer, const struct xp_trace_tex
 	xp_buf_resize(quoted, 0);
 	for (const char *at = text->text; *at; at++) {
 		if (*at == *close || *at == '\\')
-			xp_put(quoted, "\\");
-		xp_put_bytes(quoted, at, 1);
+			xp_buf_puts(quoted, "\\");
+		xp_buf_append(quoted, at, 1);
 	}
-	xp_put(out, open);
+	xp_buf_puts(out, open);
 	xp_escape_terminal(out, xp_buf_text(quoted));
-	xp_put(out, close);
-	xp_put(out, text->cut ? "..." : "");
-	xp_put(out, text->doubtful ? "?" : "");
+	xp_buf_puts(out, close);
+	xp_buf_puts(out, text->cut ? "..." : "");
+	xp_buf_puts(out, text->doubtful ? "?" : "");
 }
 
 /* An open that creates nothing has junk for its mode. */
@@ -92,9 +92,9 @@ static void put_arguments(struct xp_trace_printer *printer, const struct xp_trac
 
 		if (call->has_start ? is_unused(call, i) : !text->text)
 			continue;
-		xp_put(out, separator);
-		xp_put(out, parameter->name);
-		xp_put(out, ": ");
+		xp_buf_puts(out, separator);
+		xp_buf_puts(out, parameter->name);
+		xp_buf_puts(out, ": ");
 		separator = ", ";
 		if (text->text && parameter->kind == XP_ARGUMENT_TEXT) {
 			put_text(printer, text, "\"", "\"");
@@ -105,8 +105,8 @@ static void put_arguments(struct xp_trace_printer *printer, const struct xp_trac
 			put_text(printer, text, "<", ">");
 	}
 	if (!call->has_start) {
-		xp_put(out, separator);
-		xp_put(out, "...");
+		xp_buf_puts(out, separator);
+		xp_buf_puts(out, "...");
 	}
 }
 
@@ -115,12 +115,12 @@ static void put_result(struct xp_trace_printer *printer, const struct xp_traced_
 	struct xp_buf *out = &printer->line;
 
 	if (call->error) {
-		xp_put(out, "-1 ");
-		xp_put(out, xp_trace_errno_name(printer, call->error));
+		xp_buf_puts(out, "-1 ");
+		xp_buf_puts(out, xp_trace_errno_name(printer, call->error));
 		if (xp_errno_meaning(call->error))
 			xp_buf_printf(out, " (%s)", xp_errno_meaning(call->error));
 	} else if (call->signature->returns_address) {
-		xp_put(out, "0x");
+		xp_buf_puts(out, "0x");
 		xp_put_hex(out, (uint64_t)call->result, 0, ' ');
 	} else {
 		xp_put_signed(out, call->result, 0, ' ');
@@ -138,18 +138,19 @@ static void put_call(struct xp_trace_printer *printer, const struct xp_trace_ent
 	begin_line(printer, entry->time,
 		   entry->kind == XP_TRACE_RETURNED && call->has_start ? &duration : NULL);
 	put_thread(printer, entry);
-	xp_put(out, call->continued ? "... [continued]: " : "");
-	xp_put(out, call->signature->name);
-	xp_put(out, "(");
+	xp_buf_puts(out, call->continued ? "... [continued]: " : "");
+	xp_buf_puts(out, call->signature->name);
+	xp_buf_puts(out, "(");
 	put_arguments(printer, call);
-	xp_put(out, ")");
+	xp_buf_puts(out, ")");
 	if (out->size < RESULT_COLUMN)
 		xp_buf_repeat(out, ' ', RESULT_COLUMN - out->size);
-	xp_put(out, entry->kind == XP_TRACE_RUNNING ? " ..." : " = ");
+	xp_buf_puts(out, entry->kind == XP_TRACE_RUNNING ? " ..." : " = ");
 	if (entry->kind == XP_TRACE_RETURNED)
 		put_result(printer, call);
 	else if (entry->kind == XP_TRACE_UNFINISHED)
-		xp_put(out, call->signature->effect == XP_EFFECT_EXIT ? "?" : "? (unfinished)");
+		xp_buf_puts(out,
+			    call->signature->effect == XP_EFFECT_EXIT ? "?" : "? (unfinished)");
 }
 
 static void put_event(struct xp_trace_printer *printer, const struct xp_trace_entry *entry)
@@ -163,20 +164,20 @@ static void put_event(struct xp_trace_printer *printer, const struct xp_trace_en
 	if (event->format) {
 		xp_buf_resize(&printer->scratch, 0);
 		if (!xp_payload_print(event->format, event->payload, &printer->scratch))
-			xp_put(&printer->scratch, "[damaged]");
-		xp_put(out, "(");
+			xp_buf_puts(&printer->scratch, "[damaged]");
+		xp_buf_puts(out, "(");
 		xp_escape_terminal(out, xp_buf_text(&printer->scratch));
-		xp_put(out, ")");
+		xp_buf_puts(out, ")");
 		return;
 	}
-	xp_put(out, " [");
+	xp_buf_puts(out, " [");
 	xp_escape_terminal(out, xp_trace_frame_name(printer, event->code));
-	xp_put(out, "]");
+	xp_buf_puts(out, "]");
 	if (!event->address)
 		return;
 	xp_buf_printf(out, " => 0x%" PRIx64 " (", event->address);
 	xp_escape_terminal(out, printer->machine->objects.all.items[event->data.object].name);
-	xp_put(out, ")");
+	xp_buf_puts(out, ")");
 }
 
 static void put_stack(struct xp_trace_printer *printer, uint32_t index)
@@ -184,7 +185,7 @@ static void put_stack(struct xp_trace_printer *printer, uint32_t index)
 	while (index != XP_NO_STACK) {
 		const struct xp_stack stack = xp_stacks_get(xp_trace_stacks(printer->trace), index);
 
-		xp_put(&printer->line, "\n");
+		xp_buf_puts(&printer->line, "\n");
 		xp_buf_repeat(&printer->line, ' ', FRAME_INDENT);
 		xp_escape_terminal(&printer->line, xp_trace_frame_name(printer, stack.frame));
 		index = stack.caller;
@@ -211,14 +212,14 @@ void xp_trace_reading_text(struct xp_trace_printer *printer, const struct xp_tra
 	struct xp_buf *out = &printer->line;
 
 	begin_line(printer, reading->time, NULL);
-	xp_put(out, "file ");
+	xp_buf_puts(out, "file ");
 	xp_escape_terminal(out, series->name);
-	xp_put(out, ": ");
+	xp_buf_puts(out, ": ");
 	if (series->kind != XP_FILE_LEVEL)
 		xp_buf_printf(out, "%s%s, total ", reading->change.digits > 0 ? "+" : "",
 			      xp_decimal_format(reading->change).text);
-	xp_put(out, xp_decimal_format(reading->value).text);
-	xp_put(out, *series->unit ? " " : "");
+	xp_buf_puts(out, xp_decimal_format(reading->value).text);
+	xp_buf_puts(out, *series->unit ? " " : "");
 	xp_escape_terminal(out, series->unit);
 	end_line(printer);
 }

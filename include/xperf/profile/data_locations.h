@@ -3,7 +3,7 @@
 
 #include "xperf/profile/machine.h"
 
-struct xp_data_place {
+struct xp_data_location {
 	uint32_t object;		/* the variable's binary, else whatever maps the address */
 	const struct xp_symbol *symbol; /* or NULL */
 	uint64_t offset;		/* in the variable; without one, the address */
@@ -15,24 +15,26 @@ struct xp_data_region {
 	uint64_t start, from;
 };
 
-struct xp_data_places {
+struct xp_data_locations {
 	struct xp_machine *machine;
 	struct xp_keyset keys;
 	XP_MAP(struct xp_data_region, struct xp_data_owners) owners;
 };
 
-void xp_data_places_init(struct xp_data_places *places, struct xp_machine *machine);
-void xp_data_places_deinit(struct xp_data_places *places);
+void xp_data_locations_init(struct xp_data_locations *locations, struct xp_machine *machine);
+void xp_data_locations_deinit(struct xp_data_locations *locations);
 
 /* Whatever maps the address, be it the thread's or the kernel's. */
 uint32_t xp_data_object(struct xp_machine *machine, const struct xp_thread_state *state,
 			uint64_t address, uint64_t time);
-struct xp_data_place xp_data_place_at(struct xp_data_places *places,
-				      const struct xp_thread_state *state, uint64_t address,
-				      uint64_t time);
+struct xp_data_location xp_data_location_at(struct xp_data_locations *locations,
+					    const struct xp_thread_state *state, uint64_t address,
+					    uint64_t time);
 /* NULL without a variable. */
-const char *xp_data_place_name(const struct xp_data_places *places,
-			       const struct xp_data_place *place);
+const char *xp_data_location_name(const struct xp_data_locations *locations,
+				  const struct xp_data_location *location);
 
-uint32_t xp_data_places_intern(struct xp_data_places *places, struct xp_data_place place);
-struct xp_data_place xp_data_places_get(const struct xp_data_places *places, uint32_t index);
+uint32_t xp_data_locations_intern(struct xp_data_locations *locations,
+				  struct xp_data_location location);
+struct xp_data_location xp_data_locations_get(const struct xp_data_locations *locations,
+					      uint32_t index);
