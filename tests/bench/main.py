@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple, Optional
 
-from harness import CACHE, ROWS, XPERF, Failure, Skip, compare, run
+from harness import CACHE, ROWS, XPERF, Cost, Failure, Skip, compare, run
 from release import BOUND, RELEASED, compare_with_release, is_slower
 
 
@@ -56,16 +56,16 @@ def memory(kib):
     return f"{kib / 1024:.1f} MiB"
 
 
-def table_line(title, ours, theirs, ratio):
+def table_line(title: str, ours: Cost, theirs: Cost, ratios: list[str]) -> str:
     cells = [title]
-    for show, our, their in zip((duration, duration, memory), ours, theirs):
-        cells += [f"{show(our)} / {show(their)}", ratio(our, their)]
+    for show, our, their, ratio in zip((duration, duration, memory), ours, theirs, ratios):
+        cells += [f"{show(our)} / {show(their)}", ratio]
     return f"| {' | '.join(cells)} |"
 
 
 def against_perf(name, comparison, runs):
     costs = compare(comparison, runs)
-    line = table_line(comparison.title, *costs, lambda our, their: f"{their / our:.1f}x")
+    line = table_line(comparison.title, *costs, [f"{their / our:.1f}x" for our, their in zip(*costs)])
     yield Result(line, comparison.remark())
 
 
@@ -73,10 +73,10 @@ def against_release(name, comparison, runs):
     """In a row that compares xperf with itself, both commands are measured."""
     for title, command in ((name, comparison.ours), (f"{name}, second command", comparison.theirs)):
         if XPERF in command:
-            costs = compare_with_release(comparison, command, runs)
-            line = table_line(title, *costs, lambda our, their: f"{our / their:.2f}")
+            ours, released, ratios = compare_with_release(comparison, command, runs)
+            line = table_line(title, ours, released, [f"{ratio:.2f}" for ratio in ratios])
             remark = f"{title} is over {BOUND - 1:.0%} slower than the release."
-            slower = is_slower(*costs)
+            slower = is_slower(ratios)
             yield Result(line, remark if slower else None, slower)
 
 

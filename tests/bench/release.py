@@ -1,34 +1,41 @@
 """scripts/bench --release: each row's xperf commands, with this build and with the last release."""
 
 import os
+import time
+from typing import Optional
 
-from harness import XPERF, Cost, measure, medians, run
+from harness import XPERF, Comparison, Cost, measure, medians, run
 
 RELEASED = os.path.join(os.environ.get("XPERF_RELEASE", ""), "build/xperf")
 BOUND = 1.10
 FEWEST_RUNS = 5
+FEWEST_SECONDS = 20
 
 
-def is_slower(ours: Cost, released: Cost) -> bool:
-    return (ours.wall_seconds > BOUND * released.wall_seconds
-            or ours.cpu_seconds > BOUND * released.cpu_seconds)
+def is_slower(ratios: Cost) -> bool:
+    return ratios.wall_seconds > BOUND or ratios.cpu_seconds > BOUND
 
 
-def compare_with_release(comparison, command: list, runs: int) -> list[Cost]:
-    """The median Cost with this build, and with the release."""
+def compare_with_release(comparison: Comparison, command: list, runs: Optional[int]) -> list[Cost]:
+    """The median Cost with this build, that with the release, and the median of their ratios."""
     commands = (command, [RELEASED if word == XPERF else word for word in command])
     costs = ([], [])
 
-    def take_turns(count: int) -> list[Cost]:
-        for turn in range(count):
+    def take_turns(count: int, seconds: float) -> list[Cost]:
+        end, last = time.monotonic() + seconds, len(costs[0]) + count
+        while len(costs[0]) < last or time.monotonic() < end:
+            first = len(costs[0]) % 2
             # Neither always runs in what the other left behind.
-            for side in (turn % 2, 1 - turn % 2):
+            for side in (first, 1 - first):
                 costs[side].append(comparison.refine(commands[side], measure(commands[side])))
-        return [medians(each) for each in costs]
+        # A shared machine's speed drifts, so each run is compared with its neighbour.
+        ratios = [[our / their for our, their in zip(*turn)] for turn in zip(*costs)]
+        return [medians(each) for each in (*costs, ratios)]
 
     for each in commands:
         run(*each)
-    count = runs or max(comparison.runs, FEWEST_RUNS)
-    result = take_turns(count)
+    if runs:
+        return take_turns(runs, 0)
+    result = take_turns(max(comparison.runs, FEWEST_RUNS), FEWEST_SECONDS)
     # Noise alone can put a few runs over the bound. The first runs still count.
-    return take_turns(2 * count) if is_slower(*result) and not runs else result
+    return take_turns(2 * len(costs[0]), 0) if is_slower(result[2]) else result
