@@ -89,21 +89,8 @@ static size_t count_dashes(const char *text)
 	return count;
 }
 
-/* Compiling is slow, and most of a mapfile's patterns fail in their plain beginning. */
-static bool may_match(const char *pattern, const char *id)
-{
-	const size_t plain = strcspn(pattern, "([.\\^$|*?+{");
-
-	if (strcspn(pattern, "|") < strcspn(pattern, "(") ||
-	    (pattern[plain] && strchr("*?{", pattern[plain])))
-		return true;
-	return !strncasecmp(pattern, id, plain);
-}
-
 static bool cpuid_matches(const char *pattern, const char *id)
 {
-	if (!may_match(pattern, id))
-		return false;
 	XP_AUTO_FREE char *subject = xp_strdup(id);
 	regex_t regex;
 

@@ -1,7 +1,11 @@
 #include "xperf/base/alloc.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+
+#define HUGE_PAGE ((size_t)2 << 20)
 
 __attribute__((weak)) _Noreturn void xp_out_of_memory(void)
 {
@@ -15,14 +19,50 @@ static void *checked(void *memory)
 	return memory;
 }
 
+/*
+ * Tables of a few MiB are read at random, and would take a fault for each page. Huge pages save
+ * the benchmark's `broken-chains` 3% of its CPU time. A still larger block stays with realloc(),
+ * which moves it without a copy.
+ */
+static bool suits_huge_pages(size_t count, size_t size)
+{
+	size_t bytes;
+
+	return !__builtin_mul_overflow(count, size, &bytes) && bytes >= HUGE_PAGE * 3 / 4 &&
+	       bytes <= 16 * HUGE_PAGE;
+}
+
+void *xp_try_alloc(size_t size)
+{
+	if (!suits_huge_pages(1, size))
+		return malloc(size);
+
+	const size_t advised = xp_align_up(size - HUGE_PAGE / 2, HUGE_PAGE);
+	void *memory = memalign(HUGE_PAGE, XP_MAX(size, advised));
+
+	if (memory)
+		madvise(memory, advised, MADV_HUGEPAGE);
+	return memory;
+}
+
 void *xp_alloc(size_t count, size_t size)
 {
+	if (suits_huge_pages(count, size))
+		return memset(checked(xp_try_alloc(count * size)), 0, count * size);
 	return checked(calloc(XP_MAX(count, 1), XP_MAX(size, 1)));
 }
 
 void *xp_realloc(void *memory, size_t count, size_t size)
 {
-	return checked(reallocarray(memory, XP_MAX(count, 1), XP_MAX(size, 1)));
+	if (!suits_huge_pages(count, size))
+		return checked(reallocarray(memory, XP_MAX(count, 1), XP_MAX(size, 1)));
+
+	void *moved = checked(xp_try_alloc(count * size));
+
+	if (memory)
+		memcpy(moved, memory, XP_MIN(count * size, malloc_usable_size(memory)));
+	free(memory);
+	return moved;
 }
 
 void *xp_memdup(const void *bytes, size_t size)

@@ -24,16 +24,9 @@ void xp_put_unsigned(struct xp_buf *buf, uint64_t value, size_t width, char fill
 {
 	char *end = make_room(buf, decimal_length(value), width, fill);
 
-	/* In pairs, which halves the chain of divisions. */
-	for (; value >= 100; value /= 100) {
-		const uint32_t pair = (uint32_t)(value % 100);
-
-		*--end = (char)('0' + pair % 10);
-		*--end = (char)('0' + pair / 10);
-	}
-	*--end = (char)('0' + value % 10);
-	if (value >= 10)
-		*--end = (char)('0' + value / 10);
+	do
+		*--end = (char)('0' + value % 10);
+	while (value /= 10);
 }
 
 void xp_put_hex(struct xp_buf *buf, uint64_t value, size_t width, char fill)

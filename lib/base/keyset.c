@@ -6,7 +6,6 @@
 
 enum {
 	FIRST_SLOT_COUNT = 16,
-	REHASH_RUN = 32,
 };
 
 void xp_keyset_deinit(struct xp_keyset *set)
@@ -32,22 +31,6 @@ static void fill_slot(struct xp_keyset *set, uint32_t index, uint32_t hash)
 	set->slots[slot & set->mask] = (hash & ~set->mask) | (index + 1);
 }
 
-/* In runs, so that the loads of their slots overlap. */
-static void rehash(struct xp_keyset *set, size_t width)
-{
-	for (uint32_t first = 0; first < set->count; first += REHASH_RUN) {
-		const uint32_t count = XP_MIN(set->count - first, REHASH_RUN);
-		uint32_t hashes[REHASH_RUN];
-
-		for (uint32_t i = 0; i < count; i++) {
-			hashes[i] = xp_hash_words(xp_keyset_key(set, first + i, width), width);
-			xp_keyset_prefetch(set, hashes[i]);
-		}
-		for (uint32_t i = 0; i < count; i++)
-			fill_slot(set, first + i, hashes[i]);
-	}
-}
-
 /* At most half of the slots are taken, which keeps linear probing short. */
 static void grow(struct xp_keyset *set, size_t width)
 {
@@ -59,7 +42,8 @@ static void grow(struct xp_keyset *set, size_t width)
 	set->slots = XP_NEW_ARRAY(uint32_t, slot_count);
 	set->keys = xp_realloc(set->keys, slot_count / 2 * width, sizeof(*set->keys));
 	set->mask = (uint32_t)(slot_count - 1);
-	rehash(set, width);
+	for (uint32_t i = 0; i < set->count; i++)
+		fill_slot(set, i, xp_hash_words(xp_keyset_key(set, i, width), width));
 }
 
 uint32_t xp_keyset_add(struct xp_keyset *set, const uint64_t *key, size_t width)

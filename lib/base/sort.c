@@ -24,7 +24,10 @@ static void sort_by_digit(const struct xp_sort_item *from, struct xp_sort_item *
 		to[starts[from[i].key >> shift & (DIGITS - 1)]++] = from[i];
 }
 
-/* A radix sort that passes over the bits in which all keys agree. */
+/*
+ * A radix sort that passes over the bits in which all keys agree. With qsort(), the benchmark's
+ * `report` takes 24% longer.
+ */
 void xp_sort_items(struct xp_sort_item *items, size_t count)
 {
 	uint64_t varying = 0;

@@ -94,8 +94,8 @@ static void take_branches(struct xp_cursor *cursor, uint64_t type, struct xp_sam
 	out->branch_count = xp_cursor_u64(cursor);
 	out->branch_hw_index = word_if(cursor, type & PERF_SAMPLE_BRANCH_HW_INDEX);
 	out->branches = xp_cursor_array(cursor, out->branch_count, sizeof(*out->branches));
-	if (type & XP_BRANCH_COUNTERS)
-		out->branch_counters = take_words(cursor, out->branch_count);
+	out->branch_counters =
+		take_words(cursor, type & XP_BRANCH_COUNTERS ? out->branch_count : 0);
 }
 
 static void take_registers(struct xp_cursor *cursor, uint8_t count, struct xp_sample_registers *out)

@@ -2,10 +2,6 @@
 
 #include "node.h"
 
-enum {
-	NODES_ON_STACK = 64,
-};
-
 static struct xp_value no_value(const char *reason)
 {
 	return (struct xp_value){ .reason = reason };
@@ -88,10 +84,7 @@ struct xp_value xp_formula_evaluate(const struct xp_formula *formula,
 				    const struct xp_value *operands)
 {
 	const size_t count = formula->nodes.count;
-	struct xp_value on_stack[NODES_ON_STACK];
-	XP_AUTO_FREE struct xp_value *on_heap =
-		count > NODES_ON_STACK ? XP_NEW_ARRAY(struct xp_value, count) : NULL;
-	struct xp_value *values = on_heap ? on_heap : on_stack;
+	XP_AUTO_FREE struct xp_value *values = XP_NEW_ARRAY(struct xp_value, count);
 	struct xp_value value = no_value("there is no formula");
 
 	for (size_t i = 0; i < count; i++) {

@@ -1,6 +1,8 @@
 /* The values of cells. */
 #include "fold.h"
 
+#define ROWS_AHEAD ((size_t)2)
+
 const struct xp_row *xp_ref_row(const struct xp_cell_ref *ref)
 {
 	static const struct xp_row none = { .parent = XP_NOT_FOUND };
@@ -16,6 +18,39 @@ struct xp_sums xp_ref_sums(const struct xp_cell_ref *ref)
 static const uint64_t *whole_key(const struct xp_cell_ref *ref)
 {
 	return xp_keyset_key(&ref->event->keys, ref->row, xp_key_width(ref->hist->query));
+}
+
+/* The location that the last key of a shown row stands for, if that key is of such a kind. */
+static const struct xp_location *likely_location(const struct xp_hist *hist,
+						 const struct xp_hist_event *event, size_t position)
+{
+	const size_t width = xp_key_width(hist->query);
+	const uint64_t key =
+		xp_keyset_key(&event->keys, event->shown.items[position], width)[width - 1];
+
+	return &hist->locations.all.items[key < hist->locations.all.count ? key : 0];
+}
+
+/*
+ * The order shown is not that of memory, so later rows are prefetched in three steps: a row and its
+ * key, its location, and the name. Without that, the benchmark's `report` takes 10% longer.
+ */
+struct xp_cell_ref xp_ref_shown(const struct xp_hist *hist, const struct xp_hist_event *event,
+				size_t position)
+{
+	struct xp_cell_ref ref = { .hist = hist, .event = event };
+
+	if (position + 3 * ROWS_AHEAD < event->shown.count && hist->locations.all.count) {
+		ref.row = event->shown.items[position + 3 * ROWS_AHEAD];
+		__builtin_prefetch(&event->rows.items[ref.row].depth);
+		__builtin_prefetch(&event->rows.items[ref.row].sums.period);
+		__builtin_prefetch(whole_key(&ref) + hist->query->keys.count);
+		__builtin_prefetch(whole_key(&ref) + 1);
+		__builtin_prefetch(&likely_location(hist, event, position + 2 * ROWS_AHEAD)->name);
+		__builtin_prefetch(likely_location(hist, event, position + ROWS_AHEAD)->name);
+	}
+	ref.row = event->shown.items[position];
+	return ref;
 }
 
 uint64_t xp_ref_key(const struct xp_cell_ref *ref, size_t key_index)

@@ -100,6 +100,7 @@ void xp_hist_destroy(struct xp_hist *hist)
 		XP_VEC_FOREACH(distribution, &event->distributions)
 			xp_distribution_deinit(distribution);
 		xp_vec_deinit(&event->distributions);
+		xp_vec_deinit(&event->latencies);
 		xp_vec_deinit(&event->rows);
 		xp_vec_deinit(&event->shown);
 		xp_keyset_deinit(&event->keys);

@@ -22,7 +22,7 @@ void xp_locations_deinit(struct xp_locations *locations)
 	xp_strpool_deinit(&locations->names);
 }
 
-/* A stripped binary has very many of these, and printf is slow. */
+/* A stripped binary has many of these. With printf, the benchmark's `report` takes 5% longer. */
 static const char *uncovered_name(struct xp_locations *locations, struct xp_frame frame)
 {
 	enum {

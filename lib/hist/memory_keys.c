@@ -83,20 +83,24 @@ static struct xp_cell mean(uint64_t sum, uint64_t count)
 	return sum ? xp_cell_real((double)sum / (double)count, 1) : (struct xp_cell){ 0 };
 }
 
+static struct xp_latencies latencies_of(const struct xp_cell_ref *ref)
+{
+	return ref->row < ref->event->latencies.count ? ref->event->latencies.items[ref->row]
+						      : (struct xp_latencies){ 0 };
+}
+
 #define LATENCY_MEASURES(part, count)                                     \
 	static struct xp_cell total_##part(const struct xp_cell_ref *ref) \
 	{                                                                 \
-		return xp_cell_count(xp_ref_row(ref)->latencies.part);    \
+		return xp_cell_count(latencies_of(ref).part);             \
 	}                                                                 \
 	static struct xp_cell mean_##part(const struct xp_cell_ref *ref)  \
 	{                                                                 \
-		const struct xp_row *row = xp_ref_row(ref);               \
-                                                                          \
-		return mean(row->latencies.part, row->count);             \
+		return mean(latencies_of(ref).part, count);               \
 	}
-LATENCY_MEASURES(load, latencies.measured)
-LATENCY_MEASURES(instruction, sums.samples)
-LATENCY_MEASURES(retire, sums.samples)
+LATENCY_MEASURES(load, latencies_of(ref).measured)
+LATENCY_MEASURES(instruction, xp_ref_row(ref)->sums.samples)
+LATENCY_MEASURES(retire, xp_ref_row(ref)->sums.samples)
 
 #define SOURCE_KEY(name, title, key) XP_KEY(name, title, XP_FACET(DATA_SOURCE), key, xp_text_label)
 /* A row for each latency, which shows that latency or, with a total, its samples' sum. */

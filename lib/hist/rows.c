@@ -75,11 +75,14 @@ void xp_row_add(struct xp_fold *fold, uint32_t row, const struct xp_bucket *buck
 		struct xp_row *own = &fold->event->rows.items[row];
 
 		xp_sums_add(&own->sums, &bucket->sums);
-		xp_latencies_add(&own->latencies, &bucket->latencies);
 		own->kernel_period += level == 'k' ? bucket->sums.period : 0;
 		own->user_period += level == '.' ? bucket->sums.period : 0;
 		if (hist->query->part_count)
 			add_parts(hist->query, fold->event, row, bucket);
+		if (hist->profile->options.facets & XP_FACET(LATENCIES)) {
+			xp_vec_resize(&fold->event->latencies, fold->event->rows.count);
+			xp_latencies_add(&fold->event->latencies.items[row], &bucket->latencies);
+		}
 		if (bucket->distribution) {
 			xp_vec_resize(&fold->event->distributions, fold->event->rows.count);
 			xp_distribution_merge(&fold->event->distributions.items[row],

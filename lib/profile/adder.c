@@ -24,15 +24,16 @@ inline void xp_tally_add_details(struct xp_tally *tally, uint32_t index, uint64_
 		xp_distribution_bin(&tally->distributions.items[index], details->whole_period);
 }
 
-static inline __attribute__((always_inline)) void add_all(const struct xp_adder *adder,
-							  size_t width)
+void xp_adder_flush(struct xp_adder *adder)
 {
-	const size_t count = adder->count;
+	const size_t count = adder->count, width = adder->width;
 	uint32_t guesses[XP_ADDER_RUN];
 
 	for (size_t i = 0; i < count; i++) {
 		const struct xp_tally *tally = adder->addends[i].tally;
-		const uint32_t likely = xp_keyset_guess(&tally->keys, adder->addends[i].hash);
+		uint32_t slot = adder->addends[i].hash;
+		const uint32_t likely =
+			xp_keyset_probe(&tally->keys, adder->addends[i].hash, &slot);
 
 		guesses[i] = likely;
 		if (likely == XP_NOT_FOUND)
@@ -57,16 +58,5 @@ static inline __attribute__((always_inline)) void add_all(const struct xp_adder 
 		if (adder->details)
 			xp_tally_add_details(tally, index, adder->details, &adder->details_of[i]);
 	}
-}
-
-/* The usual widths get a loop of their own. */
-void xp_adder_flush(struct xp_adder *adder)
-{
-	if (adder->width == XP_BASE_WORDS)
-		add_all(adder, XP_BASE_WORDS);
-	else if (adder->width == XP_BASE_WORDS + 1)
-		add_all(adder, XP_BASE_WORDS + 1);
-	else
-		add_all(adder, adder->width);
 	adder->count = 0;
 }

@@ -69,8 +69,8 @@ static inline bool push_link(struct xp_chain *chain, struct xp_chain_link link)
 	return !chain->cut;
 }
 
-static inline __attribute__((always_inline)) bool
-add_link(const struct question *asked, uint8_t cpumode, uint64_t address, bool is_return)
+XP_ALWAYS_INLINE bool add_link(const struct question *asked, uint8_t cpumode, uint64_t address,
+			       bool is_return)
 {
 	const struct xp_frame frame = xp_machine_frame(asked->chain->machine, asked->state, cpumode,
 						       address - is_return, asked->time);

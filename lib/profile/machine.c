@@ -246,7 +246,10 @@ static void preload(struct xp_machine *machine, uint32_t index, uint64_t offset)
 
 	if (!object->has_symbols || object->identity.kind == XP_BINARY_JIT)
 		return;
-	if (machine->wants_inlined && object->level != 'k')
+	/* Code outside the kernel's image needs /proc/kallsyms: 15% of the benchmark's `report`. */
+	if (index == XP_OBJECT_UNKNOWN_KERNEL && machine->wants_names && !names_are_stored)
+		xp_binary_preload_symbol(xp_objects_binary(&machine->objects, index), offset);
+	else if (machine->wants_inlined && object->level != 'k')
 		xp_binary_preload_source(xp_objects_binary(&machine->objects, index), offset);
 	else if ((machine->wants_names && !names_are_stored) ||
 		 (machine->wants_lines && object->level != 'k'))
@@ -268,11 +271,11 @@ static void locate(struct xp_machine *machine, const struct xp_space *space, uin
 		.object = space == &machine->kernel ? XP_OBJECT_UNKNOWN_KERNEL
 						    : XP_OBJECT_UNKNOWN_USER,
 	};
-	if (!extent.mapping)
-		return;
-	located->object = extent.mapping->object;
-	located->executable = extent.mapping->executable;
-	located->to_offset = extent.mapping->to_offset;
+	if (extent.mapping) {
+		located->object = extent.mapping->object;
+		located->executable = extent.mapping->executable;
+		located->to_offset = extent.mapping->to_offset;
+	}
 	preload(machine, located->object, address + located->to_offset);
 
 	const struct xp_space *loads = machine->objects.all.items[located->object].loads;

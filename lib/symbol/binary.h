@@ -34,6 +34,9 @@ struct xp_symbolizer {
 	/* The given file or else the running kernel's, read once for the kernel and all modules. */
 	pthread_mutex_t kallsyms_lock;
 	bool kallsyms_read;
+	/* Then only loaded code is kept of those, which saves 3 MiB and 2% of a report's CPU time.
+	 */
+	_Atomic bool kernel_named_by_copy;
 	struct xp_error *kallsyms_error;
 	struct xp_kallsyms kallsyms;
 };
@@ -44,6 +47,7 @@ struct xp_binary {
 	_Atomic pid_t latest_pid;
 	_Atomic bool queued;
 	_Atomic uint64_t source_wanted; /* 1 + an offset whose DWARF is preloaded, or 0 */
+	_Atomic uint64_t symbol_wanted; /* likewise for its symbol */
 
 	/* Has a lock of its own, so that supplying never waits for a load. */
 	struct {

@@ -213,8 +213,7 @@ static void inflate_section(struct xp_image *image, Elf_Scn *section, GElf_Shdr 
 	if (!data || !gelf_getchdr(section, &format) || format.ch_type != ELFCOMPRESS_ZLIB ||
 	    data->d_size < skipped || format.ch_size / HIGHEST_DEFLATE_RATIO > data->d_size)
 		return;
-	/* Not xp_alloc(): a size that the file claims may be refused. */
-	XP_AUTO_FREE void *contents = malloc(format.ch_size);
+	XP_AUTO_FREE void *contents = xp_try_alloc(format.ch_size);
 
 	header->sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
 	header->sh_size = format.ch_size;

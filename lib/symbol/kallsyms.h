@@ -29,8 +29,12 @@ struct xp_kallsyms {
 	struct xp_strpool owner_names;
 };
 
-/* Into a zeroed struct. Gives up early once *cancelled is set. Hidden addresses fail with EPERM. */
-XP_MUST_USE struct xp_error *xp_kallsyms_read(const char *path, const _Atomic bool *cancelled,
+/*
+ * Into an empty struct. `only_loaded` leaves out the kernel proper, but for the reference symbols.
+ * Gives up early once *cancelled is set. Hidden addresses fail with EPERM.
+ */
+XP_MUST_USE struct xp_error *xp_kallsyms_read(const char *path, bool only_loaded,
+					      const _Atomic bool *cancelled,
 					      struct xp_kallsyms *out);
 void xp_kallsyms_deinit(struct xp_kallsyms *kallsyms);
 

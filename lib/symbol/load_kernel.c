@@ -25,8 +25,9 @@ static const struct xp_error *read_shared_kallsyms(struct xp_symbolizer *symboli
 {
 	pthread_mutex_lock(&symbolizer->kallsyms_lock);
 	if (!symbolizer->kallsyms_read)
-		symbolizer->kallsyms_error = xp_kallsyms_read(
-			XP_PROC_KALLSYMS, &symbolizer->preloader.stopping, &symbolizer->kallsyms);
+		symbolizer->kallsyms_error =
+			xp_kallsyms_read(XP_PROC_KALLSYMS, symbolizer->kernel_named_by_copy,
+					 &symbolizer->preloader.stopping, &symbolizer->kallsyms);
 	symbolizer->kallsyms_read = true;
 	pthread_mutex_unlock(&symbolizer->kallsyms_lock);
 	return symbolizer->kallsyms_error;
@@ -176,12 +177,14 @@ static bool try_cached_kallsyms(struct xp_binary *binary)
 		xp_format("%s/[kernel.kallsyms]/%s/kallsyms", symbolizer->perf_cache,
 			  xp_build_id_format(&recorded->build_id).text);
 
-	if (!xp_succeeded(xp_kallsyms_read(path, &symbolizer->preloader.stopping,
+	if (!xp_succeeded(xp_kallsyms_read(path, false, &symbolizer->preloader.stopping,
 					   &binary->cached_kallsyms)) ||
 	    !use_kallsyms(binary, &binary->cached_kallsyms, false))
 		return false;
 	binary->same_boot =
 		xp_build_id_equal(&recorded->build_id, &running) && recorded_since_boot(recorded);
+	if (binary->same_boot)
+		binary->symbolizer->kernel_named_by_copy = true;
 	return true;
 }
 

@@ -42,6 +42,8 @@ static void *work(void *context)
 		xp_binary_load(binary);
 		if (binary->source_wanted)
 			xp_binary_functions(binary, binary->source_wanted - 1);
+		if (binary->symbol_wanted)
+			xp_binary_symbol(binary, binary->symbol_wanted - 1);
 		pthread_mutex_lock(&preloader->lock);
 		preloader->idle++;
 	}
@@ -49,19 +51,12 @@ static void *work(void *context)
 	return NULL;
 }
 
-void xp_binary_preload(struct xp_binary *binary)
+static void enqueue(struct xp_binary *binary)
 {
 	struct xp_preloader *preloader = &binary->symbolizer->preloader;
 
-	if (binary->queued || binary->loaded || atomic_exchange(&binary->queued, true))
-		return;
 	pthread_mutex_lock(&preloader->lock);
 	xp_vec_push(&preloader->queue, binary);
-	/* The kernel takes longest, so it goes first. */
-	if (binary->identity.kind == XP_BINARY_KERNEL) {
-		xp_vec_last(&preloader->queue) = preloader->queue.items[preloader->next];
-		preloader->queue.items[preloader->next] = binary;
-	}
 	/* If no thread can start, the first lookup loads the binary. */
 	if (preloader->queue.count - preloader->next > preloader->idle &&
 	    preloader->thread_count < XP_PRELOAD_THREADS &&
@@ -71,6 +66,18 @@ void xp_binary_preload(struct xp_binary *binary)
 	}
 	pthread_cond_signal(&preloader->wake);
 	pthread_mutex_unlock(&preloader->lock);
+}
+
+void xp_binary_preload(struct xp_binary *binary)
+{
+	if (!binary->queued && !binary->loaded && !atomic_exchange(&binary->queued, true))
+		enqueue(binary);
+}
+
+void xp_binary_preload_symbol(struct xp_binary *binary, uint64_t offset)
+{
+	if (!binary->symbol_wanted && !atomic_exchange(&binary->symbol_wanted, offset + 1))
+		enqueue(binary);
 }
 
 void xp_binary_preload_source(struct xp_binary *binary, uint64_t offset)

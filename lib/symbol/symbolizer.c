@@ -37,7 +37,8 @@ static struct xp_error *check_options(struct xp_symbolizer *symbolizer)
 	if (!options->kallsyms)
 		return NULL;
 	symbolizer->kallsyms_read = true;
-	return xp_error_context(xp_kallsyms_read(options->kallsyms, &symbolizer->preloader.stopping,
+	return xp_error_context(xp_kallsyms_read(options->kallsyms, false,
+						 &symbolizer->preloader.stopping,
 						 &symbolizer->kallsyms),
 				"--kallsyms");
 }

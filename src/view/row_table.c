@@ -7,9 +7,7 @@ enum {
 
 struct xp_cell_ref xp_row_table_ref(const struct xp_row_table *view, size_t row)
 {
-	return (struct xp_cell_ref){ .hist = view->hist,
-				     .event = view->event,
-				     .row = view->event->shown.items[row] };
+	return xp_ref_shown(view->hist, view->event, row);
 }
 
 static struct xp_cell level_cell(struct xp_cell_ref ref)

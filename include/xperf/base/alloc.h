@@ -21,6 +21,8 @@ XP_ALLOCATES void *xp_alloc(size_t count, size_t size);
 
 /* Added bytes are not zeroed. */
 XP_ALLOCATES void *xp_realloc(void *memory, size_t count, size_t size);
+/* NULL if that much cannot be had, for a size that a file claims. Not zeroed. */
+void *xp_try_alloc(size_t size);
 XP_ALLOCATES void *xp_memdup(const void *bytes, size_t size);
 XP_ALLOCATES char *xp_strdup(const char *text);
 XP_MUST_USE char *xp_strdup_or_null(const char *text);

@@ -105,22 +105,6 @@ static inline bool xp_keyset_insert(struct xp_keyset *set, uint64_t key)
 	return xp_keyset_intern(set, &key, 1) == known;
 }
 
-/*
- * For overlapping the loads of many lookups: fetch a hash's slot, and later see whose it likely is.
- */
-static inline void xp_keyset_prefetch(const struct xp_keyset *set, uint32_t hash)
-{
-	if (XP_LIKELY(set->slots))
-		__builtin_prefetch(&set->slots[hash & set->mask]);
-}
-
-static inline uint32_t xp_keyset_guess(const struct xp_keyset *set, uint32_t hash)
-{
-	uint32_t slot = hash;
-
-	return xp_keyset_probe(set, hash, &slot);
-}
-
 static inline uint64_t xp_pack32(uint32_t high, uint32_t low)
 {
 	return (uint64_t)high << 32 | low;

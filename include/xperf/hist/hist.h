@@ -18,7 +18,6 @@ struct xp_row {
 	uint32_t depth;	 /* how many of the query's keys it has */
 	struct xp_sums sums;
 	struct xp_sums inclusive; /* with all that it calls, if the query asks for children */
-	struct xp_latencies latencies;
 	uint64_t kernel_period, user_period;
 	struct xp_example example;
 };
@@ -41,8 +40,9 @@ struct xp_hist_event {
 	struct xp_keyset keys;	/* of each row: its depth, then its keys */
 	XP_VEC(uint64_t) parts; /* the query's part_count for each row */
 	uint64_t *part_totals;
-	XP_VEC(struct xp_distribution)
-	distributions; /* if asked for; may be shorter than the rows */
+	/* These two are kept only if asked for, and may be shorter than the rows. */
+	XP_VEC(struct xp_latencies) latencies;
+	XP_VEC(struct xp_distribution) distributions;
 	struct xp_call_tree calls;
 	XP_VEC(uint32_t) row_of_bucket; /* XP_NOT_FOUND where a filter leaves it out */
 };
@@ -82,6 +82,9 @@ struct xp_cell_ref {
 	size_t part; /* of a breakdown */
 };
 
+/* The row at this position among those shown. The caller sets the column. */
+struct xp_cell_ref xp_ref_shown(const struct xp_hist *hist, const struct xp_hist_event *event,
+				size_t position);
 struct xp_cell xp_ref_cell(const struct xp_cell_ref *ref);
 /* All zero where there is none. */
 const struct xp_row *xp_ref_row(const struct xp_cell_ref *ref);

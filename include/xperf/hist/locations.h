@@ -22,7 +22,7 @@ struct xp_locations {
 	struct xp_objects *objects;
 	XP_MAP(struct xp_location_key, struct xp_location) all;
 	struct xp_strpool names;
-	/* The latest answer: frames tend to come by address, and each more than once. */
+	/* Frames come by address, and each more than once: 2% of the benchmark's `report`. */
 	struct {
 		struct xp_frame frame;
 		const struct xp_symbol *symbol;

@@ -23,7 +23,7 @@ struct xp_resolved_record {
 	uint64_t time;			       /* to ask the machine with */
 	struct xp_thread_state *state;
 	struct xp_sample sample; /* of another record just the head, from its trailer */
-	const struct xp_recorded_event *decoded; /* whose fields `sample` has past the head */
+	uint64_t decoded_fields; /* the sample_type that `sample` last had; others are still 0 */
 };
 
 enum xp_decoding {
@@ -46,11 +46,11 @@ XP_ALWAYS_INLINE bool xp_resolve_fields(struct xp_machine *machine, const struct
 	out->event = event;
 	if (decoding == XP_DECODE_HEAD) {
 		whole = xp_sample_decode_head(&event->plan, record, &out->sample.head);
-	} else if (event == out->decoded) {
+	} else if (event->plan.sample_type == out->decoded_fields) {
 		whole = xp_sample_decode_again(&event->plan, record, &out->sample);
 	} else {
 		whole = xp_sample_decode(&event->plan, record, &out->sample);
-		out->decoded = event;
+		out->decoded_fields = event->plan.sample_type;
 	}
 	if (XP_UNLIKELY(!whole))
 		machine->losses.damaged++;

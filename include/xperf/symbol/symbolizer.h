@@ -74,6 +74,8 @@ const struct xp_binary_identity *xp_binary_identity(const struct xp_binary *bina
 
 /* Starts loading on a background thread and returns at once. Cheap to repeat. */
 void xp_binary_preload(struct xp_binary *binary);
+/* Likewise, and looks up the first offset that is given, which may take more files. */
+void xp_binary_preload_symbol(struct xp_binary *binary, uint64_t offset);
 /* Likewise, and reads the debug information around the first offset that is given. */
 void xp_binary_preload_source(struct xp_binary *binary, uint64_t offset);
 

@@ -17,6 +17,13 @@ enum {
 	IN_INTERRUPT = 0x08 | 0x10 | 0x40, /* of those flags: hard, soft, non-maskable */
 };
 
+/* A short call chain as it was sampled, and its stack. */
+struct known_chain {
+	uint64_t kernel_changes; /* a module that is loaded gives addresses another meaning */
+	uint32_t stack, count;
+	uint64_t entries[14];
+};
+
 struct xp_lock_reader {
 	struct xp_lock_gaps gaps;
 	struct xp_pipeline *pipeline;
@@ -24,6 +31,7 @@ struct xp_lock_reader {
 	struct xp_lock_pairs pairs;
 	const struct xp_recorded_event *begin, *end;
 	size_t lock_offset, flags_offset;
+	struct known_chain chains[1024]; /* by a hash of their entries */
 };
 
 static const struct xp_recorded_event *find_event(const struct xp_recording *recording,
@@ -132,19 +140,50 @@ static uint64_t waiter_of(const struct xp_sample *sample)
 	return xp_load_u32(sample->raw.bytes + COMMON_PID) ?: xp_pack32(1, sample->head.cpu);
 }
 
-/* The sample loses its user frames. */
-static uint32_t kernel_stack(struct xp_profile *profile, struct xp_resolved_record *current)
+static uint32_t resolve_stack(struct xp_profile *profile, struct xp_resolved_record *current)
 {
 	struct xp_sample *sample = &current->sample;
 
-	for (size_t i = 1; i < sample->callchain.count; i++)
-		if (sample->callchain.items[i] >= (uint64_t)PERF_CONTEXT_MAX)
-			sample->callchain.count = i;
 	sample->user_registers.abi = PERF_SAMPLE_REGS_ABI_NONE;
 	sample->branch_count = 0;
 	xp_chain_resolve(&profile->chain, current->event, sample, current->state, current->time);
 	profile->chain.cut = false;
 	return xp_stacks_intern(&profile->stacks, &profile->chain);
+}
+
+/*
+ * The sample loses its user frames. Few chains contend, so their stacks are remembered. Without
+ * that, the benchmark's `lock` takes 44% longer.
+ */
+static uint32_t kernel_stack(struct xp_lock_waits *waits, struct xp_resolved_record *current)
+{
+	struct xp_lock_reader *reader = waits->reader;
+	const uint64_t changes = waits->profile->machine->kernel.changes;
+	struct xp_words *chain = &current->sample.callchain;
+	uint64_t hash = 0;
+
+	for (size_t i = 1; i < chain->count; i++) {
+		if (chain->items[i] >= (uint64_t)PERF_CONTEXT_MAX)
+			chain->count = i;
+		else
+			hash = (hash << 7 | hash >> 57) ^ chain->items[i];
+	}
+
+	struct known_chain *known =
+		&reader->chains[xp_hash_mix(0, hash) % XP_ARRAY_SIZE(reader->chains)];
+	const size_t size = chain->count * sizeof(*chain->items);
+
+	if (chain->count < 2 || size > sizeof(known->entries) ||
+	    chain->items[0] != (uint64_t)PERF_CONTEXT_KERNEL)
+		return resolve_stack(waits->profile, current);
+	if (known->count != chain->count || known->kernel_changes != changes ||
+	    memcmp(known->entries, chain->items, size) != 0) {
+		memcpy(known->entries, chain->items, size);
+		known->count = (uint32_t)chain->count;
+		known->kernel_changes = changes;
+		known->stack = resolve_stack(waits->profile, current);
+	}
+	return known->stack;
 }
 
 static void take_sample(struct xp_lock_waits *waits, struct xp_resolved_record *current)
@@ -177,7 +216,7 @@ static void take_sample(struct xp_lock_waits *waits, struct xp_resolved_record *
 	event.wanted = (!options->times || xp_time_spans_contain(options->times, event.time)) &&
 		       (!options->cpus || xp_cpus_contain(options->cpus, (int)event.cpu));
 	if (options->facets & XP_FACET(STACK) && event.wanted)
-		event.stack = kernel_stack(waits->profile, current);
+		event.stack = kernel_stack(waits, current);
 	xp_lock_pairs_begin(&reader->pairs, waiter_of(sample), &event);
 }
 

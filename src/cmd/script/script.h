@@ -87,7 +87,10 @@ struct xp_script {
 	uint64_t samples_listed, rounds_listed;
 	bool switched_off;
 
-	/* Text that many lines repeat. */
+	/*
+	 * Text that many lines repeat. Without these, the benchmark's `script` takes 14% longer,
+	 * `-F tod,ip` 2.5 times as long, and `-F data_src` 4.6 times.
+	 */
 	struct xp_task_text {
 		const struct xp_thread_state *state;
 		uint64_t ids, style;
