@@ -18,9 +18,10 @@ enum xp_counter_start {
 	XP_START_ON_REQUEST,
 	XP_START_ON_EXEC,
 	/*
-	 * It runs from its opening, and what it has counted by the start is taken off. The kernel
-	 * reschedules a CPU's events for each cgroup event that is opened disabled, and again to
-	 * enable it.
+	 * It runs from its opening, and what it has counted by the start is taken off. That
+	 * is for counters of whole CPUs. One that is opened disabled may never count if another
+	 * program closes that CPU's last event meanwhile. And the kernel reschedules a CPU's events
+	 * for each cgroup event that is opened disabled, and again to enable it.
 	 */
 	XP_START_FROM_READING,
 };

@@ -123,7 +123,7 @@ static struct xp_error *open_member(const struct opener *opener, struct group *g
 	member->attr.inherit = in_task && group->inherit;
 	if (in_task && opener->scope->start_on_exec)
 		counter->start = XP_START_ON_EXEC;
-	else if (evsel->cgroup && !evsel->snapshot && opener->scope->start_at_once)
+	else if (!in_task && !evsel->snapshot && opener->scope->start_at_once)
 		counter->start = XP_START_FROM_READING;
 	member->attr.disabled = group_fd < 0 && counter->start != XP_START_FROM_READING;
 	member->attr.enable_on_exec = group_fd < 0 && counter->start == XP_START_ON_EXEC;

@@ -43,6 +43,14 @@ uncore_pmu() {
 	put "$pmu/events/touch.unit" pairs
 }
 
+@test "counters of whole CPUs are opened running, since one opened disabled may never count" {
+	require_whole_cpus
+	require_command strace
+	ASAN_OPTIONS=detect_leaks=0 strace -qq -e trace=perf_event_open -o calls "$XPERF" stat -o /dev/null -a -e faults true
+	assert_matches "$(matching PAGE_FAULTS calls)" '}, -1, 0, '
+	assert_empty "$(matching 'PAGE_FAULTS.*disabled=1.*}, -1, ' calls)"
+}
+
 @test "-A and -C show the work on the CPU where it ran" {
 	two_cpus
 	count -a -A -e page-faults taskset -c 1 "$FAULTS" 5000
