@@ -108,6 +108,9 @@ table() {
 	for terms in '' ,field=1; do
 		refused '1e\xe2\x88\x925\n' "$terms" 'is not a number: it has a Unicode minus (U+2212)'
 		refused '1\xc2\xa0234\n' "$terms" 'is not a number: it has a no-break space (U+00A0)'
+		refused '1e\xe2\x80\x915 3\n' "$terms" 'is not a number: it has the character U+2011'
+		refused '12\xe2\x80\x99345 1\n' "$terms" 'it has the character U+2019'
+		refused '1\xef\xbc\x8e5 1\n' "$terms" 'it has the character U+FF0E'
 		refused '5\x007\x00' "$terms" 'NUL bytes: binary data, or UTF-16 without a BOM'
 	done
 	refused '\xe2\x80\x935 7\n' ,field=1 'an en dash'

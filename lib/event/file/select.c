@@ -72,6 +72,27 @@ static struct xp_error *check_look_alikes(const char *word, size_t length)
 	return NULL;
 }
 
+/* For a word that did not parse. Letters of any script may make it a label; these marks do not. */
+static struct xp_error *check_punctuation(const char *word, size_t length)
+{
+	bool has_digit = false;
+	uint32_t code;
+
+	for (size_t i = 0; i < length; i++)
+		has_digit |= isdigit((unsigned char)word[i]) != 0;
+	for (size_t i = 0; has_digit && i < length; i++) {
+		if (xp_utf8_decode(word + i, &code) &&
+		    ((code >= 0x2000 && code < 0x2070) || (code >= 0x2200 && code < 0x2300) ||
+		     (code >= 0xfe50 && code < 0xff20)))
+			return xp_error_remedy(
+				xp_error_new("'%.*s' is not a number: it has the character U+%04X",
+					     (int)XP_MIN(length, (size_t)LONGEST_QUOTATION), word,
+					     code),
+				"write it in ASCII, with no grouping of digits");
+	}
+	return NULL;
+}
+
 static bool is_unit(const char *text, size_t length)
 {
 	for (size_t i = 0; i < length; i++) {
@@ -153,6 +174,7 @@ static struct xp_error *find_numbers(const char *text, struct numbers *numbers)
 
 		XP_TRY(check_look_alikes(text, length));
 		if (length > LONGEST_WORD || !parse_word(text, length, &number)) {
+			XP_TRY(check_punctuation(text, length));
 			text += length;
 			continue;
 		}
