@@ -10,7 +10,9 @@ load names
 	build_spinner program after
 	assert_between "$(share_of before --no-children)" 85 100
 	assert_matches "$(xperf report --folded)" "main;before [0-9]"
-	assert_lacks "$(opened_by "$XPERF" report --no-children -g none)" /proc/kallsyms
+	# Code that has no name even there, such as a seccomp filter, is rightly sought in kallsyms.
+	nameless=$(xperf script -F ip,sym | matching -c '^\s*ffff.* \[unknown\]')
+	((nameless)) || assert_lacks "$(opened_by "$XPERF" report --no-children -g none)" /proc/kallsyms
 	assert_empty "$(find "$HOME" -mindepth 1 -name '.*')"
 }
 
