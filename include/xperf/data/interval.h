@@ -1,5 +1,5 @@
 /*
- * An interval, such as a wait or a call, is a sample with a length: its stack is that of its begin,
+ * An interval, such as a wait, is a sample with a length: its stack is that of its begin,
  * its time that of its end, and its period the nanoseconds in between.
  */
 #pragma once
