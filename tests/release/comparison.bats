@@ -9,7 +9,7 @@ load release
 stand_in() {
 	printf '#!/bin/sh\nreleased=%q\n%s\n' "$RELEASED" "$1" >stand-in
 	chmod +x stand-in
-	XPERF=$PWD/stand-in
+	export XPERF=$PWD/stand-in
 }
 
 # altered FILTER REPORT_OPTION...

@@ -99,9 +99,7 @@ static struct xp_lock_caller caller_of(struct xp_hist *hist, const struct xp_buc
 	struct xp_lock_report *report = report_of(hist);
 	const uint32_t stack = (uint32_t)bucket->extra[XP_FACET_STACK];
 
-	if (!xp_map_find(&report->callers, stack))
-		*xp_map_get(&report->callers, stack) = find_caller(hist, stack);
-	return *xp_map_get(&report->callers, stack);
+	return *xp_map_get_or_add(&report->callers, stack, find_caller(hist, stack));
 }
 
 static const char *variable_at(struct xp_hist *hist, uint64_t address, uint64_t *offset)
