@@ -228,6 +228,17 @@ static void inflate_section(struct xp_image *image, Elf_Scn *section, GElf_Shdr 
 	xp_vec_push(&image->inflated, XP_TAKE(contents));
 }
 
+/*
+ * Nothing reads the locations of variables, or macros, so libdw is told that they are empty. They
+ * are a sixth of what there is to inflate in Debian 12's libc.
+ */
+static bool hide_if_unused(Elf_Scn *section, GElf_Shdr header, const char *name)
+{
+	header.sh_type = SHT_NOBITS;
+	return (xp_skip_prefix(name, ".debug_loc") || xp_skip_prefix(name, ".debug_mac")) &&
+	       gelf_update_shdr(section, &header);
+}
+
 void xp_image_inflate_sections(struct xp_image *image)
 {
 	struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
@@ -237,7 +248,8 @@ void xp_image_inflate_sections(struct xp_image *image)
 		xp_out_of_memory();
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));)
 		if (gelf_getshdr(section, &header) && header.sh_flags & SHF_COMPRESSED &&
-		    xp_skip_prefix(section_name(image, &header), ".debug_"))
+		    xp_skip_prefix(section_name(image, &header), ".debug_") &&
+		    !hide_if_unused(section, header, section_name(image, &header)))
 			inflate_section(image, section, &header, decompressor);
 	libdeflate_free_decompressor(decompressor);
 }
