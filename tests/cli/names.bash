@@ -9,9 +9,10 @@ record() {
 
 # share_where JQ_CONDITION [REPORT_OPTION...]: those functions' percentage of the samples in user
 # space. The kernel's are left out, as they grow with each preemption and each interrupt.
+# Dividing first keeps the whole at exactly 100.
 share_where() {
 	xperf report --json -s sym -F +overhead_us "${@:2}" | jq ".events[0].rows |
-		100 * (map(select($1).overhead_us) | add // 0) / (map(.overhead_us) | add)"
+		(map(select($1).overhead_us) | add // 0) / (map(.overhead_us) | add) * 100"
 }
 
 # share_of NAME [REPORT_OPTION...]
