@@ -44,50 +44,44 @@ static int quotation_length(const char *text)
 	return (int)XP_MIN(strcspn(text, "\n"), (size_t)LONGEST_QUOTATION);
 }
 
-/* Pasted text has these. Skipping such a word would pick the wrong field without a sign. */
-static struct xp_error *check_look_alikes(const char *word, size_t length)
+/* Letters of any script may make a word a label, and a sign may be a unit; these marks do not. */
+static bool is_punctuation(uint32_t code)
 {
-	static const struct {
-		const char *bytes, *name, *remedy;
-	} characters[] = {
-		{ "\u00a0", "a no-break space (U+00A0)", SPACE_REMEDY },
-		{ "\u2009", "a thin space (U+2009)", SPACE_REMEDY },
-		{ "\u202f", "a narrow no-break space (U+202F)", SPACE_REMEDY },
-		{ "\u2013", "an en dash (U+2013)", MINUS_REMEDY },
-		{ "\u2212", "a Unicode minus (U+2212)", MINUS_REMEDY },
-	};
-	bool has_digit = false, is_ascii = true;
-
-	for (size_t i = 0; i < length; i++) {
-		has_digit |= isdigit((unsigned char)word[i]) != 0;
-		is_ascii &= isascii(word[i]);
-	}
-	for (size_t i = 0; has_digit && !is_ascii && i < XP_ARRAY_SIZE(characters); i++)
-		if (memmem(word, length, characters[i].bytes, strlen(characters[i].bytes)))
-			return xp_error_remedy(
-				xp_error_new("'%.*s' is not a number: it has %s",
-					     (int)XP_MIN(length, (size_t)LONGEST_QUOTATION), word,
-					     characters[i].name),
-				"%s", characters[i].remedy);
-	return NULL;
+	return (code >= 0x2000 && code < 0x2070) || (code >= 0x2200 && code < 0x2300) ||
+	       (code >= 0xfe50 && code < 0xff20);
 }
 
-/* For a word that did not parse. Letters of any script may make it a label; these marks do not. */
-static struct xp_error *check_punctuation(const char *word, size_t length)
+/* Pasted text has look-alikes. Skipping such a word would pick the wrong field without a sign. */
+static struct xp_error *check_characters(const char *word, size_t length, bool parsed)
 {
-	bool has_digit = false;
+	static const struct {
+		uint32_t code;
+		const char *name, *remedy;
+	} look_alikes[] = {
+		{ 0x00a0, "a no-break space (U+00A0)", SPACE_REMEDY },
+		{ 0x2009, "a thin space (U+2009)", SPACE_REMEDY },
+		{ 0x202f, "a narrow no-break space (U+202F)", SPACE_REMEDY },
+		{ 0x2013, "an en dash (U+2013)", MINUS_REMEDY },
+		{ 0x2212, "a Unicode minus (U+2212)", MINUS_REMEDY },
+	};
+	const int quoted = (int)XP_MIN(length, (size_t)LONGEST_QUOTATION);
 	uint32_t code;
 
-	for (size_t i = 0; i < length; i++)
-		has_digit |= isdigit((unsigned char)word[i]) != 0;
-	for (size_t i = 0; has_digit && i < length; i++) {
-		if (xp_utf8_decode(word + i, &code) &&
-		    ((code >= 0x2000 && code < 0x2070) || (code >= 0x2200 && code < 0x2300) ||
-		     (code >= 0xfe50 && code < 0xff20)))
+	if (strcspn(word, "0123456789" SEPARATORS) >= length)
+		return NULL;
+	for (size_t i = 0; i < length; i++) {
+		if (isascii(word[i]) || !xp_utf8_decode(word + i, &code))
+			continue;
+		for (size_t j = 0; j < XP_ARRAY_SIZE(look_alikes); j++)
+			if (code == look_alikes[j].code)
+				return xp_error_remedy(
+					xp_error_new("'%.*s' is not a number: it has %s", quoted,
+						     word, look_alikes[j].name),
+					"%s", look_alikes[j].remedy);
+		if (!parsed && is_punctuation(code))
 			return xp_error_remedy(
 				xp_error_new("'%.*s' is not a number: it has the character U+%04X",
-					     (int)XP_MIN(length, (size_t)LONGEST_QUOTATION), word,
-					     code),
+					     quoted, word, code),
 				"write it in ASCII, with no grouping of digits");
 	}
 	return NULL;
@@ -171,10 +165,10 @@ static struct xp_error *find_numbers(const char *text, struct numbers *numbers)
 		}
 		const size_t length = strcspn(text, SEPARATORS);
 		struct number number;
+		const bool parsed = length <= LONGEST_WORD && parse_word(text, length, &number);
 
-		XP_TRY(check_look_alikes(text, length));
-		if (length > LONGEST_WORD || !parse_word(text, length, &number)) {
-			XP_TRY(check_punctuation(text, length));
+		XP_TRY(check_characters(text, length, parsed));
+		if (!parsed) {
 			text += length;
 			continue;
 		}
