@@ -170,11 +170,9 @@ static void describe_nodes(struct xp_env *env)
 static void describe_pmu(struct xp_env *env, const struct xp_pmu *pmu)
 {
 	const char *name = xp_arena_strdup(&env->arena, pmu->name);
-	XP_AUTO_FREE char *directory = xp_format("%s/caps", pmu->path);
-	XP_AUTO_STRINGS struct xp_strings capabilities = { 0 };
+	XP_AUTO_STRINGS struct xp_strings capabilities = xp_directory_entries("%s/caps", pmu->path);
 
 	xp_vec_push(&env->pmus, { pmu->type, name });
-	xp_error_destroy(xp_list_directory(directory, &capabilities));
 	XP_VEC_FOREACH(capability, &capabilities)
 		xp_vec_push(&env->capabilities, { name, xp_arena_strdup(&env->arena, *capability),
 						  keep(env, xp_pmu_capability(pmu, *capability)) });

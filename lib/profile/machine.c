@@ -306,3 +306,15 @@ struct xp_frame xp_machine_foreign_frame(uint8_t cpumode, uint64_t address)
 		frame.object = XP_OBJECT_GUEST_USER;
 	return frame;
 }
+
+const char *xp_machine_kernel_function(struct xp_machine *machine, uint64_t *address, uint64_t time)
+{
+	const struct xp_frame frame =
+		xp_machine_frame(machine, NULL, PERF_RECORD_MISC_KERNEL, *address, time);
+	const struct xp_symbol *symbol = xp_objects_symbol(&machine->objects, frame);
+
+	if (!symbol)
+		return NULL;
+	*address -= frame.offset - symbol->start;
+	return xp_binary_symbol_name(xp_objects_binary(&machine->objects, frame.object), symbol);
+}

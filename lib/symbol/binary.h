@@ -34,8 +34,7 @@ struct xp_symbolizer {
 	/* The given file or else the running kernel's, read once for the kernel and all modules. */
 	pthread_mutex_t kallsyms_lock;
 	bool kallsyms_read;
-	/* Then only loaded code is kept of those, which saves 3 MiB and 2% of a report's CPU time.
-	 */
+	/* If set, only modules and BPF code are kept: that saves 3 MiB and 2% of a report's CPU. */
 	_Atomic bool kernel_named_by_copy;
 	struct xp_error *kallsyms_error;
 	struct xp_kallsyms kallsyms;

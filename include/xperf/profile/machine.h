@@ -105,6 +105,10 @@ uint16_t xp_machine_fill_located(struct xp_machine *machine, const struct xp_spa
 				 uint64_t address, uint64_t time);
 struct xp_frame xp_machine_foreign_frame(uint8_t cpumode, uint64_t address);
 
+/* The name of the kernel's function there, with the address lowered to its start; or NULL. */
+const char *xp_machine_kernel_function(struct xp_machine *machine, uint64_t *address,
+				       uint64_t time);
+
 /* For an address that comes without a mode: on 64-bit machines the kernel has the upper half. */
 static inline uint8_t xp_address_cpumode(uint64_t address)
 {

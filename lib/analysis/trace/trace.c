@@ -6,17 +6,9 @@
 #include "xperf/arch/syscalls.h"
 #include "xperf/data/traceevent.h"
 
-static const char *name_kernel_address(void *context, uint64_t *address)
+static const char *name_kernel_address(void *machine, uint64_t *address)
 {
-	struct xp_machine *machine = context;
-	const struct xp_frame frame =
-		xp_machine_frame(machine, NULL, PERF_RECORD_MISC_KERNEL, *address, UINT64_MAX - 1);
-	const struct xp_symbol *symbol = xp_objects_symbol(&machine->objects, frame);
-
-	if (!symbol)
-		return NULL;
-	*address -= frame.offset - symbol->start;
-	return xp_binary_symbol_name(xp_objects_binary(&machine->objects, frame.object), symbol);
+	return xp_machine_kernel_function(machine, address, UINT64_MAX - 1);
 }
 
 /* Printing its events would give it more to do, without end. */

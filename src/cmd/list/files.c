@@ -113,10 +113,10 @@ static void list_watchable(struct xp_list_context *listing, const struct watchab
 /* The root lacks many files that other cgroups have. */
 static char *first_child(const char *mount)
 {
-	XP_AUTO_STRINGS struct xp_strings names = { 0 };
+	if (!mount)
+		return NULL;
+	XP_AUTO_STRINGS struct xp_strings names = xp_directory_entries("%s", mount);
 
-	if (mount)
-		xp_error_destroy(xp_list_directory(mount, &names));
 	XP_VEC_FOREACH(name, &names) {
 		XP_AUTO_FREE char *members = xp_format("%s/%s/cgroup.procs", mount, *name);
 

@@ -10,17 +10,10 @@ enum {
 
 static const char *name_kernel_address(void *context, uint64_t *address)
 {
-	struct xp_script *script = context;
-	struct xp_objects *objects = &script->visitor.machine->objects;
-	const struct xp_frame frame =
-		xp_machine_frame(script->visitor.machine, script->visitor.current.state,
-				 PERF_RECORD_MISC_KERNEL, *address, script->visitor.current.time);
-	const struct xp_symbol *symbol = xp_objects_symbol(objects, frame);
+	const struct xp_script *script = context;
 
-	if (!symbol)
-		return NULL;
-	*address -= frame.offset - symbol->start;
-	return xp_binary_symbol_name(xp_objects_binary(objects, frame.object), symbol);
+	return xp_machine_kernel_function(script->visitor.machine, address,
+					  script->visitor.current.time);
 }
 
 static void seek_format(struct xp_script *script, struct xp_script_layout *layout)
