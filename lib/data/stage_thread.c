@@ -158,8 +158,8 @@ static void hand_over(struct stage_thread *self, bool ended)
 	pthread_mutex_lock(&self->lock);
 	STAILQ_CONCAT(&self->waiting, &self->gathered);
 	self->ended = ended;
-	pthread_cond_signal(&self->wake);
 	pthread_mutex_unlock(&self->lock);
+	pthread_cond_signal(&self->wake);
 	if (ended && self->running) {
 		pthread_join(self->thread, NULL);
 		self->running = false;
