@@ -85,13 +85,13 @@ static bool has_no_address(const char *line)
 }
 
 /* Refuses a bad line: skipping it would give its function's samples to the one before. */
-static struct xp_error *scan_copy(const char *path, visitor *visit, void *context)
+static struct xp_error *scan_copy(const char *path, struct xp_buf *text, visitor *visit,
+				  void *context)
 {
-	XP_AUTO_BUF struct xp_buf text = { 0 };
 	size_t number = 0;
 
-	XP_TRY(xp_read_text_file(path, LARGEST_COPY, &text));
-	for (char *words = text.data, *end; words < text.data + text.size; words = end + 1) {
+	XP_TRY(xp_read_text_file(path, LARGEST_COPY, text));
+	for (char *words = text->data, *end; words < text->data + text->size; words = end + 1) {
 		struct xp_kallsyms_line line;
 
 		number++;
@@ -118,7 +118,7 @@ struct xp_error *xp_kallsyms_scan(const char *path, visitor *visit, void *contex
 	XP_AUTO_CLOSE int fd = -1;
 
 	if (strcmp(path, XP_PROC_KALLSYMS) != 0)
-		return scan_copy(path, visit, context);
+		return scan_copy(path, &text, visit, context);
 	/* The kernel formats as much as is read, so a visitor that stops early saves the rest. */
 	XP_TRY(xp_open_regular(path, &fd));
 	for (;;) {
@@ -176,7 +176,9 @@ static bool add_line(void *context, const struct xp_kallsyms_line *line)
 		reader->unsorted = true;
 	xp_vec_push(&table->symbols,
 		    { line->address, order << 8 | (uint8_t)line->type,
-		      xp_arena_strndup(&out->names, line->name, line->name_length), NULL });
+		      out->copy.data ? line->name
+				     : xp_arena_strndup(&out->names, line->name, line->name_length),
+		      NULL });
 	return !*reader->cancelled;
 }
 
@@ -271,7 +273,9 @@ struct xp_error *xp_kallsyms_read(const char *path, bool only_loaded, const _Ato
 
 	/* Growing step by step makes a report of a small file take 21% longer. */
 	xp_vec_reserve(&out->functions.symbols, USUAL_SYMBOL_COUNT);
-	struct xp_error *error = xp_kallsyms_scan(path, add_line, &reader);
+	struct xp_error *error = strcmp(path, XP_PROC_KALLSYMS) != 0
+					 ? scan_copy(path, &out->copy, add_line, &reader)
+					 : xp_kallsyms_scan(path, add_line, &reader);
 
 	if (reader.unsorted)
 		xp_vec_sort(&out->functions.symbols, by_address_then_line);
@@ -296,6 +300,7 @@ void xp_kallsyms_deinit(struct xp_kallsyms *kallsyms)
 	xp_symbol_table_deinit(&kallsyms->variables);
 	xp_symbol_table_deinit(&kallsyms->loaded);
 	xp_vec_deinit(&kallsyms->owners);
+	xp_buf_deinit(&kallsyms->copy);
 	xp_arena_deinit(&kallsyms->names);
 	xp_strpool_deinit(&kallsyms->owner_names);
 }

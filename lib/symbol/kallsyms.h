@@ -2,6 +2,7 @@
 #pragma once
 
 #include "table.h"
+#include "xperf/base/buf.h"
 #include "xperf/base/strpool.h"
 
 #define XP_PROC_KALLSYMS "/proc/kallsyms"
@@ -25,7 +26,8 @@ struct xp_kallsyms {
 	struct xp_symbol_table loaded; /* functions of modules, BPF programs and trampolines */
 	XP_VEC(const char *) owners;   /* of each of those */
 	uint64_t text, stext;	       /* the reference symbols, or 0 */
-	struct xp_arena names;
+	struct xp_buf copy;	       /* a file's text, into which its names point */
+	struct xp_arena names;	       /* those that the kernel printed */
 	struct xp_strpool owner_names;
 };
 
