@@ -112,20 +112,18 @@ static struct xp_error *scan_copy(const char *path, struct xp_buf *text, visitor
 	return NULL;
 }
 
-struct xp_error *xp_kallsyms_scan(const char *path, visitor *visit, void *context)
+struct xp_error *xp_kallsyms_scan(visitor *visit, void *context)
 {
 	XP_AUTO_BUF struct xp_buf text = { 0 };
 	XP_AUTO_CLOSE int fd = -1;
 
-	if (strcmp(path, XP_PROC_KALLSYMS) != 0)
-		return scan_copy(path, &text, visit, context);
 	/* The kernel formats as much as is read, so a visitor that stops early saves the rest. */
-	XP_TRY(xp_open_regular(path, &fd));
+	XP_TRY(xp_open_regular(XP_PROC_KALLSYMS, &fd));
 	for (;;) {
 		const ssize_t got = read(fd, xp_buf_reserve(&text, BUFFER_SIZE), PAGE);
 
 		if (got < 0 && errno != EINTR)
-			return xp_error_os(errno, "cannot read %s", path);
+			return xp_error_os(errno, "cannot read " XP_PROC_KALLSYMS);
 		xp_buf_resize(&text, text.size + XP_MAX(got, 0));
 		if (!got || !scan_lines(&text, visit, context))
 			return NULL;
@@ -275,7 +273,7 @@ struct xp_error *xp_kallsyms_read(const char *path, bool only_loaded, const _Ato
 	xp_vec_reserve(&out->functions.symbols, USUAL_SYMBOL_COUNT);
 	struct xp_error *error = strcmp(path, XP_PROC_KALLSYMS) != 0
 					 ? scan_copy(path, &out->copy, add_line, &reader)
-					 : xp_kallsyms_scan(path, add_line, &reader);
+					 : xp_kallsyms_scan(add_line, &reader);
 
 	if (reader.unsorted)
 		xp_vec_sort(&out->functions.symbols, by_address_then_line);

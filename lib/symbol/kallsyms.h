@@ -15,10 +15,9 @@ struct xp_kallsyms_line {
 	const char *owner; /* a module, "bpf" and so on; NULL in the kernel proper */
 };
 
-/* Calls visit until it returns false. The line lasts for the call. */
+/* Visits the running kernel's lines until that returns false. A line lasts for the call. */
 XP_MUST_USE struct xp_error *
-xp_kallsyms_scan(const char *path, bool (*visit)(void *context, const struct xp_kallsyms_line *),
-		 void *context);
+xp_kallsyms_scan(bool (*visit)(void *context, const struct xp_kallsyms_line *), void *context);
 
 struct xp_kallsyms {
 	struct xp_symbol_table functions; /* of the kernel proper */

@@ -62,7 +62,7 @@ struct xp_error *xp_kernel_text_read(struct xp_kernel_text *out)
 {
 	struct text_search search = { .code_size = kernel_code_size() };
 
-	XP_TRY(xp_kallsyms_scan(XP_PROC_KALLSYMS, find_bounds, &search));
+	XP_TRY(xp_kallsyms_scan(find_bounds, &search));
 	if (search.text.reference && !search.text.start)
 		return xp_kallsyms_hidden(XP_PROC_KALLSYMS);
 	if (!search.text.reference || !search.text.end)

@@ -29,6 +29,6 @@ struct xp_kernel_function *xp_kernel_lookup(const struct xp_strpool *names)
 				 XP_NEW_ARRAY(struct xp_kernel_function, names->texts.count) };
 
 	if (names->texts.count)
-		xp_error_destroy(xp_kallsyms_scan(XP_PROC_KALLSYMS, visit, &lookup));
+		xp_error_destroy(xp_kallsyms_scan(visit, &lookup));
 	return lookup.functions;
 }
