@@ -11,7 +11,7 @@ static void note_hits(struct xp_replay *replay, struct xp_chain *chain, struct x
 	while (xp_samples_next(&samples, XP_DECODE_ALL, &sample)) {
 		xp_chain_resolve(chain, sample.event, &sample.sample, sample.state, sample.time);
 		XP_VEC_FOREACH(link, &chain->links)
-			xp_keyset_intern(hit, &(uint64_t){ link->frame.object }, 1);
+			xp_keyset_insert(hit, link->frame.object);
 	}
 }
 

@@ -198,9 +198,9 @@ static size_t count_new_tasks(const struct xp_tasks *before, const struct xp_tas
 	XP_AUTO(xp_keyset_deinit) struct xp_keyset known = { 0 };
 
 	XP_VEC_FOREACH(task, before)
-		xp_keyset_intern(&known, &(uint64_t){ (uint64_t)task->tid }, 1);
+		xp_keyset_insert(&known, (uint64_t)task->tid);
 	XP_VEC_FOREACH(task, after)
-		xp_keyset_intern(&known, &(uint64_t){ (uint64_t)task->tid }, 1);
+		xp_keyset_insert(&known, (uint64_t)task->tid);
 	return known.count - before->count;
 }
 

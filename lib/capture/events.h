@@ -49,6 +49,3 @@ uint64_t xp_live_event_read(const struct xp_live_event *event, struct xp_recorde
 
 /* Replaces a list that holds nothing but cycles by the clock. False for any other list. */
 bool xp_sampling_fall_back_to_clock(struct xp_evlist *list, struct xp_notices *notices);
-
-/* PERF_FORMAT_LOST, which older headers lack. */
-#define XP_FORMAT_LOST (1U << 4)

@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "xperf/base/text.h"
+
 enum {
 	PIPE_READ_SIZE = 256 << 10,
 	/* A page fault may map this much of a file at once, and so bring back what was dropped. */
@@ -73,9 +75,7 @@ bool xp_data_file_was_changed(const struct xp_data_file *file)
 
 int xp_open_scratch_file(void)
 {
-	const char *directory = getenv("TMPDIR");
-	XP_AUTO_FREE char *path =
-		xp_format("%s/xperf-XXXXXX", directory && *directory ? directory : "/tmp");
+	XP_AUTO_FREE char *path = xp_format("%s/xperf-XXXXXX", xp_getenv("TMPDIR", "/tmp"));
 	const int fd = mkostemp(path, O_CLOEXEC);
 
 	if (fd >= 0)

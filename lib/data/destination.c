@@ -158,7 +158,6 @@ struct xp_error *xp_destination_move(struct xp_destination *destination, const c
 	if (rename(present, moved))
 		return xp_error_os(errno, "cannot rename %s to %s", present, moved);
 	free(XP_TAKE(destination->temporary));
-	free(destination->moved);
-	destination->moved = XP_TAKE(moved);
+	xp_replace_string(&destination->moved, XP_TAKE(moved));
 	return NULL;
 }

@@ -4,7 +4,6 @@
 #include "xperf/data/sample.h"
 
 /* Newer than some <linux/perf_event.h>. */
-#define XP_FORMAT_LOST (UINT64_C(1) << 4)
 #define XP_BRANCH_COUNTERS (UINT64_C(1) << 19)
 
 #define XP_WORD_SIZE sizeof(uint64_t)

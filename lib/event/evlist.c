@@ -1,4 +1,5 @@
 #include "parser.h"
+#include "xperf/event/file.h"
 #include "xperf/event/vendor.h"
 
 void xp_evlist_deinit(struct xp_evlist *list)
@@ -21,6 +22,14 @@ struct xp_evsel *xp_evlist_add(struct xp_evlist *list, enum xp_evsel_kind kind, 
 
 	xp_evlist_append(list, evsel);
 	return evsel;
+}
+
+void xp_evlist_add_file(struct xp_evlist *list, struct xp_file_event *file)
+{
+	struct xp_evsel *evsel = xp_evlist_add(list, XP_EVSEL_FILE, file->name);
+
+	xp_replace_string(&evsel->unit, xp_strdup(file->unit));
+	evsel->file = file;
 }
 
 void xp_evlist_truncate(struct xp_evlist *list, size_t count)

@@ -71,7 +71,7 @@ static char *nearest_name(struct xp_parser *parser)
 	xp_vendor_list(xp_evlist_vendor(parser->list), NULL, &vendor);
 	XP_VEC_FOREACH(event, &vendor)
 		xp_suggestion_offer(&nearest, event->name);
-	return nearest.best ? xp_strdup(nearest.best) : NULL;
+	return xp_strdup_or_null(nearest.best);
 }
 
 static struct xp_error *unknown_event(struct xp_parser *parser)

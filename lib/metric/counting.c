@@ -198,14 +198,9 @@ static void append_declared(struct xp_local_scope *local, const char *name)
 	XP_VEC_FOREACH(evsel, local->list)
 		if ((*evsel)->file && !strcmp((*evsel)->file->formula_name, name))
 			return;
-	XP_VEC_FOREACH(file, &local->declared) {
-		if (strcmp((*file)->formula_name, name) != 0)
-			continue;
-		struct xp_evsel *evsel = xp_evlist_add(local->list, XP_EVSEL_FILE, (*file)->name);
-
-		xp_replace_string(&evsel->unit, xp_strdup((*file)->unit));
-		evsel->file = xp_file_event_copy(*file);
-	}
+	XP_VEC_FOREACH(file, &local->declared)
+		if (!strcmp((*file)->formula_name, name))
+			xp_evlist_add_file(local->list, xp_file_event_copy(*file));
 }
 
 static struct xp_error *open_set(struct xp_local_scope *local, const struct set *set)

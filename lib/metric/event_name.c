@@ -36,8 +36,7 @@ static char *join_terms(const char *head, char *terms, struct xp_event_name *nam
 	struct xp_buf event = { 0 };
 
 	if (is_core_type(head)) {
-		free(name->core);
-		name->core = xp_strdup(head);
+		xp_replace_string(&name->core, xp_strdup(head));
 	} else if (strcmp(head, "cpu") != 0 && strcmp(head, "software") != 0) {
 		xp_buf_puts(&event, head);
 	}

@@ -175,7 +175,7 @@ static struct xp_metric_result result_at(const struct xp_metric *metric,
 	return (struct xp_metric_result){
 		.anchor = anchor,
 		.number = value.number,
-		.reason = value.reason ? xp_strdup(value.reason) : NULL,
+		.reason = xp_strdup_or_null(value.reason),
 		.verdict = value.reason || bad.reason ? XP_METRIC_UNJUDGED
 			   : bad.number != 0	      ? XP_METRIC_BAD
 						      : XP_METRIC_GOOD,

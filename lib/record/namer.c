@@ -161,10 +161,8 @@ static void encode_object(struct xp_namer *namer, const struct xp_frame *frames,
 			continue;
 		}
 		const struct xp_symbol *symbol = xp_binary_symbol(binary, frames[i].offset);
-		const uint64_t key = (uintptr_t)symbol;
-		const uint32_t known = namer->symbols.count;
 
-		if (symbol && xp_keyset_intern(&namer->symbols, &key, 1) == known)
+		if (symbol && xp_keyset_insert(&namer->symbols, (uintptr_t)symbol))
 			xp_vec_push(&found,
 				    { 0, symbol->start, symbol->size, symbol->linkage_name });
 	}

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include "xperf/base/io.h"
+#include "xperf/base/text.h"
 
 void xp_debuginfod_deinit(struct xp_debuginfod *debuginfod)
 {
@@ -35,10 +36,9 @@ char *xp_debuginfod_find(struct xp_debuginfod *debuginfod, enum xp_file_role rol
 		[XP_DEBUG_FILE] = "debuginfod_find_debuginfo",
 	};
 	int (*find)(void *client, const uint8_t *id, int size, char **path) = NULL;
-	const char *urls = getenv("DEBUGINFOD_URLS");
 	char *path = NULL;
 
-	if (!id->size || !urls || !urls[0])
+	if (!id->size || !xp_getenv("DEBUGINFOD_URLS", NULL))
 		return NULL;
 	pthread_mutex_lock(&debuginfod->lock);
 	if (!debuginfod->tried)

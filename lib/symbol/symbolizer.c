@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "demangle.h"
+#include "xperf/base/text.h"
 
 static const char *keep(struct xp_symbolizer *symbolizer, const char *text)
 {
@@ -12,9 +13,9 @@ static const char *keep(struct xp_symbolizer *symbolizer, const char *text)
 
 static char *find_perf_cache(void)
 {
-	const char *chosen = getenv("PERF_BUILDID_DIR"), *home = getenv("HOME");
+	const char *chosen = xp_getenv("PERF_BUILDID_DIR", NULL), *home = getenv("HOME");
 
-	if (chosen && chosen[0])
+	if (chosen)
 		return xp_strdup(chosen);
 	return home ? xp_format("%s/.debug", home) : NULL;
 }

@@ -55,7 +55,7 @@ static void count_parts(struct xp_topology *topology)
 		xp_keyset_intern(&sockets, path, 1);
 		xp_keyset_intern(&dies, path, 2);
 		xp_keyset_intern(&cores, path, 3);
-		xp_keyset_intern(&nodes, &(uint64_t){ ids->node }, 1);
+		xp_keyset_insert(&nodes, ids->node);
 	}
 	topology->sockets = sockets.count;
 	topology->dies = dies.count;

@@ -58,8 +58,7 @@ static void set_cgroup(struct xp_evlist *list, const struct xp_evsel *first, con
 
 		if (evsel->first_instance != first || evsel->kind != XP_EVSEL_COUNTER)
 			continue;
-		free(evsel->cgroup);
-		evsel->cgroup = *name ? xp_strdup(name) : NULL;
+		xp_replace_string(&evsel->cgroup, *name ? xp_strdup(name) : NULL);
 	}
 }
 

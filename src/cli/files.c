@@ -42,12 +42,7 @@ struct xp_error *xp_file_options_append(const struct xp_file_options *options,
 
 	XP_VEC_FOREACH(spec, &options->specs)
 		XP_TRY(xp_file_events_parse(spec->text, spec->kind, example, &events));
-	XP_VEC_FOREACH(event, &events) {
-		struct xp_evsel *evsel = xp_evlist_add(evlist, XP_EVSEL_FILE, (*event)->name);
-
-		free(evsel->unit);
-		evsel->unit = xp_strdup((*event)->unit);
-		evsel->file = XP_TAKE(*event);
-	}
+	XP_VEC_FOREACH(event, &events)
+		xp_evlist_add_file(evlist, XP_TAKE(*event));
 	return NULL;
 }

@@ -114,7 +114,7 @@ static bool add_lines(struct pprof *pprof, struct xp_frame frame, struct xp_buf 
 {
 	struct xp_locations *locations = &pprof->hist->locations;
 	const struct xp_symbol *symbol = xp_objects_symbol(locations->objects, frame);
-	const uint32_t index = xp_locations_find(locations, frame, 0);
+	const char *name = xp_locations_at(locations, frame)->name;
 	const struct xp_source_frames source = pprof->hist->query->no_inline
 						       ? (struct xp_source_frames){ 0 }
 						       : xp_locations_source(locations, frame);
@@ -131,9 +131,7 @@ static bool add_lines(struct pprof *pprof, struct xp_frame frame, struct xp_buf 
 				     inlined->file),
 			 inlined->line);
 	}
-	add_line(location,
-		 function_id(pprof, locations->all.items[index].name,
-			     symbol ? symbol->linkage_name : NULL, own.file),
+	add_line(location, function_id(pprof, name, symbol ? symbol->linkage_name : NULL, own.file),
 		 own.line);
 	return source.count;
 }

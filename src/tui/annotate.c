@@ -78,8 +78,7 @@ static void annotate(struct viewer *viewer, const struct xp_sampled_function *fu
 	xp_annotation_deinit(&viewer->annotation);
 	xp_annotations_init(&viewer->annotation, function, 1,
 			    &viewer->options->annotation.disassembler, &viewer->files);
-	free(viewer->title);
-	viewer->title = xp_function_title(function);
+	xp_replace_string(&viewer->title, xp_function_title(function));
 }
 
 /* NULL if it has no samples in the browser's rows. */

@@ -10,8 +10,7 @@
 
 void xp_browser_say(struct xp_browser *browser, const char *format, ...)
 {
-	free(browser->status);
-	browser->status = XP_FORMAT_ARGUMENTS(format);
+	xp_replace_string(&browser->status, XP_FORMAT_ARGUMENTS(format));
 }
 
 bool xp_browser_selection(const struct xp_browser *browser, struct xp_cell_ref *ref)

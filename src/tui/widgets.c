@@ -75,7 +75,7 @@ static void add_line(struct xp_page *page, enum xp_style style, const char *text
 
 	xp_vec_push(&page->lines, xp_escaped(raw));
 	xp_vec_push(&page->styles, style);
-	page->width = XP_MAX(page->width, xp_escaped_width(raw));
+	page->width = XP_MAX(page->width, xp_text_width(xp_vec_last(&page->lines)));
 }
 
 void xp_page_add(struct xp_page *page, enum xp_style style, const char *format, ...)

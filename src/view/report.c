@@ -131,7 +131,7 @@ static char *sort_list(const struct xp_report *report)
 	const struct xp_report_layout *layout = &report->layout;
 
 	if (!report->options->graphs.parent)
-		return layout->sort ? xp_strdup(layout->sort) : NULL;
+		return xp_strdup_or_null(layout->sort);
 	return xp_format("%s,parent", layout->sort ?: layout->fields ? "" : "+");
 }
 

@@ -11,6 +11,8 @@
 /* Ends with sig_data: the largest that perf 6.1 reads. */
 #define XP_ATTR_SIZE_PORTABLE 128
 #define XP_ATTR_CONFIG_WORDS 5
+/* PERF_FORMAT_LOST, which older headers lack. */
+#define XP_FORMAT_LOST (UINT64_C(1) << 4)
 
 struct xp_attr {
 	uint32_t type;

@@ -23,6 +23,8 @@ XP_MUST_USE struct xp_error *xp_evlist_parse(struct xp_evlist *list, const char 
 					     struct xp_notices *notices);
 /* Appends an ungrouped evsel with no unit and a scale of 1, for the caller to fill in. */
 struct xp_evsel *xp_evlist_add(struct xp_evlist *list, enum xp_evsel_kind kind, const char *name);
+/* Appends an evsel for the file, and takes the file over. */
+void xp_evlist_add_file(struct xp_evlist *list, struct xp_file_event *file);
 /* Removes the events from this index on. */
 void xp_evlist_truncate(struct xp_evlist *list, size_t count);
 

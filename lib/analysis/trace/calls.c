@@ -207,7 +207,7 @@ static void add_texts(struct xp_trace *trace, struct xp_traced_thread *thread,
 	const struct xp_bytes payload = current->sample.raw;
 	const uint64_t number = (uint64_t)number_of(role, current);
 
-	xp_keyset_intern(&trace->calls_with_texts, &number, 1);
+	xp_keyset_insert(&trace->calls_with_texts, number);
 	xp_calls_drop_early_texts(thread);
 	for (size_t i = 0; i < role->text_count; i++) {
 		const struct xp_text_field *field = &role->texts[i];

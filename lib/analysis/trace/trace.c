@@ -114,7 +114,7 @@ void xp_trace_adopt(struct xp_trace *trace, uint32_t pid, bool stdout_to_stderr)
 
 void xp_trace_ignore(struct xp_trace *trace, uint32_t id)
 {
-	xp_keyset_intern(&trace->ignored, &(uint64_t){ id }, 1);
+	xp_keyset_insert(&trace->ignored, id);
 }
 
 static bool is_ignored(const struct xp_trace *trace, uint64_t id)

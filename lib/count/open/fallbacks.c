@@ -4,14 +4,13 @@
 #include "attempt.h"
 
 /* Later than the oldest headers that xperf builds with. */
-#define FORMAT_LOST (UINT64_C(1) << 4)
 #define SAMPLE_WEIGHT_STRUCT (UINT64_C(1) << 24)
 #define SAMPLE_PAGE_SIZES (UINT64_C(3) << 22)
 #define SAMPLE_CGROUP (UINT64_C(1) << 21)
 
 /* What an older kernel may lack, and an event can do without. Each is a mask on the attribute. */
 static const struct xp_attr optional_features[] = {
-	{ .read_format = FORMAT_LOST },
+	{ .read_format = XP_FORMAT_LOST },
 	{ .build_id = 1 },
 	{ .text_poke = 1 },
 	{ .bpf_event = 1 },

@@ -116,11 +116,10 @@ static struct xp_cell data(const struct row *row)
 static struct xp_cell symbol(const struct row *row)
 {
 	struct xp_locations *locations = &row->report->locations;
-	const uint32_t index = xp_locations_find(locations, row->site->frame, 0);
 	const char level = locations->objects->all.items[row->site->frame.object].level;
 
 	return (struct xp_cell){ .kind = XP_CELL_TEXT,
-				 .text = locations->all.items[index].name,
+				 .text = xp_locations_at(locations, row->site->frame)->name,
 				 .prefix = { '[', level, ']', ' ' } };
 }
 

@@ -41,7 +41,7 @@ static void widen(struct column *column, const char *text)
 
 static void add_column(struct grid *grid, const char *title, size_t width)
 {
-	xp_vec_push(&grid->columns, { title ? xp_strdup(title) : NULL, width });
+	xp_vec_push(&grid->columns, { xp_strdup_or_null(title), width });
 	widen(&xp_vec_last(&grid->columns), title);
 }
 

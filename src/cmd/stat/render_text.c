@@ -80,8 +80,10 @@ static struct table lay_out(const struct xp_stat_block *block)
 /* Left-aligned, and followed by a blank. */
 static void put_cell(struct table *table, const char *text, size_t width)
 {
-	xp_escape_terminal(&table->line, text ?: "");
-	xp_buf_repeat(&table->line, ' ', width - XP_MIN(xp_escaped_width(text), width) + 1);
+	XP_AUTO_FREE char *escaped = xp_escaped(text);
+
+	xp_buf_puts(&table->line, escaped);
+	xp_buf_repeat(&table->line, ' ', width - XP_MIN(xp_text_width(escaped), width) + 1);
 }
 
 static void end_line(struct table *table)

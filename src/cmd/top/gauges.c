@@ -71,8 +71,7 @@ static void advance(struct xp_gauge *gauge, const struct xp_file_log *log,
 	else
 		xp_buf_printf(&text, "%s%s%s", *series->unit ? " " : "", series->unit,
 			      gauge->is_level ? "" : "/s");
-	free(gauge->reading);
-	gauge->reading = xp_escaped(text.data);
+	xp_replace_string(&gauge->reading, xp_escaped(text.data));
 	xp_vec_push(&gauge->history, value);
 	xp_vec_drop_front(&gauge->history, gauge->history.count > FRAMES_SHOWN);
 }
