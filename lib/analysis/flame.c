@@ -7,8 +7,8 @@ struct walk {
 	struct xp_flame *flame;
 	const struct xp_hist *hist;
 	const struct xp_call_node *calls;
-	uint32_t *frame_of_place; /* 0 until known */
-	struct xp_keyset visited; /* a call node under one of the flame's */
+	uint32_t *frame_of_location; /* 0 until known */
+	struct xp_keyset visited;    /* a call node under one of the flame's */
 	XP_VEC(uint32_t) node_of_visited;
 	XP_VEC(uint32_t) unvisited;
 };
@@ -54,8 +54,8 @@ static uint32_t intern_node(struct xp_flame *flame, uint32_t caller, uint32_t fr
 /* What has no name goes by its object's. */
 static uint32_t frame_of(struct walk *walk, uint32_t index)
 {
-	if (walk->frame_of_place[index])
-		return walk->frame_of_place[index];
+	if (walk->frame_of_location[index])
+		return walk->frame_of_location[index];
 	const struct xp_location *location = &walk->hist->locations.all.items[index];
 	const struct xp_object *object =
 		&walk->hist->machine->objects.all.items[location->frame.object];
@@ -70,7 +70,7 @@ static uint32_t frame_of(struct walk *walk, uint32_t index)
 
 	if (walk->flame->across_builds && location->named)
 		name[xp_stable_name_length(name)] = '\0';
-	return walk->frame_of_place[index] = intern_frame(
+	return walk->frame_of_location[index] = intern_frame(
 		       walk->flame, (struct xp_flame_frame){ name, object->name, kind });
 }
 
@@ -115,7 +115,7 @@ static void add_weights(struct xp_flame *flame, struct xp_flame_layer *layer)
 	struct walk walk = { .flame = flame,
 			     .hist = layer->hist,
 			     .calls = event->calls.nodes.items,
-			     .frame_of_place = frames };
+			     .frame_of_location = frames };
 
 	for (uint32_t index = 0; index < event->calls.node_of_bucket.count; index++) {
 		struct xp_bucket bucket;

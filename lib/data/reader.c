@@ -10,8 +10,8 @@
 #include "xperf/base/text.h"
 
 struct xp_reader {
-	struct xp_stream
-		stream; /* before the stages; first, so that its callbacks can cast it back */
+	/* What enters the stages. It is first, so that its callbacks can cast it back. */
+	struct xp_stream stream;
 	struct xp_pipeline *pipeline;
 	struct xp_recording recording;
 	struct xp_data_files files; /* the first has the header */

@@ -59,8 +59,7 @@ void xp_profile_visit_buckets(const struct xp_profile *profile, uint32_t event,
 	}
 	xp_sort_items(order, count);
 	for (uint32_t i = 0; i < count; i++) {
-		/* This order is not that of memory. Prefetching saves 7% of the benchmark's
-		 * `report`. */
+		/* Not the order of memory: prefetching saves 7% of the benchmark's `report`. */
 		if (i + BUCKETS_AHEAD < count) {
 			const uint32_t later = order[i + BUCKETS_AHEAD].index;
 

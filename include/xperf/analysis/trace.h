@@ -3,7 +3,7 @@
  * paths of their arguments.
  *
  * What /proc says about a call comes after the fact. So a call is held back until the stream has
- * reached the current of that reading, and shown with it only if nothing in between could have
+ * reached the time of that reading, and shown with it only if nothing in between could have
  * changed the answer.
  */
 #pragma once

@@ -1,6 +1,5 @@
 /*
- * All records of a stream in time order, each with its thread, and with the machine brought up to
- *it.
+ * All records of a stream in time order, each with its thread. The machine keeps in step.
  *
  *	do {
  *		XP_TRY(xp_sequence_read(&sequence, &more));
