@@ -4,10 +4,9 @@
 #include <inttypes.h>
 #include <sched.h>
 
+#include "live/metrics.h"
 #include "output/escape.h"
 #include "xperf/capture/off_cpu.h"
-#include "xperf/metric/plan.h"
-#include "xperf/metric/recorded.h"
 #include "xperf/system/cgroups.h"
 
 void xp_loop_deinit(struct xp_loop *loop)
@@ -20,47 +19,6 @@ void xp_loop_deinit(struct xp_loop *loop)
 	xp_strings_deinit(&loop->metrics);
 	xp_target_deinit(&loop->target);
 	xp_vec_deinit(&loop->polls);
-}
-
-/* A sampled metric cannot use a file, but the planner can say so only if the list has it. */
-static struct xp_error *explain_refusal(struct xp_live_options *options,
-					const struct xp_metric_request *request,
-					struct xp_error *refusal)
-{
-	struct xp_evlist *list = &options->events.list;
-	XP_AUTO_METRICS struct xp_metrics metrics = { 0 };
-
-	if (!options->files.specs.count ||
-	    !xp_succeeded(xp_file_options_append(&options->files, NULL, list)))
-		return refusal;
-
-	struct xp_error *with_files = xp_metrics_plan_sampling(request, list, NULL, &metrics);
-
-	if (!with_files)
-		return refusal;
-	xp_error_destroy(refusal);
-	return with_files;
-}
-
-/* Adds the events of -M, and keeps the definitions to store. */
-static struct xp_error *plan_metrics(struct xp_loop *loop, struct xp_live_options *options)
-{
-	struct xp_metric_request request = xp_metric_options_request(&options->metrics);
-	XP_AUTO_METRICS struct xp_metrics metrics = { 0 };
-
-	if (options->metrics.specs.count)
-		xp_events_share_cgroup(&options->events);
-	request.by_cpu = loop->target.kind == XP_TARGET_CPUS;
-	request.whole_cores = request.by_cpu && !options->target.cpus;
-
-	struct xp_error *error = xp_metrics_plan_sampling(&request, &options->events.list,
-							  options->events.notices, &metrics);
-
-	if (error)
-		return explain_refusal(options, &request, error);
-	XP_VEC_FOREACH(metric, &metrics)
-		xp_vec_push(&loop->metrics, xp_metric_save(metric));
-	return NULL;
 }
 
 static struct xp_error *plan_files(struct xp_loop *loop)
@@ -101,7 +59,7 @@ struct xp_error *xp_loop_plan(struct xp_loop *loop, struct xp_live_options *opti
 	loop->deadline_ns = XP_NO_DEADLINE;
 	XP_TRY(xp_live_options_check(options));
 	XP_TRY(xp_target_resolve(&options->target, measures_workload, notices, &loop->target));
-	XP_TRY(plan_metrics(loop, options));
+	XP_TRY(xp_live_plan_metrics(options, &loop->target, &loop->metrics));
 	if (options->off_cpu)
 		XP_TRY(xp_sampling_add_off_cpu(&options->capture.sampling, loop->events,
 					       &loop->target, notices));
@@ -133,25 +91,6 @@ static struct xp_error *open_files(struct xp_loop *loop)
 				   &loop->invocation->notices);
 }
 
-/* Splits their groups where the kernel could not follow children with them. */
-static void adapt_metrics(struct xp_loop *loop)
-{
-	struct xp_evlist *list = loop->events;
-
-	if (loop->first_metric_event == list->count || loop->target.kind == XP_TARGET_CPUS ||
-	    loop->target.kind == XP_TARGET_THREADS || xp_kernel_inherits_group_reads())
-		return;
-	xp_notice(&loop->invocation->notices,
-		  "the metrics' events are sampled separately, so rows with few samples are less "
-		  "exact: before Linux 6.12 a group cannot follow new threads and children; "
-		  "-a, -C, -G and --no-inherit keep the group");
-	for (size_t i = loop->first_metric_event; i < list->count; i++) {
-		list->items[i]->modifiers.sample_read = false;
-		if (xp_evsel_is_leader(list->items[i]))
-			xp_evlist_split_group(list, list->items[i]);
-	}
-}
-
 static void print_opened_events(const struct xp_recording *recording)
 {
 	XP_VEC_FOREACH(event, &recording->events) {
@@ -175,7 +114,8 @@ static struct xp_error *open_capture(struct xp_loop *loop)
 	options.may_pause |= options.starts_disabled || loop->options->session.control;
 	options.marks_empty_rounds |= loop->consumer->low_latency;
 	if (loop->metrics.count && !options.sampling.no_inherit)
-		adapt_metrics(loop);
+		xp_live_adapt_metrics(loop->events, loop->first_metric_event, &loop->target,
+				      notices);
 	XP_TRY(xp_capture_create(&options, loop->events, &loop->target, notices, &loop->capture));
 	loop->stream = xp_capture_stream(loop->capture);
 	if (loop->options->verbosity)
