@@ -58,6 +58,18 @@ verdicts() {
 	run -0 xperf diff --fail-above 0 new old
 }
 
+@test "each of several recordings is compared with the first" {
+	profile old emit=700 parse=300
+	profile same emit=705 parse=300
+	profile slow emit=700 parse=600
+	assert_equal "$(xperf diff old same slow)" "$(xperf diff old same && xperf diff old slow)"
+	assert_equal "$(xperf diff --json old same slow | jq -c '.comparisons[]')" \
+		"$({ xperf diff --json old same && xperf diff --json old slow; } | jq -c .)"
+	run -1 xperf diff --fail-above 29 old same slow same
+	assert_contains "$output" "slow: parse [k] parse grew by 30.00%"
+	assert_contains "$(xperf diff --html - old same slow)" "cpu-clock in slow"
+}
+
 @test "only like events are compared" {
 	profile clock f=10
 	EVENT=task-clock:u CONFIG=1 profile task f=10

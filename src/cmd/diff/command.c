@@ -6,16 +6,19 @@
 #include "output/pager.h"
 
 /* As in perf: perf.data.old and perf.data, of which one operand replaces the second. */
-static struct xp_error *take_paths(const struct xp_invocation *invocation,
-				   struct xp_diff_options *options)
+static void take_paths(const struct xp_invocation *invocation, struct xp_diff_options *options)
 {
-	if (invocation->argc > 2)
-		return xp_error_remedy(xp_error_new("%d recordings were given", invocation->argc),
-				       "compare two at a time");
-	options->paths[XP_SIDE_OLD] = invocation->argc == 2 ? invocation->argv[0] : "perf.data.old";
-	options->paths[XP_SIDE_NEW] =
-		invocation->argc ? invocation->argv[invocation->argc - 1] : "perf.data";
-	return NULL;
+	if (invocation->argc < XP_SIDES)
+		xp_vec_push(&options->paths, "perf.data.old");
+	if (!invocation->argc)
+		xp_vec_push(&options->paths, "perf.data");
+	for (int i = 0; i < invocation->argc; i++)
+		xp_vec_push(&options->paths, invocation->argv[i]);
+}
+
+static void options_deinit(struct xp_diff_options *options)
+{
+	xp_vec_deinit(&options->paths);
 }
 
 static struct xp_error *run(struct xp_invocation *invocation)
@@ -26,6 +29,7 @@ static struct xp_error *run(struct xp_invocation *invocation)
 		.default_sort = "dso,sym",
 		.graphs = { .style = XP_GRAPH_NONE, .children = XP_CHOSEN_NO },
 	};
+	XP_AUTO(options_deinit)
 	struct xp_diff_options options = { .report = &report,
 					   .drift_percent = 5,
 					   .fail_above = -1 };
@@ -72,7 +76,7 @@ static struct xp_error *run(struct xp_invocation *invocation)
 	};
 
 	XP_TRY(xp_options_parse(table, XP_OPERANDS_ANYWHERE, invocation));
-	XP_TRY(take_paths(invocation, &options));
+	take_paths(invocation, &options);
 	XP_TRY(xp_comparison_init(&comparison, &options, &invocation->notices));
 	if (report.format == &xp_html_format)
 		XP_TRY(xp_comparison_html(&comparison, &invocation->notices));
@@ -89,8 +93,8 @@ static struct xp_error *run(struct xp_invocation *invocation)
 
 const struct xp_command xp_command_diff = {
 	.name = "diff",
-	.summary = "Compare two recordings, row by row",
-	.usage = "[OPTION...] [[OLD] NEW]",
+	.summary = "Compare recordings, row by row",
+	.usage = "[OPTION...] [[OLD] NEW...]",
 	.failure_status = XP_EXIT_FAILURE,
 	.run = run,
 };

@@ -4,9 +4,14 @@
 
 void xp_comparison_deinit(struct xp_comparison *comparison)
 {
-	xp_diffs_deinit(&comparison->diffs);
-	for (int side = 0; side < XP_SIDES; side++)
-		xp_report_deinit(&comparison->reports[side]);
+	XP_VEC_FOREACH(pair, &comparison->pairs)
+		xp_diffs_deinit(&pair->diffs);
+	XP_VEC_FOREACH(report, &comparison->reports) {
+		xp_report_deinit(*report);
+		free(*report);
+	}
+	xp_vec_deinit(&comparison->pairs);
+	xp_vec_deinit(&comparison->reports);
 }
 
 /* Its notices say which file they are about. */
@@ -22,26 +27,47 @@ static struct xp_error *compute_side(struct xp_report *report, struct xp_notices
 	return NULL;
 }
 
-struct xp_error *xp_comparison_init(struct xp_comparison *comparison,
-				    const struct xp_diff_options *options,
-				    struct xp_notices *notices)
+static struct xp_error *add_pair(struct xp_comparison *comparison, const struct xp_report *new,
+				 struct xp_notices *notices)
 {
+	const struct xp_diff_options *options = comparison->options;
 	const struct xp_diff_criteria criteria = { .event = options->report->event,
 						   .drift = options->drift_percent / 100,
 						   .percent_limit = options->report->percent_limit,
 						   .baseline_only = options->baseline_only };
-	struct xp_diff_profile profiles[XP_SIDES];
+	const struct xp_report *old = comparison->reports.items[0];
+	const struct xp_diff_profile profiles[XP_SIDES] = { { old->input.path, old->hist },
+							    { new->input.path, new->hist } };
 
+	xp_vec_push(&comparison->pairs, { .reports = { old, new } });
+	return xp_diffs_init(&xp_vec_last(&comparison->pairs).diffs, profiles, &criteria, notices);
+}
+
+/* Where there are several new recordings, an error says which one it is about. */
+static struct xp_error *about(const struct xp_comparison *comparison, const struct xp_report *new,
+			      struct xp_error *error)
+{
+	if (comparison->options->paths.count == XP_SIDES)
+		return error;
+	return xp_error_context(error, "%s", new->input.path);
+}
+
+struct xp_error *xp_comparison_init(struct xp_comparison *comparison,
+				    const struct xp_diff_options *options,
+				    struct xp_notices *notices)
+{
 	*comparison = (struct xp_comparison){ .options = options };
-	for (int side = 0; side < XP_SIDES; side++) {
-		struct xp_report *report = &comparison->reports[side];
+	XP_VEC_FOREACH(path, &options->paths) {
+		struct xp_report *report = XP_NEW(struct xp_report);
 
+		xp_vec_push(&comparison->reports, report);
 		xp_report_init(report, options->report, options->report->format);
-		XP_TRY(xp_report_open(report, options->paths[side]));
+		XP_TRY(xp_report_open(report, *path));
 		XP_TRY(compute_side(report, notices));
-		profiles[side] = (struct xp_diff_profile){ report->input.path, report->hist };
+		if (path != options->paths.items)
+			XP_TRY(about(comparison, report, add_pair(comparison, report, notices)));
 	}
-	return xp_diffs_init(&comparison->diffs, profiles, &criteria, notices);
+	return NULL;
 }
 
 static struct xp_error *too_costly(const struct xp_diff *diff, const struct xp_diff_row *row,
@@ -58,13 +84,19 @@ static struct xp_error *too_costly(const struct xp_diff *diff, const struct xp_d
 			    diff->sides[XP_SIDE_NEW].event->event->name, limit);
 }
 
-struct xp_error *xp_comparison_verdict(const struct xp_comparison *comparison)
+static struct xp_error *judge(const struct xp_diffs *diffs, double limit)
 {
-	const double limit = comparison->options->fail_above;
-
-	XP_VEC_FOREACH(diff, &comparison->diffs)
+	XP_VEC_FOREACH(diff, diffs)
 		XP_VEC_FOREACH(row, &diff->rows)
 			if (limit >= 0 && row->significant && xp_diff_growth(diff, row) > limit)
 				return too_costly(diff, row, limit);
+	return NULL;
+}
+
+struct xp_error *xp_comparison_verdict(const struct xp_comparison *comparison)
+{
+	XP_VEC_FOREACH(pair, &comparison->pairs)
+		XP_TRY(about(comparison, pair->reports[XP_SIDE_NEW],
+			     judge(&pair->diffs, comparison->options->fail_above)));
 	return NULL;
 }

@@ -1,4 +1,5 @@
-/* Two recordings, each summed as for a report, and the differences of the events that both have. */
+/* Recordings, each summed as for a report, and how each of the later ones differs from the first.
+ */
 #pragma once
 
 #include "output/table.h"
@@ -6,18 +7,23 @@
 #include "xperf/analysis/diff.h"
 
 struct xp_diff_options {
-	const struct xp_report_options *report; /* of both sides */
-	const char *paths[XP_SIDES];
+	const struct xp_report_options *report; /* of all recordings */
+	XP_VEC(const char *) paths;		/* the old one, and at least one more */
 	double drift_percent;
 	double fail_above; /* negative for never */
 	bool baseline_only;
 };
 
-/* It holds reports, so it must not be moved. */
+/* The old recording and one new one: the differences of the events that both have. */
+struct xp_compared_pair {
+	const struct xp_report *reports[XP_SIDES];
+	struct xp_diffs diffs;
+};
+
 struct xp_comparison {
 	const struct xp_diff_options *options;
-	struct xp_report reports[XP_SIDES];
-	struct xp_diffs diffs;
+	XP_VEC(struct xp_report *) reports; /* one for each path */
+	XP_VEC(struct xp_compared_pair) pairs;
 };
 
 XP_MUST_USE struct xp_error *xp_comparison_init(struct xp_comparison *comparison,

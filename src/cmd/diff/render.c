@@ -111,36 +111,39 @@ void xp_diff_view_deinit(struct xp_diff_view *view)
 
 static const char *const side_keys[XP_SIDES] = { "old", "new" };
 
-static void print_side(const struct xp_comparison *comparison, const struct xp_diff *diff, int side)
+static void print_side(const struct xp_compared_pair *pair, const struct xp_diff *diff, int side)
 {
 	const struct xp_hist_event *event = diff->sides[side].event;
 	XP_AUTO_BUF struct xp_buf quality = { 0 };
 
 	xp_quality_text(diff->sides[side].hist, &quality);
-	xp_print_escaped(stdout,
-			 "# %s: %" PRIu64 " samples of event '%s', period %" PRIu64 ", in %s%s%s",
-			 side_keys[side], event->total.samples, event->event->name,
-			 event->total.period, comparison->reports[side].input.path,
-			 quality.size ? "; " : "", xp_buf_text(&quality));
+	xp_print_escaped(
+		stdout, "# %s: %" PRIu64 " samples of event '%s', period %" PRIu64 ", in %s%s%s",
+		side_keys[side], event->total.samples, event->event->name, event->total.period,
+		pair->reports[side]->input.path, quality.size ? "; " : "", xp_buf_text(&quality));
 }
 
-void xp_comparison_text(const struct xp_comparison *comparison)
+static void print_pair(const struct xp_compared_pair *pair, const struct xp_report_options *options)
 {
-	const struct xp_report_options *options = comparison->options->report;
-
-	XP_VEC_FOREACH(diff, &comparison->diffs) {
+	XP_VEC_FOREACH(diff, &pair->diffs) {
 		XP_AUTO(xp_diff_view_deinit) struct xp_diff_view view = { 0 };
 
 		xp_diff_view_init(&view, diff, options->show_samples, options->show_period);
 		view.table.line_width = xp_terminal_width();
 		if (!options->quiet) {
-			print_side(comparison, diff, XP_SIDE_OLD);
-			print_side(comparison, diff, XP_SIDE_NEW);
+			print_side(pair, diff, XP_SIDE_OLD);
+			print_side(pair, diff, XP_SIDE_NEW);
 			puts("#");
 		}
 		xp_table_print(&view.table, options->separator, !options->quiet, stdout);
 		puts("");
 	}
+}
+
+void xp_comparison_text(const struct xp_comparison *comparison)
+{
+	XP_VEC_FOREACH(pair, &comparison->pairs)
+		print_pair(pair, comparison->options->report);
 }
 
 static void write_diff(struct xp_json *json, const struct xp_diff *diff)
@@ -167,23 +170,37 @@ static void write_diff(struct xp_json *json, const struct xp_diff *diff)
 	xp_json_end_object(json);
 }
 
+static void write_pair(struct xp_json *json, const struct xp_compared_pair *pair)
+{
+	xp_json_begin_object(json, NULL);
+	for (int side = 0; side < XP_SIDES; side++) {
+		const struct xp_report *report = pair->reports[side];
+
+		xp_json_begin_object(json, side_keys[side]);
+		xp_json_string(json, "file", report->input.path);
+		xp_json_bool(json, "complete", !report->profile->recording->incomplete);
+		xp_quality_json(report->hist, json);
+		xp_json_end_object(json);
+	}
+	xp_json_begin_array(json, "events");
+	XP_VEC_FOREACH(diff, &pair->diffs)
+		write_diff(json, diff);
+	xp_json_end_array(json);
+	xp_json_end_object(json);
+}
+
 void xp_comparison_json(const struct xp_comparison *comparison)
 {
 	struct xp_json json = xp_json_to_stream(stdout);
 
-	xp_json_begin_object(&json, NULL);
-	for (int side = 0; side < XP_SIDES; side++) {
-		const struct xp_report *report = &comparison->reports[side];
-
-		xp_json_begin_object(&json, side_keys[side]);
-		xp_json_string(&json, "file", report->input.path);
-		xp_json_bool(&json, "complete", !report->profile->recording->incomplete);
-		xp_quality_json(report->hist, &json);
-		xp_json_end_object(&json);
+	if (comparison->pairs.count == 1) {
+		write_pair(&json, comparison->pairs.items);
+		return;
 	}
-	xp_json_begin_array(&json, "events");
-	XP_VEC_FOREACH(diff, &comparison->diffs)
-		write_diff(&json, diff);
+	xp_json_begin_object(&json, NULL);
+	xp_json_begin_array(&json, "comparisons");
+	XP_VEC_FOREACH(pair, &comparison->pairs)
+		write_pair(&json, pair);
 	xp_json_end_array(&json);
 	xp_json_end_object(&json);
 }
