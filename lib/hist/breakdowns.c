@@ -14,7 +14,7 @@ static const char *const snoop_parts[] = { "Hit", "HitM", "Miss", "Other", NULL 
 static const char *const dtlb_parts[] = { "L1-Hit", "L2-Hit", "L?-Hit", "Miss", "Other", NULL };
 
 /* In the order of enum xp_run_state. */
-static const char *const state_parts[] = { "Run", "Sleep", "Preempt", NULL };
+static const char *const state_parts[] = { "Run", "Sleep", "Preempt", "Queue", NULL };
 
 static struct xp_data_source source_of(const struct xp_bucket *bucket)
 {

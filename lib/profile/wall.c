@@ -1,16 +1,9 @@
 #include "xperf/profile/wall.h"
 
-enum xp_run_state xp_interval_run_state(const struct xp_recorded_event *event,
-					const struct xp_record *sample)
-{
-	if (!xp_event_is_off_cpu(event))
-		return XP_STATE_RUNNING;
-	return sample->misc & XP_MISC_PREEMPTED ? XP_STATE_PREEMPTED : XP_STATE_SLEEPING;
-}
-
 const char *xp_run_state_name(enum xp_run_state state)
 {
-	static const char *const names[XP_STATE_COUNT] = { "running", "sleeping", "preempted" };
+	static const char *const names[XP_STATE_COUNT] = { "running", "sleeping", "preempted",
+							   "queued" };
 
 	return names[state];
 }
@@ -91,9 +84,8 @@ uint64_t xp_wall_running_ns(const struct xp_wall *wall, const struct xp_recorded
 
 void xp_wall_mark_stack(struct xp_chain *chain, enum xp_run_state state)
 {
-	const struct xp_chain_link mark = { .frame.object = state == XP_STATE_SLEEPING
-								    ? XP_OBJECT_SLEEPING
-								    : XP_OBJECT_PREEMPTED };
+	const struct xp_chain_link mark = { .frame.object = XP_OBJECT_SLEEPING + state -
+							    XP_STATE_SLEEPING };
 
 	if (chain->links.count == 1 && !chain->links.items[0].address) {
 		chain->cut = true;

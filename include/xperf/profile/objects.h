@@ -14,14 +14,15 @@ enum {
 	XP_OBJECT_GUEST_KERNEL,
 	XP_OBJECT_GUEST_USER,
 	XP_OBJECT_CUT,	    /* stands for the missing frames of a call chain */
-	XP_OBJECT_SLEEPING, /* these two end the stacks of waits, in a profile of wall time */
+	XP_OBJECT_SLEEPING, /* these end the stacks of waits, in the order of the run states */
 	XP_OBJECT_PREEMPTED,
+	XP_OBJECT_QUEUED,
 	XP_OBJECT_FIRST_MAPPED,
 };
 
 static inline bool xp_object_is_wait(uint32_t object)
 {
-	return object == XP_OBJECT_SLEEPING || object == XP_OBJECT_PREEMPTED;
+	return object >= XP_OBJECT_SLEEPING && object <= XP_OBJECT_QUEUED;
 }
 
 /* Such a frame is no code, and goes by its object's name. */

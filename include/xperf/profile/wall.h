@@ -5,17 +5,6 @@
 #include "xperf/data/off_cpu.h"
 #include "xperf/profile/chain.h"
 
-/* The values of XP_FACET_STATE. */
-enum xp_run_state {
-	XP_STATE_RUNNING,
-	XP_STATE_SLEEPING,
-	XP_STATE_PREEMPTED,
-	XP_STATE_COUNT,
-};
-
-/* That of the thread while the interval lasted. */
-enum xp_run_state xp_interval_run_state(const struct xp_recorded_event *event,
-					const struct xp_record *sample);
 /* In lower case. */
 const char *xp_run_state_name(enum xp_run_state state);
 
