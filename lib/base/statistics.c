@@ -57,14 +57,10 @@ static void add_bin(struct xp_distribution *distribution, struct xp_bin added)
 	const uint64_t start = bin_start(added.greatest);
 	size_t at = 0;
 
-	for (size_t end = distribution->bins.count; at < end;) {
-		const size_t middle = (at + end) / 2;
-
-		if (distribution->bins.items[middle].greatest < start)
-			at = middle + 1;
-		else
-			end = middle;
-	}
+	/* A binary search without branches, which no CPU could predict. */
+	for (size_t left = distribution->bins.count; left; left /= 2)
+		at += (left - left / 2) *
+		      (distribution->bins.items[at + left / 2].greatest < start);
 	const size_t later = distribution->bins.count - at;
 
 	if (later && bin_start(distribution->bins.items[at].greatest) == start) {

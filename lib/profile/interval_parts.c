@@ -37,6 +37,11 @@ void xp_interval_divide(struct xp_profile *profile, const struct xp_sample_head 
 	if (!interval->period)
 		return;
 	if (!xp_interval_is_dated(interval)) {
+		if (profile->options.facets & XP_FACETS_DISTRIBUTION)
+			xp_notice(
+				&profile->machine->notices,
+				"perf stored sums of waits, so these are not the lengths of single "
+				"ones; record with 'xperf record --off-cpu'");
 		if (times)
 			xp_notice(&profile->machine->notices,
 				  "perf stored its waits without times, so they lie in none");

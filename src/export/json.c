@@ -1,11 +1,13 @@
 #include "export/formats.h"
 #include "export/graph.h"
+#include "output/histogram.h"
 #include "output/message.h"
 #include "view/files.h"
 #include "view/metrics.h"
 #include "view/quality.h"
 #include "view/row_table.h"
 #include "view/wall.h"
+#include "xperf/hist/measures.h"
 
 /* Writes the rows from *next on that lie under `parent`. In a hierarchy, each holds its own. */
 static void write_rows(struct xp_json *json, const struct xp_report *report,
@@ -19,6 +21,8 @@ static void write_rows(struct xp_json *json, const struct xp_report *report,
 			break;
 		xp_json_begin_object(json, NULL);
 		xp_table_row_json(&view->table, (*next)++, json);
+		if (report->options->histogram)
+			xp_histogram_json(xp_ref_distribution(&ref), json);
 		if (xp_ref_row(&ref)->depth < report->query.keys.count)
 			write_rows(json, report, view, ref.row, next);
 		else if (report->query.call_graphs)
@@ -73,4 +77,6 @@ static struct xp_error *write_json(struct xp_report *report, struct xp_notices *
 	return NULL;
 }
 
-const struct xp_report_format xp_json_format = { .shape = XP_SHAPE_DATA, .write = write_json };
+const struct xp_report_format xp_json_format = { .shape = XP_SHAPE_DATA,
+						 .draws_histograms = true,
+						 .write = write_json };

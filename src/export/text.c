@@ -5,6 +5,7 @@
 #include "export/graph.h"
 #include "output/escape.h"
 #include "output/header.h"
+#include "output/histogram.h"
 #include "output/message.h"
 #include "output/pager.h"
 #include "view/files.h"
@@ -12,6 +13,11 @@
 #include "view/quality.h"
 #include "view/row_table.h"
 #include "view/wall.h"
+#include "xperf/hist/measures.h"
+
+enum {
+	HISTOGRAM_INDENT = 12
+};
 
 /* The one name that a filter leaves in the column, or NULL. */
 static const char *only_value(const struct xp_query *query, const struct xp_field *field)
@@ -92,13 +98,18 @@ static void print_event_heading(const struct xp_report *report, const struct xp_
 	puts("#");
 }
 
-static void append_graph(const void *owner, size_t row, struct xp_buf *out)
+static void append_below(const void *owner, size_t row, struct xp_buf *out)
 {
 	const struct xp_row_table *view = owner;
 	const struct xp_cell_ref ref = xp_row_table_ref(view, row);
+	const struct xp_report *report = view->context;
 
-	if (xp_ref_row(&ref)->depth == view->hist->query->keys.count)
-		xp_graph_text(view->context, &ref, out);
+	if (xp_ref_row(&ref)->depth < report->query.keys.count)
+		return;
+	if (report->options->histogram)
+		xp_histogram_text(xp_ref_distribution(&ref), HISTOGRAM_INDENT, out);
+	if (report->query.call_graphs && xp_event_has_chains(view->event->event))
+		xp_graph_text(&report->options->graphs, &ref, out);
 }
 
 static void add_columns(const struct xp_report *report, struct xp_row_table *view)
@@ -137,9 +148,9 @@ static void print_event(const struct xp_report *report, const struct xp_hist_eve
 		view.table.row_count = XP_MIN(view.table.row_count, report->layout.most_rows);
 	add_columns(report, &view);
 	view.table.line_width = options->widths.count ? 0 : line_width;
-	if (report->query.call_graphs && xp_event_has_chains(event->event)) {
-		view.table.append_below = append_graph;
-		view.context = &options->graphs;
+	if (report->query.call_graphs || options->histogram) {
+		view.table.append_below = append_below;
+		view.context = report;
 	}
 	if (!options->quiet)
 		print_event_heading(report, event, total, xp_buf_text(&names),
@@ -191,4 +202,6 @@ static struct xp_error *write_text(struct xp_report *report, struct xp_notices *
 	return NULL;
 }
 
-const struct xp_report_format xp_text_format = { .shape = XP_SHAPE_TABLES, .write = write_text };
+const struct xp_report_format xp_text_format = { .shape = XP_SHAPE_TABLES,
+						 .draws_histograms = true,
+						 .write = write_text };

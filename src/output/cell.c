@@ -1,5 +1,6 @@
 #include "output/cell.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "output/escape.h"
@@ -31,6 +32,26 @@ static void append_part(const struct xp_cell *cell, struct xp_buf *out)
 
 	xp_put_unsigned(out, tenths / 10, 0, ' ');
 	xp_buf_append(out, rest, sizeof(rest));
+}
+
+void xp_put_time(struct xp_buf *out, uint64_t ns, int width)
+{
+	static const struct {
+		double ns;
+		const char *name;
+	} units[] = {
+		{ 3600e9, "h " }, { 60e9, "m " }, { 1e9, "s " }, { 1e6, "ms" }, { 1e3, "us" }
+	};
+
+	width = XP_MAX(width - (int)strlen(" ns"), 0);
+	for (size_t i = 0; i < XP_ARRAY_SIZE(units); i++) {
+		if ((double)ns >= units[i].ns) {
+			xp_buf_printf(out, "%*.2f %s", width, (double)ns / units[i].ns,
+				      units[i].name);
+			return;
+		}
+	}
+	xp_buf_printf(out, "%*" PRIu64 " ns", width, ns);
 }
 
 static void append_value(const struct xp_cell *cell,
@@ -75,5 +96,8 @@ void xp_cell_terminal_text(const struct xp_cell *cell, struct xp_buf *out)
 {
 	xp_buf_repeat(out, ' ', cell->indent);
 	xp_buf_puts(out, cell->prefix);
-	append_value(cell, xp_escape_terminal, out);
+	if (cell->is_time)
+		xp_put_time(out, cell->count, 0);
+	else
+		append_value(cell, xp_escape_terminal, out);
 }

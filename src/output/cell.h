@@ -4,6 +4,8 @@
 #include "xperf/base/buf.h"
 #include "xperf/hist/cell.h"
 
+/* A length of time in a unit that fits it, such as "1.25 ms", filled up on the left. */
+void xp_put_time(struct xp_buf *out, uint64_t ns, int width);
 /* Not escaped, and without the blanks that only align it. */
 void xp_cell_raw_text(const struct xp_cell *cell, struct xp_buf *out);
 /* Escaped for a terminal. */

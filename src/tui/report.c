@@ -8,7 +8,7 @@
 static const struct xp_report_format *default_format(const struct xp_report_options *options)
 {
 	const bool asks_for_text = options->separator || options->quiet || options->header ||
-				   options->header_only || options->stats;
+				   options->header_only || options->stats || options->histogram;
 
 	return !asks_for_text && isatty(STDOUT_FILENO) ? &xp_browser_format : &xp_text_format;
 }

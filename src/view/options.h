@@ -23,6 +23,7 @@ struct xp_report_options {
 	bool show_samples, show_period, show_cpu_modes;
 	bool hierarchy, grouped, branches, full_paths;
 	bool wall;
+	bool tails, histogram;
 	int parts_of_total;
 	double percent_limit;
 	uint64_t least_samples;

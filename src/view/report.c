@@ -1,6 +1,7 @@
 #include "view/report.h"
 
 #include "view/reading.h"
+#include "view/tails.h"
 #include "view/wall.h"
 
 #define DEFAULT_QUANTUM_NS (100 * XP_NS_PER_MS)
@@ -143,8 +144,8 @@ static struct xp_error *set_fields(const struct xp_report *report, struct xp_que
 	const struct xp_report_layout *layout = &report->layout;
 	XP_AUTO_FREE char *sort = sort_list(report);
 	/* A breakdown is of a row's own time, which most callers lack. */
-	const bool splits_by_state =
-		options->wall && !query->children && !(sort && strcasestr(sort, "state"));
+	const bool splits_by_state = options->wall && !options->tails && !query->children &&
+				     !(sort && strcasestr(sort, "state"));
 	XP_AUTO_FREE char *measures =
 		xp_format("%s%s%s%s%s%s", query->children ? "overhead_children," : "",
 			  layout->default_measures,
@@ -234,6 +235,8 @@ struct xp_error *xp_report_prepare(struct xp_report *report, struct xp_notices *
 	const struct xp_report_options *options = report->options;
 	const struct xp_recording *recording = report->input.recording;
 
+	if (options->tails)
+		XP_TRY(xp_tails_prepare(report));
 	if (options->wall)
 		XP_TRY(xp_report_wall_prepare(report, notices));
 	if (options->memory.enabled)

@@ -22,8 +22,9 @@ typedef struct xp_error *xp_report_step(struct xp_report *report, struct xp_noti
 /* export/formats.h lists them. */
 struct xp_report_format {
 	enum xp_report_shape shape;
-	bool writes_file;	 /* to the options' output_path */
-	bool interactive;	 /* stays open, so binaries may be replaced meanwhile */
+	bool writes_file; /* to the options' output_path */
+	bool interactive; /* stays open, so binaries may be replaced meanwhile */
+	bool draws_histograms;
 	xp_report_step *prepare; /* adds to the profile's options; may be NULL */
 	xp_report_step *write;
 };

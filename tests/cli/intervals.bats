@@ -11,7 +11,7 @@ waited() {
 }
 
 # `steady` waits for 1 to 100 ms, once each, in two functions. `spiky` waits 999 times for 10 us,
-# and is once preempted for 300 ms.
+# and is once preempted for 300 ms. The arguments are further lines of the script.
 two_threads() {
 	{
 		echo "event name=cpu-clock fields=+callchain"
@@ -19,6 +19,7 @@ two_threads() {
 		echo "comm pid=1 name=steady"
 		echo "comm pid=2 name=spiky"
 		functions main odd even
+		printf '%s\n' "$@"
 		for ms in {1..100}; do
 			waited 1 $((1000 + 100 * ms)) $((ms * 1000000)) $((2 - ms % 2))
 		done
@@ -61,4 +62,47 @@ two_threads() {
 @test "an interval that the chosen times cut keeps its whole length" {
 	two_threads
 	assert_equal "$(rows period,period_max -s comm --time 30.25,)" "50000000:300000000:spiky"
+}
+
+@test "--tails shows each row's waits in readable units, by state and without the clock's samples" {
+	two_threads "sample pid=1 kernel=1 ip=$(at 1) callchain=kernel,$(at 1) period=1000000 time=9"
+	assert_equal "$(table --tails -s comm | sed '/Wall time/d' | tr -s ' .')" "# Overhead Count Mean ~P50 ~P99 Max Command State
+# . . . . . . . .
+ 94.20% 100 50.50 ms 50.00 ms 99.00 ms 100.00 ms steady sleeping
+ 5.60% 1 300.00 ms 300.00 ms 300.00 ms 300.00 ms spiky preempted
+ 0.19% 999 10.00 us 10.00 us 10.00 us 10.00 us spiky sleeping"
+	assert_equal "$(xperf report --tails -q -t , -s max,comm | sed -n 1p)" \
+		5.60%,1,300000000,300000000,300000000,300000000,spiky,preempted
+	assert_equal "$(xperf report --tails --event offcpu-time --json |
+		jq -c '.events[].rows[0] | [.sym, .count, .period_p99]')" '["even",50,100000000]'
+}
+
+@test "--histogram draws each row's lengths by powers of two, and gives the same bins in JSON" {
+	two_threads
+	assert_equal "$(table --histogram -s comm --comms steady | grep ' - ' | tr -s ' ')" \
+		" 524.29 us - 1.05 ms 1 1.0% #
+ 1.05 ms - 2.10 ms 1 1.0% #
+ 2.10 ms - 4.19 ms 2 2.0% ##
+ 4.19 ms - 8.39 ms 4 4.0% ####
+ 8.39 ms - 16.78 ms 8 8.0% #########
+ 16.78 ms - 33.55 ms 17 17.0% ####################
+ 33.55 ms - 67.11 ms 34 34.0% ########################################
+ 67.11 ms - 134.22 ms 33 33.0% ######################################"
+	xperf report --histogram -s comm --json >out
+	assert_equal "$(jq -c '[.events[0].rows[0].histogram[].count]' out)" '[1,1,2,4,8,17,34,33]'
+	assert_equal "$(jq -c '.events[0].rows[2].histogram' out)" \
+		'[{"from_ns":8192,"below_ns":16384,"count":999}]'
+}
+
+@test "tails are refused where there are no intervals, and a histogram where it cannot be drawn" {
+	two_threads
+	run -1 xperf report --tails --event cpu-clock
+	assert_contains "$output" "--tails needs intervals, and cpu-clock has none"
+	run -1 xperf report --histogram --folded
+	assert_contains "$output" "--histogram is for text and JSON"
+	run -1 xperf report --histogram -t ,
+	assert_contains "$output" "--json gives the bins"
+	recording <<<$'event name=cpu-clock\nsample ip=1'
+	run -1 xperf report --histogram
+	assert_matches "$output" "this recording has none.*record --off-cpu"
 }

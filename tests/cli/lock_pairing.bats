@@ -346,3 +346,16 @@ build_mixture() {
 		assert_name_is_escaped "$options"
 	done
 }
+
+@test "--tails adds the median and the 99th percentile, and --histogram the bins" {
+	for us in {1..100}; do
+		begin $((us * 1000000)) 7 0 $SPIN
+		end $((us * 1001000)) 7 0
+	done | build
+	assert_equal "$(contention --tails -t -q -x ,)" "100, 5050000, 50500, 50000, 99000, 100000, 7, :7"
+	assert_matches "$(contention --histogram -t)" '32.77 us - +65.54 us +33 +33.0% #{37}'$'\n'
+	assert_equal "$(contention --histogram --json | jq -c '[.rows[].histogram[].count]')" \
+		'[1,1,2,4,8,16,33,35]'
+	run -1 contention --histogram -x ,
+	assert_contains "$output" "--json gives the bins"
+}

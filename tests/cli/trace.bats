@@ -158,6 +158,20 @@ is_asleep() {
 	assert_between "$(in_summary out getppid | cut -d ' ' -f 1)" 70 72
 }
 
+@test "the summary's percentiles and histogram are those of the calls that it lists" {
+	xperf trace -S --histogram --json -o out "$CALLS" count 400
+	jq -es '(last.syscalls | max_by(.timed)) as $row |
+		([.[] | select(.name == $row.name) | .duration_ns // empty] | sort) as $all |
+		def near($share): $all[$all | length * $share | ceil - 1] as $exact |
+			. >= $exact and . <= $exact * 1.02;
+		$row.timed >= 400 and ($row.p50_ns | near(0.5)) and ($row.p99_ns | near(0.99)) and
+		([$row.histogram[].count] | add) == $row.timed and
+		all($row.histogram[]; . as $bin |
+			.count == ($all | map(select(. >= $bin.from_ns and . < $bin.below_ns)) | length))' out
+	xperf trace --histogram -o out "$CALLS" count 40
+	assert_matches "$(<out)" '~p50 +~p99.*% +[0-9.]+ .s +[0-9.]+ .s'$'\n'' +[0-9.]+ .s - .*% #'
+}
+
 @test "-p shows a call that began before, and one that has not returned at the end" {
 	mkfifo fifo
 	exec {writer}<>fifo

@@ -56,6 +56,44 @@ static void percentiles_are_never_low_and_at_most_a_64th_high(void **state)
 	}
 }
 
+static int compare_values(const void *left, const void *right)
+{
+	return XP_COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+/* Each round has its own count and range of magnitudes, from a few values to a long tail. */
+static void random_percentiles_are_within_2_percent_in_bounded_memory(void **state)
+{
+	uint64_t seed = 16;
+
+	(void)state;
+	for (int round = 0; round < 60; round++) {
+		XP_AUTO(xp_distribution_deinit) struct xp_distribution part = { 0 };
+		XP_AUTO(xp_distribution_deinit) struct xp_distribution all = { 0 };
+		XP_AUTO_VEC XP_VEC(uint64_t) values = { 0 };
+		const uint64_t count = 1 + test_random(&seed) % (round % 20 ? 3000 : 300000);
+		const uint64_t magnitudes = 1 + test_random(&seed) % 20;
+		const uint64_t least = test_random(&seed) % 24;
+
+		for (uint64_t i = 0; i < count; i++) {
+			const uint64_t start = UINT64_C(1)
+					       << (least + test_random(&seed) % magnitudes);
+
+			xp_vec_push(&values, start + test_random(&seed) % start);
+			add(i % 3 ? &all : &part, xp_vec_last(&values));
+		}
+		xp_distribution_merge(&all, &part);
+		xp_vec_sort(&values, compare_values);
+		assert_in_range(all.bins.count, 1, 64 * magnitudes);
+		for (unsigned thousandths = 1; thousandths <= 1000; thousandths++) {
+			const uint64_t exact = values.items[(count * thousandths - 1) / 1000];
+
+			assert_in_range(xp_distribution_percentile(&all, thousandths), exact,
+					exact + exact / 50);
+		}
+	}
+}
+
 static void the_bins_are_bounded(void **state)
 {
 	XP_AUTO(xp_distribution_deinit) struct xp_distribution all = { 0 };
@@ -85,6 +123,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(merged_means_equal_one_over_all_values),
 		cmocka_unit_test(percentiles_are_never_low_and_at_most_a_64th_high),
+		cmocka_unit_test(random_percentiles_are_within_2_percent_in_bounded_memory),
 		cmocka_unit_test(the_bins_are_bounded),
 		cmocka_unit_test(a_change_is_weighed_by_sampling_noise_and_drift),
 	};

@@ -5,6 +5,8 @@
 
 struct xp_cell xp_measure_samples(const struct xp_cell_ref *ref);
 struct xp_cell xp_measure_period(const struct xp_cell_ref *ref);
+/* Of the row's own samples; NULL if it has none. Its bins need XP_FACET(PERCENTILES). */
+const struct xp_distribution *xp_ref_distribution(const struct xp_cell_ref *ref);
 /* Of single periods, such as the lengths of intervals. They need XP_FACET(EXTREMES). */
 struct xp_cell xp_measure_min(const struct xp_cell_ref *ref);
 struct xp_cell xp_measure_max(const struct xp_cell_ref *ref);

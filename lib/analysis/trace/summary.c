@@ -2,8 +2,10 @@
 
 void xp_call_summary_deinit(struct xp_call_summary *summary)
 {
-	XP_VEC_FOREACH(row, &summary->rows)
+	XP_VEC_FOREACH(row, &summary->rows) {
 		xp_vec_deinit(&row->errnos);
+		xp_distribution_deinit(&row->times);
+	}
 	xp_map_deinit(&summary->rows);
 }
 
@@ -18,6 +20,7 @@ struct xp_call_sums *xp_call_summary_row(struct xp_call_summary *summary,
 void xp_call_sums_add_time(struct xp_call_sums *sums, uint64_t ns)
 {
 	xp_distribution_add(&sums->times, ns);
+	xp_distribution_bin(&sums->times, ns);
 	xp_mean_add(&sums->mean_time, (double)ns);
 }
 

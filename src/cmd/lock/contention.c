@@ -7,6 +7,7 @@
 #include "xperf/base/text.h"
 
 #define DEFAULT_FIELDS "contended,wait_total,wait_max,avg_wait"
+#define TAIL_FIELDS "contended,wait_total,avg_wait,wait_p50,wait_p99,wait_max"
 #define DEFAULT_KEY "wait_total"
 
 static void contention_deinit(struct xp_contention *contention)
@@ -68,7 +69,8 @@ static struct xp_error *parse_options(struct xp_contention *contention)
 	struct xp_lock_report_options *report = &contention->report_options;
 	struct xp_target_spec *target = &contention->live_options.target;
 	struct xp_symbolizer_options *symbols = &contention->input_options.symbols;
-	const char *fields = DEFAULT_FIELDS;
+	const char *fields = NULL;
+	bool tails = false;
 	const struct xp_option table[] = {
 		XP_OPT_INPUT(&contention->input_options),
 		XP_OPT_HEADING("Measuring live"),
@@ -108,6 +110,9 @@ static struct xp_error *parse_options(struct xp_contention *contention)
 		XP_OPT_STRING('F', "field", &fields, "FIELDS",
 			      "columns: contended, wait_total, wait_max, wait_min, avg_wait, "
 			      "wait_p50, wait_p90, wait_p99"),
+		XP_OPT_FLAG(0, "tails", &tails, "show the median and the 99th percentile too"),
+		XP_OPT_FLAG(0, "histogram", &contention->histogram,
+			    "--tails, and draw the lengths of each row's waits"),
 		XP_OPT_CALL('k', "key", parse_key, &report->sort, "FIELD",
 			    "sort by this field (default: " DEFAULT_KEY ")"),
 		XP_OPT_INT('E', "entries", &contention->entries, 1, INT32_MAX, "N",
@@ -130,7 +135,8 @@ static struct xp_error *parse_options(struct xp_contention *contention)
 
 	XP_TRY(xp_lock_measure_find(DEFAULT_KEY, &report->sort));
 	XP_TRY(xp_options_parse(table, XP_OPERANDS_COMMAND, contention->invocation));
-	return set_fields(contention, fields);
+	tails |= contention->histogram;
+	return set_fields(contention, fields ?: tails ? TAIL_FIELDS : DEFAULT_FIELDS);
 }
 
 static struct xp_error *settle_mode(struct xp_contention *contention)
@@ -158,6 +164,9 @@ static struct xp_error *settle_mode(struct xp_contention *contention)
 				       "give it to 'xperf lock record', or name each process");
 	if (contention->separator && contention->as_json)
 		return xp_error_new("-x and --json exclude each other");
+	if (contention->separator && contention->histogram)
+		return xp_error_remedy(xp_error_new("--histogram does not fit separated values"),
+				       "--json gives the bins");
 	if (contention->separator && !*contention->separator)
 		return xp_error_new("-x needs a separator that is not empty");
 	return NULL;
@@ -188,7 +197,8 @@ static struct xp_error *plan_waits(struct xp_contention *contention)
 	xp_lock_report_init(&contention->report, &contention->report_options,
 			    &contention->invocation->notices);
 	contention->waits_options = (struct xp_lock_options){
-		.facets = xp_query_facets(&contention->report.query),
+		.facets = xp_query_facets(&contention->report.query) |
+			  (contention->histogram ? XP_FACET(PERCENTILES) : 0),
 		.max_stack = (size_t)contention->max_stack,
 		.cpus = target->cpus ? &contention->cpus : NULL,
 	};

@@ -18,7 +18,7 @@ struct xp_contention {
 	struct xp_lock_report_options report_options;
 	int entries; /* 0 for all */
 	const char *separator, *output_path;
-	bool as_json, quiet;
+	bool as_json, quiet, histogram;
 
 	struct xp_input input;
 	struct xp_cpus cpus;

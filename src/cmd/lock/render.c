@@ -2,9 +2,14 @@
 #include <inttypes.h>
 
 #include "cmd/lock/contention.h"
+#include "output/cell.h"
 #include "output/escape.h"
-#include "output/json.h"
+#include "output/histogram.h"
 #include "xperf/hist/measures.h"
+
+enum {
+	HISTOGRAM_INDENT = 12
+};
 
 static size_t shown_count(const struct xp_contention *contention)
 {
@@ -20,6 +25,13 @@ static struct xp_cell cell_at(const struct xp_lock_report *report, size_t row,
 						  .event = report->waits,
 						  .row = report->waits->shown.items[row],
 						  .column = column });
+}
+
+static const struct xp_distribution *lengths_at(const struct xp_lock_report *report, size_t row)
+{
+	const struct xp_cell_ref ref = xp_ref_shown(report->hist, report->waits, row);
+
+	return xp_ref_distribution(&ref);
 }
 
 /* XP_LOCK_KEY_COUNT for a measure. */
@@ -42,26 +54,6 @@ static void name_frames(const struct xp_hist *hist, struct xp_cell stack, struct
 		xp_vec_push(names, xp_lock_frame_name(hist->machine, link.frame));
 		at = link.caller;
 	}
-}
-
-static void append_time(struct xp_buf *line, int width, uint64_t ns)
-{
-	static const struct {
-		double ns;
-		const char *name;
-	} units[] = {
-		{ 3600e9, "h " }, { 60e9, "m " }, { 1e9, "s " }, { 1e6, "ms" }, { 1e3, "us" }
-	};
-
-	width -= (int)strlen(" ns");
-	for (size_t i = 0; i < XP_ARRAY_SIZE(units); i++) {
-		if ((double)ns >= units[i].ns) {
-			xp_buf_printf(line, "%*.2f %s ", width, (double)ns / units[i].ns,
-				      units[i].name);
-			return;
-		}
-	}
-	xp_buf_printf(line, "%*" PRIu64 " ns ", width, ns);
 }
 
 /* The keys stand apart from the measures, and from each other. */
@@ -91,7 +83,8 @@ static void text_row(const struct xp_contention *contention, size_t row, struct 
 		if (column->field->measure == xp_measure_samples) {
 			xp_buf_printf(line, "%*" PRIu64 " ", width, cell.count);
 		} else if (column->field->measure) {
-			append_time(line, width, cell.count);
+			xp_put_time(line, cell.count, width);
+			xp_buf_puts(line, " ");
 		} else if (key_of(column) == XP_LOCK_KEY_TID) {
 			xp_buf_printf(line, "%s%*" PRId32, gap, width, (int32_t)cell.count);
 		} else if (key_of(column) == XP_LOCK_KEY_ADDRESS) {
@@ -112,6 +105,8 @@ static void text_row(const struct xp_contention *contention, size_t row, struct 
 		xp_escape_terminal(line, *frame);
 	}
 	xp_buf_puts(line, "\n");
+	if (contention->histogram)
+		xp_histogram_text(lengths_at(&contention->report, row), HISTOGRAM_INDENT, line);
 }
 
 /* perf puts a blank after each separator. Before a quote, that would undo the quoting. */
@@ -193,8 +188,10 @@ static void json_key(const struct xp_lock_report *report, size_t row,
 	}
 }
 
-static void json_row(const struct xp_lock_report *report, size_t row, struct xp_json *json)
+static void json_row(const struct xp_contention *contention, size_t row, struct xp_json *json)
 {
+	const struct xp_lock_report *report = &contention->report;
+
 	xp_json_begin_object(json, NULL);
 	XP_VEC_FOREACH(column, &report->query.columns)
 		if (column->field->measure)
@@ -203,6 +200,8 @@ static void json_row(const struct xp_lock_report *report, size_t row, struct xp_
 		XP_VEC_FOREACH(column, &report->query.columns)
 			if (key_of(column) == key)
 				json_key(report, row, column, json);
+	if (contention->histogram)
+		xp_histogram_json(lengths_at(report, row), json);
 	xp_json_end_object(json);
 }
 
@@ -221,7 +220,7 @@ void xp_lock_print_json(const struct xp_contention *contention, FILE *stream)
 	xp_json_end_object(&json);
 	xp_json_begin_array(&json, "rows");
 	for (size_t i = 0; i < shown_count(contention); i++)
-		json_row(&contention->report, i, &json);
+		json_row(contention, i, &json);
 	xp_json_end_array(&json);
 	xp_json_end_object(&json);
 }

@@ -1,4 +1,5 @@
 #include "tui/report.h"
+#include "view/tails.h"
 
 static struct xp_error *take_operands(const struct xp_invocation *invocation,
 				      struct xp_report_options *options)
@@ -18,10 +19,19 @@ static struct xp_error *take_operands(const struct xp_invocation *invocation,
 static struct xp_error *run(struct xp_invocation *invocation)
 {
 	XP_AUTO(xp_report_options_deinit) struct xp_report_options options = { 0 };
-	const struct xp_option table[] = { XP_OPT_REPORT(&options), XP_OPT_END };
+	const struct xp_option table[] = {
+		XP_OPT_REPORT(&options),
+		XP_OPT_HEADING("Single waits"),
+		XP_OPT_FLAG(0, "tails", &options.tails,
+			    "show each row's count, mean, median, 99th percentile and longest"),
+		XP_OPT_FLAG(0, "histogram", &options.histogram,
+			    "--tails, and draw the lengths of each row's waits"),
+		XP_OPT_END,
+	};
 
 	XP_TRY(xp_options_parse(table, XP_OPERANDS_ANYWHERE, invocation));
 	XP_TRY(take_operands(invocation, &options));
+	XP_TRY(xp_tails_complete_options(&options));
 	return xp_report_run(&options, &invocation->notices);
 }
 

@@ -147,7 +147,8 @@ static struct xp_error *complete(struct xp_trace_command_options *options,
 			return xp_error_new("--filter-pids: '%s' is not a process id", *text);
 	options->traces_calls |=
 		!live->events.list.count && !options->major_faults && !options->minor_faults;
-	options->only_summary |= options->errno_summary && !options->with_summary;
+	options->only_summary |=
+		(options->errno_summary || options->histogram) && !options->with_summary;
 	options->with_summary |= options->only_summary;
 	/* Stacks are unwound as they are shown, so the two modes are one. */
 	if (graph->mode == XP_CALL_GRAPH_UNWIND ||
@@ -214,6 +215,8 @@ struct xp_error *xp_trace_options_parse(struct xp_trace_command_options *options
 			    "show a summary at the end"),
 		XP_OPT_FLAG(0, "errno-summary", &options->errno_summary,
 			    "count each error in the summary"),
+		XP_OPT_FLAG(0, "histogram", &options->histogram,
+			    "draw the lengths of each row's calls in the summary"),
 		XP_OPT_CALL(0, "summary-mode", parse_summary_mode, &options->summary_mode, "MODE",
 			    "only the tables per thread, or only the total"),
 		XP_OPT_FLAG('T', "time", &options->full_times,

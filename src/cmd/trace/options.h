@@ -22,7 +22,7 @@ struct xp_trace_command_options {
 	enum xp_summary_mode summary_mode;
 	bool traces_calls;
 	bool major_faults, minor_faults;
-	bool only_summary, with_summary, errno_summary;
+	bool only_summary, with_summary, errno_summary, histogram;
 	bool only_failures;
 	bool full_times, shows_comm;
 	bool json;

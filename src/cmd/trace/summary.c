@@ -2,10 +2,13 @@
 #include <inttypes.h>
 
 #include "cmd/trace/printer.h"
+#include "output/cell.h"
 #include "output/escape.h"
+#include "output/histogram.h"
 #include "view/files.h"
 
 #define LEAST_NAME_WIDTH 15
+#define PERCENTILE_WIDTH 10
 
 /* Rows of one thread, or of all together. */
 struct section {
@@ -37,6 +40,18 @@ static double ms(uint64_t ns)
 	return (double)ns / XP_NS_PER_MS;
 }
 
+/* The percentiles follow perf's columns, whose places scripts know. */
+static void put_times(const struct xp_call_sums *row, struct xp_buf *out)
+{
+	const struct xp_distribution *times = &row->times;
+
+	xp_buf_printf(out, " %10.3f %9.3f %9.3f %9.3f %8.2f%%", ms(times->total), ms(times->min),
+		      ms(times->total) / (double)times->count, ms(times->max),
+		      xp_mean_error_percent(&row->mean_time));
+	xp_put_time(out, xp_distribution_percentile(times, 500), PERCENTILE_WIDTH);
+	xp_put_time(out, xp_distribution_percentile(times, 990), PERCENTILE_WIDTH);
+}
+
 static void put_row(struct xp_trace_printer *printer, const struct xp_call_sums *row, int width)
 {
 	XP_AUTO_FREE char *name = xp_escaped(row->name);
@@ -46,11 +61,10 @@ static void put_row(struct xp_trace_printer *printer, const struct xp_call_sums 
 	if (!row->is_event)
 		xp_buf_printf(out, " %7" PRIu64, row->errors);
 	if (row->times.count)
-		xp_buf_printf(out, " %10.3f %9.3f %9.3f %9.3f %8.2f%%", ms(row->times.total),
-			      ms(row->times.min), ms(row->times.total) / (double)row->times.count,
-			      ms(row->times.max), xp_mean_error_percent(&row->mean_time));
+		put_times(row, out);
 	else if (!row->is_event)
-		xp_buf_printf(out, " %10s %9s %9s %9s %9s", "-", "-", "-", "-", "-");
+		xp_buf_printf(out, " %10s %9s %9s %9s %9s %9s %9s", "-", "-", "-", "-", "-", "-",
+			      "-");
 	if (!row->is_event && row->times.count < row->calls)
 		xp_buf_printf(out, "  (%" PRIu64 " not timed)", row->calls - row->times.count);
 	if (row->unfinished)
@@ -60,6 +74,8 @@ static void put_row(struct xp_trace_printer *printer, const struct xp_call_sums 
 		xp_buf_printf(out, "%*s%s: %" PRIu64 "\n", width + 14, "",
 			      xp_trace_errno_name(printer, row->errnos.items[i].code),
 			      row->errnos.items[i].count);
+	if (printer->options->histogram)
+		xp_histogram_text(&row->times, LEAST_NAME_WIDTH, out);
 }
 
 static void print_section(struct xp_trace_printer *printer, struct section section, uint64_t all)
@@ -77,16 +93,17 @@ static void print_section(struct xp_trace_printer *printer, struct section secti
 		xp_buf_printf(out, " (%d)", (int32_t)thread->tid);
 	xp_buf_printf(out, ", %" PRIu64 " events, %.1f%%\n\n", count_of(section),
 		      100.0 * (double)count_of(section) / (double)XP_MAX(all, 1));
-	xp_buf_printf(
-		out,
-		"   %-*s    calls  errors      total       min       avg       max    stddev\n",
-		width, "syscall");
+	xp_buf_printf(out,
+		      "   %-*s    calls  errors      total       min       avg       max    stddev"
+		      "      ~p50      ~p99\n",
+		      width, "syscall");
 	xp_buf_printf(
 		out,
 		"   %-*s                      (msec)    (msec)    (msec)    (msec)       (%%)\n   ",
 		width, "");
 	xp_buf_repeat(out, '-', (size_t)width);
-	xp_buf_puts(out, " -------- ------- ---------- --------- --------- --------- ---------\n");
+	xp_buf_puts(out, " -------- ------- ---------- --------- --------- --------- ---------"
+			 " --------- ---------\n");
 	XP_VEC_FOREACH(row, &section)
 		put_row(printer, row, width);
 	fprintf(printer->stream, "%s\n", out->data);
@@ -127,9 +144,13 @@ static void write_call(struct xp_trace_printer *printer, const struct xp_call_su
 	if (row->times.count) {
 		xp_json_u64(json, "min_ns", row->times.min);
 		xp_json_u64(json, "mean_ns", row->times.total / row->times.count);
+		xp_json_u64(json, "p50_ns", xp_distribution_percentile(&row->times, 500));
+		xp_json_u64(json, "p99_ns", xp_distribution_percentile(&row->times, 990));
 		xp_json_u64(json, "max_ns", row->times.max);
 		xp_json_fixed(json, "stddev_percent", xp_mean_error_percent(&row->mean_time), 2);
 	}
+	if (printer->options->histogram)
+		xp_histogram_json(&row->times, json);
 	xp_json_begin_object(json, "errnos");
 	XP_VEC_FOREACH(errors, &row->errnos)
 		xp_json_u64(json, xp_trace_errno_name(printer, errors->code), errors->count);

@@ -24,7 +24,7 @@ static void write_cell(struct xp_json *json, const struct xp_cell *cell)
 	XP_AUTO_BUF struct xp_buf text = { 0 };
 	char number[32];
 
-	xp_cell_raw_text(cell, &text);
+	(cell->is_time ? xp_cell_terminal_text : xp_cell_raw_text)(cell, &text);
 	if (cell->kind == XP_CELL_TEXT || cell->kind == XP_CELL_NONE) {
 		xp_html_text(json, NULL, xp_buf_text(&text));
 		return;
