@@ -11,13 +11,20 @@
 #include "xperf/system/maps.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
+/* By this name, readers know a workload that has not become its program yet. */
+#define HELD_WORKLOAD_NAME "perf-exec"
 
-static void add_kernel_mapping(struct xp_existing *existing, struct xp_mmap_record mapping)
+/* Other readers know these only as MMAP records, so their build-ids go into the header. */
+static void add_kernel_mapping(struct xp_existing *existing, const char *name,
+			       struct xp_mmap_record mapping)
 {
+	if (mapping.build_id.size)
+		xp_recording_add_binary(existing->recording, name, PERF_RECORD_MISC_KERNEL,
+					&mapping.build_id);
 	mapping.pid = XP_NO_ID;
 	mapping.cpumode = PERF_RECORD_MISC_KERNEL;
 	mapping.prot = PROT_READ | PROT_EXEC;
-	mapping.legacy = !mapping.build_id.size;
+	mapping.legacy = true;
 	xp_mmap_encode(&existing->records, &mapping, &existing->stamp);
 }
 
@@ -34,7 +41,7 @@ static void add_modules(struct xp_existing *existing)
 
 		if (existing->build_ids)
 			mapping.build_id = xp_build_id_of_module(module->name);
-		add_kernel_mapping(existing, mapping);
+		add_kernel_mapping(existing, path, mapping);
 	}
 }
 
@@ -51,15 +58,6 @@ static void add_bpf_programs(struct xp_existing *existing)
 
 		xp_ksymbol_encode(&existing->records, &symbol, &existing->stamp);
 	}
-}
-
-/* perf 6.1's `lock contention` skips the kind of mapping that holds a build-id. */
-static bool needs_legacy_copy(const struct xp_recording *recording)
-{
-	XP_VEC_FOREACH(event, &recording->events)
-		if (xp_skip_prefix((*event)->name, "lock:"))
-			return true;
-	return false;
 }
 
 void xp_existing_kernel(struct xp_existing *existing)
@@ -79,14 +77,9 @@ void xp_existing_kernel(struct xp_existing *existing)
 					  .offset = text.start,
 					  .path = path };
 
-	if (existing->build_ids && needs_legacy_copy(existing->recording))
-		add_kernel_mapping(existing, mapping);
 	if (existing->build_ids)
 		mapping.build_id = xp_build_id_of_kernel();
-	if (mapping.build_id.size)
-		xp_recording_add_binary(existing->recording, KERNEL_NAME, PERF_RECORD_MISC_KERNEL,
-					&mapping.build_id);
-	add_kernel_mapping(existing, mapping);
+	add_kernel_mapping(existing, KERNEL_NAME, mapping);
 	add_modules(existing);
 	add_bpf_programs(existing);
 }
@@ -158,9 +151,11 @@ static bool add_mappings(struct xp_existing *existing, struct xp_task task, size
 	return mappings.count;
 }
 
-static void add_thread(struct xp_existing *existing, struct xp_task task)
+static void add_thread(struct xp_existing *existing, const struct xp_target *target,
+		       struct xp_task task)
 {
-	XP_AUTO_FREE char *name = xp_task_name(task);
+	XP_AUTO_FREE char *name = target->kind == XP_TARGET_WORKLOAD ? xp_strdup(HELD_WORKLOAD_NAME)
+								     : xp_task_name(task);
 	const struct xp_comm_record comm = { .pid = (uint32_t)task.pid,
 					     .tid = (uint32_t)task.tid,
 					     .name = name };
@@ -182,10 +177,10 @@ struct xp_error *xp_existing_tasks(struct xp_existing *existing, const struct xp
 		if (task->pid != process) {
 			process = task->pid;
 			mapped = !existing->code_mappings;
-			add_thread(existing, (struct xp_task){ process, process });
+			add_thread(existing, target, (struct xp_task){ process, process });
 		}
 		if (task->tid != process)
-			add_thread(existing, *task);
+			add_thread(existing, target, *task);
 		if (!mapped)
 			mapped = add_mappings(existing, *task, &denied);
 	}

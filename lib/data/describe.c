@@ -8,6 +8,12 @@ static bool put_feature(const struct xp_description *description, enum xp_featur
 	const uint32_t compression[] = { 0, METHOD_ZSTD, description->compression_level,
 					 description->compression_ratio, XP_LARGEST_EXPANSION };
 
+	if (feature == XP_FEATURE_BUILD_ID && description->more_binaries.size) {
+		xp_feature_write(description->recording, feature, out);
+		xp_buf_append(out, description->more_binaries.data,
+			      description->more_binaries.size);
+		return true;
+	}
 	if (feature != XP_FEATURE_COMPRESSED || !description->compression_level)
 		return xp_feature_write(description->recording, feature, out);
 	xp_buf_append(out, compression, sizeof(compression));

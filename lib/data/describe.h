@@ -10,7 +10,8 @@
 struct xp_description {
 	const struct xp_recording *recording;
 	uint32_t compression_level, compression_ratio;
-	size_t binaries_sent; /* down a pipe */
+	size_t binaries_sent;	     /* down a pipe */
+	struct xp_buf more_binaries; /* entries that follow those of the recording */
 	struct xp_file_header header;
 };
 

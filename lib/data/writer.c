@@ -55,6 +55,7 @@ void xp_writer_destroy(struct xp_writer *writer)
 	if (!writer)
 		return;
 	xp_destination_deinit(&writer->destination);
+	xp_buf_deinit(&writer->description.more_binaries);
 	xp_buf_deinit(&writer->ready);
 	xp_buf_deinit(&writer->plain);
 	ZSTD_freeCCtx(writer->compressor);
@@ -205,6 +206,11 @@ struct xp_error *xp_writer_end_round(struct xp_writer *writer)
 	return status(writer);
 }
 
+void xp_writer_list_binary(struct xp_writer *writer, const struct xp_recorded_binary *binary)
+{
+	xp_build_id_write(binary, &writer->description.more_binaries);
+}
+
 static void write_features(struct xp_writer *writer)
 {
 	const uint64_t compressed = writer->totals.after_compression;
@@ -246,6 +252,7 @@ uint64_t xp_writer_restart(struct xp_writer *writer)
 		return 0;
 	xp_buf_resize(&writer->ready, 0);
 	xp_buf_resize(&writer->plain, 0);
+	xp_buf_resize(&writer->description.more_binaries, 0);
 	if (writer->compressor)
 		ZSTD_CCtx_reset(writer->compressor, ZSTD_reset_session_only);
 	writer->compressing = false;

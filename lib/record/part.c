@@ -35,6 +35,7 @@ struct xp_error *xp_part_begin(struct xp_part *part, const struct xp_stage_conte
 	struct xp_stage_context own = *context;
 
 	own.notices = &part->notices;
+	xp_stages_insert(&part->stages, xp_listing_stage_create(part->writer));
 	xp_stages_insert(&part->stages, xp_symbol_stage_create(&own));
 	return xp_writer_begin(part->writer, context->stored);
 }

@@ -27,3 +27,5 @@ xp_stage_maker xp_build_id_stage_create;
 xp_stage_maker xp_off_cpu_stage_create;
 /* Adds records of the symbols that samples hit. Each file has its own: see part.h. */
 xp_stage_maker xp_symbol_stage_create;
+/* Lists the build-ids of the mappings in a file's header. NULL for a pipe, which has none. */
+struct xp_stage *xp_listing_stage_create(struct xp_writer *writer);

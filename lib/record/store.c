@@ -13,8 +13,9 @@
 
 /* Files share the binaries that are loaded, but only so long: they would pile up. */
 #define SYMBOLIZER_LIFE_NS (60 * XP_NS_PER_SEC)
-/* A file gets its dated name only once it is whole, so whoever watches for those may take it. */
-#define CLOSING_SUFFIX ".closing"
+/* A file gets its dated name only once it is whole, so whoever watches for those may take it.
+ * They watch for NAME.*, so this has no dot. */
+#define CLOSING_SUFFIX "-closing"
 
 /* Beyond what the disk refused, a window that does not fit sheds one part in so many. */
 #define FIRST_MARGIN 64

@@ -124,7 +124,7 @@ assert_planted_links_are_refused() {
 	echo precious >victim
 	echo earlier >perf.data
 	ln -s victim perf.data.old
-	ln -s victim perf.data.closing
+	ln -s victim perf.data-closing
 	xperf record -q --switch-output=50ms sh -c 'until ls perf.data.[0-9]* 2>/dev/null; do sleep 0.02; done'
 	assert_equal "$(<victim) $(find . -type l)" 'precious '
 }

@@ -118,10 +118,10 @@ list_writers() {
 }
 
 @test "what a killed recorder left closing outlives the next one" {
-	make_recording perf.data.closing
-	cp perf.data.closing copy
+	make_recording perf.data-closing
+	cp perf.data-closing copy
 	xperf record -q --switch-output=20ms sh -c 'until ls perf.data.2* >/dev/null 2>&1; do sleep 0.02; done'
-	cmp copy perf.data.closing
+	cmp copy perf.data-closing
 }
 
 @test "record still replaces a recording, and the others their own results" {

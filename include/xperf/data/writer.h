@@ -50,6 +50,8 @@ XP_MUST_USE struct xp_error *xp_writer_commit(struct xp_writer *writer);
 XP_MUST_USE struct xp_error *xp_writer_end_round(struct xp_writer *writer);
 /* Hands everything added to the kernel. Cheap when there is nothing new. */
 XP_MUST_USE struct xp_error *xp_writer_flush(struct xp_writer *writer);
+/* Adds to the build-ids that the recording lists in the header of this one file. */
+void xp_writer_list_binary(struct xp_writer *writer, const struct xp_recorded_binary *binary);
 /* Writes the end mark and the features, and commits if that was not done. */
 XP_MUST_USE struct xp_error *xp_writer_finish(struct xp_writer *writer);
 
