@@ -17,6 +17,7 @@
 #include "tui/screen.h"
 #include "xperf/base/text.h"
 #include "xperf/data/traceevent.h"
+#include "xperf/system/workload.h"
 
 static const struct xp_command *const commands[] = {
 #define XP_COMMAND(name) &xp_command_##name,
@@ -186,6 +187,14 @@ static void respect_address_space_limit(void)
 		mallopt(M_ARENA_MAX, 1);
 }
 
+/* A shell shows the same status, but only a death by the signal tells it to end its loop too. */
+static void die_by_sigint(void)
+{
+	fflush(NULL);
+	signal(SIGINT, SIG_DFL);
+	raise(SIGINT);
+}
+
 int main(int argc, char **argv)
 {
 	if (argc == 2 && !strcmp(argv[1], XP_TRACEEVENT_ARGUMENT))
@@ -203,6 +212,8 @@ int main(int argc, char **argv)
 	xp_notice_shrunk_binaries(&invocation.notices);
 	xp_print_notices(&invocation.notices);
 	xp_notices_deinit(&invocation.notices);
+	if (!error && invocation.got_sigint && invocation.status == XP_EXIT_SIGNAL_BASE + SIGINT)
+		die_by_sigint();
 	if (!error)
 		return invocation.status;
 	xp_print_error(error);

@@ -19,6 +19,7 @@ struct xp_invocation {
 	struct xp_notices notices;
 	/* The exit status. If the command fails and this is still 0, failure_status is used. */
 	int status;
+	bool got_sigint; /* it was held back, so that the command could finish */
 	const struct xp_inspector *inspector; /* if set, the command only shows its options */
 };
 

@@ -104,6 +104,7 @@ static void take_signals(struct xp_session *session)
 		    info.ssi_signo == SIGUSR2 || (info.ssi_signo == SIGPIPE && session->signals))
 			continue;
 		forward_signal(&run->workload, &info);
+		session->invocation->got_sigint |= info.ssi_signo == SIGINT;
 
 		const uint64_t end_ns =
 			run->workload.pid && !session->signals ? xp_now_ns() + GRACE_NS : 0;

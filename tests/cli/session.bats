@@ -102,6 +102,27 @@ teardown() {
 	END
 }
 
+@test "after SIGINT xperf finishes and dies by it, unless the workload has outlived it" {
+	require_perf_events
+	cat >interrupt.py <<-'END'
+		import os, signal, subprocess, sys
+		xperf = subprocess.Popen(sys.argv[1:], stdout=subprocess.PIPE, start_new_session=True)
+		xperf.stdout.readline()
+		os.killpg(xperf.pid, signal.SIGINT)
+		print(xperf.wait())
+	END
+	interrupted() {
+		env --default-signal=INT python3 interrupt.py "$XPERF" "$@" 2>messages
+	}
+	assert_equal "$(interrupted record -e cpu-clock:u sh -c 'echo; exec sleep 600')" -2
+	assert_equal "$(xperf report --json | jq .complete)" true
+	assert_equal "$(interrupted stat -e task-clock:u sh -c 'echo; exec sleep 600')" -2
+	assert_contains "$(<messages)" task-clock
+	assert_equal "$(interrupted stat -e task-clock:u sh -c 'trap "exit 3" INT TERM; echo; while :; do :; done')" 3
+	assert_equal "$(python3 -c 'import subprocess, sys; print(subprocess.call(sys.argv[1:]))' \
+		"$XPERF" stat -o counts -e task-clock:u sh -c 'exit 130')" 130
+}
+
 @test "a workload that ignores SIGTERM is killed only when the user insists" {
 	mkfifo commands
 	start "$TOOLS/session" --control fifo:commands sh -c 'trap "" TERM; touch deaf; exec sleep 600'
