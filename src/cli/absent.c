@@ -29,6 +29,7 @@ static const struct {
 	{ "timechart", "'xperf report --html' has a timeline" },
 	{ "--buildid-dir", "set PERF_BUILDID_DIR" },
 	{ "--debug", "give the command -v" },
+	{ "--debug-file", "give the command -v, and redirect its standard error" },
 	{ "--debugfs-dir", "set TRACEFS_PATH" },
 	{ "--exec-path", "wrappers are found beside the binary and in PATH" },
 	{ "--html-path", "the manual is in man pages and Markdown; start with 'man xperf'" },

@@ -1,5 +1,6 @@
 #include "live/long_run.h"
 
+#include "xperf/base/text.h"
 #include "xperf/base/units.h"
 
 #define DEFAULT_WINDOW_BYTES (UINT64_C(16) << 20)
@@ -10,12 +11,9 @@ static bool is_usable(uint64_t amount)
 	return amount && amount <= UINT64_C(1) << 62;
 }
 
-struct xp_error *xp_option_parse_switch(const struct xp_option *option, const char *value)
+static struct xp_error *parse_trigger(struct xp_long_run_options *options, const char *value)
 {
-	struct xp_long_run_options *options = option->target;
-
-	options->switches = true;
-	if (!value || strcmp(value, "signal") == 0)
+	if (strcmp(value, "signal") == 0)
 		return NULL;
 	/* As in perf, M is a size and m a time. */
 	if (xp_parse_time(value, 0, &options->switch_ns)
@@ -26,6 +24,18 @@ struct xp_error *xp_option_parse_switch(const struct xp_option *option, const ch
 	return xp_error_remedy(
 		xp_error_new("'%s' is neither a size nor a time", value),
 		"give 'signal', or a number with B, K, M or G, or with ms, s, m, h or d");
+}
+
+struct xp_error *xp_option_parse_switch(const struct xp_option *option, const char *value)
+{
+	struct xp_long_run_options *options = option->target;
+	XP_AUTO_STRINGS struct xp_strings triggers = { 0 };
+
+	options->switches = true;
+	xp_strings_split(&triggers, value ?: "signal", ',');
+	XP_VEC_FOREACH(trigger, &triggers)
+		XP_TRY(parse_trigger(options, *trigger));
+	return NULL;
 }
 
 struct xp_error *xp_option_parse_max_size(const struct xp_option *option, const char *value)

@@ -19,7 +19,7 @@ xp_option_parser xp_option_parse_switch, xp_option_parse_max_size;
 /* clang-format off */
 #define XP_OPT_LONG_RUN(options) \
 	XP_OPT(0, "switch-output", XP_VALUE_ATTACHED, "WHEN", \
-	       "start a new file on SIGUSR2, and at a size (100M) or after a time (30s)", \
+	       "start a new file on SIGUSR2, and at a size, after a time, or both (100M,30s)", \
 	       xp_option_parse_switch, XP_TYPED(struct xp_long_run_options, options)), \
 	XP_OPT_INT(0, "switch-max-files", &(options)->most_files, 1, INT32_MAX, "N", \
 		   "keep only the newest N of those files"), \

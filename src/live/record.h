@@ -10,6 +10,7 @@ struct xp_record_options {
 	struct xp_long_run_options long_run;
 	bool quiet;
 	bool no_symbols;
+	bool kcore;
 	uint64_t off_cpu_threshold_ns;
 };
 
@@ -35,6 +36,8 @@ xp_option_parser xp_option_parse_compression, xp_option_parse_synthesis,
 	XP_OPT_FLAG('B', "no-buildid", &(options)->live.capture.no_build_ids, "store no build-ids and no symbols"), \
 	XP_OPT_FLAG(0, "no-symbols", &(options)->no_symbols, \
 		    "do not store the names of the functions that samples hit"), \
+	XP_OPT_FLAG(0, "kcore", &(options)->kcore, \
+		    "for perf's scripts: the kernel's names are stored, but no copy of its code"), \
 	XP_OPT_CALL(0, "synth", xp_option_parse_synthesis, &(options)->live.capture, "KINDS", \
 		    "what to store of the state at the start: all, no, task, mmap, cgroup"), \
 	XP_OPT_INT('r', "realtime", &(options)->live.realtime_priority, 1, 99, "PRIORITY", \
@@ -71,7 +74,7 @@ xp_option_parser xp_option_parse_compression, xp_option_parse_synthesis,
 	XP_OPT_REFUSED(0, "running-time", "'xperf stat' shows how long each event ran"), \
 	XP_OPT_REFUSED('S', "snapshot", "record hardware traces with perf"), \
 	XP_OPT_REFUSED(0, "aux-sample", "record hardware traces with perf"), \
-	XP_OPT_REFUSED(0, "kcore", "record hardware traces with perf"), \
+	XP_OPT_REFUSED(0, "setup-filter", "xperf loads no BPF programs"), \
 	XP_OPT_REFUSED(0, "clang-opt", "xperf loads no BPF programs"), \
 	XP_OPT_REFUSED(0, "clang-path", "xperf loads no BPF programs"), \
 	XP_OPT_REFUSED(0, "group", "write the group in braces: -e '{a,b}'"), \

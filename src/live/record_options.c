@@ -14,7 +14,8 @@ void xp_record_options_deinit(struct xp_record_options *options)
 
 struct xp_error *xp_option_parse_compression(const struct xp_option *option, const char *value)
 {
-	return xp_option_parse_int(option, value ?: "1");
+	/* perf's help shows the form -z=N. */
+	return xp_option_parse_int(option, value ? value + (*value == '=') : "1");
 }
 
 struct xp_error *xp_option_parse_synthesis(const struct xp_option *option, const char *value)

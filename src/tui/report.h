@@ -42,6 +42,8 @@
 	XP_OPT_IGNORED(0, "stdio-color", XP_VALUE_OPTIONAL), \
 	XP_OPT_IGNORED(0, "disable-order", XP_VALUE_NONE), \
 	XP_OPT_IGNORED(0, "pretty", XP_VALUE_REQUIRED), \
+	XP_OPT_IGNORED(0, "addr2line", XP_VALUE_REQUIRED), \
+	XP_OPT_IGNORED(0, "no-itrace", XP_VALUE_NONE), \
 	XP_OPT_IGNORED(0, "raw-trace", XP_VALUE_NONE), \
 	XP_OPT_REFUSED(0, "group-sort-idx", "in the browser, < and > choose the column to sort by"), \
 	XP_OPT_REFUSED(0, "ns", "'xperf script --ns' shows each sample's time in nanoseconds"), \

@@ -54,6 +54,8 @@ xp_option_parser xp_report_parse_widths, xp_report_parse_separator, xp_report_pa
 	XP_OPT_FLAG(0, "show-total-period", &(options)->show_period, "add the Period column"), \
 	XP_OPT_FLAG(0, "show-cpu-utilization", &(options)->show_cpu_modes, \
 		    "add the sys and usr columns"), \
+	XP_OPT(0, "showcpuutilization", XP_VALUE_NONE, NULL, "", xp_option_set_true, \
+	       &(options)->show_cpu_modes, .hidden = true), \
 	XP_OPT_FLAG('H', "hierarchy", &(options)->hierarchy, "nest the rows, a level per key"), \
 	XP_OPT_FLAG(0, "group", &(options)->grouped, "show a group's events side by side"), \
 	XP_OPT_FLAG('b', "branch-stack", &(options)->branches, "count branches, not samples"), \

@@ -54,3 +54,26 @@ load symbols
 	assert_contains "$output" absent.data
 	assert_equal "$(echo ./*.bz2*)" './*.bz2*'
 }
+
+@test "archive --all holds the recording too, under the names that perf gives them" {
+	require_command bzip2
+	build_spinner program busy
+	record -o other.data ./program 30
+	xperf archive --all other.data
+	mkdir elsewhere
+	tar -xf perf.all-*.tar.bz2 -C elsewhere
+	cmp other.data elsewhere/perf.data
+	id=$(build_id program)
+	assert_contains "$(tar -tf elsewhere/perf.symbols.tar.bz2)" ".build-id/${id:0:2}/${id:2}/elf"
+}
+
+@test "perf finds the build-ids in the header, but none for a path that had two" {
+	require_perf
+	build_spinner steady busy
+	build_spinner program first
+	build_spinner rebuilt second
+	record sh -c './steady 30; ./program 30; mv rebuilt program; ./program 30'
+	run -0 perf buildid-list
+	assert_contains "$output" "$(build_id steady) $PWD/steady"
+	assert_lacks "$output" "$PWD/program"
+}

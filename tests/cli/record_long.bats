@@ -255,6 +255,8 @@ end_steps() {
 	refused 'neither a size nor a time' --switch-output=0s
 	refused 'not a size' --max-size 10s
 	refused 'add --switch-output' --switch-max-files 3
+	refused "'often' is neither" --switch-output=1s,often
+	refused 'no file grows' --overwrite --switch-output=signal,1s,1M
 	refused 'no file grows' --overwrite --switch-output=1M
 	refused 'a pipe or a device' --switch-output -o /dev/null
 	refused 'cannot create' --overwrite -o absent/file

@@ -113,8 +113,8 @@ require_reference_perf() {
 
 @test "every command and global option of perf's works or is refused by name, as the page says" {
 	require_reference_perf
-	# perf 6.1 has no `check` yet.
-	for word in $(perf --list-cmds) $(perf --list-opts) check; do
+	# The last two are new in perf 6.12.
+	for word in $(perf --list-cmds) $(perf --list-opts) check --debug-file; do
 		run xperf "$word" --help
 		((status <= 1)) || echo "$word gives status $status"
 		[[ $output != *"is not an xperf command"* ]] || echo "$word is unknown"

@@ -9,6 +9,7 @@
 
 #include "xperf/analysis/access_counts.h"
 #include "xperf/analysis/accesses.h"
+#include "xperf/hist/locations.h"
 #include "xperf/system/cpus.h"
 
 #define XP_CACHE_LINE_SIZE 64
@@ -54,6 +55,7 @@ struct xp_c2c_line {
 struct xp_c2c_options {
 	enum xp_access_class ranked_by;
 	bool by_process, by_thread; /* these split sites too */
+	bool with_chains;
 };
 
 struct xp_c2c {
@@ -92,3 +94,20 @@ XP_MUST_USE struct xp_c2c_sites xp_c2c_sites(const struct xp_c2c *c2c,
 void xp_c2c_sites_deinit(struct xp_c2c_sites *sites);
 /* The NUMA nodes of the site's CPUs. */
 XP_MUST_USE struct xp_id_set xp_c2c_nodes(const struct xp_c2c *c2c, const struct xp_c2c_site *site);
+
+/* The contended accesses to one offset of a line that have the same callers. */
+struct xp_c2c_chain {
+	uint32_t offset;
+	const char *text; /* such as "update <- work <- main" */
+	uint64_t contention;
+};
+
+struct xp_c2c_chains {
+	XP_MAP(uint64_t, struct xp_c2c_chain) all; /* the most contended first */
+	struct xp_strpool texts;
+};
+
+/* Empty without `with_chains`. */
+void xp_c2c_chains_init(struct xp_c2c_chains *chains, const struct xp_c2c *c2c,
+			const struct xp_c2c_line *line, struct xp_locations *locations);
+void xp_c2c_chains_deinit(struct xp_c2c_chains *chains);

@@ -193,6 +193,8 @@ void xp_c2c_collect(void *context, const struct xp_resolved_record *access)
 	touch->samples++;
 	touch->cycles += cost;
 	xp_id_set_add(&touch->users, (uint32_t)(user - state->users.items));
+	if (c2c->options.with_chains && classes >> c2c->options.ranked_by & 1)
+		xp_c2c_count_call(c2c, access, line, c2c->timed ? cost : 1);
 	if (!c2c->timed)
 		return;
 	struct xp_c2c_stay *stay = xp_map_get(&state->stays, { line, xp_c2c_rival(user) });
@@ -229,6 +231,9 @@ void xp_c2c_deinit(struct xp_c2c *c2c)
 		xp_vec_deinit(&touch->users);
 	xp_map_deinit(&state->touches);
 	xp_map_deinit(&state->stays);
+	XP_VEC_FOREACH(calls, &state->calls)
+		xp_map_deinit(calls);
+	xp_map_deinit(&state->calls);
 	XP_VEC_FOREACH(cpus, &state->node_cpus)
 		xp_vec_deinit(cpus);
 	xp_vec_deinit(&state->node_cpus);

@@ -64,6 +64,9 @@ struct xp_c2c_sighting {
 	uint32_t rival : 30, shared : 1, written : 1;
 };
 
+/* The contention of one line, by offset and stack. */
+XP_MAP_TYPE(xp_c2c_calls, uint64_t, uint64_t);
+
 struct xp_c2c_state {
 	bool lines_known;
 	uint64_t slots_in_page; /* a bit for each position in a page that a known line has */
@@ -73,7 +76,8 @@ struct xp_c2c_state {
 	XP_MAP(struct xp_c2c_code_key, struct xp_c2c_code *) codes;
 	XP_MAP(struct xp_c2c_touch_key, struct xp_c2c_touch) touches;
 	XP_MAP(struct xp_c2c_stay_key, struct xp_c2c_stay) stays;
-	XP_VEC(struct xp_cpus) node_cpus; /* of each of the recording's nodes */
+	XP_MAP(uint32_t, struct xp_c2c_calls) calls; /* by line */
+	XP_VEC(struct xp_cpus) node_cpus;	     /* of each of the recording's nodes */
 };
 
 /* Who contends: a thread, but the idle task of every CPU has the same id. Never 0. */
@@ -90,6 +94,9 @@ static inline uint32_t xp_c2c_offset(const struct xp_c2c_touch *touch)
 
 /* Ignores XP_NO_ID. */
 void xp_id_set_add(struct xp_id_set *set, uint32_t id);
+
+void xp_c2c_count_call(struct xp_c2c *c2c, const struct xp_resolved_record *access, uint32_t line,
+		       uint64_t contention);
 
 /* Of the touches of one line. False if it is not contended. */
 bool xp_c2c_judge(struct xp_c2c *c2c, const struct xp_c2c_touch *first,

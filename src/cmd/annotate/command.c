@@ -67,6 +67,7 @@ static struct xp_error *parse_options(struct request *request, struct xp_invocat
 		XP_OPT_IGNORED(0, "addr2line", XP_VALUE_REQUIRED),
 		XP_OPT_REFUSED('D', "dump-raw-trace", "'xperf script' lists the records"),
 		XP_OPT_REFUSED(0, "gtk", "--tui scrolls on a terminal"),
+		XP_OPT_IGNORED(0, "no-itrace", XP_VALUE_NONE),
 		XP_OPT_REFUSED(0, "itrace", "hardware traces need perf's decoder"),
 		XP_OPT_REFUSED(0, "type-stat", "--data-type gives the share that has a type"),
 		XP_OPT_REFUSED(0, "insn-stat",

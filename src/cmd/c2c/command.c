@@ -68,17 +68,22 @@ static struct xp_error *report(struct xp_invocation *invocation)
 		XP_OPT_FLAG(0, "stats", &options.only_summary, "the summary alone"),
 		XP_OPT_FLAG(0, "show-all", &options.show_all, "also lines with little contention"),
 		XP_OPT_FLAG(0, "no-source", &options.no_source, "look up no source lines"),
+		XP_OPT('g', "call-graph", XP_VALUE_OPTIONAL, "SPEC",
+		       "list the callers of each line's accesses: none, threshold, limit",
+		       xp_graph_parse_spec, &options.graphs),
 		XP_OPT_SYMBOLS(&options.input),
 		XP_OPT_IGNORED(0, "full-symbols", XP_VALUE_NONE),
 		XP_OPT_IGNORED('N', "node-info", XP_VALUE_NONE),
 		XP_OPT_IGNORED('v', "verbose", XP_VALUE_NONE),
-		XP_OPT_REFUSED(0, "stitch-lbr", "this report has no call graphs"),
-		XP_OPT_REFUSED('g', "call-graph",
-			       "'xperf mem report -s dcacheline -g' shows callers"),
+		XP_OPT_REFUSED(0, "double-cl",
+			       "lines are 64 bytes; their addresses show which are neighbours"),
+		XP_OPT_REFUSED(0, "stitch-lbr", "--call-graph unwind records whole stacks"),
 		XP_OPT_END,
 	};
 
 	XP_TRY(xp_options_parse(table, XP_OPERANDS_NONE, invocation));
+	options.analysis.with_chains =
+		options.graphs.asked && options.graphs.style != XP_GRAPH_NONE;
 	return xp_c2c_report_run(&options, &invocation->notices);
 }
 

@@ -73,6 +73,38 @@ static void print_table(struct xp_c2c_report *report, const struct xp_c2c_line *
 	puts("");
 }
 
+/* Those that pass the threshold and the limit of -g. */
+static size_t shown_chains(const struct xp_c2c_report *report, const struct xp_c2c_line *line,
+			   const struct xp_c2c_chains *chains)
+{
+	const struct xp_call_graph_options *graphs = &report->options->graphs;
+	const double least = graphs->threshold / 100 * (double)line->contention;
+	size_t count = 0;
+
+	XP_VEC_FOREACH(chain, &chains->all)
+		count += (double)chain->contention >= least;
+	return graphs->print_limit ? XP_MIN(count, graphs->print_limit) : count;
+}
+
+static void print_chains(struct xp_c2c_report *report, const struct xp_c2c_line *line)
+{
+	XP_AUTO(xp_c2c_chains_deinit) struct xp_c2c_chains chains = { 0 };
+
+	xp_c2c_chains_init(&chains, &report->c2c, line, &report->locations);
+
+	const size_t count = shown_chains(report, line, &chains);
+
+	puts("# Offset    Share  Call chain");
+	for (const struct xp_c2c_chain *chain = chains.all.items; chain < chains.all.items + count;
+	     chain++)
+		xp_print_escaped(stdout, "    0x%02" PRIx32 "  %6.2f%%  %s", chain->offset,
+				 100 * (double)chain->contention / (double)line->contention,
+				 chain->text);
+	if (count < chains.all.count)
+		printf("# %zu lighter chains are left out\n", chains.all.count - count);
+	puts("");
+}
+
 static void print_line(struct xp_c2c_report *report, size_t index)
 {
 	static const char *const verdicts[] = {
@@ -87,6 +119,8 @@ static void print_line(struct xp_c2c_report *report, size_t index)
 			 xp_c2c_data_name(report, &line->place.data), verdicts[line->sharing]);
 	puts("#");
 	print_table(report, line);
+	if (report->c2c.options.with_chains && line->contention)
+		print_chains(report, line);
 }
 
 void xp_c2c_text(struct xp_c2c_report *report)
@@ -148,6 +182,24 @@ static void write_sites(struct xp_json *json, struct xp_c2c_report *report,
 	xp_json_end_array(json);
 }
 
+static void write_chains(struct xp_json *json, struct xp_c2c_report *report,
+			 const struct xp_c2c_line *line)
+{
+	XP_AUTO(xp_c2c_chains_deinit) struct xp_c2c_chains chains = { 0 };
+
+	xp_c2c_chains_init(&chains, &report->c2c, line, &report->locations);
+	xp_json_begin_array(json, "chains");
+	for (size_t i = 0, count = shown_chains(report, line, &chains); i < count; i++) {
+		xp_json_begin_object(json, NULL);
+		xp_json_u64(json, "offset", chains.all.items[i].offset);
+		xp_json_u64(json, report->c2c.timed ? "time_ns" : "records",
+			    chains.all.items[i].contention);
+		xp_json_string(json, "chain", chains.all.items[i].text);
+		xp_json_end_object(json);
+	}
+	xp_json_end_array(json);
+}
+
 void xp_c2c_json(struct xp_c2c_report *report)
 {
 	const struct xp_c2c *c2c = &report->c2c;
@@ -167,6 +219,8 @@ void xp_c2c_json(struct xp_c2c_report *report)
 		xp_json_begin_object(&json, NULL);
 		xp_table_row_json(&table.table, i, &json);
 		write_sites(&json, report, &c2c->lines.items[i]);
+		if (c2c->options.with_chains)
+			write_chains(&json, report, &c2c->lines.items[i]);
 		xp_json_end_object(&json);
 	}
 	xp_json_end_array(&json);

@@ -35,6 +35,8 @@ static struct xp_error *open_pass(struct xp_c2c_report *report, const char *path
 	xp_input_close(&report->input);
 	XP_TRY(xp_input_open(&report->input, &options));
 	XP_TRY(check_recording(report->input.recording));
+	if (report->options->analysis.with_chains)
+		XP_TRY(xp_facets_check(report->input.recording, XP_FACET(STACK)));
 	report->profile = xp_profile_create(report->input.stream, report->input.symbolizer,
 					    &(struct xp_profile_options){ 0 });
 	return NULL;

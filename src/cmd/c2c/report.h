@@ -3,12 +3,13 @@
 
 #include "cli/input.h"
 #include "output/table.h"
+#include "view/graph_options.h"
 #include "xperf/analysis/c2c.h"
-#include "xperf/hist/locations.h"
 
 struct xp_c2c_report_options {
 	struct xp_input_options input;
 	struct xp_c2c_options analysis;
+	struct xp_call_graph_options graphs;
 	int as_json;
 	bool only_summary, show_all, no_source;
 };

@@ -73,6 +73,8 @@ static struct xp_error *run(struct xp_invocation *invocation)
 		XP_OPT_IGNORED(0, "long-desc", XP_VALUE_NONE),
 		XP_OPT_IGNORED(0, "deprecated", XP_VALUE_NONE),
 		XP_OPT_IGNORED(0, "debug", XP_VALUE_NONE),
+		XP_OPT_REFUSED(0, "unit",
+			       "give the PMU's name as a pattern, as in 'xperf list cpu_core'"),
 		XP_OPT_REFUSED(0, "cputype",
 			       "give the PMU as a pattern, as in 'xperf list cpu_atom'"),
 		XP_OPT_END,

@@ -93,6 +93,8 @@ static struct xp_error *run(struct xp_invocation *invocation)
 		XP_OPT_REFUSED(0, "dlfilter", NO_SCRIPTS),
 		XP_OPT_REFUSED(0, "dlarg", NO_SCRIPTS),
 		XP_OPT_REFUSED(0, "list-dlfilters", NO_SCRIPTS),
+		XP_OPT_IGNORED(0, "addr2line", XP_VALUE_REQUIRED),
+		XP_OPT_IGNORED(0, "no-itrace", XP_VALUE_NONE),
 		XP_OPT_REFUSED(0, "itrace", NEEDS_DECODER),
 		XP_OPT_REFUSED(0, "insn-trace", NEEDS_DECODER),
 		XP_OPT_REFUSED(0, "call-trace", NEEDS_DECODER),

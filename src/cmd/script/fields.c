@@ -1,5 +1,7 @@
 #include "cmd/script/fields.h"
 
+#include <ctype.h>
+
 #include "xperf/base/text.h"
 #include "xperf/profile/chain.h"
 
@@ -200,9 +202,16 @@ static struct xp_error *check_field(const struct xp_field_choices *choices,
 	}
 	if (!lacking)
 		return NULL;
-	return xp_error_remedy(
-		xp_error_new("the samples of '%s' lack the field '%s'", lacking->name, field->name),
-		"%s", field->remedy);
+
+	XP_AUTO_FREE char *attribute = xp_strdup(field->name);
+
+	for (char *letter = attribute; *letter; letter++)
+		*letter = (char)toupper(*letter);
+	/* BOLT matches these words, and then goes on without addresses. */
+	return xp_error_remedy(xp_error_new("Samples for '%s' event do not have %s attribute set. "
+					    "Cannot print '%s' field.",
+					    lacking->name, attribute, field->name),
+			       "%s", field->remedy);
 }
 
 struct xp_error *xp_script_check_fields(const struct xp_field_choices *choices,

@@ -206,6 +206,8 @@ static struct xp_error *run(struct xp_invocation *invocation)
 			       "in the browser, < and > choose the column to sort by"),
 		XP_OPT_REFUSED(0, "ignore-callees",
 			       "record, and group by a caller with 'xperf report -p'"),
+		XP_OPT_IGNORED(0, "addr2line", XP_VALUE_REQUIRED),
+		XP_OPT_REFUSED(0, "branch-history", "-b shows the branches, and -g the calls"),
 		XP_OPT_REFUSED(0, "sym-annotate", "press a on the symbol's row in the browser"),
 		XP_OPT_REFUSED(0, "stitch-lbr", "--call-graph unwind gives whole stacks"),
 		XP_OPT_REFUSED(0, "switch-on", "in the browser, p pauses and resumes"),

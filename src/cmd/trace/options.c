@@ -242,6 +242,7 @@ struct xp_error *xp_trace_options_parse(struct xp_trace_command_options *options
 		XP_OPT_REFUSED(0, "print-sample", "use 'xperf trace record' and 'xperf script'"),
 		XP_OPT_REFUSED(0, "sched",
 			       "add -e sched:sched_stat_runtime, or use 'xperf record --off-cpu'"),
+		XP_OPT_IGNORED(0, "force-btf", XP_VALUE_NONE),
 		XP_OPT_REFUSED(0, "tool_stats", "what is lost or doubtful is always said"),
 		XP_OPT_END,
 	};
