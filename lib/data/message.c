@@ -31,19 +31,40 @@ void xp_message_encode(struct xp_buf *out, const struct xp_message *message)
 	} while (part.offset < part.total);
 }
 
+/* NULL if the record is no part of a message. */
+static const void *decode_part(const struct xp_record *record, struct part *part)
+{
+	struct xp_cursor body = xp_record_body(record);
+
+	if (record->type != XP_RECORD_EVENT_UPDATE)
+		return NULL;
+	xp_cursor_read(&body, part, sizeof(*part));
+
+	const void *bytes = xp_cursor_bytes(&body, part->size);
+
+	return body.overrun || part->kind != MESSAGE_KIND || part->total > XP_MESSAGE_MAX_SIZE
+		       ? NULL
+		       : bytes;
+}
+
+bool xp_message_peek(const struct xp_record *record, struct xp_message *out)
+{
+	struct part part;
+	const void *bytes = decode_part(record, &part);
+
+	if (!bytes || part.offset || part.size != part.total)
+		return false;
+	*out = (struct xp_message){ part.topic, part.version, bytes, part.size };
+	return true;
+}
+
 bool xp_message_decode(struct xp_message_joiner *joiner, const struct xp_record *record,
 		       struct xp_message *out)
 {
-	struct xp_cursor body = xp_record_body(record);
 	struct part part;
+	const void *bytes = decode_part(record, &part);
 
-	if (record->type != XP_RECORD_EVENT_UPDATE)
-		return false;
-	xp_cursor_read(&body, &part, sizeof(part));
-
-	const void *bytes = xp_cursor_bytes(&body, part.size);
-
-	if (body.overrun || part.kind != MESSAGE_KIND || part.total > XP_MESSAGE_MAX_SIZE)
+	if (!bytes)
 		return false;
 	if (!part.offset)
 		xp_buf_resize(&joiner->parts, 0);

@@ -15,6 +15,19 @@ static bool is_paced_cycles(const struct xp_attr *attr)
 	       attr->sample_freq;
 }
 
+const struct xp_recorded_event *xp_running_event(const struct xp_recording *recording)
+{
+	const struct xp_recorded_event *cycles = NULL;
+
+	XP_VEC_FOREACH(event, &recording->events) {
+		if (xp_attr_is_clock(&(*event)->attr))
+			return *event;
+		if (!cycles && is_paced_cycles(&(*event)->attr))
+			cycles = *event;
+	}
+	return cycles;
+}
+
 static void explain(const struct xp_recorded_event *running, const struct xp_recorded_event *waits,
 		    struct xp_notices *notices)
 {
@@ -34,28 +47,24 @@ static void explain(const struct xp_recorded_event *running, const struct xp_rec
 struct xp_error *xp_wall_init(struct xp_wall *wall, const struct xp_recording *recording,
 			      struct xp_notices *notices)
 {
-	const struct xp_recorded_event *waits = NULL, *clock = NULL, *cycles = NULL;
+	const struct xp_recorded_event *waits = NULL, *running = xp_running_event(recording);
 
 	XP_VEC_FOREACH(event, &recording->events) {
 		if (!waits && xp_event_is_off_cpu(*event))
 			waits = *event;
-		if (!clock && xp_attr_is_clock(&(*event)->attr))
-			clock = *event;
-		if (!cycles && is_paced_cycles(&(*event)->attr))
-			cycles = *event;
 	}
-	if (!waits || !(clock || cycles))
+	if (!waits || !running)
 		return xp_error_remedy(xp_error_new("--wall needs the time %s the CPU, which this "
 						    "recording lacks",
 						    waits ? "on" : "off"),
 				       "record with 'xperf record --off-cpu'");
-	explain(clock ?: cycles, waits, notices);
+	explain(running, waits, notices);
 	*wall = (struct xp_wall){ .event = { .plan = waits->plan,
 					     .index = waits->index,
 					     .leader = waits->index,
 					     .name = XP_WALL_EVENT,
 					     .attr = waits->attr },
-				  .clock = clock ? clock->index : XP_NOT_FOUND };
+				  .clock = xp_attr_is_clock(&running->attr) ? running->index : XP_NOT_FOUND };
 	return NULL;
 }
 

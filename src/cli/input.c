@@ -98,6 +98,11 @@ struct xp_error *xp_input_attach(struct xp_input *input, const struct xp_input_o
 	return create_symbolizer(input, options);
 }
 
+void xp_input_add_stage(struct xp_input *input, struct xp_stage *stage)
+{
+	xp_pipeline_add_stage(xp_reader_pipeline(input->file.reader), stage);
+}
+
 void xp_input_close(struct xp_input *input)
 {
 	xp_symbolizer_destroy(input->symbolizer);

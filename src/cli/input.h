@@ -70,6 +70,11 @@ XP_MUST_USE struct xp_error *xp_input_attach(struct xp_input *input,
 void xp_input_close(struct xp_input *input);
 #define XP_AUTO_INPUT XP_AUTO(xp_input_close)
 
+/* The stage sees all records if nothing has been read yet. The input destroys it. */
+void xp_input_add_stage(struct xp_input *input, struct xp_stage *stage);
+/* Takes the whole input through the stages. The stream still yields all of it. */
+XP_MUST_USE struct xp_error *xp_input_look_ahead(struct xp_input *input);
+
 /* These two may read the whole file ahead, so call them before anything else reads the stream. */
 XP_MUST_USE struct xp_error *xp_input_choose_times(struct xp_input *input,
 						   const struct xp_time_options *options,

@@ -14,7 +14,7 @@ static struct xp_error *check_timed(const struct xp_recording *recording)
 			       "record with -T");
 }
 
-static struct xp_error *look_ahead(struct xp_input *input)
+struct xp_error *xp_input_look_ahead(struct xp_input *input)
 {
 	if (input->looked_ahead)
 		return NULL;
@@ -30,7 +30,7 @@ struct xp_error *xp_input_sample_times(struct xp_input *input, struct xp_time_sp
 	*out = (struct xp_time_span){ recording->first_sample_time, recording->last_sample_time };
 	if (out->start && out->end >= out->start)
 		return NULL;
-	XP_TRY(look_ahead(input));
+	XP_TRY(xp_input_look_ahead(input));
 	*out = input->sample_times;
 	return NULL;
 }
@@ -51,7 +51,7 @@ static struct xp_error *apply_when(struct xp_input *input, const struct xp_time_
 	XP_AUTO_VEC struct xp_time_spans held = { 0 };
 
 	if (log->series.count)
-		XP_TRY(look_ahead(input));
+		XP_TRY(xp_input_look_ahead(input));
 	XP_TRY(xp_file_log_when(log, options->when, notices, &held));
 	xp_time_spans_intersect(&input->chosen_times, &held);
 	return NULL;

@@ -4,11 +4,13 @@
 
 #include "output/header.h"
 #include "output/pager.h"
+#include "view/tasks.h"
 
 static const struct xp_report_format *default_format(const struct xp_report_options *options)
 {
 	const bool asks_for_text = options->separator || options->quiet || options->header ||
-				   options->header_only || options->stats || options->histogram;
+				   options->header_only || options->stats || options->histogram ||
+				   options->tasks;
 
 	return !asks_for_text && isatty(STDOUT_FILENO) ? &xp_browser_format : &xp_text_format;
 }
@@ -32,6 +34,14 @@ static struct xp_error *describe_recording(const struct xp_report *report,
 	return NULL;
 }
 
+static struct xp_error *list_tasks(struct xp_report *report, struct xp_notices *notices)
+{
+	if (report->format != &xp_text_format && report->format != &xp_json_format)
+		return xp_error_remedy(xp_error_new("--tasks prints text or JSON only"),
+				       "leave out the option for another format");
+	return xp_report_tasks(report, report->format == &xp_json_format, notices);
+}
+
 struct xp_error *xp_report_run(const struct xp_report_options *options, struct xp_notices *notices)
 {
 	const struct xp_report_format *format = options->format ?: default_format(options);
@@ -47,6 +57,8 @@ struct xp_error *xp_report_run(const struct xp_report_options *options, struct x
 	XP_TRY(xp_report_open(&report, options->input.path));
 	if (options->header_only || options->stats)
 		return describe_recording(&report, notices);
+	if (options->tasks)
+		return list_tasks(&report, notices);
 	XP_TRY(xp_report_prepare(&report, notices));
 	if (format->prepare)
 		XP_TRY(format->prepare(&report, notices));

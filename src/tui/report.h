@@ -19,6 +19,8 @@
 	XP_OPT_FLAG(0, "header-only", &(options)->header_only, "only describe the recording"), \
 	XP_OPT_FLAG('I', "show-info", &(options)->detailed_header, \
 		    "add topology and caches to that description"), \
+	XP_OPT_FLAG(0, "tasks", &(options)->tasks, \
+		    "show the tree of processes, with start, wall and CPU time"), \
 	XP_OPT_FLAG(0, "stats", &(options)->stats, "count the records by type")
 
 /*
@@ -55,7 +57,6 @@
 	XP_OPT_REFUSED(0, "total-cycles", "-b -s symbol_from,cycles shows the cycles before branches"), \
 	XP_OPT_REFUSED('D', "dump-raw-trace", "'xperf script' lists the records"), \
 	XP_OPT_REFUSED('T', "threads", "-s tid shows each thread's share"), \
-	XP_OPT_REFUSED(0, "tasks", "-s pid,tid lists the tasks that were sampled"), \
 	XP_OPT_REFUSED(0, "mmaps", "-s pid,dso lists the objects that were sampled"), \
 	XP_OPT_REFUSED(0, "branch-history", "-b shows the branches, and -g the calls"), \
 	XP_OPT_REFUSED(0, "stitch-lbr", "--call-graph unwind records whole stacks"), \

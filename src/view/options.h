@@ -35,7 +35,7 @@ struct xp_report_options {
 	const char *output_path;	       /* for the formats that go to a file */
 	const char *separator;
 	XP_VEC(size_t) widths;
-	bool header_only, stats; /* in place of the profile */
+	bool header_only, stats, tasks; /* in place of the profile */
 	bool header, detailed_header, show_empty, quiet;
 };
 

@@ -134,6 +134,7 @@ reading_commands() {
 		report $read --stdio -H -g fractal,0,caller --time 10%-90%
 		report $read --stdio -b
 		report $read --stats
+		report $read --tasks -s cmdline
 		report $read --folded
 		report $read --pprof /dev/null
 		report $read --html /dev/null

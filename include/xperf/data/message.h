@@ -17,6 +17,7 @@ enum xp_message_topic {
 	XP_MESSAGE_POLL = 10,	 /* a reading of each of those */
 	XP_MESSAGE_RECORDS = 16, /* how many the kernel has had for the rings */
 	XP_MESSAGE_OMISSION = 17, /* a part of the target was not measured */
+	XP_MESSAGE_CMDLINE = 48,  /* of one process */
 };
 
 #define XP_METRIC_MESSAGE_VERSION 1
@@ -30,6 +31,9 @@ struct xp_message {
 };
 
 void xp_message_encode(struct xp_buf *out, const struct xp_message *message);
+
+/* Takes any record. True if it holds a whole message, which then points into it. */
+bool xp_message_peek(const struct xp_record *record, struct xp_message *out);
 
 /* Joins the parts of messages. A zeroed one is empty; release it with xp_buf_deinit(&parts). */
 struct xp_message_joiner {

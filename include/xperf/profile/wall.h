@@ -14,6 +14,9 @@ struct xp_wall {
 	uint32_t clock; /* an event; XP_NOT_FOUND where samples of cycles have to do */
 };
 
+/* The first clock; or else cycles, if each sample stands for the same time; or else NULL. */
+const struct xp_recorded_event *xp_running_event(const struct xp_recording *recording);
+
 /* Fails if the recording lacks one of the two kinds of time. */
 XP_MUST_USE struct xp_error *xp_wall_init(struct xp_wall *wall,
 					  const struct xp_recording *recording,
