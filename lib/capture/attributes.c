@@ -3,6 +3,8 @@
 
 #include "events.h"
 #include "xperf/arch/arch.h"
+#include "xperf/capture/off_cpu.h"
+#include "xperf/data/off_cpu.h"
 #include "xperf/event/groups.h"
 #include "xperf/system/privileges.h"
 
@@ -11,6 +13,8 @@
 #define UNWIND_STACK_SIZE 32768
 /* Enough for the C library's frames around a call that blocks. */
 #define WAIT_STACK_SIZE 1024
+/* Enough to get from a wake-up in the network stack to what ran the soft interrupt. */
+#define INTERRUPT_FRAMES 40
 
 static struct xp_error *limit_frequency(const struct xp_sampling *sampling, uint64_t *frequency)
 {
@@ -273,17 +277,19 @@ static struct xp_error *plan_event(const struct xp_capture_request *request, str
 	return NULL;
 }
 
+static const struct xp_attr dummy = { .type = PERF_TYPE_SOFTWARE,
+				      .config = PERF_COUNT_SW_DUMMY,
+				      .sample_period = 1,
+				      .exclude_kernel = 1,
+				      .exclude_hv = 1 };
+
 static struct xp_attr *add_tracker(const struct xp_capture_request *request, bool whole_cpus,
 				   struct xp_live_events *events)
 {
 	struct xp_evsel *evsel = xp_evlist_add(request->list, XP_EVSEL_COUNTER, "dummy:u");
 	struct xp_live_event *event = xp_vec_add(events);
 
-	evsel->attr = (struct xp_attr){ .type = PERF_TYPE_SOFTWARE,
-					.config = PERF_COUNT_SW_DUMMY,
-					.sample_period = 1,
-					.exclude_kernel = 1,
-					.exclude_hv = 1 };
+	evsel->attr = dummy;
 	evsel->modifiers.privilege = true;
 	*event = (struct xp_live_event){
 		.evsel = evsel, .attr = evsel->attr, .tracks_only = true, .whole_cpus = whole_cpus
@@ -340,11 +346,101 @@ static void plan_tracking(const struct xp_capture_request *request, struct xp_li
 	attr->mmap_data = data_mappings;
 	attr->context_switch = sampling->switches;
 	attr->namespaces = sampling->namespaces;
-	/* A thread's event hears only of the cgroups that the thread itself makes. */
-	if (sampling->cgroups && !whole_cpus && may_watch_cpus())
+	/* A thread's event hears only of the cgroups that the thread itself makes. Where there is
+	 * one, the event of sched_switch hears of all. */
+	const bool tracks_cgroups =
+		sampling->cgroups && (whole_cpus || sampling->off_cpu < XP_OFF_CPU_WAKEUPS);
+
+	if (tracks_cgroups && !whole_cpus && may_watch_cpus())
 		attr = add_tracker(request, true, events);
-	attr->cgroup = sampling->cgroups;
+	attr->cgroup = tracks_cgroups;
 	attr->ksymbol = 1;
+}
+
+/* Makes the evlist's last event one of those of capture/off_cpu.h. */
+static struct xp_live_event *serve_waits(const struct xp_capture_request *request, const char *name,
+					 bool whole_cpus, struct xp_live_events *events)
+{
+	struct xp_evsel *evsel = xp_vec_last(request->list);
+	struct xp_live_event *event = xp_vec_add(events);
+
+	free(evsel->name);
+	evsel->name = xp_strdup(name);
+	evsel->modifiers.privilege = true;
+	*event = (struct xp_live_event){
+		.evsel = evsel, .attr = evsel->attr, .whole_cpus = whole_cpus, .serves_waits = true
+	};
+	set_common(request, event);
+	event->attr.sample_period = 1;
+	if (evsel->tracepoint)
+		event->attr.sample_type |= PERF_SAMPLE_RAW;
+	return event;
+}
+
+/* Only the stack tells a timer from another interrupt. Other wake-ups are spared its cost. */
+static struct xp_error *plan_wakeups(const struct xp_capture_request *request,
+				     struct xp_live_events *events)
+{
+	for (int in_interrupt = 0; in_interrupt <= 1; in_interrupt++) {
+		XP_TRY(xp_evlist_parse(request->list, "sched:sched_waking", request->notices));
+
+		struct xp_live_event *event = serve_waits(request, XP_WAKEUP_EVENT, true, events);
+
+		event->evsel->filter =
+			xp_format(in_interrupt ? "common_flags & %d" : "!(common_flags & %d)",
+				  XP_TRACE_IN_INTERRUPT);
+		if (in_interrupt) {
+			event->attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
+			event->attr.exclude_callchain_user = 1;
+			event->attr.sample_max_stack = INTERRUPT_FRAMES;
+		}
+	}
+	return NULL;
+}
+
+static struct xp_error *plan_wakers(const struct xp_capture_request *request,
+				    struct xp_live_events *events)
+{
+	struct xp_sampling stacks = request->options.sampling;
+
+	stacks.only_user_chains = false;
+	XP_TRY(xp_evlist_parse(request->list, "sched:sched_waking", request->notices));
+	return set_switch_sampling(&stacks, serve_waits(request, XP_WAKER_EVENT, true, events));
+}
+
+/* A thread may come back on a CPU, or in a cgroup, where its event does not see it. */
+static void plan_returns(const struct xp_capture_request *request, struct xp_live_events *events)
+{
+	XP_AUTO_VEC struct xp_cpus online = xp_cpus_online();
+	struct xp_live_event *switches = events->items;
+
+	while (strcmp(switches->evsel->name, XP_OFF_CPU_EVENT) != 0)
+		switches++;
+	if (!switches->evsel->cgroup && request->target->cpus.count >= online.count)
+		return;
+	switches->attr.context_switch = 0;
+	xp_evlist_add(request->list, XP_EVSEL_COUNTER, XP_RETURN_EVENT)->attr = dummy;
+	serve_waits(request, XP_RETURN_EVENT, switches->whole_cpus, events)->attr.context_switch =
+		1;
+}
+
+static struct xp_error *plan_waits(const struct xp_capture_request *request,
+				   struct xp_live_events *events)
+{
+	const struct xp_sampling *sampling = &request->options.sampling;
+
+	if (sampling->off_cpu != XP_OFF_CPU_BASIC) {
+		XP_TRY(sampling->off_cpu == XP_OFF_CPU_WAKERS ? plan_wakers(request, events)
+							      : plan_wakeups(request, events));
+		XP_TRY(xp_evlist_parse(request->list, "sched:sched_switch", request->notices));
+
+		struct xp_attr *attr = &serve_waits(request, XP_SWITCH_EVENT, true, events)->attr;
+
+		attr->sample_type |= sampling->cgroups ? PERF_SAMPLE_CGROUP : 0;
+		attr->cgroup = sampling->cgroups && request->target->kind != XP_TARGET_CPUS;
+	}
+	plan_returns(request, events);
+	return NULL;
 }
 
 /* All events end their records alike, so that a reader can tell them apart. */
@@ -383,6 +479,8 @@ struct xp_error *xp_live_events_plan(const struct xp_capture_request *request,
 	if (!events->count)
 		return xp_error_new("there is no event to sample");
 	plan_tracking(request, events);
+	if (request->options.sampling.off_cpu)
+		XP_TRY(plan_waits(request, events));
 	share_fields(request, events);
 	return NULL;
 }

@@ -388,7 +388,8 @@ static bool missed_new_cgroups(const struct xp_capture *capture)
 {
 	XP_VEC_FOREACH(event, &capture->events) {
 		if (event->attr.cgroup)
-			return !event->whole_cpus;
+			return !event->whole_cpus ||
+			       (event->serves_waits && capture->request.options.may_pause);
 	}
 	return false;
 }

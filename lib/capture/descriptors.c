@@ -6,6 +6,7 @@
 #include "events.h"
 #include "existing.h"
 #include "xperf/base/io.h"
+#include "xperf/capture/off_cpu.h"
 #include "xperf/system/cgroups.h"
 
 /* How often a group is opened on a running thread before a member's refusal is believed. */
@@ -27,7 +28,8 @@ static struct xp_error *set_filter(const struct opener *opener, const struct xp_
 {
 	XP_AUTO_BUF struct xp_buf filter = { 0 };
 
-	if (opener->request->options.exclude_self && evsel->tracepoint)
+	if (opener->request->options.exclude_self && evsel->tracepoint &&
+	    !xp_event_serves_waits(evsel->name))
 		xp_buf_printf(&filter, "common_pid != %d", getpid());
 	if (evsel->filter)
 		xp_buf_printf(&filter, filter.size ? " && (%s)" : "%s", evsel->filter);
@@ -126,8 +128,8 @@ static struct xp_cpus group_cpus(const struct xp_target *target, const struct xp
 {
 	const struct xp_cpus *own = xp_evsel_cpus(leader->evsel);
 
-	/* What runs on the chosen CPUs may have been mapped or forked on any other. */
-	if (leader->tracks_only)
+	/* What runs on the chosen CPUs may have been mapped, forked or woken on any other. */
+	if (leader->tracks_only || leader->serves_waits)
 		return xp_cpus_online();
 	if (!own)
 		return xp_cpus_copy(&target->cpus);
@@ -207,7 +209,7 @@ static struct xp_error *open_groups(struct opener *opener, struct xp_live_events
 				  leader->evsel->instance_name);
 			continue;
 		}
-		samples |= !leader->tracks_only;
+		samples |= !leader->tracks_only && !leader->serves_waits;
 		XP_TRY(leader->whole_cpus ? open_on_cpus(opener, leader, &cpus)
 					  : open_on_threads(opener, leader, &cpus));
 	}

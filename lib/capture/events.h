@@ -18,6 +18,7 @@ struct xp_live_event {
 	bool tracks_only;   /* it takes no samples, and is never paused */
 	bool to_unwind;	    /* see struct xp_recorded_event */
 	bool whole_cpus;    /* it is opened on CPUs, not on the target's threads */
+	bool serves_waits;  /* see capture/off_cpu.h */
 	XP_VEC(struct xp_descriptor) descriptors;
 };
 

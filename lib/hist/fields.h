@@ -10,6 +10,10 @@ extern const struct xp_field xp_memory_fields[];
 extern const struct xp_field xp_type_fields[];
 extern const struct xp_field xp_interval_fields[];
 extern const struct xp_field xp_breakdown_fields[];
+extern const struct xp_field xp_wait_fields[];
+
+/* Its path in the texts; XP_NO_KEY for the id 0. */
+uint64_t xp_cgroup_key(struct xp_hist *hist, uint64_t id);
 
 /* The part of the breakdown `op` that the bucket lies in. */
 const char *xp_op_name(const struct xp_bucket *bucket);

@@ -29,6 +29,8 @@ static const char *uncovered_name(struct xp_locations *locations, struct xp_fram
 		DIGITS = 16
 	};
 
+	if (frame.object == XP_OBJECT_WAKER)
+		return xp_strpool_text(&locations->objects->names, (uint32_t)frame.offset);
 	if (xp_object_is_mark(frame.object))
 		return locations->objects->all.items[frame.object].name;
 	char *name = xp_arena_alloc(&locations->names.arena, sizeof("0x") + DIGITS);

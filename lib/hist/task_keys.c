@@ -51,9 +51,8 @@ static uint64_t socket_key(struct xp_hist *hist, const struct xp_bucket *bucket)
 	return (uint64_t)env->cpu_ids.items[cpu].socket;
 }
 
-static uint64_t cgroup_key(struct xp_hist *hist, const struct xp_bucket *bucket)
+uint64_t xp_cgroup_key(struct xp_hist *hist, uint64_t id)
 {
-	const uint64_t id = bucket->extra[XP_FACET_CGROUP];
 	const uint32_t path = xp_machine_cgroup(hist->machine, id);
 	char unknown[48];
 
@@ -63,6 +62,8 @@ static uint64_t cgroup_key(struct xp_hist *hist, const struct xp_bucket *bucket)
 	snprintf(unknown, sizeof(unknown), "[unknown cgroup %" PRIu64 "]", id);
 	return id ? xp_strpool_intern(&hist->texts, unknown) : XP_NO_KEY;
 }
+
+XP_KEY_FUNCTION(cgroup_key, xp_cgroup_key(hist, bucket->extra[XP_FACET_CGROUP]))
 
 static struct xp_cell time_label(const struct xp_hist *hist, uint64_t key)
 {

@@ -1,5 +1,6 @@
 #include "facets.h"
 
+#include "wait_causes.h"
 #include "xperf/profile/access.h"
 
 enum {
@@ -55,7 +56,10 @@ static uint64_t stack_of(const struct xp_facet_input *input)
 	struct xp_profile *profile = input->profile;
 
 	xp_resolve_stack(input);
-	return xp_stacks_intern(&profile->stacks, &profile->chain);
+
+	const uint32_t stack = xp_stacks_intern(&profile->stacks, &profile->chain);
+
+	return XP_UNLIKELY(profile->causes.waker_event) ? xp_add_waker_stack(input, stack) : stack;
 }
 
 static uint64_t intern_frame(const struct xp_facet_input *input, uint64_t address)
@@ -169,6 +173,8 @@ static const struct xp_extra_facet extra_facets[XP_FACET_COUNT] = {
 	[XP_FACET_CODE_PAGE_SIZE] =
 		{ code_page_size_of, PERF_SAMPLE_CODE_PAGE_SIZE, "code page size", "--code-page-size" },
 	[XP_FACET_STATE] = { state_of, PERF_SAMPLE_TIME, "state", "--off-cpu" },
+	[XP_FACET_WAKER] = { xp_waker_of, PERF_SAMPLE_AUX, "waker", "--off-cpu, as root" },
+	[XP_FACET_BLOCKER] = { xp_blocker_of, PERF_SAMPLE_AUX, "blocker", "--off-cpu, as root" },
 	[XP_FACET_ACCESS] = { access_of, PERF_SAMPLE_IP, "instruction's address", "'xperf mem record'" },
 };
 /* clang-format on */

@@ -36,6 +36,7 @@ void xp_objects_init(struct xp_objects *objects, const struct xp_recording *reco
 		[XP_OBJECT_SLEEPING] = { .name = "[sleeping]", .level = 'k' },
 		[XP_OBJECT_PREEMPTED] = { .name = "[preempted]", .level = 'k' },
 		[XP_OBJECT_QUEUED] = { .name = "[queued]", .level = 'k' },
+		[XP_OBJECT_WAKER] = { .name = "[waker]", .level = 'k' },
 	};
 
 	*objects = (struct xp_objects){ .recording = recording, .symbolizer = symbolizer };

@@ -1,6 +1,7 @@
 #include "xperf/profile/profile.h"
 
 #include "facets.h"
+#include "wait_causes.h"
 #include "xperf/profile/aging.h"
 
 /* The fields that xp_sample_decode_head() yields. */
@@ -26,6 +27,7 @@ struct xp_profile *xp_profile_create(struct xp_stream *stream, struct xp_symboli
 	};
 	xp_data_locations_init(&profile->data_locations, machine);
 	xp_chain_init(&profile->chain, machine, options->max_stack);
+	xp_causes_init(profile);
 	xp_replay_init(&profile->replay, machine, stream);
 	for (enum xp_facet facet = XP_FACET_FIRST_EXTRA; facet < XP_FACET_COUNT; facet++) {
 		if (!(options->facets >> facet & 1))
@@ -54,6 +56,7 @@ void xp_profile_destroy(struct xp_profile *profile)
 	xp_stacks_deinit(&profile->stacks);
 	xp_keyset_deinit(&profile->frames);
 	xp_data_locations_deinit(&profile->data_locations);
+	xp_causes_deinit(&profile->causes);
 	xp_vec_deinit(&profile->extras);
 	xp_keyset_deinit(&profile->task_keys);
 	xp_replay_deinit(&profile->replay);

@@ -40,6 +40,12 @@ uint32_t xp_stacks_intern(struct xp_stacks *stacks, const struct xp_chain *chain
 	return stack;
 }
 
+uint32_t xp_stacks_push(struct xp_stacks *stacks, uint32_t caller, struct xp_frame frame)
+{
+	return xp_keyset_intern(&stacks->keys,
+				(uint64_t[]){ frame.offset, xp_pack32(caller, frame.object) }, 2);
+}
+
 uint32_t xp_stacks_add(struct xp_stacks *stacks, struct xp_stack stack)
 {
 	const uint64_t key[] = { stack.frame.offset, xp_pack32(stack.caller, stack.frame.object) };

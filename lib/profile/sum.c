@@ -1,6 +1,7 @@
 /* The loop over samples. facets.h has the layout of the keys. */
 #include "adder.h"
 #include "interval_parts.h"
+#include "wait_causes.h"
 #include "xperf/profile/samples.h"
 
 /* Threads that the query cannot tell apart share one. */
@@ -160,6 +161,11 @@ static void sum_sample(struct summing *summing, const struct xp_sample_iterator 
 	if (has_values && !xp_deltas_take(&profile->deltas, profile->recording, event, record)) {
 		profile->machine->losses.damaged++;
 		return;
+	}
+	/* The sleep that it ended may reach into the chosen times. */
+	if (XP_UNLIKELY(event == profile->causes.waker_event)) {
+		xp_samples_resolve(samples, current);
+		xp_keep_waker_stack(profile, current);
 	}
 	if (XP_UNLIKELY(is_interval))
 		xp_interval_divide(profile, head, &summing->parts);

@@ -39,6 +39,10 @@ static void explain(const struct xp_recorded_event *running, const struct xp_rec
 	if (running->attr.exclude_kernel || running->attr.exclude_user)
 		xp_notice(notices, "time spent running in %s was not sampled, and is missing",
 			  running->attr.exclude_kernel ? "the kernel" : "user space");
+	if (!xp_off_cpu_has_wakeups(waits))
+		xp_notice(notices, "this recording has no wake-ups, so sleeping includes the time "
+				   "queued for a CPU; "
+				   "'xperf record --off-cpu' sees them as root, with tracefs");
 	if (xp_off_cpu_threshold_ns(waits))
 		xp_notice(notices, "waits shorter than %g ms were not recorded, and are missing",
 			  (double)xp_off_cpu_threshold_ns(waits) / XP_NS_PER_MS);

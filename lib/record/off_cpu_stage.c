@@ -1,13 +1,18 @@
 /*
  * --off-cpu: pairs the sample taken as a thread leaves the CPU with the record of its return. The
  * two may lie in different rings, so they are queued and taken by time, a round late. The wait is
- * stamped with its end: by then its start would be too old for the file's order.
+ * stamped with its end: by then its start would be too old for the file's order. A wake-up in
+ * between ends the sleep, and begins a wait in the queue.
  */
 #include <inttypes.h>
 
+#include "rewriter.h"
+#include "scheduler.h"
 #include "sleepers.h"
 #include "store.h"
+#include "throttling.h"
 #include "xperf/base/io.h"
+#include "xperf/capture/off_cpu.h"
 #include "xperf/data/off_cpu.h"
 #include "xperf/data/pairing.h"
 #include "xperf/data/round_queue.h"
@@ -23,7 +28,10 @@ enum step_kind {
 	STEP_BEGINS, /* by fork, or by an exec that takes over the main thread's id */
 	STEP_ENDS,
 	STEP_MAPS, /* so it lives, although the kernel may have written an EXIT in its exec */
-	STEP_LOSS, /* of no thread in particular */
+	STEP_RENAMES,
+	/* These are of no thread in particular. */
+	STEP_SCHEDULER,
+	STEP_LOSS,
 };
 
 /* What a record says about a thread. */
@@ -37,6 +45,7 @@ struct step {
 enum wait_kind {
 	SLEEPING,
 	PREEMPTED,
+	QUEUED,
 	RUNNABLE, /* by /proc; only its return would show that it was not on a CPU */
 };
 
@@ -52,6 +61,11 @@ struct thread {
 	uint32_t cpu;
 	struct xp_buf sample; /* where it left; empty if that is not known */
 	uint64_t seen;	      /* if the sample is from /proc: when that was read; else 0 */
+	uint64_t cgroup;      /* at its last switch; a new thread has its parent's */
+
+	struct xp_waker waker;
+	struct xp_waker early_waker; /* came while it ran, and counts if no other does */
+	struct xp_throttle_cache throttle;
 };
 
 struct off_cpu_stage {
@@ -59,7 +73,16 @@ struct off_cpu_stage {
 	struct xp_stage_context context;
 	const struct xp_recorded_event *switches; /* as captured */
 	struct xp_sample_plan waits;		  /* as they leave this stage */
+	/* The event of the switch records. If it is not that one, it has those of other threads
+	 * too. */
+	const struct xp_recorded_event *returns;
+	uint32_t first_serving; /* the index from which events serve this stage alone */
+	const struct xp_recorded_event *wakers; /* as captured, or NULL */
+	struct xp_sample_plan waker_plan;	/* as they leave */
 	struct xp_built_batch out;
+
+	struct xp_scheduler *scheduler; /* NULL where wake-ups are not seen */
+	struct xp_throttling throttling;
 
 	struct xp_round_queue queue;
 	struct xp_buf trimmed; /* a sample on its way there */
@@ -68,6 +91,7 @@ struct off_cpu_stage {
 	XP_LIVE_TASKS(pid_t, struct thread) threads;
 	struct xp_pairing pairing;
 	bool enabled, ever_switched;
+	uint64_t enabled_at;
 	struct {
 		uint64_t count, ns;
 	} too_short, doubtful;
@@ -86,11 +110,48 @@ static bool is_too_short(const struct off_cpu_stage *off, const struct thread *t
 	return end - thread->began < off->context.options->off_cpu_threshold_ns;
 }
 
-static void append_wait(struct off_cpu_stage *off, const struct thread *thread, uint64_t end)
+/* `return_cpu` is the one that the thread has got, or XP_NO_ID. */
+static struct xp_blocker blocker_of(struct off_cpu_stage *off, struct thread *thread, uint64_t end,
+				    uint32_t return_cpu)
 {
+	const uint32_t cpu =
+		thread->kind == QUEUED && return_cpu != XP_NO_ID ? return_cpu : thread->cpu;
+	const struct xp_blocker blocker = xp_scheduler_blocker(
+		off->scheduler, cpu, thread->wait.begin, end, cpu == return_cpu);
+	const struct xp_runnable_wait wait = { .task = thread->life.task,
+					       .cgroup = thread->cgroup,
+					       .begin = thread->wait.begin,
+					       .end = end,
+					       .cpu = cpu,
+					       .cpu_was_idle = blocker.kind == XP_BLOCKER_IDLE };
+
+	return xp_throttling_explains(&off->throttling, &wait, &thread->throttle)
+		       ? (struct xp_blocker){ .kind = XP_BLOCKER_THROTTLED }
+		       : blocker;
+}
+
+/* The largest copy of a stack fills a record, and has to make room for the fields that are added.
+ */
+static bool append_sample(struct off_cpu_stage *off, const struct xp_sample_plan *plan,
+			  struct xp_sample *sample, uint16_t flags)
+{
+	const size_t added = 2 * sizeof(uint64_t) + sizeof(struct xp_wait_causes);
+	const uint16_t misc = sample->head.cpumode | flags;
+
+	if (xp_append_sample(&off->out.records, plan, sample, misc))
+		return true;
+	sample->user_stack.size -= XP_MIN(sample->user_stack.size, added);
+	return xp_append_sample(&off->out.records, plan, sample, misc);
+}
+
+static void append_wait(struct off_cpu_stage *off, struct thread *thread, uint64_t end,
+			uint32_t return_cpu)
+{
+	static const uint16_t flags[] = { [PREEMPTED] = XP_MISC_PREEMPTED,
+					  [QUEUED] = XP_MISC_QUEUED,
+					  [RUNNABLE] = XP_MISC_PREEMPTED };
 	const uint64_t length = end - thread->wait.begin;
-	struct xp_buf *out = &off->out.records;
-	const size_t start = out->size;
+	struct xp_wait_causes causes = { .waker = thread->waker };
 	struct xp_sample sample;
 
 	if (is_too_short(off, thread, end)) {
@@ -98,26 +159,29 @@ static void append_wait(struct off_cpu_stage *off, const struct thread *thread, 
 		off->too_short.ns += length;
 		return;
 	}
-	/* If it ran before /proc was read, that showed some later wait. */
-	if (!thread->sample.size || end < thread->seen ||
+	if (!thread->sample.size ||
 	    !xp_sample_decode(&off->switches->plan, (const struct xp_record *)thread->sample.data,
 			      &sample))
-		sample = (struct xp_sample){ .head.cpumode = PERF_RECORD_MISC_KERNEL };
+		sample = (struct xp_sample){ .head.cpumode = PERF_RECORD_MISC_KERNEL,
+					     .cgroup = thread->cgroup };
+	/* If it ran before /proc was read, that showed some later wait. */
+	if (end < thread->seen)
+		sample = (struct xp_sample){ .head.cpumode = PERF_RECORD_MISC_KERNEL,
+					     .cgroup = sample.cgroup };
+	thread->cgroup = sample.cgroup;
+	if (off->scheduler && thread->kind != SLEEPING)
+		causes.blocker = blocker_of(off, thread, end, return_cpu);
 	sample.head.pid = (uint32_t)thread->life.task.pid;
 	sample.head.tid = (uint32_t)thread->life.task.tid;
 	sample.head.cpu = thread->cpu;
 	sample.head.id = off->switches->ids.items[0];
 	sample.head.time = end;
 	sample.head.period = length;
-	/* The largest copy fills a record, and has to make room for the period. */
-	if (!xp_sample_encode(out, &off->waits, &sample)) {
-		sample.user_stack.size -= XP_MIN(sample.user_stack.size, sizeof(length));
-		if (!xp_sample_encode(out, &off->waits, &sample))
-			return;
-	}
-	if (thread->kind != SLEEPING)
-		((struct xp_record *)(out->data + start))->misc |= XP_MISC_PREEMPTED;
-	if (xp_pairing_lost_during(&off->pairing, &thread->wait)) {
+	sample.aux = (struct xp_bytes){ (const uint8_t *)&causes, thread->kind == SLEEPING
+									  ? sizeof(causes.waker)
+									  : sizeof(causes) };
+	if (append_sample(off, &off->waits, &sample, flags[thread->kind]) &&
+	    xp_pairing_lost_during(&off->pairing, &thread->wait)) {
 		off->doubtful.count++;
 		off->doubtful.ns += length;
 	}
@@ -141,6 +205,7 @@ static void clear_wait(struct thread *thread)
 {
 	xp_buf_deinit(&thread->sample);
 	thread->wait.open = false;
+	thread->waker = thread->early_waker = (struct xp_waker){ 0 };
 	thread->seen = 0;
 }
 
@@ -154,9 +219,28 @@ static void abandon_wait(struct off_cpu_stage *off, struct thread *thread)
 	clear_wait(thread);
 }
 
-static bool is_switches(const struct off_cpu_stage *off, const struct xp_recorded_event *event)
+static bool is_event(const struct xp_recorded_event *event, const struct xp_recorded_event *wanted)
 {
-	return event && event->index == off->switches->index;
+	return event && event->index == wanted->index;
+}
+
+static struct step step_of_sample(const struct off_cpu_stage *off, const struct xp_record *record,
+				  bool *is_own)
+{
+	struct xp_sample_head head;
+	const struct xp_recorded_event *event =
+		xp_sample_head_of(off->context.captured, record, &head);
+
+	*is_own = is_event(event, off->switches) || (event && event->index >= off->first_serving);
+	if (!*is_own)
+		return (struct step){ STEP_NONE };
+	if (event->index >= off->first_serving)
+		return (struct step){ .kind = off->scheduler ? STEP_SCHEDULER : STEP_NONE,
+				      .time = head.time };
+	return (struct step){ xp_is_thread_id(head.tid) ? STEP_SAMPLED : STEP_NONE,
+			      head.time,
+			      { (pid_t)head.pid, (pid_t)head.tid },
+			      head.cpu };
 }
 
 /* `*is_own` says whether the record is for this stage alone. */
@@ -166,7 +250,6 @@ static struct step step_of(const struct off_cpu_stage *off, const struct xp_reco
 	const struct xp_recording *captured = off->context.captured;
 	struct xp_trailer at = { 0 };
 	enum step_kind kind = STEP_NONE;
-	struct xp_sample_head head;
 	struct xp_switch_record change;
 	struct xp_task_record task;
 	struct xp_comm_record comm;
@@ -174,15 +257,10 @@ static struct step step_of(const struct off_cpu_stage *off, const struct xp_reco
 	*is_own = false;
 	switch (record->type) {
 	case PERF_RECORD_SAMPLE:
-		*is_own = is_switches(off, xp_sample_event(captured, record));
-		if (*is_own && xp_sample_decode_head(&off->switches->plan, record, &head)) {
-			kind = STEP_SAMPLED;
-			at = (struct xp_trailer){ head.time, 0, head.pid, head.tid, head.cpu };
-		}
-		break;
+		return step_of_sample(off, record, is_own);
 	case PERF_RECORD_SWITCH:
 	case PERF_RECORD_SWITCH_CPU_WIDE:
-		*is_own = is_switches(off, xp_trailer_decode(captured, record, &at));
+		*is_own = is_event(xp_trailer_decode(captured, record, &at), off->returns);
 		if (*is_own && xp_switch_decode(record, &change))
 			kind = !change.out	  ? STEP_RETURNS
 			       : change.preempted ? STEP_PREEMPTED
@@ -193,13 +271,13 @@ static struct step step_of(const struct off_cpu_stage *off, const struct xp_reco
 		xp_trailer_decode(captured, record, &at);
 		if (xp_task_decode(record, &task)) {
 			kind = task.exit ? STEP_ENDS : STEP_BEGINS;
-			at = (struct xp_trailer){ at.time, 0, task.pid, task.tid, 0 };
+			at = (struct xp_trailer){ at.time, 0, task.pid, task.tid, at.cpu };
 		}
 		break;
 	case PERF_RECORD_COMM:
 		xp_trailer_decode(captured, record, &at);
-		if (xp_comm_decode(record, &comm) && comm.exec)
-			kind = STEP_BEGINS;
+		if (xp_comm_decode(record, &comm))
+			kind = comm.exec ? STEP_BEGINS : STEP_RENAMES;
 		break;
 	case PERF_RECORD_MMAP2:
 		xp_trailer_decode(captured, record, &at);
@@ -214,10 +292,117 @@ static struct step step_of(const struct off_cpu_stage *off, const struct xp_reco
 	default:
 		break;
 	}
-	/* The idle task and those outside the PID namespace have 0, and the dead -1. */
-	if (at.tid == 0 || at.tid == XP_NO_ID)
+	if (!xp_is_thread_id(at.tid))
 		kind = STEP_NONE;
 	return (struct step){ kind, at.time, { (pid_t)at.pid, (pid_t)at.tid }, at.cpu };
+}
+
+/* Of a thread that is not recorded there are no mappings, and its memory is not ours to store. */
+static void append_waker(struct off_cpu_stage *off, const struct xp_record *record, uint64_t slept)
+{
+	struct xp_sample sample;
+
+	if (!xp_sample_decode(&off->wakers->plan, record, &sample))
+		return;
+	if (!xp_map_find(&off->threads, (pid_t)sample.head.tid)) {
+		size_t depth = 0;
+
+		while (depth < sample.callchain.count &&
+		       sample.callchain.items[depth] != PERF_CONTEXT_USER)
+			depth++;
+		sample.callchain.count = depth;
+		sample.user_registers = (struct xp_sample_registers){ 0 };
+		sample.user_stack.size = 0;
+	}
+	sample.head.period = slept;
+	append_sample(off, &off->waker_plan, &sample, 0);
+}
+
+static void take_scheduler_sample(struct off_cpu_stage *off, const struct xp_record *record,
+				  uint64_t time)
+{
+	struct xp_wakeup wakeup;
+	struct thread *thread =
+		xp_scheduler_add(off->scheduler, xp_sample_event(off->context.captured, record),
+				 record, &wakeup)
+			? xp_map_find(&off->threads, wakeup.tid)
+			: NULL;
+
+	if (!thread)
+		return;
+	if (!thread->wait.open)
+		thread->early_waker = wakeup.waker;
+	if (!thread->wait.open || thread->kind != SLEEPING)
+		return;
+	thread->waker = wakeup.waker;
+	time = XP_MAX(time, thread->wait.begin);
+	xp_pairing_end(&off->pairing, &thread->wait, time);
+	if (time > thread->wait.begin) {
+		if (off->wakers && wakeup.waker.kind == XP_WAKER_THREAD &&
+		    !is_too_short(off, thread, time))
+			append_waker(off, record, time - thread->wait.begin);
+		append_wait(off, thread, time, XP_NO_ID);
+	}
+	begin_wait(off, thread, QUEUED, time, thread->cpu);
+}
+
+static bool is_on_chosen_cpu(const struct off_cpu_stage *off, uint32_t cpu)
+{
+	return off->returns == off->switches ||
+	       xp_cpus_contain(&off->context.options->off_cpu->cpus, (int)cpu);
+}
+
+/* A new thread waits for its first CPU. Under -G, only a sample shows that its parent counts. */
+static void take_fork(struct off_cpu_stage *off, struct thread *thread, struct step step,
+		      const struct xp_record *record)
+{
+	const bool is_followed = off->switches->attr.inherit ||
+				 off->context.options->off_cpu->kind == XP_TARGET_CPUS;
+	struct xp_task_record fork;
+
+	if (!xp_task_decode(record, &fork))
+		return;
+
+	const struct thread *parent = xp_map_find(&off->threads, (pid_t)fork.parent_tid);
+
+	thread->cgroup = parent ? parent->cgroup : 0;
+	if (!off->scheduler || !off->enabled || step.time < off->enabled_at || !is_followed ||
+	    !is_on_chosen_cpu(off, step.cpu) ||
+	    (off->context.options->off_cpu_cgroup && !thread->cgroup))
+		return;
+
+	const uint64_t chain[] = { PERF_CONTEXT_KERNEL, xp_scheduler_thread_start(off->scheduler) };
+	const struct xp_sample sample = { .head = { .ip = chain[1],
+						    .cpumode = PERF_RECORD_MISC_KERNEL },
+					  .callchain = { chain, XP_ARRAY_SIZE(chain) },
+					  .cgroup = thread->cgroup };
+
+	xp_buf_resize(&thread->sample, 0);
+	xp_sample_encode(&thread->sample, &off->switches->plan, &sample);
+	begin_wait(off, thread, QUEUED, step.time, step.cpu);
+	thread->waker =
+		xp_scheduler_waker(off->scheduler, step.cpu, fork.parent_pid, fork.parent_tid);
+}
+
+static void take_return(struct off_cpu_stage *off, struct thread *thread, struct step step)
+{
+	if (thread->kind == SLEEPING && thread->early_waker.kind &&
+	    !xp_pairing_lost_during(&off->pairing, &thread->wait)) {
+		thread->kind = QUEUED;
+		thread->waker = thread->early_waker;
+	}
+	if (step.time > thread->wait.begin &&
+	    xp_pairing_end(&off->pairing, &thread->wait, step.time) != XP_PAIR_NONE)
+		append_wait(off, thread, step.time, step.cpu);
+	clear_wait(thread);
+}
+
+static void take_name(struct off_cpu_stage *off, struct step step, const struct xp_record *record)
+{
+	struct xp_comm_record comm;
+
+	if (off->scheduler && xp_comm_decode(record, &comm) && comm.tid == (uint32_t)step.task.tid)
+		xp_scheduler_rename(off->scheduler, step.cpu, comm.name);
 }
 
 static void take_step(struct off_cpu_stage *off, struct step step, const struct xp_record *record)
@@ -234,10 +419,7 @@ static void take_step(struct off_cpu_stage *off, struct step step, const struct 
 		return;
 	thread->latest = step.time;
 	if (step.kind == STEP_RETURNS) {
-		if (step.time > thread->wait.begin &&
-		    xp_pairing_end(&off->pairing, &thread->wait, step.time) != XP_PAIR_NONE)
-			append_wait(off, thread, step.time);
-		clear_wait(thread);
+		take_return(off, thread, step);
 		return;
 	}
 	if (step.kind == STEP_BEGINS) {
@@ -257,7 +439,10 @@ static void take_step(struct off_cpu_stage *off, struct step step, const struct 
 		xp_task_exited(&thread->life, step.time);
 		thread->ended = true;
 		thread->inherited = false;
-	} else if (step.kind != STEP_BEGINS) {
+	} else if (record->type == PERF_RECORD_FORK) {
+		take_fork(off, thread, step, record);
+	} else if (step.kind != STEP_BEGINS &&
+		   (thread->sample.size || off->returns == off->switches)) {
 		begin_wait(off, thread, step.kind == STEP_SLEEPS ? SLEEPING : PREEMPTED, step.time,
 			   step.cpu);
 	}
@@ -271,9 +456,13 @@ static void take_queued(struct off_cpu_stage *off, uint64_t until)
 	while (xp_round_queue_pop(&off->queue, until, &next)) {
 		const struct step step = step_of(off, next.record, &is_own);
 
+		if (next.record->type == PERF_RECORD_COMM)
+			take_name(off, step, next.record);
 		if (step.kind == STEP_LOSS)
 			off->pairing.losses++;
-		else
+		else if (step.kind == STEP_SCHEDULER)
+			take_scheduler_sample(off, next.record, step.time);
+		else if (step.kind != STEP_RENAMES)
 			take_step(off, step, next.record);
 	}
 }
@@ -281,7 +470,7 @@ static void take_queued(struct off_cpu_stage *off, uint64_t until)
 /* Encoding a sample again leaves out the padding of its stack's copy. */
 static const struct xp_record *trim(struct off_cpu_stage *off, const struct xp_record *record)
 {
-	const struct xp_sample_plan *plan = &off->switches->plan;
+	const struct xp_sample_plan *plan = &xp_sample_event(off->context.captured, record)->plan;
 	struct xp_sample sample;
 
 	xp_buf_resize(&off->trimmed, 0);
@@ -315,7 +504,7 @@ static uint64_t split_waits(struct off_cpu_stage *off)
 			clear_wait(thread);
 		} else if (!is_too_short(off, thread, now)) {
 			xp_pairing_end(&off->pairing, &thread->wait, now);
-			append_wait(off, thread, now);
+			append_wait(off, thread, now, XP_NO_ID);
 			xp_pairing_begin(&off->pairing, &thread->wait, now);
 		}
 	}
@@ -344,7 +533,8 @@ static struct xp_error *add(struct xp_stage *stage, const struct xp_batch *batch
 		}
 		if (step.kind != STEP_NONE)
 			xp_round_queue_push(&off->queue,
-					    step.kind == STEP_SAMPLED ? trim(off, record) : record,
+					    record->type == PERF_RECORD_SAMPLE ? trim(off, record)
+									       : record,
 					    step.time);
 		if (!is_own)
 			xp_buf_append(&off->out.records, record, record->size);
@@ -378,6 +568,8 @@ static void list_watched(const struct off_cpu_stage *off, struct xp_tasks *tasks
 
 	if (target->kind == XP_TARGET_CPUS) {
 		xp_notice_error(off->context.notices, xp_tasks_all(tasks));
+		if (off->context.options->off_cpu_cgroup)
+			xp_tasks_keep_cgroup(tasks, off->context.options->off_cpu_cgroup);
 		return;
 	}
 	if (off->switches->attr.inherit) {
@@ -407,6 +599,7 @@ static void open_waits(struct off_cpu_stage *off)
 	XP_AUTO_VEC struct xp_tasks tasks = { 0 };
 	XP_AUTO_VEC struct xp_sleepers sleepers = { 0 };
 
+	off->enabled_at = now;
 	list_watched(off, &tasks);
 	xp_sleepers_read(&tasks, off->switches, &sleepers);
 	XP_VEC_FOREACH(sleeper, &sleepers) {
@@ -415,6 +608,10 @@ static void open_waits(struct off_cpu_stage *off)
 		clear_wait(thread);
 		thread->life = xp_task_alive(sleeper->task);
 		thread->ended = false;
+		if (!is_on_chosen_cpu(off, sleeper->cpu)) {
+			xp_buf_deinit(&sleeper->sample);
+			continue;
+		}
 		begin_wait(off, thread, sleeper->runnable ? RUNNABLE : SLEEPING, now, sleeper->cpu);
 		thread->seen = sleeper->seen;
 		thread->sample = sleeper->sample;
@@ -427,9 +624,11 @@ static void close_waits(struct off_cpu_stage *off)
 
 	XP_VEC_FOREACH(thread, &off->threads) {
 		if (is_waiting(thread) && now > thread->wait.begin)
-			append_wait(off, thread, now);
+			append_wait(off, thread, now, XP_NO_ID);
 		clear_wait(thread);
 	}
+	if (off->scheduler)
+		xp_scheduler_forget(off->scheduler);
 }
 
 static struct xp_error *enable(struct xp_stage *stage, bool enabled)
@@ -456,10 +655,16 @@ static struct xp_error *finish(struct xp_stage *stage)
 		xp_notice(notices,
 			  "%" PRIu64 " waits below --off-cpu-thresh, %.3f s in all, were left out",
 			  off->too_short.count, (double)off->too_short.ns / XP_NS_PER_SEC);
+	if (off->throttling.waits)
+		xp_notice(notices,
+			  "%" PRIu64
+			  " waits, %.3f s in all, fit what cpu.stat counted for a cgroup's CPU "
+			  "limit; their blocker, [throttled], is an estimate",
+			  off->throttling.waits, (double)off->throttling.ns / XP_NS_PER_SEC);
 	if (off->pairing.no_end || off->doubtful.count)
 		xp_notice(notices,
 			  "context switches were lost: %" PRIu64 " waits without an end were left "
-			  "out, and %" PRIu64 " (%.3f s) may each hide others; raise -m",
+			  "out, and %" PRIu64 " (%.3f s) may each hide others",
 			  off->pairing.no_end, off->doubtful.count,
 			  (double)off->doubtful.ns / XP_NS_PER_SEC);
 	return NULL;
@@ -472,6 +677,8 @@ static void destroy(struct xp_stage *stage)
 	XP_VEC_FOREACH(thread, &off->threads)
 		clear_wait(thread);
 	xp_map_deinit(&off->threads);
+	xp_scheduler_destroy(off->scheduler);
+	xp_throttling_deinit(&off->throttling);
 	xp_vec_deinit(&off->first_tasks);
 	xp_round_queue_deinit(&off->queue);
 	xp_buf_deinit(&off->trimmed);
@@ -479,25 +686,53 @@ static void destroy(struct xp_stage *stage)
 	free(off);
 }
 
+/* Returns the plan of its samples as they are stored. */
+static struct xp_sample_plan store_as_interval(struct xp_recorded_event *event,
+					       uint64_t more_fields)
+{
+	event->attr.type = PERF_TYPE_SOFTWARE;
+	event->attr.config = PERF_COUNT_SW_BPF_OUTPUT;
+	event->attr.context_switch = 0;
+	event->attr.sample_type &= ~(uint64_t)PERF_SAMPLE_RAW;
+	event->attr.sample_type |= PERF_SAMPLE_PERIOD | more_fields;
+	xp_sample_plan_init(&event->plan, &event->attr);
+	return event->plan;
+}
+
+/* A record of a loss has the id of any event, so the waits take over the ids of those that go. */
+static void describe_stored(struct off_cpu_stage *off)
+{
+	struct xp_recording *stored = off->context.stored;
+	struct xp_recorded_event *waits = stored->events.items[off->switches->index];
+	bool has_tracepoints = false;
+
+	waits->attr.config1 = off->context.options->off_cpu_threshold_ns;
+	off->waits = store_as_interval(waits, off->scheduler ? PERF_SAMPLE_AUX : 0);
+	if (off->wakers)
+		off->waker_plan = store_as_interval(stored->events.items[off->wakers->index], 0);
+	while (stored->events.count > off->first_serving + (off->wakers ? 1U : 0U)) {
+		struct xp_recorded_event *event = stored->events.items[--stored->events.count];
+
+		XP_VEC_FOREACH(id, &event->ids)
+			xp_recording_add_id(stored, waits, *id);
+		xp_vec_deinit(&event->ids);
+	}
+	XP_VEC_FOREACH(event, &stored->events)
+		has_tracepoints |= (*event)->attr.type == PERF_TYPE_TRACEPOINT;
+	if (!has_tracepoints)
+		xp_buf_deinit(&stored->tracing_data);
+}
+
 struct xp_stage *xp_off_cpu_stage_create(const struct xp_stage_context *context)
 {
-	const struct xp_recorded_event *switches = NULL;
+	const struct xp_recording *captured = context->captured;
+	const struct xp_recorded_event *switches = xp_wait_event(captured, XP_OFF_CPU_EVENT);
 
-	XP_VEC_FOREACH(event, &context->captured->events) {
-		if (strcmp((*event)->name, XP_OFF_CPU_EVENT) == 0)
-			switches = *event;
-	}
 	if (!context->options->off_cpu || !switches)
 		return NULL;
 
-	struct xp_recorded_event *waits = context->stored->events.items[switches->index];
 	struct off_cpu_stage *off = XP_NEW(struct off_cpu_stage);
 
-	waits->attr.config = PERF_COUNT_SW_BPF_OUTPUT;
-	waits->attr.config1 = context->options->off_cpu_threshold_ns;
-	waits->attr.context_switch = 0;
-	waits->attr.sample_type |= PERF_SAMPLE_PERIOD;
-	xp_sample_plan_init(&waits->plan, &waits->attr);
 	*off = (struct off_cpu_stage){ .stage = { .add = add,
 						  .end_pass = end_pass,
 						  .enable = enable,
@@ -505,7 +740,17 @@ struct xp_stage *xp_off_cpu_stage_create(const struct xp_stage_context *context)
 						  .destroy = destroy },
 				       .context = *context,
 				       .switches = switches,
-				       .waits = waits->plan };
+				       .returns =
+					       xp_wait_event(captured, XP_RETURN_EVENT) ?: switches,
+				       .first_serving = (uint32_t)captured->events.count,
+				       .wakers = xp_wait_event(captured, XP_WAKER_EVENT),
+				       .scheduler =
+					       xp_scheduler_create(captured, context->notices) };
+	while (xp_event_serves_waits(captured->events.items[off->first_serving - 1]->name))
+		off->first_serving--;
+	describe_stored(off);
+	if (off->scheduler)
+		xp_throttling_init(&off->throttling, switches->attr.clockid);
 	if (!switches->attr.inherit)
 		off->first_tasks = xp_current_tasks(context->options->off_cpu);
 	return &off->stage;

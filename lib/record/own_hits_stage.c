@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "stage.h"
+#include "xperf/capture/off_cpu.h"
 
 struct own_hits_stage {
 	struct xp_stage stage;
@@ -16,7 +17,8 @@ static bool is_own_hit(const struct own_hits_stage *hits, const struct xp_record
 	const struct xp_recorded_event *event = xp_sample_head_of(hits->recording, record, &head);
 
 	return event && event->attr.type == PERF_TYPE_TRACEPOINT &&
-	       (head.pid == hits->pid || head.pid == hits->file_reader);
+	       (head.pid == hits->pid || head.pid == hits->file_reader) &&
+	       !xp_event_serves_waits(event->name);
 }
 
 static struct xp_error *add(struct xp_stage *stage, const struct xp_batch *batch)

@@ -97,25 +97,12 @@ static void copy_stack(struct xp_task task, size_t size, struct sighting *sighti
 	xp_buf_resize(&sighting->stack, copied > 0 ? (size_t)copied & ~(sizeof(uint64_t) - 1) : 0);
 }
 
-/* Lines of "NUMBER:CONTROLLERS:PATH"; that of version 2 has no controllers. */
 static uint64_t read_cgroup(const struct xp_cgroups *cgroups, struct xp_task task)
 {
-	XP_AUTO_FREE char *text = xp_task_file(task, "cgroup");
+	XP_AUTO_FREE char *path = xp_cgroup_of_task(cgroups, task);
+	const struct xp_cgroup *cgroup = path ? xp_cgroups_find_path(cgroups, path) : NULL;
 
-	for (char *rest = text, *path; (path = strsep(&rest, "\n"));) {
-		strsep(&path, ":");
-
-		const char *controllers = strsep(&path, ":");
-
-		if (!path || (cgroups->version == 1 ? !strstr(controllers, "perf_event")
-						    : *controllers != '\0'))
-			continue;
-
-		const struct xp_cgroup *cgroup = xp_cgroups_find_path(cgroups, path);
-
-		return cgroup ? cgroup->id : 0;
-	}
-	return 0;
+	return cgroup ? cgroup->id : 0;
 }
 
 static void sight(struct survey *survey, const struct xp_sleeper *sleeper,
@@ -193,6 +180,21 @@ static void encode(const struct survey *survey, const struct sighting *sighting,
 	}
 	sample.callchain = (struct xp_words){ chain.items, chain.count };
 	xp_sample_encode(&sleeper->sample, &survey->event->plan, &sample);
+}
+
+void xp_tasks_keep_cgroup(struct xp_tasks *tasks, const char *cgroup)
+{
+	XP_AUTO(xp_cgroups_deinit) struct xp_cgroups cgroups = { 0 };
+	const bool mounted = xp_succeeded(xp_cgroups_init(&cgroups));
+	size_t kept = 0;
+
+	XP_VEC_FOREACH(task, tasks) {
+		XP_AUTO_FREE char *path = mounted ? xp_cgroup_of_task(&cgroups, *task) : NULL;
+
+		if (path && xp_cgroup_contains(&cgroups, cgroup, path))
+			tasks->items[kept++] = *task;
+	}
+	tasks->count = kept;
 }
 
 void xp_sleepers_read(const struct xp_tasks *tasks, const struct xp_recorded_event *event,

@@ -14,6 +14,9 @@ struct xp_sleeper {
 
 XP_VEC_TYPE(xp_sleepers, struct xp_sleeper);
 
+/* Removes those that are neither in the cgroup nor below it. */
+void xp_tasks_keep_cgroup(struct xp_tasks *tasks, const char *cgroup);
+
 /* Fills an empty list, leaving out threads that have ended. The caller takes the samples over. */
 void xp_sleepers_read(const struct xp_tasks *tasks, const struct xp_recorded_event *event,
 		      struct xp_sleepers *out);

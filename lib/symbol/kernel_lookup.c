@@ -32,3 +32,34 @@ struct xp_kernel_function *xp_kernel_lookup(const struct xp_strpool *names)
 		xp_error_destroy(xp_kallsyms_scan(visit, &lookup));
 	return lookup.functions;
 }
+
+struct extent_search {
+	const char *const *names;
+	size_t count, ended;
+	struct xp_kernel_extent *extents;
+};
+
+/* A function ends where the next symbol starts. */
+static bool visit_extent(void *context, const struct xp_kallsyms_line *line)
+{
+	struct extent_search *search = context;
+
+	for (size_t i = 0; i < search->count; i++) {
+		struct xp_kernel_extent *extent = &search->extents[i];
+
+		if (!extent->start && !strcmp(line->name, search->names[i])) {
+			extent->start = line->address;
+		} else if (extent->start && !extent->size && line->address > extent->start) {
+			extent->size = line->address - extent->start;
+			search->ended++;
+		}
+	}
+	return search->ended < search->count;
+}
+
+void xp_kernel_extents(const char *const *names, size_t count, struct xp_kernel_extent *out)
+{
+	memset(out, 0, count * sizeof(*out));
+	xp_error_destroy(
+		xp_kallsyms_scan(visit_extent, &(struct extent_search){ names, count, 0, out }));
+}

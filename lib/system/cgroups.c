@@ -10,9 +10,11 @@
 #include "xperf/system/privileges.h"
 #include "xperf/system/sysfs.h"
 
-struct xp_error *xp_cgroups_init_from(const char *mounts, struct xp_cgroups *cgroups)
+static struct xp_error *find_mount(const char *mounts, const char *controller,
+				   struct xp_cgroups *cgroups)
 {
-	cgroups->mount = xp_mount_find(mounts, "cgroup", "perf_event");
+	cgroups->controller = controller;
+	cgroups->mount = xp_mount_find(mounts, "cgroup", controller);
 	cgroups->version = cgroups->mount ? 1 : 2;
 	if (!cgroups->mount)
 		cgroups->mount = xp_mount_find(mounts, "cgroup2", NULL);
@@ -21,6 +23,16 @@ struct xp_error *xp_cgroups_init_from(const char *mounts, struct xp_cgroups *cgr
 	return xp_error_remedy(
 		xp_error_new("no cgroup hierarchy for perf events is mounted"),
 		"sudo mkdir -p /run/cgroup2 && sudo mount -t cgroup2 none /run/cgroup2");
+}
+
+struct xp_error *xp_cgroups_init_from(const char *mounts, struct xp_cgroups *cgroups)
+{
+	return find_mount(mounts, "perf_event", cgroups);
+}
+
+struct xp_error *xp_cgroups_init_cpu(struct xp_cgroups *cgroups)
+{
+	return find_mount(XP_MOUNT_TABLE, "cpu", cgroups);
 }
 
 struct xp_error *xp_cgroups_init(struct xp_cgroups *cgroups)
@@ -62,6 +74,37 @@ char *xp_cgroups_directory(const struct xp_cgroups *cgroups, const char *name)
 	XP_AUTO_FREE char *path = canonical_path(cgroups, name);
 
 	return xp_format("%s%s", cgroups->mount, path[1] ? path : "");
+}
+
+/* Lines of "NUMBER:CONTROLLERS:PATH"; that of version 2 has no controllers. */
+char *xp_cgroup_of_task(const struct xp_cgroups *cgroups, struct xp_task task)
+{
+	XP_AUTO_FREE char *text = xp_task_file(task, "cgroup");
+
+	for (char *rest = text, *path; (path = strsep(&rest, "\n"));) {
+		XP_AUTO_STRINGS struct xp_strings controllers = { 0 };
+
+		strsep(&path, ":");
+
+		const char *list = strsep(&path, ":");
+
+		if (!path)
+			continue;
+		xp_strings_split(&controllers, list, ',');
+		if (cgroups->version == 1 ? xp_strings_contain(&controllers, cgroups->controller)
+					  : !*list)
+			return canonical_path(cgroups, path);
+	}
+	return NULL;
+}
+
+bool xp_cgroup_contains(const struct xp_cgroups *cgroups, const char *name, const char *inner)
+{
+	XP_AUTO_FREE char *outer_directory = xp_cgroups_directory(cgroups, name);
+	XP_AUTO_FREE char *inner_directory = xp_cgroups_directory(cgroups, inner);
+	const char *rest = xp_skip_prefix(inner_directory, outer_directory);
+
+	return rest && strchr("/", *rest);
 }
 
 struct xp_strings xp_cgroup_namesakes(const char *directory)

@@ -3,6 +3,7 @@
 #include "cmd/list/list.h"
 #include "cmd/script/fields.h"
 #include "complete/complete.h"
+#include "live/record.h"
 #include "xperf/base/text.h"
 #include "xperf/hist/field.h"
 #include "xperf/system/target.h"
@@ -183,7 +184,7 @@ void xp_complete_value(const struct xp_command *command, const struct xp_option 
 		}
 	}
 	xp_completion_begin("words", word, value);
-	if (option->parse != xp_option_parse_keyword)
+	if (option->parse != xp_option_parse_keyword && option->parse != xp_option_parse_off_cpu)
 		return;
 	const struct xp_keywords *keywords = option->data;
 

@@ -51,6 +51,16 @@ static struct xp_error *plan_files(struct xp_loop *loop)
 	return NULL;
 }
 
+static struct xp_error *plan_off_cpu(struct xp_loop *loop, struct xp_live_options *options)
+{
+	if (!xp_events_share_cgroup(&options->events))
+		return xp_error_remedy(
+			xp_error_new("--off-cpu needs all events in the same cgroup"),
+			"give -G the cgroup above them, or use -a; then report with -s cgroup");
+	return xp_sampling_add_off_cpu(&options->capture.sampling, loop->events, &loop->target,
+				       &loop->invocation->notices);
+}
+
 struct xp_error *xp_loop_plan(struct xp_loop *loop, struct xp_live_options *options,
 			      struct xp_invocation *invocation)
 {
@@ -67,9 +77,8 @@ struct xp_error *xp_loop_plan(struct xp_loop *loop, struct xp_live_options *opti
 	XP_TRY(xp_live_options_check(options));
 	XP_TRY(xp_target_resolve(&options->target, measures_workload, notices, &loop->target));
 	XP_TRY(xp_live_plan_metrics(options, &loop->target, &loop->metrics));
-	if (options->off_cpu)
-		XP_TRY(xp_sampling_add_off_cpu(&options->capture.sampling, loop->events,
-					       &loop->target, notices));
+	if (options->capture.sampling.off_cpu)
+		XP_TRY(plan_off_cpu(loop, options));
 	XP_TRY(xp_sampling_add_default(loop->events, notices));
 	xp_events_apply_cgroups(&options->events);
 	return plan_files(loop);

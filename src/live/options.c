@@ -119,9 +119,6 @@ struct xp_error *xp_live_options_check(const struct xp_live_options *options)
 		return xp_error_new("--all-user and --all-kernel exclude each other");
 	if (sampling->only_user_chains && sampling->only_kernel_chains)
 		return xp_error_new("--user-callchains and --kernel-callchains exclude each other");
-	if (options->off_cpu && xp_events_have_cgroups(&options->events))
-		return xp_error_remedy(xp_error_new("--off-cpu cannot be limited to a cgroup"),
-				       "record with -a --all-cgroups, and report with -s cgroup");
 	if (options->events.cgroups.count > 1)
 		return xp_error_remedy(xp_error_new("no event is left for the cgroup '%s'",
 						    xp_vec_last(&options->events.cgroups)),

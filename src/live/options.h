@@ -20,7 +20,6 @@ struct xp_live_options {
 	struct xp_capture_options capture;
 	int realtime_priority; /* or 0 */
 	int verbosity;
-	bool off_cpu;
 };
 
 /* Sets the defaults. Parsing events adds to the notices. */

@@ -186,7 +186,8 @@ static struct xp_error *create_recorder(struct run *run)
 		.no_symbols = options->no_symbols,
 		.exclude_self = options->live.capture.exclude_self,
 		.file_reader = xp_file_poller_pid(&run->loop.poller),
-		.off_cpu = options->live.off_cpu ? &run->loop.target : NULL,
+		.off_cpu = options->live.capture.sampling.off_cpu ? &run->loop.target : NULL,
+		.off_cpu_cgroup = run->loop.cgroups.count ? run->loop.cgroups.items[0] : NULL,
 		.off_cpu_threshold_ns = options->off_cpu_threshold_ns,
 		.command_line = run->loop.invocation->command_line,
 		.metrics = &run->loop.metrics,
@@ -202,7 +203,7 @@ static struct xp_error *create_recorder(struct run *run)
 static void conclude(const struct run *run)
 {
 	const struct xp_live_options *live = &run->options->live;
-	const bool has_switches = live->off_cpu || live->capture.sampling.switches;
+	const bool has_switches = live->capture.sampling.off_cpu || live->capture.sampling.switches;
 
 	show_notices(run);
 	xp_capture_notice_losses(run->loop.capture,

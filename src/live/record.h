@@ -22,8 +22,9 @@ void xp_record_options_deinit(struct xp_record_options *options);
 XP_MUST_USE struct xp_error *xp_record_run(struct xp_record_options *options,
 					   struct xp_invocation *invocation);
 
-xp_option_parser xp_option_parse_compression, xp_option_parse_synthesis,
+xp_option_parser xp_option_parse_compression, xp_option_parse_synthesis, xp_option_parse_off_cpu,
 	xp_option_parse_off_cpu_threshold;
+extern const struct xp_keywords xp_off_cpu_modes;
 
 /* clang-format off */
 #define XP_OPT_RECORD_OUTPUT(options) \
@@ -98,8 +99,10 @@ xp_option_parser xp_option_parse_compression, xp_option_parse_synthesis,
 	XP_OPT_HEADING("Samples"), \
 	XP_OPT_SAMPLE_STACKS(&(options)->live.capture.sampling), \
 	XP_OPT_SAMPLE_CONTENTS(&(options)->live.capture.sampling), \
-	XP_OPT_FLAG(0, "off-cpu", &(options)->live.off_cpu, \
-		    "also record where threads sleep or are preempted, and how long"), \
+	XP_OPT(0, "off-cpu", XP_VALUE_ATTACHED, "MODE", \
+	       "also record where threads wait, and for whom: basic, wakeups (default) or wakers", \
+	       xp_option_parse_off_cpu, &(options)->live.capture.sampling.off_cpu, \
+	       .data = &xp_off_cpu_modes, .negate = xp_option_set_int), \
 	XP_OPT_CALL(0, "off-cpu-thresh", xp_option_parse_off_cpu_threshold, \
 		    XP_TYPED(struct xp_record_options, options), "MS", \
 		    "--off-cpu without the waits shorter than this"), \

@@ -41,6 +41,18 @@ struct xp_error *xp_option_parse_synthesis(const struct xp_option *option, const
 	return NULL;
 }
 
+const struct xp_keywords xp_off_cpu_modes = {
+	"a mode of --off-cpu",
+	{ { "basic", XP_OFF_CPU_BASIC },
+	  { "wakeups", XP_OFF_CPU_WAKEUPS },
+	  { "wakers", XP_OFF_CPU_WAKERS } },
+};
+
+struct xp_error *xp_option_parse_off_cpu(const struct xp_option *option, const char *value)
+{
+	return xp_option_parse_keyword(option, value ?: "wakeups");
+}
+
 struct xp_error *xp_option_parse_off_cpu_threshold(const struct xp_option *option,
 						   const char *value)
 {
@@ -50,7 +62,8 @@ struct xp_error *xp_option_parse_off_cpu_threshold(const struct xp_option *optio
 	if (!xp_parse_time(value, XP_NS_PER_MS, &ns) || ns > UINT32_MAX * XP_NS_PER_MS)
 		return xp_error_remedy(xp_error_new("'%s' is not a number of milliseconds", value),
 				       "give one such as 10, or 0.05 for 50 microseconds");
-	options->live.off_cpu = true;
+	if (!options->live.capture.sampling.off_cpu)
+		options->live.capture.sampling.off_cpu = XP_OFF_CPU_WAKEUPS;
 	options->off_cpu_threshold_ns = ns;
 	return NULL;
 }

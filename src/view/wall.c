@@ -41,6 +41,13 @@ static struct state_times state_times_of(const struct xp_hist *hist)
 	return times;
 }
 
+/* Without wake-ups, the time queued is not known to be 0. */
+static bool is_known(const struct xp_hist *hist, enum xp_run_state state)
+{
+	return state != XP_STATE_QUEUED ||
+	       xp_off_cpu_has_wakeups(&hist->profile->options.wall->event);
+}
+
 void xp_report_wall_text(const struct xp_hist *hist, FILE *stream)
 {
 	if (!hist->profile->options.wall)
@@ -52,9 +59,10 @@ void xp_report_wall_text(const struct xp_hist *hist, FILE *stream)
 		times.filtered ? " of the chosen rows themselves" : "",
 		(double)times.total / XP_NS_PER_SEC);
 	for (enum xp_run_state state = 0; times.total && state < XP_STATE_COUNT; state++)
-		fprintf(stream, ", %.1f%% %s",
-			100.0 * (double)times.ns[state] / (double)times.total,
-			xp_run_state_name(state));
+		if (is_known(hist, state))
+			fprintf(stream, ", %.1f%% %s",
+				100.0 * (double)times.ns[state] / (double)times.total,
+				xp_run_state_name(state));
 	fputc('\n', stream);
 }
 
@@ -67,6 +75,7 @@ void xp_report_wall_json(const struct xp_hist *hist, struct xp_json *json)
 
 	xp_json_begin_object(json, "states");
 	for (enum xp_run_state state = 0; state < XP_STATE_COUNT; state++)
-		xp_json_u64(json, xp_run_state_name(state), times.ns[state]);
+		if (is_known(hist, state))
+			xp_json_u64(json, xp_run_state_name(state), times.ns[state]);
 	xp_json_end_object(json);
 }

@@ -56,8 +56,6 @@ cgroups_of() {
 	assert_contains "$output" "covers all events"
 	run -125 xperf stat --dry-run -G web -e faults -G db
 	assert_contains "$output" "covers all events"
-	run -125 xperf record --dry-run --off-cpu -G web
-	assert_contains "$output" "cannot be limited to a cgroup"
 	require_scratch_cgroup
 	make_cgroups a b
 	assert_equal "$(cgroups_of stat -G "$CGROUP/a,$CGROUP/b" -e cs)" "$CGROUP/a $CGROUP/b"

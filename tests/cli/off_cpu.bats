@@ -185,12 +185,10 @@ waits() {
 	assert_contains "$output" "'soon' is not a number of milliseconds"
 	run -125 xperf record --off-cpu -b touch ran
 	assert_contains "$output" "has no branches"
-	run -125 xperf record --off-cpu -e cpu-clock -G / touch ran
-	assert_contains "$output" "cannot be limited to a cgroup"
-	if (($(getconf _NPROCESSORS_ONLN) > 1)); then
-		run -125 xperf record --off-cpu -C 0 touch ran
-		assert_contains "$output" "every CPU"
-	fi
+	run -125 xperf record --off-cpu=all touch ran
+	assert_contains "$output" "basic, wakeups or wakers"
+	run -125 xperf record --off-cpu -e cpu-clock,faults -G web,db touch ran
+	assert_contains "$output" "all events in the same cgroup"
 	[[ ! -e ran ]]
 }
 

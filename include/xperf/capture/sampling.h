@@ -25,6 +25,13 @@ XP_MUST_USE struct xp_error *xp_call_graph_parse(const char *text, struct xp_cal
 /* The list of perf's -j, such as "any_call,u", as a branch_sample_type. */
 XP_MUST_USE struct xp_error *xp_branch_filter_parse(const char *text, uint64_t *out);
 
+enum xp_off_cpu_mode {
+	XP_OFF_CPU_NONE,
+	XP_OFF_CPU_BASIC,   /* only the target's own switches */
+	XP_OFF_CPU_WAKEUPS, /* and the scheduler's tracepoints, on every CPU */
+	XP_OFF_CPU_WAKERS,  /* with the stack of each wake-up */
+};
+
 struct xp_sampling {
 	/* At most one of the two. Without either, each event has the rate that suits it. */
 	uint64_t frequency;
@@ -44,6 +51,7 @@ struct xp_sampling {
 	bool switches; /* further records */
 	bool namespaces;
 	bool cgroups;
+	enum xp_off_cpu_mode off_cpu;
 };
 
 /* The clocks of perf's -k, by name or number. */

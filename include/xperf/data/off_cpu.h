@@ -4,7 +4,7 @@
  * Where wake-ups were seen, a thread that blocks has two, both with the stack at which it blocked:
  * a sleeping one that ends at the wake-up, and a queued one from exactly then until it has a CPU.
  * Both name the waker. A queued one stands alone if the thread was woken while still leaving the
- * CPU, or is new: it then begins at the fork, has the parent as its waker, and has no stack.
+ * CPU, or is new: it then begins at the fork, has the parent as its waker, and has no user stack.
  *
  * A sleep has no waker if its wake-up was missed (it then lasts until the thread runs), or if it
  * was cut by a pause, by the end of the recording, or by a new file, which has the rest.

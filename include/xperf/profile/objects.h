@@ -17,12 +17,13 @@ enum {
 	XP_OBJECT_SLEEPING, /* these end the stacks of waits, in the order of the run states */
 	XP_OBJECT_PREEMPTED,
 	XP_OBJECT_QUEUED,
+	XP_OBJECT_WAKER, /* starts a waker's stack; the offset is that of its text in the names */
 	XP_OBJECT_FIRST_MAPPED,
 };
 
 static inline bool xp_object_is_wait(uint32_t object)
 {
-	return object >= XP_OBJECT_SLEEPING && object <= XP_OBJECT_QUEUED;
+	return object >= XP_OBJECT_SLEEPING && object <= XP_OBJECT_WAKER;
 }
 
 /* Such a frame is no code, and goes by its object's name. */

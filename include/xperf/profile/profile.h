@@ -54,6 +54,17 @@ struct xp_extra {
 	const struct xp_extra_facet *how;
 };
 
+/* Whom threads waited for. */
+struct xp_causes {
+	struct xp_strpool wakers;
+	XP_MAP(struct xp_blocker, struct xp_blocker) blockers;
+	/* If their stacks were recorded and are asked for: the latest, for the sleep that follows.
+	 */
+	const struct xp_recorded_event *waker_event;
+	struct xp_chain waker_chain;
+	uint64_t waker_time;
+};
+
 struct xp_profile {
 	const struct xp_recording *recording;
 	struct xp_profile_options options;
@@ -63,6 +74,7 @@ struct xp_profile {
 	struct xp_stacks stacks;
 	struct xp_keyset frames;
 	struct xp_data_locations data_locations;
+	struct xp_causes causes;
 
 	XP_VEC(struct xp_extra) extras; /* in the order of their words */
 	bool decodes_all;		/* something asked for lies past a sample's head */

@@ -26,5 +26,7 @@ static inline struct xp_stack xp_stacks_get(const struct xp_stacks *stacks, uint
 				  .frame = { .object = (uint32_t)key[1], .offset = key[0] } };
 }
 
+/* The stack that has one more frame on top. */
+uint32_t xp_stacks_push(struct xp_stacks *stacks, uint32_t caller, struct xp_frame frame);
 /* It must not be there yet. */
 uint32_t xp_stacks_add(struct xp_stacks *stacks, struct xp_stack stack);

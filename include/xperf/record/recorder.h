@@ -32,6 +32,7 @@ struct xp_recorder_options {
 	bool exclude_self;		 /* from tracepoints */
 	pid_t file_reader;		 /* the process that is excluded with it, or 0 */
 	const struct xp_target *off_cpu; /* whose waits are to be stored, or NULL */
+	const char *off_cpu_cgroup;	 /* that they have to be in, or NULL */
 	uint64_t off_cpu_threshold_ns;
 	char *const *command_line;	  /* to be stored; ends with NULL */
 	const struct xp_strings *metrics; /* definitions to be stored, or NULL */

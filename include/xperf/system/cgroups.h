@@ -7,6 +7,7 @@
 
 #include "xperf/base/error.h"
 #include "xperf/base/strpool.h"
+#include "xperf/system/target.h"
 
 struct xp_cgroup {
 	uint64_t id;	  /* as in PERF_SAMPLE_CGROUP */
@@ -17,7 +18,8 @@ struct xp_cgroup {
 
 struct xp_cgroups {
 	char *mount;
-	int version; /* 1 or 2 */
+	int version;		/* 1 or 2 */
+	const char *controller; /* by which a mount of version 1 was chosen */
 	/* Empty until xp_cgroups_read(). Each cgroup is followed by its descendants, by name. */
 	XP_VEC(struct xp_cgroup) tree;
 	struct xp_strpool paths;
@@ -28,6 +30,8 @@ struct xp_cgroups {
 XP_MUST_USE struct xp_error *xp_cgroups_init(struct xp_cgroups *cgroups);
 /* The same, from a file in the format of /proc/mounts. */
 XP_MUST_USE struct xp_error *xp_cgroups_init_from(const char *mounts, struct xp_cgroups *cgroups);
+/* The hierarchy of CPU weights and limits instead. */
+XP_MUST_USE struct xp_error *xp_cgroups_init_cpu(struct xp_cgroups *cgroups);
 void xp_cgroups_deinit(struct xp_cgroups *cgroups);
 
 /* Reads the tree, the first time only. Cgroups that vanish meanwhile are left out. */
@@ -35,6 +39,11 @@ XP_MUST_USE struct xp_error *xp_cgroups_read(struct xp_cgroups *cgroups,
 					     struct xp_notices *notices);
 /* In the tree as it was read; NULL if absent. */
 const struct xp_cgroup *xp_cgroups_find_path(const struct xp_cgroups *cgroups, const char *name);
+
+/* The path of its cgroup, to be freed; NULL if it is gone. Needs no tree. */
+XP_MUST_USE char *xp_cgroup_of_task(const struct xp_cgroups *cgroups, struct xp_task task);
+/* Whether the second is the first, or lies below it. Needs no tree. */
+bool xp_cgroup_contains(const struct xp_cgroups *cgroups, const char *name, const char *inner);
 
 /* What {cgroup} stands for, to be freed. Needs no tree. */
 XP_ALLOCATES char *xp_cgroups_directory(const struct xp_cgroups *cgroups, const char *name);

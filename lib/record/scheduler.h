@@ -1,0 +1,43 @@
+/*
+ * What the scheduler's tracepoints tell of the whole machine: who wakes whom, and what has had each
+ * CPU lately. Their samples go in by time, and are not stored.
+ */
+#pragma once
+
+#include "xperf/data/off_cpu.h"
+#include "xperf/data/sideband.h"
+
+/* The idle task and those outside the PID namespace have 0, and the dead -1. */
+static inline bool xp_is_thread_id(uint32_t tid)
+{
+	return tid && tid != XP_NO_ID;
+}
+
+struct xp_scheduler;
+
+struct xp_wakeup {
+	pid_t tid; /* of the thread that was woken */
+	struct xp_waker waker;
+};
+
+/* NULL if the tracepoints are not among the events. */
+struct xp_scheduler *xp_scheduler_create(const struct xp_recording *captured,
+					 struct xp_notices *notices);
+void xp_scheduler_destroy(struct xp_scheduler *scheduler);
+
+/* Takes a sample of one of its events. True if that woke a thread that has an id here. */
+bool xp_scheduler_add(struct xp_scheduler *scheduler, const struct xp_recorded_event *event,
+		      const struct xp_record *record, struct xp_wakeup *out);
+/* The thread on that CPU has given itself a new name. */
+void xp_scheduler_rename(struct xp_scheduler *scheduler, uint32_t cpu, const char *name);
+/* For a pause, in which threads switch unseen. */
+void xp_scheduler_forget(struct xp_scheduler *scheduler);
+
+/* The address at which a new thread will start, or 0. */
+uint64_t xp_scheduler_thread_start(const struct xp_scheduler *scheduler);
+/* The thread that is on that CPU. */
+struct xp_waker xp_scheduler_waker(struct xp_scheduler *scheduler, uint32_t cpu, uint32_t pid,
+				   uint32_t tid);
+/* For a wait that ends now. `has_cpu` says that it is the waiter who has just got this CPU. */
+struct xp_blocker xp_scheduler_blocker(struct xp_scheduler *scheduler, uint32_t cpu, uint64_t begin,
+				       uint64_t end, bool has_cpu);
