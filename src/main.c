@@ -123,6 +123,17 @@ static struct xp_error *run(int argc, char **argv, struct xp_invocation *invocat
 		setenv("PERF_PAGER", "cat", 1);
 		return run(argc - 1, argv + 1, invocation);
 	}
+	const char *cache = xp_skip_prefix(argv[0], "--buildid-dir");
+
+	if (cache && (!*cache || *cache == '=')) {
+		const int words = *cache ? 1 : 2;
+
+		invocation->buildid_dir = *cache ? cache + 1 : argv[1];
+		if (!invocation->buildid_dir || !*invocation->buildid_dir)
+			return xp_error_new("--buildid-dir needs a directory");
+		setenv("PERF_BUILDID_DIR", invocation->buildid_dir, 1);
+		return run(argc - words, argv + words, invocation);
+	}
 	/* Long text on a terminal is paged anyway. */
 	if (is_either(argv[0], "--paginate", "-p"))
 		return run(argc - 1, argv + 1, invocation);

@@ -15,6 +15,7 @@ static const struct xp_register_layout registers = {
 	.dwarf_numbers = dwarf_numbers,
 	.count = XP_ARRAY_SIZE(dwarf_numbers),
 	.unwind_mask = (UINT64_C(1) << 33) - 1,
+	.general_mask = (UINT64_C(1) << 33) - 1,
 	.pc = 32,
 	.sp = 31,
 	.fp = 29,

@@ -180,3 +180,24 @@ void xp_describe_pipe_binaries(struct xp_description *description, struct xp_buf
 	while (description->binaries_sent < recording->binaries.count)
 		xp_build_id_write(&recording->binaries.items[description->binaries_sent++], out);
 }
+
+bool xp_describes(const struct xp_description *description, const struct xp_record *record)
+{
+	struct xp_cursor body = xp_record_body(record);
+
+	switch (xp_message_topic_of(record)) {
+	case XP_MESSAGE_BEGIN:
+	case XP_MESSAGE_END:
+	case XP_MESSAGE_FEATURE:
+	case XP_MESSAGE_METRIC:
+	case XP_MESSAGE_SERIES:
+		return true;
+	default:
+		break;
+	}
+	/* A name that comes later may be a better one. */
+	if (record->type == XP_RECORD_EVENT_UPDATE)
+		return !description->is_under_way && xp_cursor_u64(&body) == XP_UPDATE_NAME;
+	return record->type == XP_RECORD_ATTR || record->type == XP_RECORD_FEATURE ||
+	       record->type == XP_RECORD_BUILD_ID;
+}

@@ -12,6 +12,7 @@ struct xp_description {
 	uint32_t compression_level, compression_ratio;
 	size_t binaries_sent;	     /* down a pipe */
 	struct xp_buf more_binaries; /* entries that follow those of the recording */
+	bool is_under_way;	     /* a batch has been copied */
 	struct xp_file_header header;
 };
 
@@ -26,3 +27,6 @@ XP_MUST_USE struct xp_error *xp_describe_pipe_start(struct xp_description *descr
 						    struct xp_buf *out);
 /* The build-ids that have not been sent yet. */
 void xp_describe_pipe_binaries(struct xp_description *description, struct xp_buf *out);
+
+/* Whether a record that was read from the recording only repeats what these functions write. */
+bool xp_describes(const struct xp_description *description, const struct xp_record *record);

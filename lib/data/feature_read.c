@@ -207,6 +207,14 @@ static void (*const readers[XP_FEATURE_KNOWN_END])(struct xp_recording *, struct
 	[XP_FEATURE_PMU_CAPS] = read_pmu_capabilities,
 };
 
+static void keep_opaque(struct xp_recording *recording, uint64_t number, struct xp_cursor payload)
+{
+	const uint8_t *copy =
+		memcpy(xp_arena_alloc(&recording->arena, payload.left), payload.at, payload.left);
+
+	xp_vec_push(&recording->opaque_features, { number, { copy, payload.left } });
+}
+
 void xp_feature_read(struct xp_recording *recording, uint64_t number, struct xp_cursor payload)
 {
 	if (!xp_feature_name(number)) {
@@ -224,5 +232,8 @@ void xp_feature_read(struct xp_recording *recording, uint64_t number, struct xp_
 		read_by_layout(recording, xp_feature_layout(number), &payload);
 	else if (readers[number])
 		readers[number](recording, &payload);
+	else if (number == XP_FEATURE_MEM_TOPOLOGY || number == XP_FEATURE_BPF_PROG_INFO ||
+		 number == XP_FEATURE_BPF_BTF)
+		keep_opaque(recording, number, payload);
 	recording->damaged_features += payload.overrun;
 }

@@ -199,6 +199,12 @@ bool xp_feature_write(const struct xp_recording *recording, enum xp_feature feat
 	const size_t start = out->size;
 	const struct xp_feature_layout *layout = xp_feature_layout(feature);
 
+	XP_VEC_FOREACH(opaque, &recording->opaque_features) {
+		if (opaque->number == feature) {
+			xp_buf_append(out, opaque->payload.bytes, opaque->payload.size);
+			return true;
+		}
+	}
 	if (layout ? write_by_layout(recording, layout, out)
 		   : writers[feature] && writers[feature](recording, out))
 		return true;

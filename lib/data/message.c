@@ -58,6 +58,13 @@ bool xp_message_peek(const struct xp_record *record, struct xp_message *out)
 	return true;
 }
 
+uint16_t xp_message_topic_of(const struct xp_record *record)
+{
+	struct part part;
+
+	return decode_part(record, &part) ? part.topic : 0;
+}
+
 bool xp_message_decode(struct xp_message_joiner *joiner, const struct xp_record *record,
 		       struct xp_message *out)
 {

@@ -25,6 +25,7 @@ void xp_recording_deinit(struct xp_recording *recording)
 	xp_file_log_deinit(&recording->file_log);
 	xp_notices_deinit(&recording->coverage.omissions);
 	xp_vec_deinit(&recording->symbols.all);
+	xp_vec_deinit(&recording->opaque_features);
 	xp_arena_deinit(&recording->arena);
 	*recording = (struct xp_recording){ 0 };
 }

@@ -183,6 +183,28 @@ struct xp_error *xp_writer_add(struct xp_writer *writer, const void *records, si
 	return status(writer);
 }
 
+struct xp_error *xp_writer_copy(struct xp_writer *writer, const struct xp_batch *batch)
+{
+	struct xp_description *description = &writer->description;
+	size_t from = 0;
+
+	if (writer->pipe)
+		xp_describe_pipe_binaries(description, &writer->ready);
+	XP_VEC_FOREACH(offset, &batch->others) {
+		const struct xp_record *record = xp_batch_record(batch, *offset);
+		/* The markers of a directory promise nothing once its files are joined. */
+		const bool is_void =
+			record && record->type == XP_RECORD_FINISHED_ROUND && !batch->rounds;
+
+		if (!record || *offset < from || !(is_void || xp_describes(description, record)))
+			continue;
+		XP_TRY(xp_writer_add(writer, batch->bytes + from, *offset - from));
+		from = XP_MIN(*offset + record->size, batch->size);
+	}
+	description->is_under_way = true;
+	return xp_writer_add(writer, batch->bytes + from, batch->size - from);
+}
+
 struct xp_error *xp_writer_end_startup(struct xp_writer *writer)
 {
 	add_marker(writer, XP_RECORD_FINISHED_INIT);

@@ -16,7 +16,12 @@ enum {
 	DUMP_USES_PROCESSOR_COUNTER = 1,
 	CODE_LOAD = 0,
 	CODE_MOVE = 1,
+	CODE_LINES = 2,
+	CODE_FRAMES = 4,
 };
+
+/* What V8 leaves in the header's padding. */
+#define V8_MARK 0xdeadbeef
 
 struct dump_header {
 	uint32_t magic, version, size, machine, reserved, pid;
@@ -36,6 +41,7 @@ void xp_jit_file_close(struct xp_jit_file *file)
 	xp_vec_deinit(&file->ranges);
 	xp_arena_deinit(&file->names);
 	xp_map_deinit(&file->code_names);
+	xp_vec_deinit(&file->code);
 	*file = (struct xp_jit_file){ 0 };
 }
 
@@ -89,8 +95,9 @@ static void parse_lines(struct xp_jit_file *file)
 	xp_buf_consume(text, text->size - start > LONGEST_ENTRY ? text->size : start);
 }
 
+/* The extent is that of the whole body, of which the cursor may have only the start. */
 static void parse_record(struct xp_jit_file *file, const struct dump_record *record,
-			 struct xp_cursor body)
+			 struct xp_cursor body, struct xp_dump_extent extent)
 {
 	struct xp_code_range range = { .time = file->untimed ? 0 : record->time };
 
@@ -110,6 +117,19 @@ static void parse_record(struct xp_jit_file *file, const struct dump_record *rec
 		*known = xp_arena_strdup(&file->names, name);
 	range.name = *known;
 	add_range(file, range);
+
+	struct xp_dumped_code dumped = { .index = code };
+
+	if (name && range.size < extent.size) {
+		dumped.text = (struct xp_dump_extent){ extent.offset + extent.size - range.size,
+						       range.size };
+		dumped.lines = file->coming.lines;
+		dumped.frames = file->coming.frames;
+	}
+	if (name)
+		file->coming = (struct xp_dumped_code){ 0 };
+	if (file->lists_code && file->code.count < file->ranges.count)
+		xp_vec_push(&file->code, dumped);
 }
 
 /* These two return the size of what starts the bytes, or 0 if too little of it is there. */
@@ -122,10 +142,12 @@ static size_t take_header(struct xp_jit_file *file, struct xp_cursor bytes)
 		return 0;
 	file->damaged = header.magic != DUMP_MAGIC || header.size < sizeof(header);
 	file->untimed = header.flags & DUMP_USES_PROCESSOR_COUNTER;
+	file->elf_machine = (uint16_t)header.machine;
+	file->from_v8 = header.reserved == V8_MARK;
 	return header.size;
 }
 
-static size_t take_record(struct xp_jit_file *file, struct xp_cursor bytes)
+static size_t take_record(struct xp_jit_file *file, struct xp_cursor bytes, uint64_t offset)
 {
 	struct dump_record record;
 
@@ -140,8 +162,16 @@ static size_t take_record(struct xp_jit_file *file, struct xp_cursor bytes)
 
 	if (body.overrun)
 		return 0;
+
+	const struct xp_dump_extent extent = { offset + sizeof(record),
+					       record.size - sizeof(record) };
+
 	if (record.type == CODE_LOAD || record.type == CODE_MOVE)
-		parse_record(file, &record, body);
+		parse_record(file, &record, body, extent);
+	else if (record.type == CODE_LINES)
+		file->coming.lines = extent;
+	else if (record.type == CODE_FRAMES)
+		file->coming.frames = extent;
 	return record.size;
 }
 
@@ -155,7 +185,7 @@ static bool parse_records(struct xp_jit_file *file)
 	for (size_t size = 1; size && at < bytes->size && !file->damaged; at += size) {
 		const struct xp_cursor rest = xp_cursor_over(bytes->data + at, bytes->size - at);
 
-		size = origin + at ? take_record(file, rest) : take_header(file, rest);
+		size = origin + at ? take_record(file, rest, origin + at) : take_header(file, rest);
 	}
 	file->position = origin + at;
 	xp_buf_resize(bytes, 0);

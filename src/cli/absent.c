@@ -27,7 +27,6 @@ static const struct {
 	{ "sched", "'xperf record --off-cpu' and 'xperf report --wall' show who waits, and where" },
 	{ "test", "'xperf doctor' shows what works on this machine" },
 	{ "timechart", "'xperf report --html' has a timeline" },
-	{ "--buildid-dir", "set PERF_BUILDID_DIR" },
 	{ "--debug", "give the command -v" },
 	{ "--debug-file", "give the command -v, and redirect its standard error" },
 	{ "--debugfs-dir", "set TRACEFS_PATH" },

@@ -14,7 +14,8 @@ struct xp_invocation {
 	const struct xp_command *command;
 	int argc; /* the arguments after the subcommand's name */
 	char **argv;
-	char **command_line; /* all of them, from the program's name to a NULL */
+	char **command_line;	 /* all of them, from the program's name to a NULL */
+	const char *buildid_dir; /* of --buildid-dir, or NULL */
 	/* Printed when the command returns, unless xp_print_notices() has shown them by then. */
 	struct xp_notices notices;
 	/* The exit status. If the command fails and this is still 0, failure_status is used. */

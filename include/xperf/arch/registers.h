@@ -10,7 +10,9 @@ struct xp_register_layout {
 	/* Where each bit of a sample's register mask goes among DWARF's numbers, or -1. */
 	const int8_t *dwarf_numbers;
 	uint8_t count;
-	uint64_t unwind_mask; /* the sample_regs_user to ask for */
+	uint64_t unwind_mask;  /* the sample_regs_user to ask for */
+	uint64_t general_mask; /* all that any event can sample */
+	uint64_t vector_mask;  /* those that only some PMUs can */
 
 	/* By DWARF number. */
 	uint8_t pc, sp, fp;

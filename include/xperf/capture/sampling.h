@@ -24,6 +24,8 @@ struct xp_call_graph {
 XP_MUST_USE struct xp_error *xp_call_graph_parse(const char *text, struct xp_call_graph *out);
 /* The list of perf's -j, such as "any_call,u", as a branch_sample_type. */
 XP_MUST_USE struct xp_error *xp_branch_filter_parse(const char *text, uint64_t *out);
+/* Names of this CPU's registers, such as "ax,sp", as a mask. NULL gives all the general ones. */
+XP_MUST_USE struct xp_error *xp_registers_parse(const char *text, uint64_t *out);
 
 enum xp_off_cpu_mode {
 	XP_OFF_CPU_NONE,
@@ -43,9 +45,13 @@ struct xp_sampling {
 	bool only_kernel_chains, only_user_chains;
 	uint64_t branch_filter;
 
+	uint64_t user_registers, interrupt_registers; /* masks */
+
 	bool only_kernel, only_user;
 	bool no_inherit;
-	int clock; /* a clockid_t; see xp_clock_parse() */
+	bool per_thread;    /* a ring for each thread instead of each CPU; nothing is inherited */
+	bool thread_counts; /* each thread that ends leaves its counts in a READ record */
+	int clock;	    /* a clockid_t; see xp_clock_parse() */
 	bool clock_chosen;
 
 	bool switches; /* further records */

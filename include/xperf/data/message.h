@@ -34,6 +34,8 @@ void xp_message_encode(struct xp_buf *out, const struct xp_message *message);
 
 /* Takes any record. True if it holds a whole message, which then points into it. */
 bool xp_message_peek(const struct xp_record *record, struct xp_message *out);
+/* The topic of the message that the record is a part of; 0 for any other record. */
+uint16_t xp_message_topic_of(const struct xp_record *record);
 
 /* Joins the parts of messages. A zeroed one is empty; release it with xp_buf_deinit(&parts). */
 struct xp_message_joiner {

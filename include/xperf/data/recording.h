@@ -23,6 +23,7 @@ struct xp_recorded_event {
 	const char *group_name; /* in a leader, or NULL */
 	const char *name;	/* never NULL; a later record may give a better one */
 	bool to_unwind;		/* live only: its copies of stacks are to become call chains */
+	bool keeps_registers;	/* live only: the user asked for them, so they stay after that */
 	XP_VEC(uint64_t) ids;
 	/* Of a live :S group that has stopped: by CPU, or all in one where samples name none. */
 	XP_VEC(uint64_t) final_counts;
@@ -49,6 +50,12 @@ struct xp_symbol_messages {
 /* perf's name of a header section, such as "BUILD_ID"; NULL for one that is not known. */
 const char *xp_feature_name(uint64_t number);
 
+/* A header section that xperf has no use for, and keeps for a copy of the recording. */
+struct xp_opaque_feature {
+	uint64_t number;
+	struct xp_bytes payload; /* in the recording's arena */
+};
+
 struct xp_recording {
 	XP_VEC(struct xp_recorded_event *) events; /* pointers to events stay valid */
 	struct {
@@ -67,6 +74,7 @@ struct xp_recording {
 	struct xp_file_log file_log;		      /* its polls come in as the stream is read */
 	struct xp_coverage coverage;		      /* likewise */
 	struct xp_symbol_messages symbols;
+	XP_VEC(struct xp_opaque_feature) opaque_features;
 	struct xp_arena arena;
 
 	/* The rest is set by reading, and is final once the stream has ended. */

@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "xperf/data/recording.h"
+#include "xperf/data/stream.h"
 
 #define XP_MAX_COMPRESSION_LEVEL 22
 
@@ -42,6 +42,11 @@ XP_MUST_USE struct xp_error *xp_writer_begin(struct xp_writer *writer,
 /* Whole records. They are buffered. */
 XP_MUST_USE struct xp_error *xp_writer_add(struct xp_writer *writer, const void *records,
 					   size_t size);
+/*
+ * In place of add, for a batch that was read from the recording. It leaves out what the writer
+ * says itself about that, and a pipe first gets the binaries that have been added.
+ */
+XP_MUST_USE struct xp_error *xp_writer_copy(struct xp_writer *writer, const struct xp_batch *batch);
 /* Writes FINISHED_INIT and flushes. Compression starts here. */
 XP_MUST_USE struct xp_error *xp_writer_end_startup(struct xp_writer *writer);
 /* Gives the file its name, and an earlier one the name PATH.old. For once the workload runs. */

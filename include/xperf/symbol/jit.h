@@ -14,6 +14,17 @@ struct xp_code_range {
 
 XP_VEC_TYPE(xp_code_ranges, struct xp_code_range);
 
+/* A part of a dump; its size is 0 if there is none. */
+struct xp_dump_extent {
+	uint64_t offset, size;
+};
+
+/* What a dump holds for one of its ranges. A move has only the index. */
+struct xp_dumped_code {
+	uint64_t index;
+	struct xp_dump_extent text, lines, frames;
+};
+
 /* A file that may still be growing. A zeroed one is closed. */
 struct xp_jit_file {
 	bool open;
@@ -27,6 +38,12 @@ struct xp_jit_file {
 	struct xp_code_ranges ranges; /* in the order written */
 	struct xp_arena names;
 	XP_MAP(uint64_t, const char *) code_names; /* by the index with which a dump moves code */
+
+	bool lists_code;		    /* set before reading a dump, to get `code` */
+	XP_VEC(struct xp_dumped_code) code; /* beside the ranges */
+	struct xp_dumped_code coming;	    /* lines and frames precede their code */
+	uint16_t elf_machine;
+	bool from_v8;
 };
 
 void xp_jit_file_close(struct xp_jit_file *file);
