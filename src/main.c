@@ -11,6 +11,7 @@
 #include "cli/shrinking.h"
 #include "cli/wrappers.h"
 #include "complete/complete.h"
+#include "output/dialect.h"
 #include "output/escape.h"
 #include "output/guard.h"
 #include "output/message.h"
@@ -210,6 +211,7 @@ int main(int argc, char **argv)
 {
 	if (argc == 2 && !strcmp(argv[1], XP_TRACEEVENT_ARGUMENT))
 		return xp_traceevent_serve();
+	xp_dialect_choose(argc ? argv[0] : "");
 	reserve_standard_descriptors();
 	survive_file_size_limit();
 	respect_address_space_limit();

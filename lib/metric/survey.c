@@ -28,6 +28,7 @@ static struct xp_metric_facts facts_of(const struct xp_definition *definition)
 		.details = xp_definition_field(definition, "PublicDescription"),
 		.formula = definition->texts[XP_PART_VALUE],
 		.threshold = definition->texts[XP_PART_THRESHOLD],
+		.scale = definition->scale,
 		.unit = *definition->unit ? definition->unit : NULL,
 		.defined_in = definition->defined_in,
 	};

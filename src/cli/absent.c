@@ -4,7 +4,7 @@
 
 #define USE_PERF "use perf for it; perf reads xperf's recordings"
 
-static const char *const own_wrappers[] = { "archive", "cache", "tables" };
+static const char *const own_wrappers[] = { "archive", "as-perf", "cache", "tables" };
 
 static const struct {
 	const char *name, *instead;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "live/loop.h"
+#include "output/dialect.h"
 #include "output/escape.h"
 #include "output/guard.h"
 #include "output/message.h"
@@ -39,8 +40,9 @@ static void print_summary(const struct xp_finished_file *file)
 	const struct xp_writer_totals *written = &file->written;
 	XP_AUTO_BUF struct xp_buf line = { 0 };
 
-	xp_buf_printf(&line, "[ xperf record: Captured and wrote %.3f MB %s (%" PRIu64 " samples)",
-		      (double)written->file_bytes / BYTES_PER_MB, file->path, file->samples);
+	xp_buf_printf(&line, "[ %s record: Captured and wrote %.3f MB %s (%" PRIu64 " samples)",
+		      xp_dialect()->program, (double)written->file_bytes / BYTES_PER_MB, file->path,
+		      file->samples);
 	if (written->after_compression)
 		xp_buf_printf(&line, ", compressed (original %.3f MB, ratio is %.3f)",
 			      (double)written->before_compression / BYTES_PER_MB,

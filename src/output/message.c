@@ -4,6 +4,8 @@
 
 #include "output/escape.h"
 
+static bool silenced;
+
 /* Messages quote names from files and profiles, so they are escaped like any other. */
 void xp_print_error(const struct xp_error *error)
 {
@@ -18,8 +20,15 @@ void xp_print_error(const struct xp_error *error)
 		xp_print_escaped(stderr, "  hint: %s", error->remedy);
 }
 
+void xp_silence_notices(void)
+{
+	silenced = true;
+}
+
 void xp_print_notices(struct xp_notices *notices)
 {
+	if (silenced)
+		notices->shown = notices->texts.count;
 	while (notices->shown < notices->texts.count)
 		xp_print_escaped(stderr, "xperf: note: %s", notices->texts.items[notices->shown++]);
 }

@@ -21,6 +21,7 @@ struct builder {
 	struct xp_listing *listing;
 	const struct xp_annotation *annotation;
 	const struct xp_report_options *options;
+	bool as_perf;
 };
 
 static const struct xp_sums no_sums;
@@ -48,24 +49,52 @@ static void add_heading(const struct builder *builder, const char *title)
 				    options->show_period ? "          Period" : "", title) });
 }
 
-/* The columns of numbers stay blank where there are no samples. */
+/* The columns stay blank where there are no samples. */
+static void put_numbers(const struct builder *builder, const struct xp_sums *sums,
+			struct xp_buf *text)
+{
+	const struct xp_report_options *options = builder->options;
+
+	xp_buf_printf(
+		text, "%8.2f%%",
+		xp_annotate_percent(&options->annotation, builder->annotation->function, sums));
+	if (options->show_samples)
+		xp_buf_printf(text, "%10" PRIu64, sums->samples);
+	if (options->show_period)
+		xp_buf_printf(text, "%16" PRIu64, sums->period);
+	if (!sums->samples && !sums->period)
+		memset(text->data, ' ', text->size);
+	xp_buf_puts(text, "  ");
+}
+
+/* perf has one column, which every instruction fills. */
+static void put_perf_number(const struct builder *builder, enum xp_listing_kind kind,
+			    const struct xp_sums *sums, struct xp_buf *text)
+{
+	const struct xp_report_options *options = builder->options;
+
+	if (kind != XP_LISTING_CODE)
+		xp_buf_printf(text, "%8s", "");
+	else if (options->show_period || options->show_samples)
+		xp_buf_printf(text, "%8" PRIu64,
+			      options->show_period ? sums->period : sums->samples);
+	else
+		xp_buf_printf(text, "%8.2f",
+			      xp_annotate_percent(&options->annotation,
+						  builder->annotation->function, sums));
+	xp_buf_puts(text, " : ");
+}
+
 static XP_PRINTF(4) void add(const struct builder *builder, enum xp_listing_kind kind,
 			     const struct xp_sums *sums, const char *format, ...)
 {
-	const struct xp_report_options *options = builder->options;
 	XP_AUTO_FREE char *raw = XP_FORMAT_ARGUMENTS(format);
 	struct xp_buf text = { 0 };
 
-	xp_buf_printf(
-		&text, "%8.2f%%",
-		xp_annotate_percent(&options->annotation, builder->annotation->function, sums));
-	if (options->show_samples)
-		xp_buf_printf(&text, "%10" PRIu64, sums->samples);
-	if (options->show_period)
-		xp_buf_printf(&text, "%16" PRIu64, sums->period);
-	if (!sums->samples && !sums->period)
-		memset(text.data, ' ', text.size);
-	xp_buf_puts(&text, "  ");
+	if (builder->as_perf)
+		put_perf_number(builder, kind, sums, &text);
+	else
+		put_numbers(builder, sums, &text);
 	xp_escape_terminal(&text, raw);
 	xp_trim_padding(&text);
 	xp_vec_push(builder->listing, { .kind = kind, .text = xp_buf_take(&text), .sums = *sums });
@@ -154,8 +183,9 @@ static void put_remarks(const struct builder *builder, uint32_t index, struct xp
 	const struct xp_annotation *annotation = builder->annotation;
 	const struct xp_annotate_options *shown = &builder->options->annotation;
 	const struct xp_sums *stall = &annotation->instructions.items[index].stall;
-	const bool stalls = xp_cell_share(stall->period, annotation->function->sums.period).real >=
-			    LEAST_STALL_PERCENT;
+	const bool stalls = !builder->as_perf &&
+			    xp_cell_share(stall->period, annotation->function->sums.period).real >=
+				    LEAST_STALL_PERCENT;
 	XP_AUTO_BUF struct xp_buf type = { 0 };
 
 	if (stalls)
@@ -185,7 +215,8 @@ static void add_instruction(const struct builder *builder, const struct xp_jump_
 		xp_buf_printf(&text, "%s+0x%" PRIx64, annotation->function->name,
 			      instruction->address - annotation->address);
 	put_remarks(builder, index, &text);
-	add(builder, XP_LISTING_CODE, &instruction->sums, "%8" PRIx64 ":  %s", instruction->address,
+	add(builder, XP_LISTING_CODE, &instruction->sums,
+	    builder->as_perf ? "  %" PRIx64 ":   %s" : "%8" PRIx64 ":  %s", instruction->address,
 	    text.data);
 	xp_vec_last(builder->listing).instruction = index + 1;
 	xp_vec_last(builder->listing).jumps_to = xp_annotation_jump(annotation, index) + 1;
@@ -198,9 +229,10 @@ static void add_instructions(const struct builder *builder)
 	XP_AUTO_FREE char *previous = NULL;
 	XP_AUTO(xp_jump_arrows_deinit) struct xp_jump_arrows arrows = { 0 };
 
-	xp_jump_arrows_init(&arrows, annotation);
-
-	add_heading(builder, annotation->disassembled ? "Instructions" : "Addresses");
+	if (!builder->as_perf) {
+		xp_jump_arrows_init(&arrows, annotation);
+		add_heading(builder, annotation->disassembled ? "Instructions" : "Addresses");
+	}
 	XP_VEC_FOREACH(instruction, &annotation->instructions) {
 		if (!shown->no_source && annotation->lines.count) {
 			char *origin = describe_origin(builder, instruction);
@@ -272,7 +304,7 @@ static void add_source(const struct builder *builder)
 void xp_listing_add(struct xp_listing *listing, const struct xp_annotation *annotation,
 		    const struct xp_report_options *options, bool source_alone)
 {
-	const struct builder builder = { listing, annotation, options };
+	const struct builder builder = { listing, annotation, options, false };
 
 	if (annotation->hot_lines.count)
 		add_hottest_lines(&builder);
@@ -280,6 +312,32 @@ void xp_listing_add(struct xp_listing *listing, const struct xp_annotation *anno
 		add_source(&builder);
 	else
 		add_instructions(&builder);
+}
+
+void xp_listing_add_as_perf(struct xp_listing *listing, const struct xp_annotation *annotation,
+			    const struct xp_report_options *options)
+{
+	const struct builder builder = { listing, annotation, options, true };
+	const struct xp_sampled_function *function = annotation->function;
+	const int type = options->annotation.percent_type;
+	XP_AUTO_FREE char *subject =
+		xp_format("%s for %s", function->object, function->event->event->name);
+	XP_AUTO_FREE char *escaped = xp_escaped(subject);
+	char *title = xp_format(
+		"%8s |\tSource code & Disassembly of %s (%" PRIu64 " samples, percent: %s %s)",
+		options->show_period	? "Period"
+		: options->show_samples ? "Samples"
+					: "Percent",
+		escaped, function->sums.samples, type & XP_PERCENT_OF_EVENT ? "global" : "local",
+		type & XP_PERCENT_OF_SAMPLES ? "hits" : "period");
+	struct xp_buf rule = { 0 };
+
+	xp_buf_repeat(&rule, '-', strlen(title));
+	xp_vec_push(listing, { .kind = XP_LISTING_COMMENT, .text = title });
+	xp_vec_push(listing, { .kind = XP_LISTING_COMMENT, .text = xp_buf_take(&rule) });
+	add(&builder, XP_LISTING_SOURCE, &no_sums, "%016" PRIx64 " <%s>:", annotation->address,
+	    function->name);
+	add_instructions(&builder);
 }
 
 void xp_listing_deinit(struct xp_listing *listing)

@@ -23,6 +23,9 @@ XP_VEC_TYPE(xp_listing, struct xp_listing_line);
 /* Appends the hottest lines, and then the instructions; or the source, if asked or without them. */
 void xp_listing_add(struct xp_listing *listing, const struct xp_annotation *annotation,
 		    const struct xp_report_options *options, bool source_alone);
+/* The whole function in the layout of `perf annotate --stdio`, with its title. */
+void xp_listing_add_as_perf(struct xp_listing *listing, const struct xp_annotation *annotation,
+			    const struct xp_report_options *options);
 void xp_listing_deinit(struct xp_listing *listing);
 #define XP_AUTO_LISTING XP_AUTO(xp_listing_deinit)
 

@@ -60,3 +60,12 @@ load sysfs
 	assert_equal "$(jq '[.[] | select(.name == "cpu/a\"b\u001b[1m/")] | length' all.json)" 1
 	assert_lacks "$(xperf list pmu)" $'\e'
 }
+
+@test "-o writes what would be printed" {
+	for format in --json --raw-dump --details; do
+		assert_empty "$(xperf list "$format" -o listed sw)"
+		assert_equal "$(<listed)" "$(xperf list "$format" sw)"
+	done
+	run -1 xperf list -o absent/listed sw
+	assert_contains "$output" 'cannot create'
+}

@@ -7,6 +7,7 @@
 /* The strings last until the visitor returns. All but the name and the formula may be NULL. */
 struct xp_metric_facts {
 	const char *name, *pmu, *groups, *description, *details;
+	double scale;
 	const char *formula, *threshold, *unit, *defined_in;
 	const char *events;
 	const char *not_countable, *not_samplable; /* why, or NULL if it can be */

@@ -3,6 +3,7 @@
 #include "cmd/annotate/json.h"
 #include "cmd/annotate/types.h"
 #include "export/formats.h"
+#include "output/dialect.h"
 #include "output/escape.h"
 #include "output/message.h"
 #include "output/pager.h"
@@ -98,9 +99,13 @@ static void print_text(const struct xp_annotation *annotation,
 	XP_AUTO_FREE char *title = xp_function_title(annotation->function);
 	XP_AUTO_LISTING struct xp_listing listing = { 0 };
 
-	xp_print_escaped(stdout, "# %s", title);
-	puts("#");
-	xp_listing_add(&listing, annotation, options, false);
+	if (xp_dialect()->perf_annotation) {
+		xp_listing_add_as_perf(&listing, annotation, options);
+	} else {
+		xp_print_escaped(stdout, "# %s", title);
+		puts("#");
+		xp_listing_add(&listing, annotation, options, false);
+	}
 	XP_VEC_FOREACH(line, &listing)
 		puts(line->text);
 	putchar('\n');

@@ -70,7 +70,7 @@ static void emit_json(const struct xp_list_context *listing, const struct xp_lis
 }
 
 /* Continues a line that has reached `column`, and breaks it at blanks. */
-static void print_wrapped(const char *text, size_t column, size_t indent)
+static void print_wrapped(FILE *stream, const char *text, size_t column, size_t indent)
 {
 	XP_AUTO_FREE char *escaped = xp_escaped(text);
 
@@ -82,12 +82,12 @@ static void print_wrapped(const char *text, size_t column, size_t indent)
 
 			length = blank ? (size_t)(blank - rest) : strcspn(rest, " ");
 		}
-		printf("%*s%.*s\n", (int)(indent - column), "", (int)length, rest);
+		fprintf(stream, "%*s%.*s\n", (int)(indent - column), "", (int)length, rest);
 		rest += length + strspn(rest + length, " ");
 	}
 }
 
-static void print_heading(const struct xp_list_entry *entry)
+static void print_heading(FILE *stream, const struct xp_list_entry *entry)
 {
 	XP_AUTO_BUF struct xp_buf name = { 0 };
 	XP_AUTO_BUF struct xp_buf summary = { 0 };
@@ -108,15 +108,15 @@ static void print_heading(const struct xp_list_entry *entry)
 	const size_t width = xp_text_width(name.data);
 	const bool same_line = summary.size && width + 2 <= NAME_COLUMNS;
 
-	printf("%s%s", name.data, same_line ? "" : "\n");
-	print_wrapped(xp_buf_text(&summary), same_line ? width : 0, NAME_COLUMNS);
+	fprintf(stream, "%s%s", name.data, same_line ? "" : "\n");
+	print_wrapped(stream, xp_buf_text(&summary), same_line ? width : 0, NAME_COLUMNS);
 }
 
-static void print_detail(const char *key, const char *value)
+static void print_detail(FILE *stream, const char *key, const char *value)
 {
 	XP_AUTO_FREE char *line = xp_format("%s: %s", key, value);
 
-	print_wrapped(line, 0, DETAIL_INDENT);
+	print_wrapped(stream, line, 0, DETAIL_INDENT);
 }
 
 static void emit_text(struct xp_list_context *listing, const struct xp_list_entry *entry)
@@ -124,19 +124,21 @@ static void emit_text(struct xp_list_context *listing, const struct xp_list_entr
 	const bool verbose = listing->verbose || is_named(listing, entry);
 
 	if (!listing->titled)
-		printf("%s%s:\n", listing->shown ? "\n" : "", listing->kind->title);
+		fprintf(listing->stream, "%s%s:\n", listing->shown ? "\n" : "",
+			listing->kind->title);
 	listing->titled = true;
-	print_heading(entry);
+	print_heading(listing->stream, entry);
 	if (entry->terms) {
 		XP_VEC_FOREACH(term, entry->terms) {
 			XP_AUTO_FREE char *range = xp_pmu_term_range(term);
 
-			print_detail(term->name, range);
+			print_detail(listing->stream, term->name, range);
 		}
 	}
 	for (size_t i = 0; i < XP_ARRAY_SIZE(entry->details); i++)
 		if (entry->details[i].value && (verbose || !entry->details[i].verbose))
-			print_detail(entry->details[i].key, entry->details[i].value);
+			print_detail(listing->stream, entry->details[i].key,
+				     entry->details[i].value);
 }
 
 static void keep_names(struct xp_strings *names, const struct xp_list_entry *entry)
@@ -150,12 +152,16 @@ void xp_list_emit(struct xp_list_context *listing, const struct xp_list_entry *e
 {
 	if (!is_wanted(listing, entry))
 		return;
+	if (listing->perf_json) {
+		listing->shown += xp_list_emit_perf_json(listing, entry);
+		return;
+	}
 	if (listing->names)
 		keep_names(listing->names, entry);
 	else if (listing->json)
 		emit_json(listing, entry);
 	else if (listing->names_only)
-		xp_print_escaped(stdout, "%s", entry->name);
+		xp_print_escaped(listing->stream, "%s", entry->name);
 	else
 		emit_text(listing, entry);
 	listing->shown++;

@@ -66,6 +66,7 @@ static struct xp_error *list_pmu_event(struct xp_list_context *listing, const st
 		.name = typed,
 		.pmu = pmu->name,
 		.unit = event.unit,
+		.scale = event.scale,
 		.terms = &event.attributes,
 		.details = { { "encoding", event.encoding, !strchr(event.encoding, '?') },
 			     { "scale", scale, true } },
@@ -122,6 +123,7 @@ struct xp_error *xp_list_vendor(struct xp_list_context *listing)
 			.topic = event->topic,
 			.description = event->description,
 			.unit = event->unit,
+			.scale = event->scale,
 			.details = { { "encoding", event->terms, true },
 				     { "status", event->deprecated ? "deprecated" : NULL, false } },
 		};

@@ -23,7 +23,8 @@ struct xp_list_entry {
 	const char *topic; /* patterns match it too: a vendor's topic, a metric's groups */
 	const char *description;
 	const char *unit;
-	uint64_t id; /* a cgroup's */
+	double scale; /* into the unit */
+	uint64_t id;  /* a cgroup's */
 	const struct xp_pmu_terms *terms;
 	struct xp_list_detail details[8];
 };
@@ -36,8 +37,10 @@ struct xp_list_context {
 	/* The rest belongs to xp_list_emit(). */
 	const struct xp_list_kind *kind;
 	struct xp_strings patterns; /* without any, every entry is shown */
-	struct xp_json *json;	    /* NULL for text */
-	struct xp_strings *names;   /* if set, gets the names and aliases in place of printing */
+	FILE *stream;
+	struct xp_json *json; /* NULL for text */
+	bool perf_json;
+	struct xp_strings *names; /* if set, gets the names and aliases in place of printing */
 	bool verbose, names_only;
 	bool titled;
 	size_t shown;
@@ -50,14 +53,19 @@ struct xp_list_kind {
 	const char *alias; /* or NULL */
 	const char *title;
 	xp_lister *list;
-	bool on_request; /* shown only when named */
-	uint32_t type;	 /* of the events, for xp_list_generic() */
+	bool on_request;       /* shown only when named */
+	const char *perf_type; /* perf's "EventType"; NULL for what is no event there */
+	uint32_t type;	       /* of the events, for xp_list_generic() */
 };
 
 /* Ends with a row without a name. */
 extern const struct xp_list_kind xp_list_kinds[];
 
 void xp_list_emit(struct xp_list_context *listing, const struct xp_list_entry *entry);
+/* An element of the array, with perf's keys and each on a line. False if perf lists no such thing.
+ */
+bool xp_list_emit_perf_json(const struct xp_list_context *listing,
+			    const struct xp_list_entry *entry);
 
 xp_lister xp_list_generic, xp_list_pmus, xp_list_vendor, xp_list_tracepoints, xp_list_forms,
 	xp_list_files, xp_list_cgroups, xp_list_metrics, xp_list_metric_groups;

@@ -21,6 +21,7 @@ static void list_metric(void *listing, const struct xp_metric_facts *facts)
 		.topic = facts->groups,
 		.description = facts->description,
 		.unit = facts->unit,
+		.scale = facts->scale,
 		.details = { { "details", facts->details, true },
 			     { "groups", facts->groups, false },
 			     { "formula", facts->formula, false },

@@ -1,5 +1,6 @@
 #include "cmd/trace/options.h"
 
+#include "output/dialect.h"
 #include "xperf/arch/syscalls.h"
 #include "xperf/base/text.h"
 
@@ -250,5 +251,7 @@ struct xp_error *xp_trace_options_parse(struct xp_trace_command_options *options
 	xp_live_options_init(live, &invocation->notices);
 	options->shows_comm = true;
 	XP_TRY(xp_options_parse(table, XP_OPERANDS_COMMAND, invocation));
+	if (!options->output && !options->json)
+		options->output = xp_dialect()->trace_output;
 	return complete(options, invocation);
 }
