@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "xperf/base/map.h"
+#include "xperf/event/file.h"
 
 struct sum {
 	struct xp_reading reading;
@@ -172,22 +173,69 @@ static void add_events_without_counters(struct sums *sums)
 	}
 }
 
+static void add_timers(struct sums *sums)
+{
+	XP_VEC_FOREACH(counter, sums->aggregation->counters) {
+		if (counter->timer_of)
+			*xp_map_get(&sums->core_type_ns, timer_key_of(counter)) +=
+				span_of(sums, counter).running_ns;
+	}
+}
+
+/* With percore_threads, the sum of a core goes to each of its CPUs that was counted. */
+static void add_row(const struct sums *sums, const struct sum *sum, struct xp_readings *out)
+{
+	const struct xp_domains *domains = sums->aggregation->domains;
+	const uint32_t row = (uint32_t)(sum - sums->rows.items);
+	struct xp_reading reading = finish(sums, sum);
+
+	if (!sums->aggregation->options->percore_threads || !reading.evsel->percore ||
+	    domains->grouping != XP_GROUP_CPU || !reading.domain) {
+		xp_vec_push(out, reading);
+		return;
+	}
+	XP_VEC_FOREACH(place, &domains->of_cpu) {
+		const uint64_t key = xp_pack32(row, place->cpu);
+
+		if (xp_keyset_find(&sums->seen_cpus, &key, 1) == XP_NOT_FOUND)
+			continue;
+		reading.domain = xp_strpool_text(&domains->labels, place->domain);
+		reading.scope = xp_scope_of(reading.scope >> 32, place->domain);
+		xp_vec_push(out, reading);
+	}
+}
+
+void xp_aggregate_raw(const struct xp_aggregation *aggregation, struct xp_raw_counts *out)
+{
+	struct sums sums = { .aggregation = aggregation };
+
+	add_timers(&sums);
+	XP_VEC_FOREACH(counter, aggregation->counters) {
+		if (counter->timer_of)
+			continue;
+
+		const struct xp_count_place place = { (uint32_t)counter->evsel->index, counter->cpu,
+						      counter->task };
+		struct xp_raw_count *raw = xp_raw_count_at(out, place);
+
+		xp_count_add(&raw->now, own_span_of(&sums, counter));
+		raw->unsupported = counter->unsupported;
+	}
+	xp_map_deinit(&sums.core_type_ns);
+}
+
 void xp_aggregate(const struct xp_aggregation *aggregation, bool interval, struct xp_readings *out)
 {
 	struct sums sums = { .aggregation = aggregation, .interval = interval };
 
-	XP_VEC_FOREACH(counter, aggregation->counters) {
-		if (counter->timer_of)
-			*xp_map_get(&sums.core_type_ns, timer_key_of(counter)) +=
-				span_of(&sums, counter).running_ns;
-	}
+	add_timers(&sums);
 	XP_VEC_FOREACH(counter, aggregation->counters) {
 		if (!counter->timer_of)
 			add_counter(&sums, counter);
 	}
 	add_events_without_counters(&sums);
 	XP_VEC_FOREACH(sum, &sums.rows)
-		xp_vec_push(out, finish(&sums, sum));
+		add_row(&sums, sum, out);
 	xp_map_deinit(&sums.rows);
 	xp_map_deinit(&sums.core_type_ns);
 	xp_keyset_deinit(&sums.seen_cpus);
@@ -224,4 +272,63 @@ void xp_readings_sort(struct xp_readings *readings, enum xp_grouping grouping, b
 	if (readings->count)
 		qsort_r(readings->items, readings->count, sizeof(*readings->items),
 			compare_readings, &order);
+}
+
+/* Most threads of a machine do nothing, and perf leaves them out too. */
+static void drop_idle_threads(struct xp_readings *readings)
+{
+	size_t kept = 0;
+
+	XP_VEC_FOREACH(reading, readings) {
+		if (!reading->domain || reading->count != 0)
+			readings->items[kept++] = *reading;
+	}
+	readings->count = kept;
+}
+
+static void explain_starved_counters(const struct xp_readings *readings, struct xp_notices *notices)
+{
+	XP_VEC_FOREACH(reading, readings) {
+		if (reading->status == XP_NOT_COUNTED && reading->enabled_ns)
+			xp_notice(notices,
+				  "%s never got its turn on the PMU: measure for longer, count "
+				  "fewer events or smaller groups, or free a counter with 'sysctl "
+				  "kernel.nmi_watchdog=0'",
+				  reading->name);
+	}
+}
+
+static void place_tool_events(const struct xp_aggregation *aggregation,
+			      struct xp_readings *readings)
+{
+	const struct xp_domains *domains = aggregation->domains;
+
+	XP_VEC_FOREACH(reading, readings) {
+		const struct xp_counter first = { .evsel = reading->evsel,
+						  .cpu = aggregation->first_cpu };
+		const uint32_t domain = xp_domains_find(domains, &first);
+
+		if (reading->evsel->kind != XP_EVSEL_TOOL || reading->domain ||
+		    domain >= domains->labels.texts.count)
+			continue;
+		reading->domain = xp_strpool_text(&domains->labels, domain);
+		reading->cpus = 1;
+	}
+}
+
+void xp_readings_conclude(const struct xp_aggregation *aggregation, struct xp_notices *notices,
+			  struct xp_readings *readings)
+{
+	const struct xp_meter_options *options = aggregation->options;
+	bool has_cgroup_files = false;
+
+	XP_VEC_FOREACH(evsel, aggregation->evlist)
+		has_cgroup_files |= (*evsel)->file && (*evsel)->file->per_cgroup;
+	if (notices)
+		explain_starved_counters(readings, notices);
+	if (options->hides_idle_threads)
+		drop_idle_threads(readings);
+	xp_readings_sort(readings, options->grouping, has_cgroup_files);
+	if (options->places_tool_events)
+		place_tool_events(aggregation, readings);
 }

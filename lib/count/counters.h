@@ -1,6 +1,7 @@
 /* The open counters of an evlist, and what the kernel last said of each. */
 #pragma once
 
+#include "xperf/count/readings.h"
 #include "xperf/event/evlist.h"
 #include "xperf/system/cgroups.h"
 #include "xperf/system/target.h"
@@ -24,12 +25,6 @@ enum xp_counter_start {
 	 * for each cgroup event that is opened disabled, and again to enable it.
 	 */
 	XP_START_FROM_READING,
-};
-
-struct xp_count {
-	uint64_t value;
-	uint64_t enabled_ns;
-	uint64_t running_ns;
 };
 
 /* One event on one CPU or in one thread. */

@@ -18,7 +18,7 @@ struct xp_meter {
 	struct xp_tasks threads;
 	struct xp_domains domains;
 	struct xp_strpool cgroups, reasons;
-	bool wants_cpu_times, has_cgroup_files;
+	bool wants_cpu_times;
 
 	/* Of the current run. */
 	struct xp_counter_scope scope;
@@ -36,12 +36,24 @@ static bool counts_all_threads(const struct xp_meter *meter)
 	return meter->options->grouping == XP_GROUP_THREAD && meter->target->kind == XP_TARGET_CPUS;
 }
 
-/* NULL where CPUs are counted. */
-static const struct xp_tasks *counted_tasks(const struct xp_meter *meter)
+const struct xp_tasks *xp_meter_threads(const struct xp_meter *meter)
 {
 	if (counts_all_threads(meter) || meter->target->kind == XP_TARGET_PROCESSES)
 		return &meter->threads;
 	return meter->target->kind == XP_TARGET_CPUS ? NULL : &meter->target->tasks;
+}
+
+const struct xp_cpus *xp_meter_cpus(const struct xp_meter *meter)
+{
+	return &meter->target->cpus;
+}
+
+void xp_meter_options_deinit(struct xp_meter_options *options)
+{
+	xp_topology_deinit(&options->topology);
+	xp_strings_deinit(&options->cgroups);
+	xp_strings_deinit(&options->cgroup_directories);
+	xp_cgroups_deinit(&options->hierarchy);
 }
 
 /* Returns how many threads the processes of -p have that the meter did not know. */
@@ -84,14 +96,13 @@ struct xp_error *xp_meter_create(struct xp_evlist *evlist, const struct xp_targe
 		if (evsel->kind == XP_EVSEL_TOOL && evsel->cgroup)
 			XP_TRY(xp_cpu_time_of_cgroup(evsel, &options->hierarchy, target, notices));
 		meter->wants_cpu_times |= xp_evsel_is_cpu_time(evsel) && !evsel->cgroup;
-		meter->has_cgroup_files |= evsel->file && evsel->file->per_cgroup;
 	}
 	if (counts_all_threads(meter))
 		XP_TRY(xp_tasks_all(&meter->threads));
 	if (options->grouping == XP_GROUP_THREAD)
-		xp_domains_add_threads(&meter->domains, counted_tasks(meter));
+		xp_domains_add_threads(&meter->domains, xp_meter_threads(meter));
 	else if (options->grouping != XP_GROUP_NONE)
-		xp_domains_init_cpus(&meter->domains, options->grouping);
+		xp_domains_init_cpus(&meter->domains, options->grouping, &options->topology);
 	return NULL;
 }
 
@@ -133,7 +144,7 @@ struct xp_error *xp_meter_open(struct xp_meter *meter, pid_t workload, bool at_o
 	const struct xp_meter_options *options = meter->options;
 	meter->scope = (struct xp_counter_scope){
 		.cpus = &meter->target->cpus,
-		.tasks = counted_tasks(meter),
+		.tasks = xp_meter_threads(meter),
 		.cgroups = &options->hierarchy,
 		/* Counting all threads includes xperf, whose counters the workload would inherit.
 		 */
@@ -281,26 +292,33 @@ void xp_meter_finish(struct xp_meter *meter, const struct rusage *usage)
 		xp_stopwatch_settle(&meter->stopwatch, meter->user_ns, meter->system_ns);
 }
 
-static struct xp_reading tool_reading(const struct xp_meter *meter, const struct xp_evsel *evsel,
-				      const struct xp_times *times)
+struct xp_reading xp_time_reading(const struct xp_evsel *evsel, uint64_t ns, uint64_t elapsed_ns)
 {
-	const uint64_t elapsed_ns = times->ns[XP_TOOL_DURATION_TIME];
-	const char *lost = xp_evsel_is_cpu_time(evsel) ? meter->stopwatch.cpu_times_lost : NULL;
 	struct xp_reading reading = {
 		.evsel = evsel,
 		.name = evsel->name,
 		.scope = xp_scope_of(XP_NOT_FOUND, XP_NO_DOMAIN),
 		.instances = 1,
 		.status = XP_NOT_COUNTED,
-		.reason = lost,
 	};
 
-	if (elapsed_ns && !lost) {
+	if (elapsed_ns) {
 		reading.status = XP_COUNTED;
-		reading.value.digits = times->ns[evsel->tool];
-		reading.count = (double)times->ns[evsel->tool];
+		reading.value.digits = ns;
+		reading.count = (double)ns;
 		reading.enabled_ns = reading.running_ns = elapsed_ns;
 	}
+	return reading;
+}
+
+static struct xp_reading tool_reading(const struct xp_meter *meter, const struct xp_evsel *evsel,
+				      const struct xp_times *times)
+{
+	const char *lost = xp_evsel_is_cpu_time(evsel) ? meter->stopwatch.cpu_times_lost : NULL;
+	struct xp_reading reading = xp_time_reading(evsel, times->ns[evsel->tool],
+						    lost ? 0 : times->ns[XP_TOOL_DURATION_TIME]);
+
+	reading.reason = lost;
 	return reading;
 }
 
@@ -348,35 +366,25 @@ static struct xp_reading file_reading(struct xp_meter *meter, struct xp_polled_f
 	return reading;
 }
 
-/* Most threads of a machine do nothing, and perf leaves them out too. */
-static void drop_idle_threads(struct xp_readings *readings)
+static struct xp_aggregation aggregation_of(const struct xp_meter *meter)
 {
-	size_t kept = 0;
-
-	XP_VEC_FOREACH(reading, readings) {
-		if (!reading->domain || reading->count != 0)
-			readings->items[kept++] = *reading;
-	}
-	readings->count = kept;
+	return (struct xp_aggregation){
+		meter->evlist,	 &meter->counters,
+		&meter->domains, &meter->cgroups,
+		meter->options,	 xp_meter_threads(meter) ? -1 : meter->target->cpus.items[0]
+	};
 }
 
-static void explain_starved_counters(const struct xp_readings *readings, struct xp_notices *notices)
+void xp_meter_raw_counts(const struct xp_meter *meter, struct xp_raw_counts *out)
 {
-	XP_VEC_FOREACH(reading, readings) {
-		if (reading->status == XP_NOT_COUNTED && reading->enabled_ns)
-			xp_notice(notices,
-				  "%s never got its turn on the PMU: measure for longer, count "
-				  "fewer events or smaller groups, or free a counter with 'sysctl "
-				  "kernel.nmi_watchdog=0'",
-				  reading->name);
-	}
+	const struct xp_aggregation aggregation = aggregation_of(meter);
+
+	xp_aggregate_raw(&aggregation, out);
 }
 
 static void collect(struct xp_meter *meter, bool interval, struct xp_readings *out)
 {
-	const struct xp_aggregation aggregation = { meter->evlist, &meter->counters,
-						    &meter->domains, &meter->cgroups,
-						    meter->options };
+	const struct xp_aggregation aggregation = aggregation_of(meter);
 	struct xp_times times = meter->stopwatch.total;
 
 	for (size_t i = 0; interval && i < XP_TOOL_EVENTS; i++)
@@ -388,17 +396,13 @@ static void collect(struct xp_meter *meter, bool interval, struct xp_readings *o
 	out->user_ns = meter->user_ns;
 	out->system_ns = meter->system_ns;
 	xp_aggregate(&aggregation, interval, out);
-	if (!interval)
-		explain_starved_counters(out, meter->notices);
-	if (counts_all_threads(meter))
-		drop_idle_threads(out);
 	XP_VEC_FOREACH(file, &meter->poller.files)
 		xp_vec_push(out, file_reading(meter, file, interval, out->elapsed_ns));
 	XP_VEC_FOREACH(evsel, meter->evlist) {
 		if ((*evsel)->kind == XP_EVSEL_TOOL && !(*evsel)->file)
 			xp_vec_push(out, tool_reading(meter, *evsel, &times));
 	}
-	xp_readings_sort(out, meter->options->grouping, meter->has_cgroup_files);
+	xp_readings_conclude(&aggregation, interval ? NULL : meter->notices, out);
 }
 
 void xp_meter_interval(struct xp_meter *meter, struct xp_readings *out)

@@ -96,6 +96,7 @@ static void read_cpu_topology(struct xp_recording *recording, struct xp_cursor *
 	xp_vec_resize(&env->cpu_ids, env->cpus_available);
 	XP_VEC_FOREACH(ids, &env->cpu_ids) {
 		ids->cpu = (int)(ids - env->cpu_ids.items);
+		ids->cluster = -1;
 		ids->core = (int)xp_cursor_u32(in);
 		ids->socket = (int)xp_cursor_u32(in);
 	}

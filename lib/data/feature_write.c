@@ -89,6 +89,12 @@ static bool write_branch_mark(const struct xp_recording *recording, struct xp_bu
 	return false;
 }
 
+static bool write_stat_mark(const struct xp_recording *recording, struct xp_buf *out)
+{
+	(void)out;
+	return recording->file.counts_only;
+}
+
 static bool write_groups(const struct xp_recording *recording, struct xp_buf *out)
 {
 	size_t count = 0;
@@ -189,6 +195,7 @@ static bool (*const writers[XP_FEATURE_PORTABLE_END])(const struct xp_recording 
 	[XP_FEATURE_CPU_TOPOLOGY] = write_cpu_topology,
 	[XP_FEATURE_BRANCH_STACK] = write_branch_mark,
 	[XP_FEATURE_GROUP_DESC] = write_groups,
+	[XP_FEATURE_STAT] = write_stat_mark,
 	[XP_FEATURE_CPU_PMU_CAPS] = write_cpu_capabilities,
 	[XP_FEATURE_PMU_CAPS] = write_pmu_capabilities,
 };

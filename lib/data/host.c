@@ -131,7 +131,7 @@ static void describe_cpus(struct xp_env *env)
 	env->cpus_available =
 		(uint32_t)XP_MAX(xp_vec_last(&present), xp_vec_last(&topology.cpus).cpu) + 1;
 	for (int cpu = 0; cpu < (int)env->cpus_available; cpu++) {
-		const struct xp_cpu_ids offline = { cpu, -1, -1, -1, -1 };
+		const struct xp_cpu_ids offline = { cpu, -1, -1, -1, -1, .cluster = -1 };
 
 		xp_vec_push(&env->cpu_ids, *(xp_topology_find(&topology, cpu) ?: &offline));
 		describe_caches(env, cpu);

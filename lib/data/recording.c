@@ -133,15 +133,20 @@ static void notice_skipped(struct xp_notices *notices, uint64_t count, const cha
 
 void xp_recording_notices(const struct xp_recording *recording, struct xp_notices *notices)
 {
+	if (recording->file.counts_only)
+		xp_notice(notices, "this file is from `perf stat record`: it holds counts, which "
+				   "`xperf stat report` shows, and no samples");
+	xp_recording_damage_notices(recording, notices);
+}
+
+void xp_recording_damage_notices(const struct xp_recording *recording, struct xp_notices *notices)
+{
 	if (recording->incomplete)
 		xp_notice(notices,
 			  "the recording is incomplete and was read as far as it is whole: %s",
 			  recording->incomplete);
 	XP_VEC_FOREACH(text, &recording->coverage.omissions.texts)
 		xp_notice(notices, "%s", *text);
-	if (recording->file.counts_only)
-		xp_notice(notices, "this file is from `perf stat record`: it holds counts, which "
-				   "`perf stat report` shows, and no samples");
 	if (recording->record_counts[XP_RECORD_AUXTRACE])
 		xp_notice(notices, "the recording holds a hardware trace (Intel PT, Arm SPE or the "
 				   "like), which xperf does not decode");
@@ -154,6 +159,9 @@ void xp_recording_notices(const struct xp_recording *recording, struct xp_notice
 bool xp_event_is_distinct(const struct xp_recording *recording,
 			  const struct xp_recorded_event *event)
 {
+	/* perf's pipe of counts has events that take no samples at all. */
+	if (!event->attr.sample_type && !event->attr.sample_period)
+		return true;
 	return !event->index || (event->plan.id && event->plan.id == recording->id_offset);
 }
 

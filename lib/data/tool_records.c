@@ -98,6 +98,10 @@ bool xp_tool_records_apply(struct xp_tool_records *state, struct xp_recording *r
 	case XP_RECORD_FEATURE:
 		apply_feature(recording, body);
 		break;
+	/* perf's pipe of counts has no features. */
+	case XP_RECORD_STAT_CONFIG:
+		recording->file.counts_only = true;
+		break;
 	default:
 		break;
 	}

@@ -15,14 +15,16 @@ enum common_term {
 	TIME,
 	INHERIT,
 	NO_INHERIT,
+	PERCORE,
 	CONFIG, /* and one more for each further word */
 	COMMON_TERMS = CONFIG + XP_ATTR_CONFIG_WORDS
 };
 
-static const char *const common_names[COMMON_TERMS] = {
-	"name",	   "period",	 "freq",   "call-graph", "stack-size", "max-stack", "time",
-	"inherit", "no-inherit", "config", "config1",	 "config2",    "config3",   "config4"
-};
+static const char *const common_names[COMMON_TERMS] = { "name",	      "period",	    "freq",
+							"call-graph", "stack-size", "max-stack",
+							"time",	      "inherit",    "no-inherit",
+							"percore",    "config",	    "config1",
+							"config2",    "config3",    "config4" };
 
 uint64_t *xp_attr_word(struct xp_attr *attr, uint32_t word)
 {
@@ -76,6 +78,9 @@ static struct xp_error *set_common(enum common_term term, const char *text, uint
 	case TIME:
 		sampling->no_time = !number;
 		return NULL;
+	case PERCORE:
+		evsel->percore = number;
+		return NULL;
 	case INHERIT:
 	case NO_INHERIT:
 		sampling->inherit = term == INHERIT ? number : !number;
@@ -109,7 +114,8 @@ struct xp_error *xp_term_apply_common(const char *text, const struct xp_term *te
 				      struct xp_evsel *evsel)
 {
 	const enum common_term common = find_common(term->name);
-	const bool is_flag = common == TIME || common == INHERIT || common == NO_INHERIT;
+	const bool is_flag =
+		common == TIME || common == INHERIT || common == NO_INHERIT || common == PERCORE;
 	uint64_t number = 0;
 
 	if (common == COMMON_TERMS)

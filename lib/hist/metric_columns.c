@@ -158,39 +158,12 @@ static struct xp_error *load_stored(const char *text, const struct xp_metric_can
 	return NULL;
 }
 
-static struct xp_metric_host host_of(const struct xp_env *env)
-{
-	struct xp_metric_host host = {
-		.cpu_id = env->cpu_id,
-		.cpus = env->cpus_available,
-		.cpus_online = env->cpus_online,
-		.cores = env->cores.count,
-		.dies = env->dies.count ?: env->sockets.count,
-		.packages = env->sockets.count,
-	};
-
-	XP_VEC_FOREACH(capability, &env->capabilities) {
-		uint64_t slots = 0;
-
-		if (strcmp(capability->name, "slots") != 0 ||
-		    !xp_parse_u64(capability->value, &slots))
-			continue;
-		/* No one number holds for core types that differ. */
-		if (host.slots && host.slots != slots) {
-			host.slots = 0;
-			break;
-		}
-		host.slots = slots;
-	}
-	return host;
-}
-
 struct xp_error *xp_metric_columns_init(struct xp_metric_columns *columns,
 					const struct xp_metric_request *request,
 					const struct xp_recording *recording,
 					struct xp_notices *notices, struct xp_query *query)
 {
-	const struct xp_metric_host host = host_of(&recording->env);
+	const struct xp_metric_host host = xp_env_metric_host(&recording->env);
 	XP_AUTO_VEC struct xp_metric_candidates events = { 0 };
 
 	*columns = (struct xp_metric_columns){ 0 };

@@ -88,7 +88,7 @@ static struct xp_error *find_event(void *context, const char *core, const char *
 	XP_VEC_FOREACH(event, recording->events)
 		xp_buf_printf(&names, "%s%s", names.size ? ", " : "", event->name);
 	return xp_error_remedy(xp_error_new("the recording has no event %s", name),
-			       "it has %s; files and times are no operands here",
+			       "it has %s; files and times are operands only in stat",
 			       xp_buf_text(&names));
 }
 

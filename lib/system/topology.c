@@ -77,6 +77,7 @@ void xp_topology_init(struct xp_topology *topology)
 			.cpu = *cpu,
 			.core = read_id(*cpu, "core_id", *cpu),
 			.die = read_id(*cpu, "die_id", 0),
+			.cluster = read_id(*cpu, "cluster_id", -1),
 			.socket = read_id(*cpu, "physical_package_id", 0),
 		};
 	XP_VEC_FOREACH(name, &nodes)

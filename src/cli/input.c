@@ -117,6 +117,6 @@ struct xp_error *xp_check_holds_samples(const struct xp_recording *recording)
 	if (recording->file.counts_only)
 		return xp_error_remedy(
 			xp_error_new("this file holds counts from 'perf stat record', not samples"),
-			"read it with 'perf stat report'");
+			"read it with 'xperf stat report'");
 	return NULL;
 }

@@ -118,6 +118,12 @@ make_recordings() {
 		-f '/proc/meminfo,key=MemFree,name=level' -F '/proc/stat,key=ctxt,name=total')
 	record_briefly own "${own[@]}"
 	record_briefly own-compressed -z "${own[@]}"
+	local target
+	for target in -i '-a -A'; do
+		# shellcheck disable=SC2086  # several words
+		"$XPERF" stat record -q -o "counts${target// /}.data" $target -I 5 -e faults:u,duration_time "${own[@]:4}" \
+			sleep 0.01 2>/dev/null || true
+	done
 	record_briefly calls-recorded -e faults:u -c 16 -g
 	record_briefly memory-recorded -e faults:u -c 8 -d -W
 	record_briefly tracepoint -e sched:sched_switch,sched:sched_process_exec,syscalls:sys_exit_mmap
@@ -151,6 +157,8 @@ reading_commands() {
 		report $read --stdio --wall
 		script $read --show-all-events --show-files
 		script $read --json
+		stat report -i damaged.data --summary -M twice=2*faults:u
+		stat report -i damaged.data -j --per-core
 		trace $read -S
 		trace $read -S --json
 	END

@@ -97,7 +97,8 @@ hold_threads() {
 		--log-fd 99|--log-fd
 		-p 1 --for-each-cgroup /|-p, -t
 		--iostat|iostat
-		record|stat record
+		--per-cache=L5|not a level of cache
+		--per-cluster|-a or -C
 	END
 }
 

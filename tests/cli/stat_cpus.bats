@@ -69,6 +69,44 @@ uncore_pmu() {
 	done
 }
 
+# cache CPU INDEX LEVEL SHARED_CPUS
+cache() {
+	put "devices/system/cpu/cpu$1/cache/index$2/level" "$3"
+	put "devices/system/cpu/cpu$1/cache/index$2/shared_cpu_list" "$4"
+}
+
+@test "clusters and caches have perf's labels, and are refused where the kernel has none" {
+	two_cpus
+	run -125 xperf stat -a --per-cluster true
+	assert_contains "$output" 'describes no clusters'
+	for cpu in 0 1; do
+		put "devices/system/cpu/cpu$cpu/topology/cluster_id" 7
+		cache "$cpu" 0 1 "$cpu"
+		cache "$cpu" 1 3 0-1
+	done
+	for expected in cluster:S3-D0-CLS7,2 cache:S3-D0-L3-ID0,2 cache=l1:S3-D0-L1-ID0,1/S3-D0-L1-ID1,1; do
+		xperf stat record -q -a "--per-${expected%:*}" -x, --log-fd 4 -e cpu-clock true 4>csv
+		assert_equal "$(cut -d, -f1,2 csv | paste -sd /)" "${expected#*:}"
+		assert_equal "$(SYSFS_PATH=/sys xperf stat report -x, -i perf.data 2>&1)" "$(<csv)"
+	done
+	run -125 xperf stat -a --per-cache=L2 true
+	assert_contains "$output" 'no cache of that level'
+}
+
+@test "percore sums an event over the CPUs of a core, and can show that on each" {
+	two_cpus
+	put devices/system/cpu/cpu1/topology/core_id 10
+	local events=(-e '{faults/percore=1,name=shared/,faults}' taskset -c 1 "$FAULTS" 3000)
+	xperf stat record -q -a -A "${events[@]}"
+	xperf stat report -j -o counts -i perf.data
+	assert_equal "$(key shared core) $(key faults cpu)" 'S3-D0-C10 0 1'
+	assert_equal "$(value shared)" "$(total faults)"
+	count -a -A --percore-show-thread "${events[@]}"
+	assert_equal "$(key shared cpu)" '0 1'
+	assert_equal "$(value shared '.cpu == "0"')" "$(value shared '.cpu == "1"')"
+	assert_between "$(value shared '.cpu == "0"')" 3000 1e9
+}
+
 @test "uncore PMUs are merged unless --no-merge, and shown in their unit" {
 	two_cpus
 	uncore_pmu uncore_box_0 0
@@ -83,6 +121,8 @@ uncore_pmu() {
 	run -0 count -e box/touch/ taskset -c 0,1 "$FAULTS" 4000
 	assert_contains "$output" "whole machine"
 	assert_between "$(value box/touch/)" 2000 1e9
+	xperf stat record -q -j --log-fd 4 -e box/touch/,faults true 4>live
+	assert_equal "$(xperf stat report -j -i perf.data 2>&1)" "$(<live)"
 }
 
 @test "a per-package event is counted on one CPU of each package" {

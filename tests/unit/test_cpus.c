@@ -83,7 +83,8 @@ TEST(core_ids_repeat_across_sockets)
 	assert_int_equal(topology.nodes, 2);
 	assert_true(topology.smt);
 	assert_memory_equal(xp_topology_find(&topology, 3),
-			    (&(struct xp_cpu_ids){ .cpu = 3, .core = 1, .socket = 1, .node = 2 }),
+			    (&(struct xp_cpu_ids){
+				    .cpu = 3, .core = 1, .socket = 1, .node = 2, .cluster = -1 }),
 			    sizeof(struct xp_cpu_ids));
 	assert_null(xp_topology_find(&topology, 7));
 	xp_topology_deinit(&topology);

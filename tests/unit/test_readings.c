@@ -56,7 +56,7 @@ static const struct xp_reading *aggregate(struct bench *bench, bool interval)
 	const struct xp_domains domains = { 0 };
 	const struct xp_strpool cgroups = { 0 };
 	const struct xp_aggregation aggregation = { &bench->list, &bench->counters, &domains,
-						    &cgroups, &bench->options };
+						    &cgroups,	  &bench->options,  -1 };
 
 	bench->readings.count = 0;
 	xp_aggregate(&aggregation, interval, &bench->readings);

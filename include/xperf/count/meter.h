@@ -17,12 +17,20 @@
 
 #include <sys/resource.h>
 
+#include "xperf/base/map.h"
 #include "xperf/count/readings.h"
 #include "xperf/event/file_poller.h"
 #include "xperf/system/cgroups.h"
 
+#define XP_CACHE_LEVELS 4
+
 struct xp_meter_options {
 	enum xp_grouping grouping;
+	int cache_level;	     /* of XP_GROUP_CACHE; 0 for the last */
+	struct xp_topology topology; /* for a grouping of CPUs */
+	bool percore_threads; /* by CPU, an event with `percore` shows on each CPU of its core */
+	bool hides_idle_threads;
+	bool places_tool_events; /* they show in the first domain, as in perf */
 	bool no_inherit;
 	bool no_scale;	   /* show multiplexed counts as counted */
 	bool no_merge;	   /* a reading for each uncore PMU */
@@ -38,6 +46,8 @@ struct xp_meter_options {
 	struct xp_strings cgroups, cgroup_directories;
 	struct xp_cgroups hierarchy; /* initialised if there are any */
 };
+
+void xp_meter_options_deinit(struct xp_meter_options *options);
 
 struct xp_meter;
 
@@ -71,3 +81,43 @@ void xp_meter_finish(struct xp_meter *meter, const struct rusage *usage);
 /* These replace `out`, all but its end_ns. The first also begins the next interval. */
 void xp_meter_interval(struct xp_meter *meter, struct xp_readings *out);
 void xp_meter_total(struct xp_meter *meter, struct xp_readings *out);
+
+/* The reading of a tool event that is of the whole target. */
+struct xp_reading xp_time_reading(const struct xp_evsel *evsel, uint64_t ns, uint64_t elapsed_ns);
+
+/* What follows is for storing counts; recount.h turns them into readings again. */
+
+struct xp_count_place {
+	uint32_t event;	 /* its index in the evlist */
+	int32_t cpu;	 /* -1 in a thread */
+	uint32_t thread; /* its index in xp_meter_threads() */
+};
+
+struct xp_raw_count {
+	struct xp_count_place place;
+	bool unsupported;
+	struct xp_count now, interval_start;
+};
+
+XP_MAP_TYPE(xp_raw_counts, struct xp_count_place, struct xp_raw_count);
+
+static inline void xp_raw_counts_deinit(struct xp_raw_counts *counts)
+{
+	xp_map_deinit(counts);
+}
+
+/* Adds it if there is none. */
+static inline struct xp_raw_count *xp_raw_count_at(struct xp_raw_counts *counts,
+						   struct xp_count_place place)
+{
+	struct xp_raw_count *raw = xp_map_get(counts, place);
+
+	raw->place = place;
+	return raw;
+}
+
+/* The totals of an open meter as of its last sample, without `interval_start`. */
+void xp_meter_raw_counts(const struct xp_meter *meter, struct xp_raw_counts *out);
+/* NULL where CPUs are counted. */
+const struct xp_tasks *xp_meter_threads(const struct xp_meter *meter);
+const struct xp_cpus *xp_meter_cpus(const struct xp_meter *meter);

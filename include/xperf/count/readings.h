@@ -7,7 +7,8 @@
 #include "xperf/base/decimal.h"
 #include "xperf/event/evsel.h"
 
-/* What gets a reading of its own. Each such CPU, core, thread and so on is a domain. */
+/* What gets a reading of its own. Each such CPU, core, thread and so on is a domain. The numbers
+ * are in files. */
 enum xp_grouping {
 	XP_GROUP_NONE,
 	XP_GROUP_CPU,
@@ -16,7 +17,29 @@ enum xp_grouping {
 	XP_GROUP_SOCKET,
 	XP_GROUP_NODE,
 	XP_GROUP_THREAD,
+	XP_GROUP_CLUSTER,
+	XP_GROUP_CACHE,
+	XP_GROUPINGS
 };
+
+static inline bool xp_grouping_is_of_cpus(enum xp_grouping grouping)
+{
+	return grouping != XP_GROUP_NONE && grouping != XP_GROUP_THREAD;
+}
+
+/* A counter as the kernel gives it. */
+struct xp_count {
+	uint64_t value;
+	uint64_t enabled_ns;
+	uint64_t running_ns;
+};
+
+static inline void xp_count_add(struct xp_count *sum, struct xp_count count)
+{
+	sum->value += count.value;
+	sum->enabled_ns += count.enabled_ns;
+	sum->running_ns += count.running_ns;
+}
 
 enum xp_reading_status {
 	XP_COUNTED,

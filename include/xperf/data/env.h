@@ -55,5 +55,9 @@ struct xp_env {
 void xp_env_deinit(struct xp_env *env);
 /* Describes the machine that this runs on. The command line ends with NULL. */
 void xp_env_describe_host(struct xp_env *env, char *const *command_line);
+/* Fills in only the CPUs of an empty topology, each with its cache of this level, or its last for
+ * 0. */
+void xp_env_topology(const struct xp_env *env, int cache_level, struct xp_topology *out);
+struct xp_metric_host xp_env_metric_host(const struct xp_env *env);
 /* Notes the clock that stamps the samples, and how it stands to the time of day. */
 void xp_env_set_clock(struct xp_env *env, int32_t clock_id);

@@ -16,8 +16,10 @@ enum xp_message_topic {
 	XP_MESSAGE_SERIES = 9,	 /* a file that is polled */
 	XP_MESSAGE_POLL = 10,	 /* a reading of each of those */
 	XP_MESSAGE_RECORDS = 16, /* how many the kernel has had for the rings */
-	XP_MESSAGE_OMISSION = 17, /* a part of the target was not measured */
-	XP_MESSAGE_CMDLINE = 48,  /* of one process */
+	XP_MESSAGE_OMISSION = 17,    /* a part of the target was not measured */
+	XP_MESSAGE_CMDLINE = 48,     /* of one process */
+	XP_MESSAGE_COUNT_SETUP = 24, /* what `stat record` counts, and how */
+	XP_MESSAGE_READINGS = 25,    /* of its files and tool events */
 };
 
 #define XP_METRIC_MESSAGE_VERSION 1

@@ -80,7 +80,7 @@ struct xp_recording {
 	/* The rest is set by reading, and is final once the stream has ended. */
 	struct {
 		bool pipe, directory;
-		bool counts_only; /* written by `perf stat record` */
+		bool counts_only; /* written by `stat record` */
 		time_t modified;  /* 0 for a pipe */
 		uint64_t data_offset, data_size;
 		uint32_t compression_level, compression_ratio;
@@ -119,6 +119,8 @@ XP_PRINTF(2)
 void xp_recording_mark_incomplete(struct xp_recording *recording, const char *format, ...);
 /* Says what was cut, damaged or skipped. For when the stream has ended. */
 void xp_recording_notices(const struct xp_recording *recording, struct xp_notices *notices);
+/* The same for a reader of counts, to which the lack of samples is no news. */
+void xp_recording_damage_notices(const struct xp_recording *recording, struct xp_notices *notices);
 
 /* The slow path of xp_recording_event(). */
 struct xp_recorded_event *xp_recording_find_id(const struct xp_recording *recording, uint64_t id);

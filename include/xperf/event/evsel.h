@@ -71,6 +71,7 @@ struct xp_evsel {
 	struct xp_sampling_terms sampling;
 	bool hybrid;	  /* its instances are core types, which merge only on request */
 	bool per_pkg;	  /* every CPU of a package gives the same count */
+	bool percore;	  /* the CPUs of a core are shown as one */
 	bool snapshot;	  /* a level: take no differences */
 	char *filter;	  /* for PERF_EVENT_IOC_SET_FILTER, or NULL */
 	char *tracepoint; /* "system:name", or NULL */

@@ -3,6 +3,8 @@
 
 #include "xperf/metric/metric.h"
 
+struct xp_evlist;
+
 /* A recorded event, which may stand for an operand. */
 struct xp_metric_candidate {
 	const char *name; /* "cycles:ppp", "cpu_core/cycles/u", "cpu-clock [cpu_atom]" */
@@ -41,3 +43,10 @@ XP_MUST_USE struct xp_error *xp_metrics_for_recording(const struct xp_metric_req
 						      const struct xp_metric_candidates *events,
 						      struct xp_notices *notices,
 						      struct xp_metrics *out);
+/*
+ * The same for the events of a file of counts, which get tags as in plan.h. Files and times are
+ * operands too, and duration_time is appended if a metric needs it.
+ */
+XP_MUST_USE struct xp_error *
+xp_metrics_for_counts(const struct xp_metric_request *request, const struct xp_metric_host *host,
+		      struct xp_evlist *events, struct xp_notices *notices, struct xp_metrics *out);

@@ -29,6 +29,9 @@ struct xp_cpu_ids {
 	int die;
 	int socket;
 	int node;
+	int cluster; /* -1 if it is not known */
+	/* One of its caches, by its level and first CPU; see xp_env_topology(). */
+	int cache_level, cache;
 };
 
 struct xp_topology {

@@ -222,7 +222,6 @@ static struct xp_error *prepare(struct xp_script *script)
 	struct xp_input *input = &script->input;
 	const struct xp_recording *recording = input->stream->recording;
 
-	XP_TRY(xp_check_holds_samples(recording));
 	XP_TRY(xp_script_check_fields(&options->fields, recording));
 	XP_TRY(xp_check_event_name(options->event, recording));
 	XP_TRY(xp_check_event_name(options->switch_on, recording));
@@ -245,13 +244,18 @@ struct xp_error *xp_script_run(const struct xp_script_options *options, struct x
 		return xp_error_remedy(xp_error_new("the header is text only"),
 				       "leave out --json or the header");
 	XP_TRY(xp_input_open(&script.input, &options->input));
-	if (!options->header_only)
+
+	const bool has_counts = script.input.recording->file.counts_only;
+
+	if (!options->header_only && !has_counts)
 		XP_TRY(prepare(&script));
 	xp_pager_start();
 	if (describes)
 		xp_print_header(stdout, script.input.recording, options->detailed_header);
 	if (options->header_only)
 		return NULL;
+	if (has_counts)
+		return xp_script_list_counts(&script);
 	fflush(stdout);
 	XP_AUTO_ERROR struct xp_error *error = list_all(&script);
 

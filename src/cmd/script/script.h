@@ -143,3 +143,6 @@ void xp_script_put_record(struct xp_script *script, const struct xp_script_layou
 
 /* polls.c: the readings of files up to that time. */
 void xp_script_put_polls(struct xp_script *script, uint64_t until);
+
+/* In place of all the above, for a file of `stat record`. */
+XP_MUST_USE struct xp_error *xp_script_list_counts(struct xp_script *script);

@@ -1,11 +1,25 @@
 #include "cmd/stat/stat.h"
 
 #include "cli/target.h"
+#include "cli/verbs.h"
+#include "output/dialect.h"
+
+struct xp_error *xp_stat_parse_cache(const struct xp_option *option, const char *value)
+{
+	struct xp_meter_options *meter = option->target;
+
+	if (value && (strlen(value) != 2 || !strchr("Ll", value[0]) || value[1] < '1' ||
+		      value[1] > '0' + XP_CACHE_LEVELS))
+		return xp_error_remedy(xp_error_new("'%s' is not a level of cache", value),
+				       "give one of L1 to L%d", XP_CACHE_LEVELS);
+	meter->grouping = XP_GROUP_CACHE;
+	meter->cache_level = value ? value[1] - '0' : 0;
+	return NULL;
+}
 
 static struct xp_error *parse_options(struct xp_stat_options *options,
 				      struct xp_invocation *invocation)
 {
-	enum xp_grouping *grouping = &options->meter.grouping;
 	const struct xp_option table[] = {
 		XP_OPT_HEADING("Events"),
 		XP_OPT_EVENTS(&options->events),
@@ -19,8 +33,7 @@ static struct xp_error *parse_options(struct xp_stat_options *options,
 
 		XP_OPT_HEADING("Metrics"),
 		XP_OPT_METRICS(&options->metrics),
-		XP_OPT_FLAG(0, "metric-only", &options->view.metric_only,
-			    "a column for each metric, and no counts"),
+		XP_OPT_STAT_METRIC_ONLY(options),
 		XP_OPT_FLAG(0, "topdown", &options->topdown, "show the top-down tree"),
 		XP_OPT_INT(0, "td-level", &options->topdown_level, 0, INT32_MAX, "N",
 			   "show it to depth N (default: 1); 0 shows it all"),
@@ -51,52 +64,21 @@ static struct xp_error *parse_options(struct xp_stat_options *options,
 			   "stop after N intervals"),
 		XP_OPT_FLAG(0, "interval-clear", &options->view.clear_screen,
 			    "clear the screen for each interval"),
-		XP_OPT_FLAG(0, "summary", &options->summary,
-			    "print the totals after the intervals"),
+		XP_OPT_STAT_SUMMARY(options),
 
-		XP_OPT_HEADING("Aggregation"),
-		XP_OPT_SET('A', "no-aggr", grouping, XP_GROUP_CPU, "a line for each CPU"),
-		XP_OPT_SET(0, "per-core", grouping, XP_GROUP_CORE, "a line for each core"),
-		XP_OPT_SET(0, "per-die", grouping, XP_GROUP_DIE, "a line for each die"),
-		XP_OPT_SET(0, "per-socket", grouping, XP_GROUP_SOCKET, "a line for each socket"),
-		XP_OPT_SET(0, "per-node", grouping, XP_GROUP_NODE, "a line for each NUMA node"),
-		XP_OPT_SET(0, "per-thread", grouping, XP_GROUP_THREAD, "a line for each thread"),
-		XP_OPT_FLAG(0, "no-merge", &options->meter.no_merge, "a line for each uncore PMU"),
-		XP_OPT_FLAG(0, "hybrid-merge", &options->meter.hybrid_merge,
-			    "one line for all core types"),
-		XP_OPT_FLAG(0, "no-scale", &options->meter.no_scale,
-			    "do not extrapolate multiplexed counts"),
-
-		XP_OPT_HEADING("Output"),
-		XP_OPT_STRING('x', "field-separator", &options->view.separator, "SEP",
-			      "print CSV with this separator"),
-		XP_OPT_FLAG('j', "json-output", &options->view.json,
-			    "print a JSON object per line"),
-		XP_OPT_STRING('o', "output", &options->output, "FILE",
-			      "write to FILE instead of stderr"),
-		XP_OPT_FLAG(0, "append", &options->append, "with -o, add to the file"),
-		XP_OPT_INT(0, "log-fd", &options->log_fd, 0, INT32_MAX, "FD",
-			   "write to this descriptor instead of stderr"),
-		XP_OPT_STRING(0, "openmetrics", &options->openmetrics, "FILE",
-			      "also keep the latest values in FILE, for Prometheus"),
-		XP_OPT_SET('B', "big-num", &options->digits, XP_DIGITS_GROUPED,
-			   "put commas between thousands"),
-		XP_OPT_SET(0, "no-big-num", &options->digits, XP_DIGITS_PLAIN,
-			   "do not, whatever the locale"),
-		XP_OPT_FLAG(0, "no-csv-summary", &options->view.no_csv_summary,
-			    "leave the word 'summary' out of CSV"),
+		XP_OPT_STAT_AGGREGATION(options),
+		XP_OPT_STAT_OUTPUT(options,
+				   options->records
+					   ? "the file of counts; - is stdout (default: perf.data)"
+					   : "write to FILE instead of stderr"),
 		XP_OPT_FLAG('v', "verbose", &options->meter.verbose,
 			    "say how each event is opened"),
-		XP_OPT_FLAG('q', "quiet", &options->quiet, "print nothing to stderr but errors"),
 
-		XP_OPT_IGNORED(0, "percore-show-thread", XP_VALUE_NONE),
 		XP_OPT_IGNORED(0, "metric-no-merge", XP_VALUE_NONE),
 		XP_OPT_IGNORED(0, "bpf-counters", XP_VALUE_NONE),
 		XP_OPT_IGNORED(0, "no-affinity", XP_VALUE_NONE),
 		XP_OPT_REFUSED('b', "bpf-prog", "'bpftool prog profile' counts in a BPF program"),
 		XP_OPT_REFUSED(0, "cputype", "name the PMU in the event, as in cpu_core/cycles/"),
-		XP_OPT_REFUSED(0, "per-cache", "use --per-die or -A"),
-		XP_OPT_REFUSED(0, "per-cluster", "use --per-core or -A"),
 		XP_OPT_REFUSED(0, "pfm-events", "-e takes libpfm4's names"),
 		XP_OPT_REFUSED('T', "transaction", "count cpu/tx-start/ and cpu/tx-abort/ with -e"),
 		XP_OPT_REFUSED(0, "record-tpebs", "'xperf record -W' samples retirement latencies"),
@@ -110,15 +92,24 @@ static struct xp_error *parse_options(struct xp_stat_options *options,
 	return NULL;
 }
 
-static struct xp_error *check_options(const struct xp_stat_options *options,
-				      const struct xp_invocation *invocation)
+struct rule {
+	bool broken;
+	const char *message;
+};
+
+static struct xp_error *check_rules(const struct rule *rules, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (rules[i].broken)
+			return xp_error_new("%s", rules[i].message);
+	}
+	return NULL;
+}
+
+struct xp_error *xp_stat_check_output(const struct xp_stat_options *options)
 {
 	const struct xp_stat_view *view = &options->view;
-	const bool has_events = options->events.list.count || options->files.specs.count;
-	const struct {
-		bool broken;
-		const char *message;
-	} rules[] = {
+	const struct rule rules[] = {
 		{ view->json && view->separator, "-j and -x cannot be used together" },
 		{ view->separator && (!*view->separator || strpbrk(view->separator, "\"\r\n")),
 		  "the separator of -x cannot be empty, or hold a quote or a line end" },
@@ -131,10 +122,30 @@ static struct xp_error *check_options(const struct xp_stat_options *options,
 			   (options->output && !strcmp(options->output, options->openmetrics) &&
 			    strcmp(options->output, "-") != 0)),
 		  "--openmetrics needs a file of its own" },
+	};
+
+	return check_rules(rules, XP_ARRAY_SIZE(rules));
+}
+
+static bool names_events(const struct xp_stat_options *options)
+{
+	return options->events.list.count || options->files.specs.count || options->detail;
+}
+
+static struct xp_error *check_options(const struct xp_stat_options *options,
+				      const struct xp_invocation *invocation)
+{
+	const char *counts = options->counts_path;
+	const struct rule rules[] = {
+		{ counts && options->runs != 1,
+		  "'stat record' keeps one run, so it cannot be used with -r" },
+		{ counts && options->null_run, "-n counts nothing, so there is nothing to record" },
+		{ counts && options->append, "'stat record' cannot append to a file" },
+		{ counts && options->openmetrics && !strcmp(counts, options->openmetrics),
+		  "--openmetrics needs a file of its own" },
 		{ options->all_user && options->all_kernel,
 		  "--all-user and --all-kernel cannot be used together" },
-		{ options->null_run &&
-			  (has_events || options->detail || xp_stat_wants_metrics(options)),
+		{ options->null_run && (names_events(options) || xp_stat_wants_metrics(options)),
 		  "-n counts nothing, so it cannot be used with -e, -f, -F, -d or metrics" },
 		{ options->for_each_cgroup && xp_events_have_cgroups(&options->events),
 		  "-G and --for-each-cgroup cannot be used together" },
@@ -145,24 +156,11 @@ static struct xp_error *check_options(const struct xp_stat_options *options,
 		  "-r needs a command to repeat, or --timeout" },
 	};
 
-	for (size_t i = 0; i < XP_ARRAY_SIZE(rules); i++) {
-		if (rules[i].broken)
-			return xp_error_new("%s", rules[i].message);
-	}
-	return NULL;
+	XP_TRY(xp_stat_check_output(options));
+	return check_rules(rules, XP_ARRAY_SIZE(rules));
 }
 
-static struct xp_error *refuse_subcommand(const struct xp_invocation *invocation)
-{
-	const char *first = invocation->argc ? invocation->argv[0] : "";
-
-	if (strcmp(first, "record") != 0 && strcmp(first, "report") != 0)
-		return NULL;
-	return xp_error_remedy(xp_error_new("'stat %s' is not supported", first),
-			       "keep counts with -j -o FILE; put -- before a program of that name");
-}
-
-static void options_deinit(struct xp_stat_options *options)
+void xp_stat_options_deinit(struct xp_stat_options *options)
 {
 	xp_event_options_deinit(&options->events);
 	xp_file_options_deinit(&options->files);
@@ -170,15 +168,74 @@ static void options_deinit(struct xp_stat_options *options)
 	xp_target_spec_deinit(&options->target);
 }
 
+static const struct xp_command record_verb = {
+	.name = "stat record",
+	.summary = "Count events, and keep the counts in a file for 'xperf stat report'",
+	.usage = "[OPTION...] [--] [COMMAND [ARGUMENT...]]",
+	.failure_status = XP_EXIT_OWN_FAILURE,
+};
+
+static const struct xp_command report_verb = {
+	.name = "stat report",
+	.summary = "Show the counts that 'stat record' has kept",
+	.usage = "[OPTION...]",
+	.failure_status = XP_EXIT_FAILURE,
+};
+
+/* Takes the first argument if that is the verb. After "--", it is a program of that name. */
+static bool take_verb(const struct xp_command *verb, struct xp_invocation *invocation)
+{
+	char *const *typed = invocation->command_line;
+
+	if (!invocation->argc || strcmp(invocation->argv[0], xp_verb_word(verb)) != 0)
+		return false;
+	for (; typed && *typed && *typed != invocation->argv[0]; typed++)
+		if (!strcmp(*typed, "--"))
+			return false;
+	invocation->argc--;
+	invocation->argv++;
+	invocation->command = verb;
+	return true;
+}
+
+static bool takes_verb(struct xp_stat_options *options, struct xp_invocation *invocation)
+{
+	options->records = take_verb(&record_verb, invocation);
+	return options->records || take_verb(&report_verb, invocation);
+}
+
+static struct xp_error *report(struct xp_stat_options *options, struct xp_invocation *invocation)
+{
+	struct xp_error *error =
+		names_events(options) ? xp_error_new("'stat report' shows the events of its file, "
+						     "so it cannot be used with -e, -f, -F or -d")
+				      : xp_stat_report(options, invocation);
+
+	if (error)
+		invocation->status = report_verb.failure_status;
+	return error;
+}
+
 static struct xp_error *run(struct xp_invocation *invocation)
 {
-	XP_AUTO(options_deinit)
+	XP_AUTO(xp_stat_options_deinit)
 	struct xp_stat_options options = { .topdown_level = -1, .runs = 1, .log_fd = -1 };
 	XP_AUTO(xp_stat_plan_deinit) struct xp_stat_plan plan = { 0 };
 
 	xp_event_options_init(&options.events, &invocation->notices);
-	XP_TRY(refuse_subcommand(invocation));
-	XP_TRY(parse_options(&options, invocation));
+	options.meter.places_tool_events = xp_dialect()->places_tool_events;
+	/* As in perf, options may stand before the verb too. */
+	if (!takes_verb(&options, invocation)) {
+		XP_TRY(parse_options(&options, invocation));
+		takes_verb(&options, invocation);
+	}
+	if (invocation->command == &report_verb)
+		return report(&options, invocation);
+	if (options.records) {
+		XP_TRY(parse_options(&options, invocation));
+		options.counts_path = XP_TAKE(options.output) ?: "perf.data";
+		options.session.stdout_to_stderr = !strcmp(options.counts_path, "-");
+	}
 	XP_TRY(check_options(&options, invocation));
 	XP_TRY(xp_stat_plan(&options, invocation, &plan));
 	if (!options.events.dry_run)
@@ -190,7 +247,7 @@ static struct xp_error *run(struct xp_invocation *invocation)
 const struct xp_command xp_command_stat = {
 	.name = "stat",
 	.summary = "Count events and watch files while a command runs",
-	.usage = "[OPTION...] [--] [COMMAND [ARGUMENT...]]",
+	.usage = "[record | report] [OPTION...] [--] [COMMAND [ARGUMENT...]]",
 	.failure_status = XP_EXIT_OWN_FAILURE,
 	.run = run,
 };

@@ -9,7 +9,6 @@
 #include <math.h>
 
 #include "output/escape.h"
-#include "xperf/base/text.h"
 #include "xperf/event/file.h"
 
 enum family {
@@ -70,10 +69,11 @@ static struct xp_openmetrics_series *claim_series(struct xp_openmetrics *exporte
 	put_label(&key, families[family].label, labels.name);
 	put_label(&key, "unit", labels.unit);
 	put_label(&key, "pmu", labels.pmu);
-	if (labels.domain)
-		put_label(&key, xp_stat_groupings[grouping].name,
-			  grouping == XP_GROUP_CPU ? xp_skip_prefix(labels.domain, "CPU")
-						   : labels.domain);
+	if (labels.domain) {
+		const char *name = xp_stat_domain_key(grouping, &labels.domain);
+
+		put_label(&key, name, labels.domain);
+	}
 	put_label(&key, "cgroup", labels.cgroup);
 	const size_t common = key.size;
 

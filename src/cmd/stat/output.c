@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "cmd/stat/stat.h"
+#include "output/dialect.h"
 #include "output/file.h"
 #include "output/guard.h"
 #include "output/message.h"
@@ -34,7 +35,8 @@ static bool takes_colour(FILE *stream)
 	       !(refusal && *refusal);
 }
 
-static char *quoted_list(const char *label, char *const *items, size_t count, const char *separator)
+char *xp_stat_quoted_list(const char *label, const char *const *items, size_t count,
+			  const char *separator)
 {
 	struct xp_buf text = { 0 };
 
@@ -45,8 +47,13 @@ static char *quoted_list(const char *label, char *const *items, size_t count, co
 	return xp_buf_take(&text);
 }
 
-static char *describe(const struct xp_target_spec *spec, const struct xp_invocation *invocation,
-		      const struct xp_target *target)
+static char *quoted_list(const char *label, char *const *items, size_t count, const char *separator)
+{
+	return xp_stat_quoted_list(label, (const char *const *)items, count, separator);
+}
+
+char *xp_stat_describe(const struct xp_target_spec *spec, const struct xp_invocation *invocation,
+		       const struct xp_target *target)
 {
 	if (target->kind == XP_TARGET_PROCESSES)
 		return quoted_list("process id ", spec->pids.items, spec->pids.count, ",");
@@ -74,7 +81,8 @@ static struct xp_error *open_stream(struct xp_stat_output *output,
 		const bool logs = options->log_fd >= 0;
 
 		output->name = logs ? "the descriptor of --log-fd" : "standard error";
-		if (options->quiet && !logs)
+		/* What reads a pipe of counts would show them a second time. */
+		if ((options->quiet || options->session.stdout_to_stderr) && !logs)
 			return NULL;
 		if (logs)
 			XP_TRY(xp_guard_descriptor(options->log_fd, output->name));
@@ -87,19 +95,29 @@ static struct xp_error *open_stream(struct xp_stat_output *output,
 	return NULL;
 }
 
+/* Whether a program is likely to read the results and the notices from one stream. */
+static bool shares_stderr_with_program(const struct xp_stat_view *view)
+{
+	struct stat results, errors;
+
+	return view->stream && (view->json || view->separator) && !isatty(STDERR_FILENO) &&
+	       !fstat(fileno(view->stream), &results) && !fstat(STDERR_FILENO, &errors) &&
+	       results.st_dev == errors.st_dev && results.st_ino == errors.st_ino;
+}
+
 struct xp_error *xp_stat_output_open(struct xp_stat_output *output,
 				     const struct xp_stat_options *options,
-				     const struct xp_stat_plan *plan,
-				     struct xp_invocation *invocation)
+				     const struct xp_stat_plan *plan, char *subject,
+				     struct xp_notices *notices)
 {
 	struct xp_stat_view *view = &output->view;
 
-	output->subject = describe(&options->target, invocation, &plan->target);
+	output->subject = subject;
 	output->quiet = options->quiet;
-	output->notices = &invocation->notices;
+	output->notices = notices;
 	*view = options->view;
 	view->subject = output->subject;
-	view->grouping = options->meter.grouping;
+	view->grouping = plan->meter.grouping;
 	view->group_digits = options->digits == XP_DIGITS_GROUPED;
 	if (options->digits == XP_DIGITS_BY_LOCALE && !view->json && !view->separator)
 		view->group_digits = locale_groups_with_commas();
@@ -111,6 +129,9 @@ struct xp_error *xp_stat_output_open(struct xp_stat_output *output,
 	if (options->openmetrics)
 		XP_TRY(xp_openmetrics_open(&output->openmetrics, options->openmetrics));
 	XP_TRY(open_stream(output, options));
+	if (!xp_dialect()->notices_among_counts && !options->meter.verbose &&
+	    shares_stderr_with_program(view))
+		xp_silence_notices();
 	view->colour = plan->metrics.count && view->stream && takes_colour(view->stream);
 	return NULL;
 }

@@ -16,9 +16,7 @@ static const char *const detailed_events[] = {
 void xp_stat_plan_deinit(struct xp_stat_plan *plan)
 {
 	xp_metrics_deinit(&plan->metrics);
-	xp_strings_deinit(&plan->meter.cgroups);
-	xp_strings_deinit(&plan->meter.cgroup_directories);
-	xp_cgroups_deinit(&plan->meter.hierarchy);
+	xp_meter_options_deinit(&plan->meter);
 	xp_target_deinit(&plan->target);
 }
 
@@ -156,12 +154,37 @@ static struct xp_error *resolve_target(const struct xp_stat_options *options,
 			xp_error_new("--per-thread counts threads that exist already, "
 				     "on any CPU"),
 			"choose them with -p, -t or -a");
-	if (grouping != XP_GROUP_NONE && grouping != XP_GROUP_THREAD &&
-	    target->kind != XP_TARGET_CPUS)
+	if (xp_grouping_is_of_cpus(grouping) && target->kind != XP_TARGET_CPUS)
 		return xp_error_remedy(xp_error_new("counts per %s need whole CPUs to be counted",
 						    xp_stat_groupings[grouping].name),
 				       "use -a or -C, without -p or -t");
 	return NULL;
+}
+
+struct xp_error *xp_stat_topology(const struct xp_env *env, struct xp_meter_options *meter)
+{
+	XP_AUTO(xp_env_deinit) struct xp_env host = { 0 };
+	const bool by_cache = meter->grouping == XP_GROUP_CACHE;
+	bool has_caches = false, has_clusters = false;
+
+	/* Only the whole description has the caches, and it takes longer. */
+	if (!env && by_cache)
+		xp_env_describe_host(&host, (char *[]){ NULL });
+	if (env || by_cache)
+		xp_env_topology(env ?: &host, meter->cache_level, &meter->topology);
+	else
+		xp_topology_init(&meter->topology);
+	XP_VEC_FOREACH(ids, &meter->topology.cpus) {
+		has_caches |= ids->cache_level > 0;
+		has_clusters |= ids->cluster >= 0;
+	}
+	if (by_cache ? has_caches : has_clusters || meter->grouping != XP_GROUP_CLUSTER)
+		return NULL;
+	return xp_error_remedy(xp_error_new("%s describes no %s", env ? "the file" : "the kernel",
+					    !by_cache		 ? "clusters of cores"
+					    : meter->cache_level ? "cache of that level"
+								 : "caches"),
+			       "use --per-core, --per-die or -A");
 }
 
 static void note_uncore_events(const struct xp_evlist *list, struct xp_notices *notices)
@@ -181,6 +204,10 @@ struct xp_error *xp_stat_plan(struct xp_stat_options *options, struct xp_invocat
 	plan->meter = options->meter;
 	plan->meter.poll_interval_ns = xp_file_options_interval_ns(&options->files);
 	XP_TRY(resolve_target(options, invocation, &plan->target));
+	plan->meter.hides_idle_threads =
+		plan->meter.grouping == XP_GROUP_THREAD && plan->target.kind == XP_TARGET_CPUS;
+	if (xp_grouping_is_of_cpus(plan->meter.grouping))
+		XP_TRY(xp_stat_topology(NULL, &plan->meter));
 	XP_TRY(add_default_events(options, plan));
 	if (options->one_group)
 		XP_TRY(join_into_one_group(list));

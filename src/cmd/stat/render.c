@@ -3,12 +3,24 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "xperf/base/text.h"
+
 const struct xp_stat_grouping xp_stat_groupings[] = {
 	[XP_GROUP_NONE] = { NULL, false },	 [XP_GROUP_CPU] = { "cpu", false },
 	[XP_GROUP_CORE] = { "core", true },	 [XP_GROUP_DIE] = { "die", true },
 	[XP_GROUP_SOCKET] = { "socket", true },	 [XP_GROUP_NODE] = { "node", true },
-	[XP_GROUP_THREAD] = { "thread", false },
+	[XP_GROUP_THREAD] = { "thread", false }, [XP_GROUP_CLUSTER] = { "cluster", true },
+	[XP_GROUP_CACHE] = { "cache", true },
 };
+
+const char *xp_stat_domain_key(enum xp_grouping grouping, const char **domain)
+{
+	const char *number = grouping == XP_GROUP_CPU ? xp_skip_prefix(*domain, "CPU") : *domain;
+
+	*domain = number ?: *domain;
+	/* Among CPUs, an event with the term `percore` has cores. */
+	return xp_stat_groupings[number ? grouping : XP_GROUP_CORE].name;
+}
 
 struct xp_decimal_text xp_stat_value_text(const struct xp_reading *reading)
 {

@@ -64,6 +64,9 @@ struct xp_stat_grouping {
 
 extern const struct xp_stat_grouping xp_stat_groupings[]; /* by enum xp_grouping */
 
+/* For JSON and OpenMetrics: gives the key, and turns the domain into its value. */
+const char *xp_stat_domain_key(enum xp_grouping grouping, const char **domain);
+
 /* The value as the table and CSV show it, or why there is none. */
 struct xp_decimal_text xp_stat_value_text(const struct xp_reading *reading);
 /* In seconds with nine decimals. */

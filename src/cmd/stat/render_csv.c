@@ -2,10 +2,12 @@
 #include <inttypes.h>
 
 #include "cmd/stat/render.h"
+#include "output/dialect.h"
 #include "output/escape.h"
 #include "xperf/event/file.h"
 
 enum {
+	TIME_WIDTH = 16,
 	COUNT_COLUMNS = 3,
 	TIME_COLUMNS = 2,
 	RANGE_COLUMNS = 3
@@ -48,15 +50,24 @@ static void end_row(struct csv *csv)
 	csv->fields = 0;
 }
 
+/* A blank as the separator would have the padding quoted. */
+static void put_time(struct csv *csv, const char *text)
+{
+	const int width = xp_dialect()->unquoted_padding ? 0 : TIME_WIDTH;
+
+	xp_buf_printf(&csv->line, "%*s", XP_MAX(TIME_WIDTH - width - (int)strlen(text), 0), "");
+	put_format(csv, "%*s", width, text);
+}
+
 static void put_time_and_domain(struct csv *csv, const char *domain, uint32_t cpus)
 {
 	const struct xp_stat_block *block = csv->block;
 	const struct xp_stat_grouping *grouping = &xp_stat_groupings[block->view->grouping];
 
 	if (block->span == XP_SPAN_INTERVAL)
-		put_format(csv, "%16s", xp_stat_seconds_text(block->readings->end_ns).text);
+		put_time(csv, xp_stat_seconds_text(block->readings->end_ns).text);
 	else if (block->span == XP_SPAN_SUMMARY && !block->view->no_csv_summary)
-		put_format(csv, "%16s", "summary");
+		put_time(csv, "summary");
 	if (grouping->name)
 		put(csv, domain);
 	if (grouping->counts_cpus && domain)

@@ -3,7 +3,6 @@
 
 #include "cmd/stat/render.h"
 #include "output/json.h"
-#include "xperf/base/text.h"
 
 #define DECIMALS 6
 
@@ -18,8 +17,10 @@ static void begin_line(struct xp_json *json, const struct xp_stat_block *block, 
 		xp_json_raw(json, "interval", xp_stat_seconds_text(block->readings->end_ns).text);
 	if (!domain)
 		return;
-	xp_json_string(json, grouping->name,
-		       by == XP_GROUP_CPU ? xp_skip_prefix(domain, "CPU") : domain);
+
+	const char *key = xp_stat_domain_key(by, &domain);
+
+	xp_json_string(json, key, domain);
 	if (grouping->counts_cpus)
 		xp_json_u64(json, "aggregate-number", cpus);
 }

@@ -4,6 +4,7 @@
 #include "cmd/stat/stat.h"
 #include "output/guard.h"
 #include "xperf/count/repeats.h"
+#include "xperf/data/counts.h"
 
 /* A file that is not known to be slow may hold up an interval's output by half of it, or this. */
 #define LEAST_FILE_PATIENCE_NS (10 * XP_NS_PER_MS)
@@ -16,12 +17,15 @@ struct runner {
 	struct xp_meter_options meter_options;
 	struct xp_meter *meter;
 	struct xp_stat_output output;
+	struct xp_count_setup setup;
+	struct xp_count_writer *writer; /* NULL unless it records */
 	struct xp_readings readings;
 	struct xp_repeats repeats;
 };
 
 static void runner_deinit(struct runner *runner)
 {
+	xp_count_writer_destroy(runner->writer);
 	xp_meter_destroy(runner->meter);
 	xp_session_destroy(runner->session);
 	xp_stat_output_close(&runner->output);
@@ -34,10 +38,17 @@ static void end_span(struct runner *runner)
 	runner->readings.end_ns = xp_now_ns() - xp_session_start_ns(runner->session);
 }
 
+/* It follows the printing, so that counts that cannot be stored are still shown. */
+static struct xp_error *store(struct runner *runner, enum xp_count_span span)
+{
+	return runner->writer ? xp_count_writer_add(runner->writer, span, &runner->readings) : NULL;
+}
+
 static struct xp_error *print_interval(struct runner *runner)
 {
 	xp_meter_interval(runner->meter, &runner->readings);
-	return xp_stat_output_write(&runner->output, XP_SPAN_INTERVAL, &runner->readings);
+	XP_TRY(xp_stat_output_write(&runner->output, XP_SPAN_INTERVAL, &runner->readings));
+	return store(runner, XP_COUNTS_INTERVAL);
 }
 
 /* Returns when the run is over. Its last interval is left to the caller. */
@@ -84,10 +95,16 @@ static struct xp_error *measure(struct runner *runner)
 	XP_TRY(xp_meter_open(runner->meter, xp_session_pid(session), counts_at_once));
 	xp_session_watch_execs(session, &runner->options->events.list,
 			       !runner->options->meter.no_inherit);
+	if (runner->writer)
+		XP_TRY(xp_count_writer_begin(runner->writer, &runner->setup, runner->meter,
+					     runner->invocation->command_line));
 	XP_TRY(xp_stat_output_begin(&runner->output));
 	if (counts_at_once)
 		XP_TRY(xp_meter_resume(runner->meter));
 	XP_TRY(xp_session_start(session));
+	/* Only a workload that could be started replaces an earlier file. */
+	if (runner->writer)
+		XP_TRY(xp_count_writer_commit(runner->writer));
 	XP_TRY(wait_for_end(runner));
 	end_span(runner);
 	XP_TRY(xp_meter_stop(runner->meter));
@@ -148,6 +165,7 @@ static struct xp_error *run_once(struct runner *runner, bool *last)
 		add_to_mean(runner, !*last);
 	else
 		XP_TRY(print_totals(runner));
+	XP_TRY(store(runner, XP_COUNTS_TOTAL));
 	xp_meter_close(runner->meter);
 	if (!options->post)
 		return NULL;
@@ -164,6 +182,17 @@ static struct xp_error *print_mean(struct runner *runner)
 	return print_totals(runner);
 }
 
+static struct xp_error *create_writer(struct runner *runner, struct xp_stat_plan *plan)
+{
+	const char *path = runner->options->counts_path;
+
+	runner->setup = (struct xp_count_setup){ plan->events, &plan->metrics, &plan->meter,
+						 (uint32_t)runner->options->interval_ms };
+	if (strcmp(path, "-") != 0)
+		XP_TRY(xp_guard_output(path, XP_OVERWRITE_KEEPS_OLD | XP_OVERWRITE_RECORDING));
+	return xp_count_writer_create(path, &runner->writer);
+}
+
 struct xp_error *xp_stat_run(const struct xp_stat_options *options, struct xp_stat_plan *plan,
 			     struct xp_invocation *invocation)
 {
@@ -177,7 +206,11 @@ struct xp_error *xp_stat_run(const struct xp_stat_options *options, struct xp_st
 	/* Looking a path up may hang, so it comes before signals are blocked. */
 	xp_guard_watched_files(plan->events, &plan->target);
 	XP_TRY(xp_session_create(&options->session, invocation, &runner.session));
-	XP_TRY(xp_stat_output_open(&runner.output, options, plan, invocation));
+	XP_TRY(xp_stat_output_open(&runner.output, options, plan,
+				   xp_stat_describe(&options->target, invocation, &plan->target),
+				   &invocation->notices));
+	if (options->counts_path)
+		XP_TRY(create_writer(&runner, plan));
 	runner.meter_options = plan->meter;
 	runner.meter_options.signal_ns = xp_session_signal_ns;
 	runner.meter_options.context = runner.session;

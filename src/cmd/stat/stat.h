@@ -5,8 +5,10 @@
 #include "cli/files.h"
 #include "cli/metrics.h"
 #include "cmd/stat/openmetrics.h"
+#include "cmd/stat/options.h"
 #include "live/session.h"
 #include "xperf/count/meter.h"
+#include "xperf/data/env.h"
 
 enum xp_stat_digits {
 	XP_DIGITS_BY_LOCALE,
@@ -36,11 +38,16 @@ struct xp_stat_options {
 	int interval_ms, interval_count;
 	bool summary;
 
+	bool records; /* `stat record`, whose -o names this: */
+	const char *counts_path;
 	const char *output, *openmetrics;
 	int log_fd; /* or -1 */
 	bool append, quiet;
 	enum xp_stat_digits digits;
 };
+
+void xp_stat_options_deinit(struct xp_stat_options *options);
+XP_MUST_USE struct xp_error *xp_stat_check_output(const struct xp_stat_options *options);
 
 static inline bool xp_stat_wants_metrics(const struct xp_stat_options *options)
 {
@@ -61,6 +68,9 @@ XP_MUST_USE struct xp_error *xp_stat_plan(struct xp_stat_options *options,
 					  struct xp_invocation *invocation,
 					  struct xp_stat_plan *plan);
 void xp_stat_plan_deinit(struct xp_stat_plan *plan);
+/* Gives the options the topology for their grouping of CPUs: this machine's if `env` is NULL. */
+XP_MUST_USE struct xp_error *xp_stat_topology(const struct xp_env *env,
+					      struct xp_meter_options *meter);
 
 /* Where the results go. A zeroed one is closed. */
 struct xp_stat_output {
@@ -74,10 +84,18 @@ struct xp_stat_output {
 	struct xp_notices *notices;
 };
 
+/* These two give what the title says was counted. */
+XP_ALLOCATES char *xp_stat_describe(const struct xp_target_spec *spec,
+				    const struct xp_invocation *invocation,
+				    const struct xp_target *target);
+XP_ALLOCATES char *xp_stat_quoted_list(const char *label, const char *const *items, size_t count,
+				       const char *separator);
+
+/* Takes the subject over. */
 XP_MUST_USE struct xp_error *xp_stat_output_open(struct xp_stat_output *output,
 						 const struct xp_stat_options *options,
-						 const struct xp_stat_plan *plan,
-						 struct xp_invocation *invocation);
+						 const struct xp_stat_plan *plan, char *subject,
+						 struct xp_notices *notices);
 void xp_stat_output_close(struct xp_stat_output *output);
 /* Empties an old file, so call it once the events are open. It first shows the notices. */
 XP_MUST_USE struct xp_error *xp_stat_output_begin(struct xp_stat_output *output);
@@ -89,3 +107,6 @@ XP_MUST_USE struct xp_error *xp_stat_output_write(struct xp_stat_output *output,
 XP_MUST_USE struct xp_error *xp_stat_run(const struct xp_stat_options *options,
 					 struct xp_stat_plan *plan,
 					 struct xp_invocation *invocation);
+/* Takes over the options that stood before the verb, and parses the rest. */
+XP_MUST_USE struct xp_error *xp_stat_report(struct xp_stat_options *earlier,
+					    struct xp_invocation *invocation);
