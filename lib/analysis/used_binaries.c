@@ -1,9 +1,8 @@
 #include "xperf/analysis/used_binaries.h"
 
-#include "xperf/profile/chain.h"
 #include "xperf/profile/samples.h"
 
-static void note_hits(struct xp_replay *replay, struct xp_chain *chain, struct xp_keyset *hit)
+void xp_note_hits(struct xp_replay *replay, struct xp_chain *chain, struct xp_keyset *hit)
 {
 	struct xp_sample_iterator samples = xp_replay_samples(replay);
 	struct xp_resolved_record sample = { 0 };
@@ -29,7 +28,7 @@ static struct xp_error *replay_all(struct xp_machine *machine, struct xp_stream 
 		if (!batch)
 			return NULL;
 		if (hit)
-			note_hits(&replay, &chain, hit);
+			xp_note_hits(&replay, &chain, hit);
 	}
 }
 

@@ -130,6 +130,18 @@ static struct xp_error *set_switch_sampling(const struct xp_sampling *sampling,
 	return NULL;
 }
 
+/* Beside those that unwinding and mem-time have asked for. */
+static void add_registers(const struct xp_sampling *sampling, struct xp_live_event *event)
+{
+	struct xp_attr *attr = &event->attr;
+
+	event->keeps_registers = sampling->user_registers;
+	attr->sample_regs_user |= sampling->user_registers;
+	attr->sample_regs_intr |= sampling->interrupt_registers;
+	attr->sample_type |= (sampling->user_registers ? PERF_SAMPLE_REGS_USER : 0) |
+			     (sampling->interrupt_registers ? PERF_SAMPLE_REGS_INTR : 0);
+}
+
 static struct xp_error *set_sampling(const struct xp_sampling *sampling,
 				     struct xp_live_event *event)
 {
@@ -151,8 +163,15 @@ static struct xp_error *set_sampling(const struct xp_sampling *sampling,
 		attr->sample_type |= PERF_SAMPLE_READ;
 		attr->read_format |= PERF_FORMAT_GROUP;
 	}
+	if (evsel->modifiers.sample_read && sampling->thread_counts)
+		return xp_error_remedy(
+			xp_error_new("-s cannot count the threads of a :S group"),
+			"drop -s: 'xperf report -s tid -F period,tid' has those counts");
+	attr->inherit_stat = sampling->thread_counts && attr->inherit;
 	XP_TRY(set_rate(sampling, evsel, attr));
-	return set_call_graph(sampling, event);
+	XP_TRY(set_call_graph(sampling, event));
+	add_registers(sampling, event);
+	return NULL;
 }
 
 static enum xp_intel_event intel_event(struct xp_evlist *list, const struct xp_evsel *evsel)
@@ -224,7 +243,8 @@ static void set_common(const struct xp_capture_request *request, struct xp_live_
 	const struct xp_evsel *leader = event->evsel->leader;
 	const bool on_exec = request->target->kind == XP_TARGET_WORKLOAD && !event->whole_cpus &&
 			     (event->tracks_only || !request->options.starts_disabled);
-	const bool inherits = !sampling->no_inherit && request->target->kind != XP_TARGET_THREADS;
+	const bool inherits = !sampling->no_inherit && !sampling->per_thread &&
+			      request->target->kind != XP_TARGET_THREADS;
 	struct xp_attr *attr = &event->attr;
 
 	event->group_size = (uint32_t)xp_evlist_group_size(request->list, leader);
@@ -478,6 +498,10 @@ struct xp_error *xp_live_events_plan(const struct xp_capture_request *request,
 	}
 	if (!events->count)
 		return xp_error_new("there is no event to sample");
+	if (request->options.sampling.per_thread && request->target->kind == XP_TARGET_CPUS)
+		xp_notice(request->notices, "--per-thread is ignored, as whole CPUs are measured");
+	if (request->options.sampling.thread_counts && !events->items[0].attr.inherit)
+		xp_notice(request->notices, "-s stores nothing, as new threads are not followed");
 	plan_tracking(request, events);
 	if (request->options.sampling.off_cpu)
 		XP_TRY(plan_waits(request, events));

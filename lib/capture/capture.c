@@ -74,6 +74,7 @@ static void describe_events(struct xp_capture *capture)
 		const uint32_t size = event->group_size;
 
 		recorded->to_unwind = event->to_unwind;
+		recorded->keeps_registers = event->keeps_registers;
 		XP_VEC_FOREACH(descriptor, &event->descriptors)
 			xp_recording_add_id(recording, recorded, descriptor->id);
 		if (size > 1 && evsel->index == evsel->leader->index + size - 1)

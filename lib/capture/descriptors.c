@@ -68,7 +68,7 @@ static struct xp_error *open_descriptor(struct opener *opener, struct xp_live_ev
 	event->attr = attr;
 	event->fallbacks |= result.fallbacks;
 	xp_vec_push(&event->descriptors,
-		    (struct xp_descriptor){ .fd = result.fd, .cpu = where.cpu });
+		    (struct xp_descriptor){ .fd = result.fd, .cpu = where.cpu, .tid = where.pid });
 	if (ioctl(result.fd, PERF_EVENT_IOC_ID, &xp_vec_last(&event->descriptors).id))
 		return xp_error_os(errno, "asking for the id of %s", evsel->name);
 	return set_filter(opener, evsel, result.fd);
@@ -176,16 +176,35 @@ struct xp_error *xp_live_group_reopen(const struct xp_capture_request *request,
 	return error;
 }
 
+/* The totals of a :S group are kept by CPU if its samples name one, so it needs one for each. */
+static bool opens_once_per_thread(const struct opener *opener, const struct xp_live_event *leader,
+				  const struct xp_cpus *cpus)
+{
+	if (!opener->request->options.sampling.per_thread || leader->attr.inherit ||
+	    (leader->evsel->modifiers.sample_read && leader->attr.sample_type & PERF_SAMPLE_CPU))
+		return false;
+
+	XP_AUTO_VEC struct xp_cpus online = xp_cpus_online();
+
+	return cpus->count >= online.count;
+}
+
 static struct xp_error *open_on_threads(struct opener *opener, struct xp_live_event *leader,
 					const struct xp_cpus *cpus)
 {
 	const bool may_swap = opener->request->target->kind != XP_TARGET_WORKLOAD &&
 			      leader->attr.inherit && leader->group_size > 1;
+	const struct xp_cpus any = { .items = (int[]){ -1 }, .count = 1 };
 
+	if (opens_once_per_thread(opener, leader, cpus))
+		cpus = &any;
 	XP_VEC_FOREACH(task, &opener->tasks) {
 		XP_AUTO_CLOSE __attribute__((unused)) int anchor =
 			may_swap ? xp_anchor_events(task->tid) : -1;
 
+		/* A thread that ends with the events of its parent leaves no counts. */
+		if (leader->attr.inherit_stat)
+			xp_vec_push(&leader->anchors, xp_anchor_events(task->tid));
 		XP_VEC_FOREACH(cpu, cpus)
 			XP_TRY(open_group_on_thread(opener, leader, task->tid, *cpu));
 	}
@@ -381,6 +400,9 @@ void xp_live_event_deinit(struct xp_live_event *event)
 {
 	close_from(event, 0);
 	xp_vec_deinit(&event->descriptors);
+	XP_VEC_FOREACH(anchor, &event->anchors)
+		xp_close(anchor);
+	xp_vec_deinit(&event->anchors);
 }
 
 void xp_live_events_deinit(struct xp_live_events *events)

@@ -6,7 +6,8 @@
 
 struct xp_descriptor {
 	int fd;
-	int cpu;
+	int cpu; /* -1 for any */
+	pid_t tid;
 	uint64_t id;
 };
 
@@ -14,12 +15,14 @@ struct xp_live_event {
 	struct xp_evsel *evsel;
 	struct xp_attr attr;
 	uint32_t group_size;
-	uint32_t fallbacks; /* enum xp_fallback */
-	bool tracks_only;   /* it takes no samples, and is never paused */
-	bool to_unwind;	    /* see struct xp_recorded_event */
-	bool whole_cpus;    /* it is opened on CPUs, not on the target's threads */
-	bool serves_waits;  /* see capture/off_cpu.h */
+	uint32_t fallbacks;   /* enum xp_fallback */
+	bool tracks_only;     /* it takes no samples, and is never paused */
+	bool to_unwind;	      /* see struct xp_recorded_event */
+	bool keeps_registers; /* likewise */
+	bool whole_cpus;      /* it is opened on CPUs, not on the target's threads */
+	bool serves_waits;    /* see capture/off_cpu.h */
 	XP_VEC(struct xp_descriptor) descriptors;
+	XP_VEC(int) anchors; /* of its threads, for as long as it is open */
 };
 
 /* In the order of the evlist's counters, so that a group's members follow their leader. */

@@ -56,10 +56,17 @@ static void unmap_all(struct xp_rings *rings)
 /* Returns 0, or an errno value. */
 static int map_all(struct xp_rings *rings, size_t bytes)
 {
-	XP_VEC_FOREACH(cpu, &rings->cpus) {
+	XP_MAP_FOREACH_REVERSE(cpu, &rings->cpus) {
 		uint8_t *start = mmap(NULL, page_size() + bytes, PROT_READ | PROT_WRITE, MAP_SHARED,
 				      cpu->writers.items[0], 0);
 
+		/* A thread with a ring of its own has ended meanwhile. */
+		if (start == MAP_FAILED && errno == ENODEV && xp_map_key(&rings->cpus, cpu) < 0 &&
+		    rings->cpus.count > 1) {
+			xp_vec_deinit(&cpu->writers);
+			xp_map_remove(&rings->cpus, cpu);
+			continue;
+		}
 		if (start == MAP_FAILED)
 			return errno;
 		cpu->ring = (struct xp_ring){ (void *)start, start + page_size(), bytes, 0 };
@@ -94,7 +101,9 @@ struct xp_error *xp_rings_init(struct xp_rings *rings, const struct xp_live_even
 
 	XP_VEC_FOREACH(event, events) {
 		XP_VEC_FOREACH(descriptor, &event->descriptors) {
-			struct xp_cpu_ring *cpu = xp_map_get(&rings->cpus, descriptor->cpu);
+			struct xp_cpu_ring *cpu =
+				xp_map_get(&rings->cpus, descriptor->cpu < 0 ? -descriptor->tid
+									     : descriptor->cpu);
 
 			xp_vec_push(&cpu->writers, descriptor->fd);
 		}

@@ -12,8 +12,8 @@ struct xp_cpu_ring {
 };
 
 struct xp_rings {
-	XP_MAP(int, struct xp_cpu_ring) cpus;
-	XP_VEC(struct pollfd) wakeups; /* beside them */
+	XP_MAP(int, struct xp_cpu_ring) cpus; /* a thread that has its own goes by minus its id */
+	XP_VEC(struct pollfd) wakeups;	      /* beside them */
 };
 
 /* With 0 for the pages, the size suits the samples. It is halved until the memory may be locked. */

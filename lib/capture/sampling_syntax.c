@@ -1,9 +1,10 @@
-/* The values of --call-graph, -j and -k. */
+/* The values of --call-graph, -j, -k and the lists of registers. */
 #include "xperf/capture/sampling.h"
 
 #include <strings.h>
 #include <time.h>
 
+#include "xperf/arch/arch.h"
 #include "xperf/base/text.h"
 
 /* A record's size has 16 bits, and the kernel wants whole words. */
@@ -110,6 +111,52 @@ struct xp_error *xp_branch_filter_parse(const char *text, uint64_t *out)
 	}
 	if (!(*out & ~(uint64_t)PERF_SAMPLE_BRANCH_PLM_ALL))
 		*out |= PERF_SAMPLE_BRANCH_ANY;
+	return NULL;
+}
+
+/* A wide register has several bits. With NULL for the name, lists them all instead. */
+static uint64_t register_bits(const struct xp_arch *arch, const char *name, struct xp_buf *list)
+{
+	const uint64_t known = arch->registers->general_mask | arch->registers->vector_mask;
+	struct xp_register_name former = { "" };
+	uint64_t bits = 0;
+
+	for (uint64_t rest = known; rest; rest &= rest - 1) {
+		const struct xp_register_name own =
+			xp_arch_register_name(arch, (unsigned int)__builtin_ctzll(rest));
+
+		if (name && !strcasecmp(own.text, name))
+			bits |= rest & -rest;
+		if (!name && strcmp(own.text, former.text) != 0)
+			xp_buf_printf(list, " %s", own.text);
+		former = own;
+	}
+	return bits;
+}
+
+struct xp_error *xp_registers_parse(const char *text, uint64_t *out)
+{
+	const struct xp_arch *arch = xp_arch_host();
+	XP_AUTO_STRINGS struct xp_strings names = { 0 };
+	XP_AUTO_BUF struct xp_buf list = { 0 };
+
+	if (!arch->registers)
+		return xp_error_new("xperf does not know this CPU's registers");
+	*out = text ? 0 : arch->registers->general_mask;
+	if (text)
+		xp_strings_split(&names, text, ',');
+	XP_VEC_FOREACH(name, &names) {
+		const uint64_t bits = register_bits(arch, *name, NULL);
+
+		*out |= bits;
+		if (bits)
+			continue;
+		register_bits(arch, NULL, &list);
+		if (!strcmp(*name, "?"))
+			return xp_error_new("available registers:%s", list.data);
+		return xp_error_remedy(xp_error_new("unknown register '%s'", *name),
+				       "choose from%s", list.data);
+	}
 	return NULL;
 }
 

@@ -179,6 +179,7 @@ void xp_recording_copy_description(struct xp_recording *to, const struct xp_reco
 		struct xp_recorded_event *copy =
 			xp_recording_add_event(to, &(*event)->attr, (*event)->name);
 
+		copy->keeps_registers = (*event)->keeps_registers;
 		XP_VEC_FOREACH(id, &(*event)->ids)
 			xp_recording_add_id(to, copy, *id);
 	}

@@ -5,11 +5,13 @@
  */
 #include "generated.h"
 
-static bool goes_by_monotonic_clock(const struct xp_recording *recording)
+#include "xperf/profile/jit_clock.h"
+
+bool xp_jitdump_shares_clock(const struct xp_jit_file *dump, const struct xp_recording *recording)
 {
 	const struct xp_attr *attr = &recording->events.items[0]->attr;
 
-	return attr->use_clockid && attr->clockid == CLOCK_MONOTONIC &&
+	return !dump->untimed && attr->use_clockid && attr->clockid == CLOCK_MONOTONIC &&
 	       attr->sample_type & PERF_SAMPLE_TIME;
 }
 
@@ -88,7 +90,7 @@ void xp_machine_load_jitdump(struct xp_machine *machine, const struct xp_mapping
 	}
 	if (!file.ranges.count)
 		return;
-	if (!file.untimed && goes_by_monotonic_clock(objects->recording)) {
+	if (xp_jitdump_shares_clock(&file, objects->recording)) {
 		map_loads(machine, process, &file.ranges);
 		return;
 	}

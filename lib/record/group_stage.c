@@ -160,8 +160,9 @@ static void destroy(struct xp_stage *stage)
 }
 
 /* The member's samples have the sampler's fields, with a period in place of the totals. */
-static void describe_member(struct xp_recorded_event *member, const struct xp_attr *sampler)
+static void describe_member(struct xp_recorded_event *member, const struct xp_recorded_event *taker)
 {
+	const struct xp_attr *sampler = &taker->attr;
 	struct xp_attr *attr = &member->attr;
 
 	attr->sample_type =
@@ -177,6 +178,7 @@ static void describe_member(struct xp_recorded_event *member, const struct xp_at
 	attr->sample_max_stack = sampler->sample_max_stack;
 	attr->exclude_callchain_kernel = sampler->exclude_callchain_kernel;
 	attr->exclude_callchain_user = sampler->exclude_callchain_user;
+	member->keeps_registers = taker->keeps_registers;
 	xp_sample_plan_init(&member->plan, attr);
 }
 
@@ -190,7 +192,7 @@ struct xp_stage *xp_group_stage_create(const struct xp_stage_context *context)
 		needed = true;
 		XP_VEC_FOREACH(event, &context->stored->events) {
 			if ((*event)->leader == (*sampler)->leader)
-				describe_member(*event, &(*sampler)->attr);
+				describe_member(*event, *sampler);
 		}
 	}
 	if (!needed)

@@ -43,7 +43,7 @@ static bool takes(struct xp_recorded_event *event)
 	/* A member of a :S group has come with its sampler's fields. */
 	attr->sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC;
 	/* Copies of the stack are of no use without them. */
-	if (!(attr->sample_type & PERF_SAMPLE_STACK_USER))
+	if (!(attr->sample_type & PERF_SAMPLE_STACK_USER) && !event->keeps_registers)
 		xp_attr_drop_user_registers(attr);
 	return true;
 }

@@ -25,7 +25,7 @@ static bool takes(struct xp_recorded_event *event)
 	if (!event->to_unwind)
 		return false;
 	attr->sample_type &= ~(uint64_t)PERF_SAMPLE_STACK_USER;
-	if (!xp_attr_asks_mem_time(attr))
+	if (!xp_attr_asks_mem_time(attr) && !event->keeps_registers)
 		xp_attr_drop_user_registers(attr);
 	if (!attr->exclude_callchain_user)
 		attr->sample_stack_user = 0;

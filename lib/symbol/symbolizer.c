@@ -5,19 +5,11 @@
 
 #include "demangle.h"
 #include "xperf/base/text.h"
+#include "xperf/symbol/cache.h"
 
 static const char *keep(struct xp_symbolizer *symbolizer, const char *text)
 {
 	return text && text[0] ? xp_strpool_copy(&symbolizer->strings, text) : NULL;
-}
-
-static char *find_perf_cache(void)
-{
-	const char *chosen = xp_getenv("PERF_BUILDID_DIR", NULL), *home = getenv("HOME");
-
-	if (chosen)
-		return xp_strdup(chosen);
-	return home ? xp_format("%s/.debug", home) : NULL;
 }
 
 static struct xp_error *check_options(struct xp_symbolizer *symbolizer)
@@ -54,7 +46,7 @@ struct xp_error *xp_symbolizer_create(const struct xp_symbolizer_options *option
 	symbolizer->options.kallsyms = keep(symbolizer, options->kallsyms);
 	symbolizer->options.vmlinux = keep(symbolizer, options->vmlinux);
 	symbolizer->options.offline |= options->for_recorder;
-	symbolizer->perf_cache = find_perf_cache();
+	symbolizer->perf_cache = xp_cache_directory();
 	pthread_mutex_init(&symbolizer->lock, NULL);
 	pthread_mutex_init(&symbolizer->kallsyms_lock, NULL);
 	xp_preloader_init(&symbolizer->preloader);

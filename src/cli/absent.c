@@ -10,14 +10,10 @@ static const struct {
 	const char *name, *instead;
 } of_perf[] = {
 	{ "bench", "use perf for it" },
-	{ "buildid-cache",
-	  "a recording stores its names, and 'xperf archive' bundles the binaries" },
 	{ "check", "'xperf version --build-options' shows the optional libraries" },
 	{ "config", "xperf reads no ~/.perfconfig; give options on the command line" },
 	{ "daemon", "run 'xperf record --switch-output' as a service" },
-	{ "data", "'xperf script --json' and 'xperf report --pprof' convert a recording" },
 	{ "ftrace", "use perf or trace-cmd for it" },
-	{ "inject", "xperf reads jitdump files and build ids without it" },
 	{ "iostat", "'xperf list pmu' shows the uncore PMUs that 'xperf stat -e' can count" },
 	{ "kallsyms", "search /proc/kallsyms" },
 	{ "kmem", USE_PERF },

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/cache.h"
 #include "live/loop.h"
 #include "output/dialect.h"
 #include "output/escape.h"
@@ -19,10 +20,12 @@ struct run {
 	struct xp_long_run long_run;
 	struct xp_loop loop;
 	struct xp_recorder *recorder;
+	struct xp_strings to_cache; /* the finished files */
 };
 
 static void run_deinit(struct run *run)
 {
+	xp_strings_deinit(&run->to_cache);
 	xp_recorder_destroy(run->recorder);
 	xp_loop_deinit(&run->loop);
 }
@@ -51,7 +54,28 @@ static void print_summary(const struct xp_finished_file *file)
 	xp_print_escaped(stderr, "%s ]", line.data);
 }
 
-static void show_finished_files(const struct run *run)
+static bool fills_cache(const struct run *run)
+{
+	return run->loop.invocation->buildid_dir && !run->options->no_cache &&
+	       !run->options->live.capture.no_build_ids;
+}
+
+/* Only after the run, as it reads each file again. A pipe or a removed file is passed over. */
+static void fill_cache(const struct run *run)
+{
+	XP_VEC_FOREACH(path, &run->to_cache) {
+		struct stat status;
+
+		if (strcmp(*path, "-") != 0 && !stat(*path, &status) && S_ISREG(status.st_mode))
+			xp_notice_error(run->notices,
+					xp_error_context(xp_cache_recording(
+								 run->loop.invocation->buildid_dir,
+								 *path, run->options->caches_all),
+							 "the cache was not filled"));
+	}
+}
+
+static void show_finished_files(struct run *run)
 {
 	for (struct xp_finished_file file; xp_recorder_next_file(run->recorder, &file);) {
 		show_notices(run);
@@ -63,6 +87,8 @@ static void show_finished_files(const struct run *run)
 		xp_print_notices(run->notices);
 		if (!run->options->quiet)
 			print_summary(&file);
+		if (fills_cache(run))
+			xp_vec_push(&run->to_cache, XP_TAKE(file.path));
 		free(file.path);
 	}
 }
@@ -202,7 +228,7 @@ static struct xp_error *create_recorder(struct run *run)
 	return xp_recorder_create(&recorder, run->notices, &run->recorder);
 }
 
-static void conclude(const struct run *run)
+static void conclude(struct run *run)
 {
 	const struct xp_live_options *live = &run->options->live;
 	const bool has_switches = live->capture.sampling.off_cpu || live->capture.sampling.switches;
@@ -213,6 +239,7 @@ static void conclude(const struct run *run)
 				 "sample less often", run->notices);
 	xp_print_notices(run->notices);
 	show_finished_files(run);
+	fill_cache(run);
 }
 
 struct xp_error *xp_record_run(struct xp_record_options *options, struct xp_invocation *invocation)

@@ -10,6 +10,7 @@ struct xp_record_options {
 	struct xp_long_run_options long_run;
 	bool quiet;
 	bool no_symbols;
+	bool no_cache, caches_all; /* for --buildid-dir */
 	bool kcore;
 	uint64_t off_cpu_threshold_ns;
 };
@@ -22,8 +23,8 @@ void xp_record_options_deinit(struct xp_record_options *options);
 XP_MUST_USE struct xp_error *xp_record_run(struct xp_record_options *options,
 					   struct xp_invocation *invocation);
 
-xp_option_parser xp_option_parse_compression, xp_option_parse_synthesis, xp_option_parse_off_cpu,
-	xp_option_parse_off_cpu_threshold;
+xp_option_parser xp_option_parse_registers, xp_option_parse_compression, xp_option_parse_synthesis,
+	xp_option_parse_off_cpu, xp_option_parse_off_cpu_threshold;
 extern const struct xp_keywords xp_off_cpu_modes;
 
 /* clang-format off */
@@ -35,6 +36,10 @@ extern const struct xp_keywords xp_off_cpu_modes;
 	       &(options)->output.compression_level, .max = XP_MAX_COMPRESSION_LEVEL), \
 	XP_OPT_RING_SIZE(&(options)->live), \
 	XP_OPT_FLAG('B', "no-buildid", &(options)->live.capture.no_build_ids, "store no build-ids and no symbols"), \
+	XP_OPT_FLAG('N', "no-buildid-cache", &(options)->no_cache, \
+		    "do not fill the cache of --buildid-dir"), \
+	XP_OPT_FLAG(0, "buildid-all", &(options)->caches_all, \
+		    "fill it with all that is mapped, not just what samples hit"), \
 	XP_OPT_FLAG(0, "no-symbols", &(options)->no_symbols, \
 		    "do not store the names of the functions that samples hit"), \
 	XP_OPT_FLAG(0, "kcore", &(options)->kcore, \
@@ -48,12 +53,10 @@ extern const struct xp_keywords xp_off_cpu_modes;
 
 /* perf's flags that ask for what xperf does anyway, or only tune how perf does it. */
 #define XP_OPT_RECORD_ACCEPTED \
-	XP_OPT_IGNORED('N', "no-buildid-cache", XP_VALUE_NONE), \
 	XP_OPT_IGNORED('P', "period", XP_VALUE_NONE), \
 	XP_OPT_IGNORED('T', "timestamp", XP_VALUE_NONE), \
 	XP_OPT_IGNORED(0, "affinity", XP_VALUE_REQUIRED), \
 	XP_OPT_IGNORED(0, "aio", XP_VALUE_ATTACHED), \
-	XP_OPT_IGNORED(0, "buildid-all", XP_VALUE_NONE), \
 	XP_OPT_IGNORED(0, "buildid-mmap", XP_VALUE_NONE), \
 	XP_OPT_IGNORED(0, "debuginfod", XP_VALUE_ATTACHED), \
 	XP_OPT_IGNORED(0, "force", XP_VALUE_NONE), \
@@ -68,10 +71,7 @@ extern const struct xp_keywords xp_off_cpu_modes;
 	XP_OPT_IGNORED(0, "vmlinux", XP_VALUE_REQUIRED)
 
 #define XP_OPT_RECORD_REFUSED \
-	XP_OPT_REFUSED('I', "intr-regs", "--call-graph dwarf stores the user's registers"), \
-	XP_OPT_REFUSED(0, "user-regs", "--call-graph dwarf stores the user's registers"), \
 	XP_OPT_REFUSED('n', "no-samples", "count with 'xperf stat'"), \
-	XP_OPT_REFUSED('s', "stat", "count with 'xperf stat --per-thread'"), \
 	XP_OPT_REFUSED(0, "running-time", "'xperf stat' shows how long each event ran"), \
 	XP_OPT_REFUSED('S', "snapshot", "record hardware traces with perf"), \
 	XP_OPT_REFUSED(0, "aux-sample", "record hardware traces with perf"), \
@@ -79,7 +79,6 @@ extern const struct xp_keywords xp_off_cpu_modes;
 	XP_OPT_REFUSED(0, "clang-opt", "xperf loads no BPF programs"), \
 	XP_OPT_REFUSED(0, "clang-path", "xperf loads no BPF programs"), \
 	XP_OPT_REFUSED(0, "group", "write the group in braces: -e '{a,b}'"), \
-	XP_OPT_REFUSED(0, "per-thread", "use --no-inherit, or -t for a running thread"), \
 	XP_OPT_REFUSED(0, "switch-output-event", "use --switch-output, and send SIGUSR2")
 
 /* All but the choice of events. */
@@ -94,11 +93,19 @@ extern const struct xp_keywords xp_off_cpu_modes;
 	XP_OPT_TARGET_USER(&(options)->live.target), \
 	XP_OPT_FLAG('i', "no-inherit", &(options)->live.capture.sampling.no_inherit, \
 		    "do not follow new threads and children"), \
+	XP_OPT_FLAG(0, "per-thread", &(options)->live.capture.sampling.per_thread, \
+		    "likewise, with a ring buffer for each thread instead of each CPU"), \
 	XP_OPT_SESSION(&(options)->live.session), \
 	XP_OPT_TIMEOUT(&(options)->live.session), \
 	XP_OPT_HEADING("Samples"), \
 	XP_OPT_SAMPLE_STACKS(&(options)->live.capture.sampling), \
 	XP_OPT_SAMPLE_CONTENTS(&(options)->live.capture.sampling), \
+	XP_OPT(0, "user-regs", XP_VALUE_ATTACHED, "LIST", "record the registers of user space; ? lists them", \
+	       xp_option_parse_registers, &(options)->live.capture.sampling.user_registers), \
+	XP_OPT('I', "intr-regs", XP_VALUE_ATTACHED, "LIST", "record the registers at the interrupt", \
+	       xp_option_parse_registers, &(options)->live.capture.sampling.interrupt_registers), \
+	XP_OPT_FLAG('s', "stat", &(options)->live.capture.sampling.thread_counts, \
+		    "record the counts of each new thread when it ends"), \
 	XP_OPT(0, "off-cpu", XP_VALUE_ATTACHED, "MODE", \
 	       "also record where threads wait, and for whom: basic, wakeups (default) or wakers", \
 	       xp_option_parse_off_cpu, &(options)->live.capture.sampling.off_cpu, \

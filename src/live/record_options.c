@@ -18,6 +18,11 @@ struct xp_error *xp_option_parse_compression(const struct xp_option *option, con
 	return xp_option_parse_int(option, value ? value + (*value == '=') : "1");
 }
 
+struct xp_error *xp_option_parse_registers(const struct xp_option *option, const char *value)
+{
+	return xp_registers_parse(value, option->target);
+}
+
 struct xp_error *xp_option_parse_synthesis(const struct xp_option *option, const char *value)
 {
 	struct xp_capture_options *capture = option->target;

@@ -21,6 +21,10 @@
 		    "add topology and caches to that description"), \
 	XP_OPT_FLAG(0, "tasks", &(options)->tasks, \
 		    "show the tree of processes, with start, wall and CPU time"), \
+	XP_OPT_FLAG('T', "threads", &(options)->thread_counts, \
+		    "add each thread's counts, from record -s"), \
+	XP_OPT_FLAG('D', "dump-raw-trace", &(options)->dump, \
+		    "show every record, byte by byte and field by field"), \
 	XP_OPT_FLAG(0, "stats", &(options)->stats, "count the records by type")
 
 /*
@@ -55,8 +59,6 @@
 	XP_OPT_REFUSED(0, "switch-off", "--time and --when choose a part of the recording"), \
 	XP_OPT_REFUSED(0, "show-on-off-events", "--time and --when choose a part of the recording"), \
 	XP_OPT_REFUSED(0, "total-cycles", "-b -s symbol_from,cycles shows the cycles before branches"), \
-	XP_OPT_REFUSED('D', "dump-raw-trace", "'xperf script' lists the records"), \
-	XP_OPT_REFUSED('T', "threads", "-s tid shows each thread's share"), \
 	XP_OPT_REFUSED(0, "mmaps", "-s pid,dso lists the objects that were sampled"), \
 	XP_OPT_REFUSED(0, "branch-history", "-b shows the branches, and -g the calls"), \
 	XP_OPT_REFUSED(0, "stitch-lbr", "--call-graph unwind records whole stacks"), \

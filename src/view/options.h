@@ -36,6 +36,8 @@ struct xp_report_options {
 	const char *separator;
 	XP_VEC(size_t) widths;
 	bool header_only, stats, tasks; /* in place of the profile */
+	bool dump;			/* likewise */
+	bool thread_counts;
 	bool header, detailed_header, show_empty, quiet;
 };
 

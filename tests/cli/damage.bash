@@ -159,6 +159,13 @@ reading_commands() {
 		script $read --json
 		stat report -i damaged.data --summary -M twice=2*faults:u
 		stat report -i damaged.data -j --per-core
+		script $read -D
+		report $read -D
+		report $read --stdio -T
+		data convert $read --to-json -
+		inject -i damaged.data --symfs root -o /dev/null -B -b --jit
+		inject -i damaged.data --symfs root -o copy.data --buildid-all
+		buildid-cache -M damaged.data
 		trace $read -S
 		trace $read -S --json
 	END

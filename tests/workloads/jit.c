@@ -5,6 +5,7 @@
  * it changes the protection of its code, and flushes its file only at the end. With `wait` it then
  * stays until its input ends.
  */
+#include <elf.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
@@ -17,8 +18,10 @@
 
 /* Counts its argument down to 0. */
 #ifdef __aarch64__
+#define MACHINE EM_AARCH64
 static const uint32_t loop[] = { 0xf1000400, 0x54ffffe1, 0xd65f03c0 };
 #else
+#define MACHINE EM_X86_64
 static const uint8_t loop[] = { 0x48, 0xff, 0xcf, 0x75, 0xfb, 0xc3 };
 #endif
 
@@ -43,6 +46,23 @@ static void put_record(uint32_t type, const uint64_t *words, size_t count, const
 	}
 }
 
+/* Its first two bytes are of line 300, and the rest of line 7. */
+static void put_lines(const char *name, uint64_t start)
+{
+	char source[32];
+	const size_t size = (size_t)snprintf(source, sizeof(source), "/%s.js", name) + 1;
+	const uint32_t head[] = { 2, (uint32_t)(32 + 2 * (16 + size)) };
+	const uint64_t words[] = { clock_ns(CLOCK_MONOTONIC), start, 2 };
+	const uint64_t entries[][2] = { { start, 300 }, { start + 2, 7 } };
+
+	fwrite(head, sizeof(head), 1, file);
+	fwrite(words, sizeof(words), 1, file);
+	for (int i = 0; i < 2; i++) {
+		fwrite(entries[i], sizeof(entries[i]), 1, file);
+		fwrite(source, size, 1, file);
+	}
+}
+
 static void run(const char *name, uint64_t index, char *code, const char *moved_from,
 		uint64_t milliseconds)
 {
@@ -51,6 +71,8 @@ static void run(const char *name, uint64_t index, char *code, const char *moved_
 	mprotect(area, AREA, PROT_READ | PROT_WRITE);
 	memcpy(code, loop, sizeof(loop));
 	__builtin___clear_cache(code, code + sizeof(loop));
+	if (!is_map && !moved_from)
+		put_lines(name, start);
 	if (is_map)
 		fprintf(file, "%p %zx %s\n", (void *)code, sizeof(loop), name);
 	else if (moved_from)
@@ -65,7 +87,7 @@ static void run(const char *name, uint64_t index, char *code, const char *moved_
 
 static bool begin_dump(bool by_counter)
 {
-	const uint32_t head[] = { 0x4a695444, 1, 40, 0, 0, (uint32_t)getpid() };
+	const uint32_t head[] = { 0x4a695444, 1, 40, MACHINE, 0, (uint32_t)getpid() };
 	const uint64_t rest[] = { clock_ns(CLOCK_MONOTONIC), by_counter };
 
 	fwrite(head, sizeof(head), 1, file);

@@ -1,8 +1,8 @@
 /* The binaries that a recording refers to. */
 #pragma once
 
-#include "xperf/data/stream.h"
-#include "xperf/profile/machine.h"
+#include "xperf/profile/chain.h"
+#include "xperf/profile/replay.h"
 
 /* They belong to the symbolizer. */
 XP_VEC_TYPE(xp_used_binaries, struct xp_binary *);
@@ -14,3 +14,5 @@ XP_VEC_TYPE(xp_used_binaries, struct xp_binary *);
 XP_MUST_USE struct xp_error *xp_find_used_binaries(struct xp_stream *stream,
 						   struct xp_symbolizer *symbolizer, bool only_hit,
 						   struct xp_used_binaries *out);
+/* Adds the indexes of the objects that the replay's current batch hits. */
+void xp_note_hits(struct xp_replay *replay, struct xp_chain *chain, struct xp_keyset *hit);

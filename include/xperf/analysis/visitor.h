@@ -116,6 +116,8 @@ struct xp_description xp_visitor_code(struct xp_visitor *visitor, uint32_t style
 struct xp_description xp_visitor_code_at(struct xp_visitor *visitor, uint32_t style,
 					 uint64_t address);
 const struct xp_described_chain *xp_visitor_chain(struct xp_visitor *visitor, uint32_t style);
+/* The address in the process of a frame of that chain, other than the mark of a cut. */
+uint64_t xp_visitor_link_address(const struct xp_visitor *visitor, size_t index);
 
 static inline const char *xp_visitor_comm(const struct xp_visitor *visitor)
 {

@@ -266,6 +266,11 @@ const struct xp_described_chain *xp_visitor_chain(struct xp_visitor *visitor, ui
 	return described;
 }
 
+uint64_t xp_visitor_link_address(const struct xp_visitor *visitor, size_t index)
+{
+	return visitor->state->chain.links.items[index].address;
+}
+
 struct xp_data_name xp_visitor_data_name(struct xp_visitor *visitor)
 {
 	const struct xp_resolved_record *current = &visitor->current;

@@ -30,6 +30,7 @@ static void script_deinit(struct xp_script *script)
 	xp_payloads_destroy(script->payloads);
 	xp_visitor_deinit(&script->visitor);
 	xp_input_close(&script->input);
+	xp_raw_dump_deinit(&script->dump);
 }
 
 /* A pipe may bring events, better names for them and the architecture after its start. */
@@ -164,6 +165,9 @@ static struct xp_error *list_available(struct xp_script *script)
 	while (xp_visitor_next(&script->visitor)) {
 		if (script->options->show_files)
 			xp_script_put_polls(script, script->visitor.current.sample.head.time);
+		if (script->options->dump)
+			xp_raw_dump_record(&script->dump, script->visitor.machine,
+					   &script->visitor.current);
 		if (script->visitor.current.record->type == PERF_RECORD_SAMPLE)
 			XP_TRY(list_sample(script));
 		else
@@ -226,6 +230,9 @@ static struct xp_error *prepare(struct xp_script *script)
 	XP_TRY(xp_check_event_name(options->event, recording));
 	XP_TRY(xp_check_event_name(options->switch_on, recording));
 	XP_TRY(xp_check_event_name(options->switch_off, recording));
+	if (options->dump)
+		xp_raw_dump_init(&script->dump, xp_reader_pipeline(input->file.reader), input->path,
+				 &script->out);
 	XP_TRY(xp_input_choose_times(input, &options->times, script->notices));
 	script->switched_off = options->switch_on;
 	script->recording = recording;
@@ -243,6 +250,9 @@ struct xp_error *xp_script_run(const struct xp_script_options *options, struct x
 	if (describes && options->json)
 		return xp_error_remedy(xp_error_new("the header is text only"),
 				       "leave out --json or the header");
+	if (options->dump && options->json)
+		return xp_error_remedy(xp_error_new("the dump of -D is text only"),
+				       "with --json, --show-all-events lists the records");
 	XP_TRY(xp_input_open(&script.input, &options->input));
 
 	const bool has_counts = script.input.recording->file.counts_only;

@@ -6,26 +6,14 @@
 #include "output/escape.h"
 #include "output/file.h"
 #include "output/json.h"
+#include "output/raw_dump.h"
+#include "output/records.h"
 #include "view/filters.h"
 #include "xperf/analysis/visitor.h"
 #include "xperf/arch/arch.h"
 #include "xperf/base/digits.h"
 #include "xperf/base/map.h"
 #include "xperf/data/payload.h"
-
-/* The kinds of record that can be listed between the samples. */
-enum xp_record_kind {
-	XP_RECORDS_TASK,
-	XP_RECORDS_MMAP,
-	XP_RECORDS_SWITCH,
-	XP_RECORDS_LOST,
-	XP_RECORDS_NAMESPACE,
-	XP_RECORDS_CGROUP,
-	XP_RECORDS_BPF,
-	XP_RECORDS_TEXT_POKE,
-	XP_RECORDS_OTHER, /* only with all the rest */
-	XP_RECORD_KINDS,
-};
 
 enum xp_time_base {
 	XP_TIME_RECORDED,
@@ -47,6 +35,7 @@ struct xp_script_options {
 	bool hide_chains;
 
 	bool show_records[XP_RECORD_KINDS], show_all_records, show_rounds, show_files;
+	bool dump;
 	bool header, header_only, detailed_header;
 };
 
@@ -79,7 +68,8 @@ struct xp_script {
 	struct xp_visitor visitor;
 	XP_VEC(struct xp_script_layout) layouts; /* by event */
 	struct xp_buf out, scratch;
-	struct xp_json json; /* writes to `out` */
+	struct xp_json json;	 /* writes to `out` */
+	struct xp_raw_dump dump; /* likewise */
 
 	struct xp_payloads *payloads; /* made when first needed */
 	uint64_t base_time;	      /* for --reltime and --deltatime */
@@ -137,7 +127,7 @@ void xp_script_sample_text(struct xp_script *script, struct xp_script_layout *la
 void xp_script_sample_json(struct xp_script *script, struct xp_script_layout *layout,
 			   uint64_t period);
 
-/* records.c: another record, if its kind was asked for. */
+/* record_lines.c: another record, if its kind was asked for. */
 bool xp_script_shows_record(const struct xp_script_options *options, uint32_t type);
 void xp_script_put_record(struct xp_script *script, const struct xp_script_layout *layout);
 

@@ -1,45 +1,33 @@
-/* The records other than samples. Each has a function that gives it both as text and as JSON. */
+#include "output/records.h"
+
 #include <inttypes.h>
 #include <sys/mman.h>
 
-#include "cmd/script/script.h"
+#include "output/escape.h"
+#include "xperf/data/sideband.h"
 
 enum {
 	NAMESPACES_PER_ROW = 4
 };
 
-struct line {
-	struct xp_script *script;
-	const struct xp_script_layout *layout;
-	const struct xp_record *record;
-	struct xp_buf *out;
-	struct xp_json *json; /* NULL for text */
-};
-
-static void begin(const struct line *line, const char *type)
+/* The ids are those of the task that the record describes, or XP_NO_ID. */
+static void begin_about(const struct xp_record_line *line, const char *type, uint32_t pid,
+			uint32_t tid)
 {
-	xp_script_put_lead(line->script, line->layout, type);
+	if (line->lead)
+		line->lead(line->context, type, pid, tid);
 	if (line->json)
 		return;
 	xp_buf_puts(line->out, "PERF_RECORD_");
 	xp_buf_puts(line->out, xp_record_type_name(line->record->type));
 }
 
-/* A synthesized record has no thread in its trailer, so it takes the one that it describes. */
-static void begin_about(const struct line *line, const char *type, uint32_t pid, uint32_t tid)
+static void begin(const struct xp_record_line *line, const char *type)
 {
-	struct xp_resolved_record *current = &line->script->visitor.current;
-	struct xp_sample_head *head = &current->sample.head;
-
-	current->state = xp_machine_thread(line->script->visitor.machine, pid, tid, current->time);
-	if (head->tid == XP_NO_ID || (line->json && !head->time)) {
-		head->pid = pid;
-		head->tid = tid;
-	}
-	begin(line, type);
+	begin_about(line, type, XP_NO_ID, XP_NO_ID);
 }
 
-XP_PRINTF(2) static void put_text(const struct line *line, const char *format, ...)
+XP_PRINTF(2) static void put_text(const struct xp_record_line *line, const char *format, ...)
 {
 	XP_AUTO_FREE char *text = XP_FORMAT_ARGUMENTS(format);
 
@@ -47,7 +35,7 @@ XP_PRINTF(2) static void put_text(const struct line *line, const char *format, .
 }
 
 /* Each of these is false for a damaged record, and has then written nothing. */
-static bool put_comm(const struct line *line)
+static bool put_comm(const struct xp_record_line *line)
 {
 	struct xp_comm_record comm;
 
@@ -64,7 +52,7 @@ static bool put_comm(const struct line *line)
 	return true;
 }
 
-static bool put_task(const struct line *line)
+static bool put_task(const struct xp_record_line *line)
 {
 	struct xp_task_record task;
 
@@ -83,7 +71,7 @@ static bool put_task(const struct line *line)
 	return true;
 }
 
-static void put_mmap_text(const struct line *line, const struct xp_mmap_record *mmap,
+static void put_mmap_text(const struct xp_record_line *line, const struct xp_mmap_record *mmap,
 			  const char *protection)
 {
 	put_text(line, " %d/%d: [%#" PRIx64 "(%#" PRIx64 ") @ %#" PRIx64, (int)mmap->pid,
@@ -96,7 +84,7 @@ static void put_mmap_text(const struct line *line, const struct xp_mmap_record *
 	put_text(line, "]: %s %s", protection, mmap->path);
 }
 
-static bool put_mmap(const struct line *line)
+static bool put_mmap(const struct xp_record_line *line)
 {
 	struct xp_mmap_record mmap;
 
@@ -123,7 +111,7 @@ static bool put_mmap(const struct line *line)
 	return true;
 }
 
-static bool put_switch(const struct line *line)
+static bool put_switch(const struct xp_record_line *line)
 {
 	struct xp_switch_record change;
 
@@ -149,7 +137,7 @@ static bool put_switch(const struct line *line)
 	return true;
 }
 
-static bool put_lost(const struct line *line)
+static bool put_lost(const struct xp_record_line *line)
 {
 	struct xp_lost_record lost;
 
@@ -163,13 +151,13 @@ static bool put_lost(const struct line *line)
 	return true;
 }
 
-static bool put_throttle(const struct line *line)
+static bool put_throttle(const struct xp_record_line *line)
 {
 	begin(line, line->record->type == PERF_RECORD_THROTTLE ? "throttle" : "unthrottle");
 	return true;
 }
 
-static void put_namespace(const struct line *line, struct xp_cursor *links, size_t index,
+static void put_namespace(const struct xp_record_line *line, struct xp_cursor *links, size_t index,
 			  size_t count)
 {
 	static const char *const names[] = { "net", "uts", "ipc", "pid", "user", "mnt", "cgroup" };
@@ -187,7 +175,7 @@ static void put_namespace(const struct line *line, struct xp_cursor *links, size
 		 index + 1 < count ? ", " : "]");
 }
 
-static bool put_namespaces(const struct line *line)
+static bool put_namespaces(const struct xp_record_line *line)
 {
 	struct xp_cursor body = xp_record_body(line->record);
 	const uint32_t pid = xp_cursor_u32(&body), tid = xp_cursor_u32(&body);
@@ -207,7 +195,7 @@ static bool put_namespaces(const struct line *line)
 	return true;
 }
 
-static bool put_cgroup(const struct line *line)
+static bool put_cgroup(const struct xp_record_line *line)
 {
 	struct xp_cgroup_record cgroup;
 
@@ -223,7 +211,7 @@ static bool put_cgroup(const struct line *line)
 	return true;
 }
 
-static bool put_ksymbol(const struct line *line)
+static bool put_ksymbol(const struct xp_record_line *line)
 {
 	struct xp_ksymbol_record symbol;
 
@@ -242,7 +230,7 @@ static bool put_ksymbol(const struct line *line)
 	return true;
 }
 
-static bool put_bpf_event(const struct line *line)
+static bool put_bpf_event(const struct xp_record_line *line)
 {
 	struct xp_cursor body = xp_record_body(line->record);
 	const uint16_t type = xp_cursor_u16(&body), flags = xp_cursor_u16(&body);
@@ -260,7 +248,7 @@ static bool put_bpf_event(const struct line *line)
 	return true;
 }
 
-static void put_poked(const struct line *line, bool is_new, struct xp_cursor bytes)
+static void put_poked(const struct xp_record_line *line, bool is_new, struct xp_cursor bytes)
 {
 	if (line->json) {
 		xp_json_bytes(line->json, is_new ? "new" : "old", bytes.at, bytes.left);
@@ -272,7 +260,7 @@ static void put_poked(const struct line *line, bool is_new, struct xp_cursor byt
 		xp_buf_printf(line->out, " %02x", xp_cursor_u8(&bytes));
 }
 
-static bool put_text_poke(const struct line *line)
+static bool put_text_poke(const struct xp_record_line *line)
 {
 	struct xp_cursor body = xp_record_body(line->record);
 	const uint64_t address = xp_cursor_u64(&body);
@@ -294,7 +282,7 @@ static bool put_text_poke(const struct line *line)
 
 static const struct {
 	enum xp_record_kind kind;
-	bool (*put)(const struct line *line);
+	bool (*put)(const struct xp_record_line *line);
 } types[] = {
 	[PERF_RECORD_COMM] = { XP_RECORDS_TASK, put_comm },
 	[PERF_RECORD_FORK] = { XP_RECORDS_TASK, put_task },
@@ -314,21 +302,13 @@ static const struct {
 	[PERF_RECORD_TEXT_POKE] = { XP_RECORDS_TEXT_POKE, put_text_poke },
 };
 
-bool xp_script_shows_record(const struct xp_script_options *options, uint32_t type)
+enum xp_record_kind xp_record_kind_of(uint32_t type)
 {
-	return type < XP_ARRAY_SIZE(types) && types[type].put &&
-	       (options->show_all_records || options->show_records[types[type].kind]);
+	return type < XP_ARRAY_SIZE(types) && types[type].put ? types[type].kind : XP_RECORD_KINDS;
 }
 
-void xp_script_put_record(struct xp_script *script, const struct xp_script_layout *layout)
+bool xp_put_record(const struct xp_record_line *line)
 {
-	const struct line line = { script, layout, script->visitor.current.record, &script->out,
-				   script->options->json ? &script->json : NULL };
-
-	if (!types[line.record->type].put(&line))
-		script->visitor.machine->losses.damaged += !xp_machine_takes(line.record->type);
-	else if (line.json)
-		xp_json_end_object(line.json);
-	else
-		xp_buf_puts(line.out, "\n");
+	return xp_record_kind_of(line->record->type) != XP_RECORD_KINDS &&
+	       types[line->record->type].put(line);
 }
