@@ -81,6 +81,9 @@ static bool index_other(struct xp_scanner *scanner, struct xp_batch *batch,
 	return true;
 }
 
+/* For samples of mixed sizes. Without it, the benchmark's `sched latency` takes 4% longer. */
+#define READ_AHEAD 2048
+
 /* Indexes the whole records that start the bytes as the batch's next ones. Returns their size. */
 static size_t index_records(struct xp_scanner *scanner, struct xp_batch *batch,
 			    const uint8_t *bytes, size_t size, enum stop *stop)
@@ -95,6 +98,8 @@ static size_t index_records(struct xp_scanner *scanner, struct xp_batch *batch,
 		if (header.size > size - at)
 			break;
 		if (XP_LIKELY(header.type == PERF_RECORD_SAMPLE && header.size >= sizeof(header))) {
+			__builtin_prefetch(bytes + at + READ_AHEAD);
+			__builtin_prefetch(bytes + at + READ_AHEAD + 64);
 			at += skip_equal_samples(bytes + at, size - at, header.size,
 						 &batch->sample_count);
 		} else if (header.size >= sizeof(header) && is_carrier(header.type)) {

@@ -92,7 +92,8 @@ bool xp_sequence_take(struct xp_sequence *sequence, struct xp_resolved_record *o
 			apply_other(sequence, next, out);
 		else if (!xp_resolve_fields(sequence->machine, next.record, XP_DECODE_ALL, out))
 			continue;
-		xp_resolve_thread(sequence->machine, next.time, out);
+		if (!sequence->skips_threads)
+			xp_resolve_thread(sequence->machine, next.time, out);
 		return true;
 	}
 	return false;

@@ -20,7 +20,6 @@ static const struct {
 	{ "kvm", "use perf for it" },
 	{ "kwork", USE_PERF },
 	{ "probe", "give -e uprobe:PATH:SYMBOL or -e kprobe:SYMBOL; nothing needs defining" },
-	{ "sched", "'xperf record --off-cpu' and 'xperf report --wall' show who waits, and where" },
 	{ "test", "'xperf doctor' shows what works on this machine" },
 	{ "timechart", "'xperf report --html' has a timeline" },
 	{ "--debug", "give the command -v" },

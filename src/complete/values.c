@@ -149,6 +149,7 @@ static const struct values known_values[] = {
 	{ .option = "disassembler-style", WORDS("att intel") },
 	{ .option = "type", WORDS("load store"), .separators = "," },
 	{ "c2c report", "coalesce", WORDS("pid tid"), .separators = "," },
+	{ "sched latency", "sort", WORDS("avg max switch runtime pid p50 p99"), .separators = "," },
 	{ "lock contention", "key", WORDS(LOCK_FIELDS) },
 	{ "lock contention", "field", WORDS(LOCK_FIELDS), .separators = "," },
 };

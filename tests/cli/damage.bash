@@ -1,5 +1,8 @@
 # Small recordings of every kind, to be damaged. Each function fills the current directory.
 
+# shellcheck source=tests/cli/sched.bash
+source "$(dirname "${BASH_SOURCE[0]}")/sched.bash"
+
 # build_recording NAME <SCRIPT: as a file and as a pipe.
 build_recording() {
 	local script
@@ -98,6 +101,13 @@ build_recordings() {
 		sample kernel=1 ip=0xffff4010 event=1 raw=$wait
 		sample kernel=1 ip=0xffff4010 event=1 raw=$wait tid=3
 	END
+	build_recording scheduler <<-END
+		$(sched_events)
+		$(tasks_script | grep -v ^machine)
+		$(sched_story callchain=kernel,0xffff4010,user,0x11200)
+		lost count=3
+	END
+	rm ./*.format
 	"$TOOLS/mkrecording" -z compressed.data <<-END
 		event name=cycles type=0
 		$(tasks_script)
@@ -154,6 +164,10 @@ reading_commands() {
 		annotate $read --stdio
 		annotate $read --stdio --data-type
 		lock contention -i damaged.data --kallsyms kallsyms
+		sched latency -i damaged.data --histogram
+		sched timehist $read -SwMnVP --state --show-prio
+		sched timehist $read -SI --json --time 10%-90%
+		report $read --stdio --histogram
 		report $read --stdio --wall
 		script $read --show-all-events --show-files
 		script $read --json

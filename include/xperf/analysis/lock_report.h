@@ -3,6 +3,7 @@
 
 #include "xperf/analysis/lock_waits.h"
 #include "xperf/hist/hist.h"
+#include "xperf/system/ids.h"
 
 enum xp_lock_grouping {
 	XP_LOCKS_BY_CALLER,
@@ -32,8 +33,6 @@ XP_MUST_USE struct xp_error *xp_lock_measure_find(const char *name, const struct
 /* Adds what a name such as "rwsem" or "rwsem:R" stands for: bit N is for the flags N. */
 XP_MUST_USE struct xp_error *xp_lock_types_add(const char *name, uint64_t *types);
 
-XP_VEC_TYPE(xp_lock_ids, uint32_t);
-
 struct xp_lock_report_options {
 	enum xp_lock_grouping grouping;
 	XP_VEC(const struct xp_field *) measures;
@@ -45,7 +44,7 @@ struct xp_lock_report_options {
 	uint64_t types;
 	struct xp_strings locks;     /* addresses or variables */
 	struct xp_strings functions; /* parts of names, anywhere in the stack */
-	struct xp_lock_ids pids, tids;
+	struct xp_ids pids, tids;
 	struct xp_strings cgroups; /* with their descendants */
 };
 

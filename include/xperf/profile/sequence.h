@@ -23,6 +23,7 @@ struct xp_sequence {
 	uint64_t newest_taken;
 	uint64_t late; /* records that came out after a newer one */
 	bool ended, untimed;
+	bool skips_threads; /* set by a caller that needs neither `state` nor `time` of a record */
 };
 
 void xp_sequence_init(struct xp_sequence *sequence, struct xp_machine *machine,

@@ -258,20 +258,13 @@ static void notice_absent_cgroups(const struct xp_lock_report *report,
 	}
 }
 
-static bool has_id(const struct xp_lock_ids *ids, uint32_t wanted)
-{
-	XP_VEC_FOREACH(id, ids)
-		if (*id == wanted)
-			return true;
-	return false;
-}
-
 static bool thread_is_wanted(const struct xp_hist *hist, uint32_t index)
 {
 	const struct xp_lock_report_options *options = report_of(hist)->options;
 	const struct xp_thread *thread = hist->machine->threads.all.items[index];
 
-	return has_id(&options->pids, thread->pid) || has_id(&options->tids, thread->tid);
+	return xp_ids_contain(&options->pids, thread->pid) ||
+	       xp_ids_contain(&options->tids, thread->tid);
 }
 
 static bool is_wanted(struct xp_hist *hist, const struct xp_bucket *bucket)

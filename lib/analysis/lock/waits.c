@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "pairs.h"
-#include "xperf/base/text.h"
+#include "xperf/data/event_name.h"
 #include "xperf/data/payload.h"
 #include "xperf/data/pipeline.h"
 #include "xperf/profile/sequence.h"
@@ -34,37 +34,11 @@ struct xp_lock_reader {
 	struct known_chain chains[1024]; /* by a hash of their entries */
 };
 
-static const struct xp_recorded_event *find_event(const struct xp_recording *recording,
-						  const char *name)
-{
-	XP_VEC_FOREACH(event, &recording->events) {
-		const char *rest = xp_skip_prefix((*event)->name, name);
-
-		if (rest && (!*rest || *rest == ':' || *rest == '/'))
-			return *event;
-	}
-	return NULL;
-}
-
-static struct xp_error *check_event(const struct xp_recorded_event *event, const char *name)
-{
-	const uint64_t needed = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_RAW;
-
-	if (!event)
-		return xp_error_new("the recording lacks the event %s", name);
-	if ((event->attr.sample_type & needed) != needed)
-		return xp_error_new("the samples of %s lack threads, times or raw data", name);
-	if (event->attr.freq || event->attr.sample_period > 1)
-		return xp_error_new("only some hits of %s were recorded, and those do not pair",
-				    name);
-	return NULL;
-}
-
 static struct xp_error *check_recording(const struct xp_lock_reader *reader,
 					const struct xp_lock_options *options)
 {
-	XP_TRY(check_event(reader->begin, XP_LOCK_BEGIN_EVENT));
-	XP_TRY(check_event(reader->end, XP_LOCK_END_EVENT));
+	XP_TRY(xp_check_pairable(reader->begin, XP_LOCK_BEGIN_EVENT));
+	XP_TRY(xp_check_pairable(reader->end, XP_LOCK_END_EVENT));
 	if (options->facets & XP_FACET(CGROUP) &&
 	    !(reader->end->attr.sample_type & PERF_SAMPLE_CGROUP))
 		return xp_error_new("the recording has no cgroups (perf needs --all-cgroups)");
@@ -101,8 +75,8 @@ struct xp_error *xp_lock_waits_init(struct xp_lock_waits *waits,
 	struct xp_lock_reader *reader = XP_NEW(struct xp_lock_reader);
 
 	*waits = (struct xp_lock_waits){ .options = *options, .reader = reader };
-	reader->begin = find_event(stream->recording, XP_LOCK_BEGIN_EVENT);
-	reader->end = find_event(stream->recording, XP_LOCK_END_EVENT);
+	reader->begin = xp_find_tracepoint(stream->recording, XP_LOCK_BEGIN_EVENT);
+	reader->end = xp_find_tracepoint(stream->recording, XP_LOCK_END_EVENT);
 	XP_TRY(xp_error_remedy(check_recording(reader, options), RECORD_REMEDY));
 	find_fields(reader, stream->recording);
 	waits->event = reader->begin->index;

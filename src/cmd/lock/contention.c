@@ -172,25 +172,13 @@ static struct xp_error *settle_mode(struct xp_contention *contention)
 	return NULL;
 }
 
-static struct xp_error *parse_ids(const struct xp_strings *texts, struct xp_lock_ids *ids)
-{
-	XP_VEC_FOREACH(text, texts) {
-		uint64_t id;
-
-		if (!xp_parse_u64(*text, &id) || id > INT32_MAX)
-			return xp_error_new("'%s' is not the id of a process or thread", *text);
-		xp_vec_push(ids, (uint32_t)id);
-	}
-	return NULL;
-}
-
 static struct xp_error *plan_waits(struct xp_contention *contention)
 {
 	const struct xp_target_spec *target = &contention->live_options.target;
 
 	if (!contention->live) {
-		XP_TRY(parse_ids(&target->pids, &contention->report_options.pids));
-		XP_TRY(parse_ids(&target->tids, &contention->report_options.tids));
+		XP_TRY(xp_ids_parse(&target->pids, &contention->report_options.pids));
+		XP_TRY(xp_ids_parse(&target->tids, &contention->report_options.tids));
 	}
 	if (target->cpus)
 		XP_TRY(xp_cpus_parse(target->cpus, &contention->cpus));

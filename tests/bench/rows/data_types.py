@@ -7,19 +7,10 @@ from pathlib import Path
 
 from debian import apt, cached
 from harness import XPERF, Comparison, Skip, expect, row, run
+from recent_perf import recent_perf
 from recordings import PROGRAMS
 
 PYTHON = f"python{sys.version_info.major}.{sys.version_info.minor}"
-
-
-def unpack_perf(work: Path) -> Path:
-    apt(work, "download", "linux-perf/{release}-backports")
-    return work / "root/usr/bin/perf"
-
-
-def perf_with_types() -> str:
-    version = tuple(map(int, re.findall(r"\d+", run("perf", "--version").stdout)[:2]))
-    return "perf" if version >= (6, 12) else str(cached("perf-backported", unpack_perf))
 
 
 def unpack_python(work: Path) -> Path:
@@ -42,7 +33,7 @@ def build_sqlite(work: Path) -> Path:
 
 
 def compare_types(title: str, keys: str, *workload) -> Comparison:
-    perf = perf_with_types()
+    perf = recent_perf()
     if run("uname", "-m").stdout.strip() != "x86_64":
         raise Skip("mem-time needs x86-64")
     run(XPERF, "record", "-e", "mem-time:u", "-D", 30, "-o", "perf.data", *workload)
