@@ -9,6 +9,8 @@
 static const double false_alarm_rate = 0.005;
 /* A whole run is faster or slower than another; shares drift less than costs. */
 static const double share_drift_ratio = 0.5;
+/* About the most that one preemption costs a thread. */
+static const double time_slice_ns = 10 * XP_NS_PER_MS;
 
 size_t xp_stable_name_length(const char *name)
 {
@@ -101,12 +103,43 @@ double xp_diff_growth(const struct xp_diff *diff, const struct xp_diff_row *row)
 	return 100 * change_of(row) / fmax(total_of(diff, XP_SIDE_OLD), 1);
 }
 
+static double mean_period(const struct xp_sums *sums)
+{
+	return (double)sums->period / (double)XP_MAX(sums->samples, 1);
+}
+
+static double clock_period(const struct xp_profile *profile)
+{
+	if (profile->options.wall->clock == XP_NOT_FOUND)
+		return XP_NS_PER_MS;
+
+	const struct xp_attr *attr = &xp_profile_event(profile, profile->options.wall->clock)->attr;
+
+	return attr->freq ? (double)XP_NS_PER_SEC / (double)XP_MAX(attr->sample_freq, 1)
+			  : (double)attr->sample_period;
+}
+
+/*
+ * Short waits, such as preemptions, come by chance as samples do. One of k time slices is hardly
+ * chance, and counts as k * k samples. The mean over all rows says nothing here: idle threads set
+ * it.
+ */
+static double wall_per_sample(const struct xp_diff *diff, const struct xp_diff_row *row, int side)
+{
+	const double own =
+		fmax(mean_period(&row->sums[XP_SIDE_OLD]), mean_period(&row->sums[XP_SIDE_NEW]));
+
+	return fmax(clock_period(diff->sides[side].hist->profile),
+		    fmin(own, time_slice_ns * time_slice_ns / fmax(own, 1)));
+}
+
 static struct xp_sampled_cost cost_of(const struct xp_diff *diff, const struct xp_diff_row *row,
 				      int side, double scale)
 {
 	const struct xp_sums *total = &diff->sides[side].event->total, *own = &row->sums[side];
-	const double per_sample = fmax((double)total->period / (double)XP_MAX(total->samples, 1),
-				       (double)own->period / (double)XP_MAX(own->samples, 1));
+	const double per_sample = diff->sides[side].hist->profile->options.wall
+					  ? wall_per_sample(diff, row, side)
+					  : fmax(mean_period(total), mean_period(own));
 
 	return (struct xp_sampled_cost){ (double)own->period * scale, per_sample * scale };
 }

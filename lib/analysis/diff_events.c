@@ -66,6 +66,10 @@ static void add_pair(const struct pairing *pairing, const struct xp_hist_event *
 			  "'%s' and '%s' differ in whether they cover the kernel and user space; "
 			  "record both alike",
 			  old->event->name, new->event->name);
+	if (xp_event_is_off_cpu(new->event) && !sides->hist->profile->options.wall &&
+	    !pairing->criteria->event)
+		xp_notice(pairing->notices,
+			  "all waits begin in the scheduler; --wall names the code that waits");
 	xp_diff_init(diff, sides, pairing->criteria->drift);
 	drop_rows(diff, pairing->criteria);
 }

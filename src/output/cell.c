@@ -96,8 +96,12 @@ void xp_cell_terminal_text(const struct xp_cell *cell, struct xp_buf *out)
 {
 	xp_buf_repeat(out, ' ', cell->indent);
 	xp_buf_puts(out, cell->prefix);
-	if (cell->is_time)
-		xp_put_time(out, cell->count, 0);
-	else
+	if (!cell->is_time) {
 		append_value(cell, xp_escape_terminal, out);
+	} else if (cell->kind == XP_CELL_INTEGER && cell->integer < 0) {
+		xp_buf_puts(out, "-");
+		xp_put_time(out, -cell->count, 0);
+	} else {
+		xp_put_time(out, cell->count, 0);
+	}
 }

@@ -159,6 +159,7 @@ reading_commands() {
 		mem report $read -D
 		c2c report $read --stdio --show-all --no-source
 		diff --symfs root --kallsyms kallsyms --json damaged.data damaged.data
+		diff --symfs root --kallsyms kallsyms --wall damaged.data damaged.data
 		evlist -i damaged.data -v -g
 		buildid-list -i damaged.data -H --symfs root
 		annotate $read --stdio

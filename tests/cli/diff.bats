@@ -110,3 +110,57 @@ run_of() {
 	run_of ./after perf.data
 	assert_matches "$(verdicts)" '^changed:more.* steady:noise'
 }
+
+# waits FILE RUNNING_MS FLUSH_MS PREEMPTIONS: flush() sleeps once, and a second thread idles for 5 s.
+waits() {
+	local switch
+	switch="sample event=1 kernel=1 ip=$(at 0) time=9000000000 callchain=kernel,$(at 0),user"
+	printf '1000 100 compute\n1100 100 flush\n1200 100 idle\n' >"root/tmp/perf-1.map"
+	"$TOOLS/mkrecording" "$1" <<-END
+		event name=cpu-clock period=1000000 fields=+callchain
+		event name=offcpu-time config=10 fields=+callchain
+		mmap path=//anon start=0x1000 size=0x1000
+		$(functions schedule)
+		sample ip=0x1010 callchain=user,0x1010 period=1000000 repeat=$2
+		$switch,0x1110 period=$(($3 * 1000000))
+		$switch,0x1010 period=4000000 preempted=1 repeat=$4
+		$switch,0x1210 period=5000000000 tid=2
+	END
+}
+
+wall_verdicts() {
+	xperf diff --wall --symfs root --json "$@" |
+		jq -r '[.events[].rows[] | "\(.sym):\(.state):\(.verdict)"] | join(" ")'
+}
+
+@test "--wall names the code that waits, and tells a longer wait from a few more preemptions" {
+	mkdir -p root/tmp
+	waits old 300 100 1
+	waits new 310 200 5
+	waits busy 600 100 1
+	assert_equal "$(wall_verdicts old new)" \
+		"flush:sleeping:more compute:preempted:noise compute:running:noise idle:sleeping:noise"
+	assert_equal "$(wall_verdicts old busy | cut -d ' ' -f 1,2)" "compute:running:more idle:sleeping:noise"
+	assert_matches "$(xperf diff --wall --symfs root -p new old)" \
+		'Wall time: 5.530 s.*Wall time: 5.404 s.* 200.00 ms +100.00 ms +-100.00 ms +-50.00% +less .*flush +sleeping'
+	assert_equal "$(xperf diff --wall --json old new | jq -c '.events | map([.name, .new.states.preempted])')" \
+		'[["wall-time",20000000]]'
+	run -1 xperf diff --wall --symfs root --fail-above 1 old new
+	assert_contains "$output" "flush sleeping grew by 1.85% of the old total of 'wall-time'"
+	run -0 xperf diff old new
+	assert_contains "$output" "--wall names the code that waits"
+	profile plain a=1
+	run -1 xperf diff --wall old plain
+	assert_matches "$output" "plain: --wall needs the time off the CPU"
+}
+
+@test "--wall finds a real sleep that grew, by as much as the program says" {
+	require_root
+	require_perf_events
+	xperf record -q --off-cpu -o old "$WORKLOADS/waiting" 20 100 >before
+	xperf record -q --off-cpu -o new "$WORKLOADS/waiting" 20 900 >after
+	xperf diff --wall -s sym --json old new | jq '.events[0].rows[0]' >row
+	assert_matches "$(jq -r '"\(.sym) \(.verdict)"' row)" 'nanosleep.* more'
+	grown=$(($(cut -d ' ' -f 2 after) - $(cut -d ' ' -f 2 before)))
+	assert_between "$(jq '.delta_period / 1000 | floor' row)" $((grown * 95 / 100)) $((grown * 105 / 100))
+}

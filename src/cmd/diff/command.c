@@ -39,6 +39,8 @@ static struct xp_error *run(struct xp_invocation *invocation)
 		XP_OPT_STRING('s', "sort", &report.sort, "KEYS",
 			      "one row per value of these (default dso,sym)"),
 		XP_OPT_STRING(0, "event", &report.event, "NAME", "compare only this event"),
+		XP_OPT_FLAG(0, "wall", &report.wall,
+			    "compare time on and off the CPU together; needs record --off-cpu"),
 		XP_OPT_DOUBLE(0, "drift", &options.drift_percent, 0, 1000, "PERCENT",
 			      "how much a row's cost differs between like runs (default 5)"),
 		XP_OPT_DOUBLE(0, "fail-above", &options.fail_above, 0, INT32_MAX, "PERCENT",
@@ -77,6 +79,8 @@ static struct xp_error *run(struct xp_invocation *invocation)
 
 	XP_TRY(xp_options_parse(table, XP_OPERANDS_ANYWHERE, invocation));
 	take_paths(invocation, &options);
+	if (report.wall)
+		report.default_sort = "dso,sym,state";
 	XP_TRY(xp_comparison_init(&comparison, &options, &invocation->notices));
 	if (report.format == &xp_html_format)
 		XP_TRY(xp_comparison_html(&comparison, &invocation->notices));

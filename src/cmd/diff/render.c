@@ -5,6 +5,7 @@
 #include "output/escape.h"
 #include "output/pager.h"
 #include "view/quality.h"
+#include "view/wall.h"
 
 enum figure {
 	OLD_SHARE,
@@ -47,6 +48,7 @@ static struct xp_cell cell_at(const void *owner, size_t index, size_t column)
 	const struct xp_diff_row *row = &diff->rows.items[index];
 	const size_t figure = view->figures.items[column];
 	const uint64_t old = row->sums[XP_SIDE_OLD].period, new = row->sums[XP_SIDE_NEW].period;
+	const bool wall = diff->sides[XP_SIDE_NEW].hist->profile->options.wall;
 
 	switch (figure) {
 	case OLD_SHARE:
@@ -61,10 +63,13 @@ static struct xp_cell cell_at(const void *owner, size_t index, size_t column)
 		return xp_cell_count(row->sums[figure == NEW_SAMPLES].samples);
 	case OLD_PERIOD:
 	case NEW_PERIOD:
-		return xp_cell_count(figure == NEW_PERIOD ? new : old);
+		return (struct xp_cell){ .kind = XP_CELL_COUNT,
+					 .count = figure == NEW_PERIOD ? new : old,
+					 .is_time = wall };
 	case PERIOD_CHANGE:
 		return (struct xp_cell){ .kind = XP_CELL_INTEGER,
 					 .integer = (int64_t)(new - old),
+					 .is_time = wall,
 					 .prefix = { new > old ? '+' : '\0' } };
 	case RELATIVE_CHANGE:
 		return old ? percent_change(100 * ((double)new / (double)old - 1))
@@ -121,6 +126,7 @@ static void print_side(const struct xp_compared_pair *pair, const struct xp_diff
 		stdout, "# %s: %" PRIu64 " samples of event '%s', period %" PRIu64 ", in %s%s%s",
 		side_keys[side], event->total.samples, event->event->name, event->total.period,
 		pair->reports[side]->input.path, quality.size ? "; " : "", xp_buf_text(&quality));
+	xp_report_wall_text(diff->sides[side].hist, stdout);
 }
 
 static void print_pair(const struct xp_compared_pair *pair, const struct xp_report_options *options)
@@ -157,6 +163,7 @@ static void write_diff(struct xp_json *json, const struct xp_diff *diff)
 		xp_json_begin_object(json, side_keys[side]);
 		xp_json_u64(json, "samples", diff->sides[side].event->total.samples);
 		xp_json_u64(json, "period", diff->sides[side].event->total.period);
+		xp_report_wall_json(diff->sides[side].hist, json);
 		xp_json_end_object(json);
 	}
 	xp_json_begin_array(json, "rows");
