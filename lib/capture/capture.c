@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "cmdlines.h"
 #include "detach.h"
 #include "existing.h"
 #include "rings.h"
@@ -20,6 +21,7 @@ struct xp_capture {
 	struct xp_rings rings;
 	struct xp_batch_queue queue;
 	struct xp_detach_finder finder;
+	struct xp_cmdline_watch *cmdlines; /* or NULL */
 	/* How much of the recording's coverage the stream has been given. */
 	uint64_t records_told;
 	size_t omissions_told;
@@ -122,6 +124,7 @@ void xp_capture_destroy(struct xp_capture *capture)
 {
 	if (!capture)
 		return;
+	xp_cmdline_watch_destroy(capture->cmdlines);
 	xp_batch_queue_deinit(&capture->queue);
 	xp_detach_finder_deinit(&capture->finder);
 	xp_vec_deinit(&capture->online);
@@ -200,6 +203,16 @@ static void tell_coverage(struct xp_capture *capture, bool at_end)
 	xp_batch_queue_add_records(&capture->queue, &records);
 }
 
+/* Returns whether there were any. */
+static bool queue_cmdlines(struct xp_capture *capture)
+{
+	struct xp_buf records = xp_cmdline_watch_take(capture->cmdlines);
+	const bool any = records.size;
+
+	xp_batch_queue_add_records(&capture->queue, &records);
+	return any;
+}
+
 struct xp_error *xp_capture_track(struct xp_capture *capture)
 {
 	const struct xp_capture_options *options = &capture->request.options;
@@ -220,6 +233,8 @@ struct xp_error *xp_capture_track(struct xp_capture *capture)
 	if (!options->skip_tasks)
 		error = xp_existing_tasks(&existing, capture->request.target);
 	xp_batch_queue_add_records(&capture->queue, &existing.records);
+	capture->cmdlines = xp_cmdline_watch_create(&capture->request);
+	queue_cmdlines(capture);
 	if (capture->request.target->omission)
 		xp_notice(&capture->recording.coverage.omissions, "%s",
 			  capture->request.target->omission);
@@ -337,13 +352,16 @@ void xp_capture_collect(struct xp_capture *capture)
 {
 	const size_t first = capture->queue.busy.count;
 	struct xp_buf marker = { 0 };
-	bool any = false;
+	/* Before the rings, so that no record of this round is newer than their reading. */
+	bool any = queue_cmdlines(capture);
 
 	if (xp_now_ns() - capture->online_checked_ns >= XP_NS_PER_SEC)
 		notice_new_cpus(capture);
 	xp_rings_replace_hung_up(&capture->rings);
 	XP_VEC_FOREACH(cpu, &capture->rings.cpus)
 		any |= xp_batch_queue_add_ring(&capture->queue, &cpu->ring);
+	for (size_t i = first; i < capture->queue.busy.count; i++)
+		xp_cmdline_watch_hint(capture->cmdlines, xp_batch_queue_at(&capture->queue, i));
 	find_detached(capture, first);
 	tell_coverage(capture, false);
 	if (any || capture->request.options.marks_empty_rounds)
@@ -405,6 +423,7 @@ void xp_capture_stop(struct xp_capture *capture)
 		if (xp_evsel_is_leader(event->evsel))
 			xp_notice_error(last.notices, xp_live_event_enable(event, false));
 	}
+	xp_cmdline_watch_stop(capture->cmdlines);
 	xp_capture_collect(capture);
 	notice_new_cpus(capture);
 	read_events(capture, &last.records);

@@ -1,5 +1,6 @@
 #include "xperf/data/round_queue.h"
 
+#include "xperf/data/cmdline.h"
 #include "xperf/data/sideband.h"
 
 /* Has room for the longest record, and stays below the size that malloc() maps on its own. */
@@ -32,6 +33,10 @@ static inline uint64_t record_time(const struct xp_recording *recording,
 
 		if (event && event->plan.time && record->size >= event->plan.head_size)
 			time = xp_load_u64((const uint8_t *)record + event->plan.time);
+	} else if (record->type == XP_RECORD_EVENT_UPDATE) {
+		struct xp_cmdline_record cmdline;
+
+		time = xp_cmdline_decode(record, &cmdline) ? cmdline.time : 0;
 	} else {
 		struct xp_trailer trailer;
 

@@ -6,7 +6,8 @@
 static const struct xp_field *const tables[] = { xp_task_fields,     xp_code_fields,
 						 xp_measure_fields,  xp_memory_fields,
 						 xp_interval_fields, xp_breakdown_fields,
-						 xp_type_fields,     xp_wait_fields };
+						 xp_type_fields,     xp_wait_fields,
+						 xp_elapsed_fields };
 
 const struct xp_field *xp_field_at(size_t index)
 {
@@ -60,6 +61,21 @@ struct xp_error *xp_field_find(const char *name, enum xp_field_list list,
 	if (!*field)
 		*field = xp_field_named(name) ?: find(name, strlen(name), false);
 	return *field ? NULL : unknown_field(name);
+}
+
+bool xp_list_has_facet(const char *list, uint64_t facet)
+{
+	XP_AUTO_FREE char *names = xp_strdup(list ?: "");
+
+	for (char *rest = NULL, *name = strtok_r(names, "+, ", &rest); name;
+	     name = strtok_r(NULL, "+, ", &rest)) {
+		const struct xp_field *field = NULL;
+
+		if (xp_succeeded(xp_field_find(name, XP_SORT_LIST, &field)) &&
+		    field->facets & facet)
+			return true;
+	}
+	return false;
 }
 
 size_t xp_field_part_count(const struct xp_field *field)

@@ -3,6 +3,7 @@
 
 #include "xperf/hist/hist.h"
 
+extern const struct xp_field xp_elapsed_fields[];
 extern const struct xp_field xp_measure_fields[];
 extern const struct xp_field xp_task_fields[];
 extern const struct xp_field xp_code_fields[];

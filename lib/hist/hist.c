@@ -12,6 +12,7 @@ static uint32_t fold_bucket(struct xp_fold *fold, const struct xp_bucket *bucket
 	if (sample == XP_VERDICT_DROPPED || frame == XP_VERDICT_DROPPED)
 		return row;
 	xp_sums_add(&fold->event->total, &bucket->sums);
+	fold->event->other_period += bucket->other_period;
 	if (sample != XP_VERDICT_SHOWN)
 		return row;
 	if (frame == XP_VERDICT_SHOWN) {

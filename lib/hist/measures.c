@@ -5,6 +5,8 @@
 
 static struct xp_cell overhead(const struct xp_cell_ref *ref)
 {
+	if (ref->hist->profile->options.by_latency)
+		return xp_cell_share(xp_ref_row(ref)->other_period, ref->event->other_period);
 	return xp_cell_share(xp_ref_sums(ref).period, ref->event->total.period);
 }
 

@@ -29,7 +29,8 @@ static struct xp_column add_column(struct xp_query *query, const struct xp_field
 	if (field->key)
 		xp_vec_push(&query->keys, field);
 	query->part_count += xp_field_part_count(field);
-	query->children |= field == xp_field_named("overhead_children");
+	query->children |= field == xp_field_named("overhead_children") ||
+			   field == xp_field_named("latency_children");
 	return added;
 }
 

@@ -79,6 +79,7 @@ void xp_row_add(struct xp_fold *fold, uint32_t row, const struct xp_bucket *buck
 		struct xp_row *own = &fold->event->rows.items[row];
 
 		xp_sums_add(&own->sums, &bucket->sums);
+		own->other_period += bucket->other_period;
 		own->kernel_period += level == 'k' ? bucket->sums.period : 0;
 		own->user_period += level == '.' ? bucket->sums.period : 0;
 		if (hist->query->part_count)

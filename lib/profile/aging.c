@@ -70,6 +70,10 @@ static void renew_key(struct renewal *renewal, uint64_t *key)
 	XP_VEC_FOREACH(extra, &profile->extras) {
 		if (extra->facet == XP_FACET_STACK)
 			*word = renew_stack(renewal, (uint32_t)*word);
+		else if (extra->facet == XP_FACET_CMDLINE && renewal->compacts)
+			*word = xp_compaction_space(&renewal->compaction,
+						    renewal->compaction.former.spaces.items[*word])
+					->index;
 		else if (extra->facet == XP_FACET_BRANCH_FROM || extra->facet == XP_FACET_BRANCH_TO)
 			*word = xp_keyset_intern(
 				&profile->frames,

@@ -12,6 +12,16 @@ static const uint64_t *key_of(const struct xp_profile *profile, const struct xp_
 	return xp_keyset_key(&tally->keys, index, XP_BASE_WORDS + profile->extras.count);
 }
 
+/* The index spreads the rounding, which would else drop every bucket of one page fault. */
+static void weigh_by_parallelism(const struct xp_profile *profile, struct xp_bucket *bucket)
+{
+	const uint64_t level = bucket->extra[XP_FACET_PARALLELISM], whole = bucket->sums.period;
+	const uint64_t divided = level ? (whole + bucket->index % level) / level : 0;
+
+	bucket->sums.period = profile->options.by_latency ? divided : whole;
+	bucket->other_period = profile->options.by_latency ? whole : divided;
+}
+
 /* Leaves the facets that the profile lacks as they are. */
 static void read_bucket(const struct xp_profile *profile, const struct xp_tally *tally,
 			uint32_t index, struct xp_bucket *out)
@@ -33,6 +43,8 @@ static void read_bucket(const struct xp_profile *profile, const struct xp_tally 
 		out->distribution = &tally->distributions.items[index];
 	for (size_t i = 0; i < profile->extras.count; i++)
 		out->extra[profile->extras.items[i].facet] = key[XP_BASE_WORDS + i];
+	if (profile->options.parallelism)
+		weigh_by_parallelism(profile, out);
 }
 
 void xp_profile_bucket(const struct xp_profile *profile, uint32_t event, uint32_t index,

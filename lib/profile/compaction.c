@@ -1,5 +1,14 @@
 #include "xperf/profile/compaction.h"
 
+static void copy_cmdline(struct xp_strpool *texts, struct xp_cmdline *to,
+			 const struct xp_space *from)
+{
+	*to = *xp_space_cmdline(from);
+	to->since = from->cmdline.since;
+	to->text = to->text ? xp_strpool_copy(texts, to->text) : NULL;
+	to->comm = from->cmdline.comm ? xp_strpool_copy(texts, from->cmdline.comm) : NULL;
+}
+
 struct xp_space *xp_compaction_space(struct xp_compaction *compaction, const struct xp_space *space)
 {
 	struct xp_threads *threads = compaction->threads;
@@ -8,6 +17,7 @@ struct xp_space *xp_compaction_space(struct xp_compaction *compaction, const str
 	if (!*copy) {
 		*copy = xp_threads_new_space(threads, NULL, 0);
 		xp_space_flatten(*copy, &threads->arena, space);
+		copy_cmdline(&threads->comms, &(*copy)->cmdline, space);
 		threads->size += (*copy)->changes;
 	}
 	return *copy;

@@ -34,6 +34,22 @@ static uint64_t state_of(const struct xp_facet_input *input)
 	return input->run_state;
 }
 
+static uint64_t cmdline_of(const struct xp_facet_input *input)
+{
+	return input->state->space->index;
+}
+
+/* A thread is sampled, and so runs, a little outside its switch records. */
+static uint64_t parallelism_of(const struct xp_facet_input *input)
+{
+	const struct xp_parallelism *parallelism = input->profile->options.parallelism;
+	const struct xp_sample_head *head = &input->sample->head;
+
+	if (!parallelism || !head->tid || xp_event_is_interval(input->event))
+		return 0;
+	return xp_parallelism_at(parallelism, head->time) ?: 1;
+}
+
 static uint64_t access_of(const struct xp_facet_input *input)
 {
 	return input->run_state == XP_STATE_RUNNING
@@ -175,6 +191,8 @@ static const struct xp_extra_facet extra_facets[XP_FACET_COUNT] = {
 	[XP_FACET_STATE] = { state_of, PERF_SAMPLE_TIME, "state", "--off-cpu" },
 	[XP_FACET_WAKER] = { xp_waker_of, PERF_SAMPLE_AUX, "waker", "--off-cpu, as root" },
 	[XP_FACET_BLOCKER] = { xp_blocker_of, PERF_SAMPLE_AUX, "blocker", "--off-cpu, as root" },
+	[XP_FACET_CMDLINE] = { cmdline_of, PERF_SAMPLE_TID, "process", "'xperf record'" },
+	[XP_FACET_PARALLELISM] = { parallelism_of, PERF_SAMPLE_TIME, "time", "--latency" },
 	[XP_FACET_ACCESS] = { access_of, PERF_SAMPLE_IP, "instruction's address", "'xperf mem record'" },
 };
 /* clang-format on */

@@ -1,5 +1,7 @@
 #include "interval_parts.h"
 
+#include "path_sums.h"
+
 enum {
 	MOST_STEPS = 1 << 16
 };
@@ -30,7 +32,9 @@ static void add_steps(struct xp_profile *profile, uint64_t start, uint64_t end,
 void xp_interval_divide(struct xp_profile *profile, const struct xp_sample_head *interval,
 			struct xp_interval_parts *parts)
 {
-	const struct xp_time_spans *times = profile->options.times;
+	const struct xp_time_spans *times =
+		profile->options.path ? xp_path_waiting(profile->options.path, interval->tid)
+				      : profile->options.times;
 	const uint64_t start = interval->time - interval->period;
 
 	parts->count = 0;

@@ -141,8 +141,10 @@ void xp_machine_apply(struct xp_machine *machine, const struct xp_record *record
 	const uint32_t type = record->type;
 
 	machine->newest_time = XP_MAX(machine->newest_time, time);
-	if (xp_machine_takes(type) && !xp_record_is_of_hidden_task(record) &&
-	    !appliers[type](machine, record, time))
+	if (type == XP_RECORD_EVENT_UPDATE)
+		xp_threads_apply_cmdline(&machine->threads, record);
+	else if (xp_machine_takes(type) && !xp_record_is_of_hidden_task(record) &&
+		 !appliers[type](machine, record, time))
 		machine->losses.damaged++;
 }
 

@@ -33,6 +33,7 @@ void xp_objects_init(struct xp_objects *objects, const struct xp_recording *reco
 		[XP_OBJECT_GUEST_KERNEL] = { .name = "[guest.kernel]", .level = 'g' },
 		[XP_OBJECT_GUEST_USER] = { .name = "[unknown]", .level = 'u' },
 		[XP_OBJECT_CUT] = { .name = "[cut]", .level = '.' },
+		[XP_OBJECT_UNSAMPLED] = { .name = "[unsampled]", .level = '.' },
 		[XP_OBJECT_SLEEPING] = { .name = "[sleeping]", .level = 'k' },
 		[XP_OBJECT_PREEMPTED] = { .name = "[preempted]", .level = 'k' },
 		[XP_OBJECT_QUEUED] = { .name = "[queued]", .level = 'k' },

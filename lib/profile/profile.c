@@ -5,7 +5,7 @@
 #include "xperf/profile/aging.h"
 
 /* The fields that xp_sample_decode_head() yields. */
-#define HEAD_FIELDS (PERF_SAMPLE_CPU | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR)
+#define HEAD_FIELDS (PERF_SAMPLE_TID | PERF_SAMPLE_CPU | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR)
 
 struct xp_profile *xp_profile_create(struct xp_stream *stream, struct xp_symbolizer *symbolizer,
 				     const struct xp_profile_options *options)
@@ -58,6 +58,7 @@ void xp_profile_destroy(struct xp_profile *profile)
 	xp_data_locations_deinit(&profile->data_locations);
 	xp_causes_deinit(&profile->causes);
 	xp_vec_deinit(&profile->extras);
+	xp_vec_deinit(&profile->path_counted_ns);
 	xp_keyset_deinit(&profile->task_keys);
 	xp_replay_deinit(&profile->replay);
 	xp_deltas_deinit(&profile->deltas);

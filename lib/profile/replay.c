@@ -31,7 +31,7 @@ void xp_replay_add(struct xp_replay *replay, const struct xp_batch *batch)
 	XP_VEC_FOREACH(offset, &batch->others) {
 		const struct xp_record *record = xp_batch_record(batch, *offset);
 
-		if (!record || !xp_machine_takes(record->type))
+		if (!record || !(xp_machine_takes(record->type) || xp_record_is_cmdline(record)))
 			continue;
 		const uint64_t time = replay->untimed ? held.position + *offset
 						      : xp_record_time(recording, record);

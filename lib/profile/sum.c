@@ -1,6 +1,7 @@
 /* The loop over samples. facets.h has the layout of the keys. */
 #include "adder.h"
 #include "interval_parts.h"
+#include "path_sums.h"
 #include "wait_causes.h"
 #include "xperf/profile/samples.h"
 
@@ -136,11 +137,13 @@ static void sum_interval(struct summing *summing, const struct xp_facet_input *i
 
 static void sum_running(struct summing *summing, const struct xp_facet_input *input, uint64_t *key)
 {
-	const struct xp_profile *profile = summing->profile;
+	struct xp_profile *profile = summing->profile;
 	const struct xp_wall *wall = profile->options.wall;
-	const uint64_t ns =
+	uint64_t ns =
 		xp_wall_running_ns(wall, input->event, &input->sample->head, &profile->deltas);
 
+	if (profile->options.path)
+		ns = xp_path_take_running(profile, &input->sample->head, ns);
 	if (!ns)
 		return;
 	fill_extras(input, key);
@@ -242,6 +245,8 @@ struct xp_error *xp_profile_step(struct xp_profile *profile, bool *more)
 	xp_vec_resize(&profile->tallies, profile->recording->events.count);
 	if (batch && batch->sample_count)
 		sum_batch(profile);
+	if (!batch && profile->options.path)
+		xp_path_add_unsampled(profile);
 	*more = batch != NULL;
 	return NULL;
 }

@@ -19,7 +19,10 @@ struct xp_space *xp_threads_new_space(struct xp_threads *threads, const struct x
 {
 	struct xp_space *space = xp_arena_alloc(&threads->arena, sizeof(*space));
 
-	*space = (struct xp_space){ .parent = parent, .fork_time = fork_time };
+	*space = (struct xp_space){ .parent = parent,
+				    .fork_time = fork_time,
+				    .index = (uint32_t)threads->spaces.count,
+				    .cmdline.since = fork_time };
 	if (parent) {
 		space->program = parent->program;
 		space->inherited = parent->inherited + parent->changes;
@@ -72,6 +75,8 @@ struct xp_thread_state *xp_threads_begin_state(struct xp_threads *threads, struc
 	*history = (struct xp_thread_history){ xp_task_alive(task), state };
 	threads->size++;
 	thread->comm = xp_strpool_text(&threads->comms, comm);
+	if (thread->pid == thread->tid)
+		space->cmdline.comm = thread->comm;
 	return state;
 }
 
@@ -172,7 +177,9 @@ static void apply_comm(struct xp_threads *threads, const struct xp_comm_record *
 	if (comm->exec) {
 		threads->size -= space->inherited;
 		space->inherited = 0;
+		space->cmdline.ends_in_exec = true;
 		space = xp_threads_new_space(threads, NULL, 0);
+		space->cmdline.since = time;
 	}
 	xp_threads_begin_state(threads, state->thread,
 			       xp_strpool_intern(&threads->comms, comm->name), space, time);
@@ -204,6 +211,48 @@ bool xp_threads_apply(struct xp_threads *threads, const struct xp_record *record
 	else
 		apply_fork(threads, &task, time);
 	return true;
+}
+
+void xp_threads_apply_cmdline(struct xp_threads *threads, const struct xp_record *record)
+{
+	struct xp_cmdline_record read;
+
+	if (!xp_cmdline_decode(record, &read))
+		return;
+
+	const struct xp_thread_state *state = find_state(threads, read.pid, read.pid, read.time);
+
+	/* The name also shows an exec whose record was lost. The kernel's workers have longer ones.
+	 */
+	if (!state || read.began < state->space->cmdline.since ||
+	    (read.status != XP_CMDLINE_KERNEL &&
+	     strcmp(read.comm, xp_strpool_text(&threads->comms, state->comm)) != 0))
+		return;
+	state->space->cmdline.status = read.status;
+	state->space->cmdline.parent_pid = read.parent_pid;
+	state->space->cmdline.text = xp_strpool_copy(&threads->comms, read.text);
+	threads->size += 1 + strlen(read.text) / sizeof(*state);
+}
+
+const struct xp_cmdline *xp_space_cmdline(const struct xp_space *space)
+{
+	/* A child that stays without an exec may have taken another title. */
+	while (!space->cmdline.status && space->cmdline.ends_in_exec && space->parent)
+		space = space->parent;
+	return &space->cmdline;
+}
+
+char *xp_cmdline_label(const struct xp_space *space)
+{
+	const struct xp_cmdline *cmdline = xp_space_cmdline(space);
+	const char *comm = space->cmdline.comm ?: "";
+
+	if (cmdline->status == XP_CMDLINE_READ)
+		return xp_strdup(cmdline->text);
+	if (cmdline->status == XP_CMDLINE_KERNEL || !strcmp(comm, "swapper"))
+		return xp_format("[%s]", comm);
+	return xp_format("%s [%s]", comm,
+			 cmdline->status == XP_CMDLINE_WITHHELD ? "another user's" : "not read");
 }
 
 /*

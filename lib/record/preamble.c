@@ -83,6 +83,13 @@ static void take_task(struct xp_preamble *preamble, const struct xp_record *reco
 	xp_threads_apply(&preamble->threads, record, time);
 }
 
+static void take_cmdline(struct xp_preamble *preamble, const struct xp_record *record,
+			 uint64_t time)
+{
+	(void)time;
+	xp_threads_apply_cmdline(&preamble->threads, record);
+}
+
 static void take_ksymbol(struct xp_preamble *preamble, const struct xp_record *record,
 			 uint64_t time)
 {
@@ -115,7 +122,7 @@ static void (*const takers[])(struct xp_preamble *, const struct xp_record *, ui
 	[PERF_RECORD_MMAP] = take_mmap,	    [PERF_RECORD_MMAP2] = take_mmap,
 	[PERF_RECORD_COMM] = take_task,	    [PERF_RECORD_FORK] = take_task,
 	[PERF_RECORD_EXIT] = take_task,	    [PERF_RECORD_KSYMBOL] = take_ksymbol,
-	[PERF_RECORD_CGROUP] = take_cgroup,
+	[PERF_RECORD_CGROUP] = take_cgroup, [XP_RECORD_EVENT_UPDATE] = take_cmdline,
 };
 
 static void compact(struct xp_preamble *preamble, uint64_t now)
@@ -173,7 +180,9 @@ void xp_preamble_add(struct xp_preamble *preamble, const struct xp_batch *batch)
 
 		if (xp_record_is_of_hidden_task(record))
 			continue;
-		if (record->type < XP_ARRAY_SIZE(takers) && takers[record->type]) {
+		if (record->type == XP_RECORD_EVENT_UPDATE
+			    ? xp_record_is_cmdline(record)
+			    : record->type < XP_ARRAY_SIZE(takers) && takers[record->type]) {
 			xp_round_queue_push(&preamble->queue, record,
 					    xp_record_time(preamble->recording, record));
 		} else if (xp_message_decode(&preamble->joiner, record, &message)) {
@@ -214,6 +223,19 @@ static void encode_mappings(struct xp_preamble *preamble, const struct xp_thread
 	}
 }
 
+static void encode_cmdline(const struct xp_thread_state *main_thread, struct xp_buf *out)
+{
+	const struct xp_cmdline *cmdline = &main_thread->space->cmdline;
+
+	if (cmdline->status)
+		xp_cmdline_encode(out,
+				  &(struct xp_cmdline_record){ .pid = main_thread->thread->pid,
+							       .parent_pid = cmdline->parent_pid,
+							       .status = cmdline->status,
+							       .comm = main_thread->thread->comm,
+							       .text = cmdline->text });
+}
+
 static void encode_threads(struct xp_preamble *preamble, struct xp_buf *out)
 {
 	const struct xp_stamp stamp = { .plan = &preamble->recording->events.items[0]->plan };
@@ -228,8 +250,10 @@ static void encode_threads(struct xp_preamble *preamble, struct xp_buf *out)
 
 		if (xp_threads_has_name(threads, history->newest))
 			xp_comm_encode(out, &comm, &stamp);
-		if (thread->pid == thread->tid)
-			encode_mappings(preamble, history->newest, out);
+		if (thread->pid != thread->tid)
+			continue;
+		encode_cmdline(history->newest, out);
+		encode_mappings(preamble, history->newest, out);
 	}
 }
 

@@ -1,4 +1,5 @@
-/* Folded stacks, as flame-graph tools take them. The query's only key is the command. */
+/* Folded stacks, as flame-graph tools take them. The query's only key is the command, or its line.
+ */
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -93,7 +94,8 @@ static void print_stacks(const struct xp_report *report, const struct xp_hist_ev
 			 struct xp_notices *notices)
 {
 	const struct xp_hist *hist = report->hist;
-	const bool by_period = report->options->graphs.value == XP_GRAPH_PERIOD;
+	const bool by_period =
+		report->options->graphs.value == XP_GRAPH_PERIOD || report->options->latency;
 	XP_AUTO_FREE const char **names = XP_NEW_ARRAY(const char *, hist->locations.all.count);
 	struct folding folding = { .hist = hist, .event = event, .names = names };
 	XP_AUTO_VEC XP_VEC(struct line) lines = { 0 };

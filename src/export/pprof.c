@@ -160,6 +160,8 @@ static uint64_t location_id(struct pprof *pprof, struct xp_frame frame)
 static void add_sample(struct pprof *pprof, const struct xp_bucket *bucket)
 {
 	const struct xp_stacks *stacks = &pprof->hist->profile->stacks;
+	/* The only key: the command, or its line. */
+	const struct xp_field *owner = pprof->hist->query->keys.items[0];
 	XP_AUTO_BUF struct xp_buf sample = { 0 }, part = { 0 };
 
 	for (uint32_t stack = (uint32_t)bucket->extra[XP_FACET_STACK]; stack != XP_NO_STACK;
@@ -169,10 +171,11 @@ static void add_sample(struct pprof *pprof, const struct xp_bucket *bucket)
 	xp_proto_varint(&part, bucket->sums.samples);
 	xp_proto_varint(&part, bucket->sums.period);
 	xp_proto_nested(&sample, SAMPLE_VALUES, &part);
-	xp_proto_number(&part, LABEL_KEY, string_index(pprof, "comm"));
-	xp_proto_number(&part, LABEL_TEXT,
-			string_index(pprof, xp_strpool_text(&pprof->hist->machine->threads.comms,
-							    bucket->comm)));
+	xp_proto_number(&part, LABEL_KEY, string_index(pprof, owner->name));
+	xp_proto_number(
+		&part, LABEL_TEXT,
+		string_index(pprof,
+			     owner->label(pprof->hist, owner->key(pprof->hist, bucket)).text));
 	xp_proto_nested(&sample, SAMPLE_LABEL, &part);
 	xp_proto_nested(&pprof->out, SAMPLE, &sample);
 }

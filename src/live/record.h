@@ -113,6 +113,12 @@ extern const struct xp_keywords xp_off_cpu_modes;
 	XP_OPT_CALL(0, "off-cpu-thresh", xp_option_parse_off_cpu_threshold, \
 		    XP_TYPED(struct xp_record_options, options), "MS", \
 		    "--off-cpu without the waits shorter than this"), \
+	XP_OPT_FLAG(0, "latency", &(options)->live.capture.sampling.switches, \
+		    "record the context switches that report --latency needs"), \
+	XP_OPT_SET(0, "cmdlines", &(options)->live.capture.cmdlines, XP_CMDLINES_ALL, \
+		   "store the command lines of other users' processes too"), \
+	XP_OPT_SET(0, "no-cmdlines", &(options)->live.capture.cmdlines, XP_CMDLINES_NONE, \
+		   "store no process's command line"), \
 	XP_OPT_HEADING("Output"), \
 	XP_OPT_RECORD_OUTPUT(options), \
 	XP_OPT_HEADING("Long runs"), \

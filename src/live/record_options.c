@@ -5,6 +5,7 @@ void xp_record_options_init(struct xp_record_options *options, struct xp_notices
 {
 	*options = (struct xp_record_options){ .output.path = "perf.data" };
 	xp_live_options_init(&options->live, notices);
+	options->live.capture.cmdlines = XP_CMDLINES_OWN;
 }
 
 void xp_record_options_deinit(struct xp_record_options *options)

@@ -39,6 +39,7 @@
 	XP_OPT_METRICS_FILE(&(options)->metrics), \
 	XP_OPT_FILTERS(&(options)->filters), \
 	XP_OPT_TIMES(&(options)->times), \
+	XP_OPT_ELAPSED(options), \
 	XP_OPT_GRAPHS(&(options)->graphs), \
 	XP_OPT_OUTPUT(options), \
 	XP_OPT_SYMBOLS(&(options)->input), \

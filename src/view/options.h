@@ -24,6 +24,10 @@ struct xp_report_options {
 	bool hierarchy, grouped, branches, full_paths;
 	bool wall;
 	bool tails, histogram;
+	bool latency, critical_path;
+	bool may_add_latency;  /* as a column, for a recording that was made for it */
+	uint32_t path_end_tid; /* or 0 */
+	const char *parallelism;
 	int parts_of_total;
 	double percent_limit;
 	uint64_t least_samples;
@@ -42,8 +46,8 @@ struct xp_report_options {
 };
 
 extern const struct xp_keywords xp_breakdown_bases;
-xp_option_parser xp_report_parse_widths, xp_report_parse_separator, xp_report_parse_quantum,
-	xp_report_parse_format, xp_report_parse_style_or_metrics;
+xp_option_parser xp_report_parse_critical_path, xp_report_parse_widths, xp_report_parse_separator,
+	xp_report_parse_quantum, xp_report_parse_format, xp_report_parse_style_or_metrics;
 
 /* clang-format off */
 #define XP_OPT_COLUMNS(options) \
@@ -73,6 +77,16 @@ xp_option_parser xp_report_parse_widths, xp_report_parse_separator, xp_report_pa
 	XP_OPT_FLAG(0, "full-source-path", &(options)->full_paths, "source files with directories"), \
 	XP_OPT_DOUBLE(0, "percent-limit", &(options)->percent_limit, 0, 100, "PERCENT", \
 		      "leave out rows below this share")
+
+#define XP_OPT_ELAPSED(options) \
+	XP_OPT_HEADING("Elapsed time"), \
+	XP_OPT(0, "critical-path", XP_VALUE_ATTACHED, "TID", \
+	       "--wall, with only what the end depended on; TID ends the path in that thread", \
+	       xp_report_parse_critical_path, XP_TYPED(struct xp_report_options, options)), \
+	XP_OPT_FLAG(0, "latency", &(options)->latency, \
+		    "divide each sample by the number of threads running; needs record --latency"), \
+	XP_OPT_STRING(0, "parallelism", &(options)->parallelism, "LIST", \
+		      "only samples while so many threads ran, such as 1-2")
 
 /* Chooses a struct xp_report_format. With XP_OPT_FILE_FORMAT, the value is the file to write. */
 #define XP_OPT_FORMAT(name, options, format, help) \

@@ -1,5 +1,6 @@
 #include "view/report.h"
 
+#include "view/elapsed.h"
 #include "view/reading.h"
 #include "view/tails.h"
 #include "view/wall.h"
@@ -28,6 +29,9 @@ void xp_report_deinit(struct xp_report *report)
 	xp_metric_columns_deinit(&report->metrics);
 	xp_strings_deinit(&report->layout.lists);
 	xp_input_close(&report->input);
+	xp_timeline_deinit(&report->timeline);
+	xp_vec_deinit(&report->parallelism);
+	xp_critical_path_deinit(&report->path);
 }
 
 struct xp_error *xp_report_open(struct xp_report *report, const char *path)
@@ -60,6 +64,8 @@ bool xp_report_shows(const struct xp_report *report, const struct xp_hist_event 
 {
 	if (report->options->wall)
 		return event->event == &report->wall.event;
+	if (report->options->latency && xp_event_is_interval(event->event))
+		return false;
 	return !report->options->event || xp_event_is_called(event->event, report->options->event);
 }
 
@@ -108,7 +114,7 @@ static struct xp_error *add_metrics(struct xp_report *report, const struct xp_re
 	const struct xp_report_options *options = report->options;
 	const struct xp_metric_request request = xp_metric_options_request(&options->metrics);
 
-	if (options->wall)
+	if (options->wall || options->latency)
 		return NULL;
 	if (!report->layout.by_weight && !options->branches)
 		return xp_metric_columns_init(&report->metrics, &request, recording, notices,
@@ -146,9 +152,9 @@ static struct xp_error *set_fields(const struct xp_report *report, struct xp_que
 	/* A breakdown is of a row's own time, which most callers lack. */
 	const bool splits_by_state = options->wall && !options->tails && !query->children &&
 				     !(sort && strcasestr(sort, "state"));
+	const char *children = options->latency ? "latency_children," : "overhead_children,";
 	XP_AUTO_FREE char *measures =
-		xp_format("%s%s%s%s%s%s", query->children ? "overhead_children," : "",
-			  layout->default_measures,
+		xp_format("%s%s%s%s%s%s", query->children ? children : "", layout->default_measures,
 			  options->show_cpu_modes ? ",overhead_sys,overhead_us" : "",
 			  options->show_samples ? ",samples" : "",
 			  options->show_period ? ",period" : "", splits_by_state ? ",state" : "");
@@ -158,7 +164,9 @@ static struct xp_error *set_fields(const struct xp_report *report, struct xp_que
 					.default_measures = measures };
 
 	if (report->format->shape == XP_SHAPE_STACKS)
-		lists = (struct xp_field_lists){ .fields = "comm" };
+		lists = (struct xp_field_lists){
+			.fields = xp_list_has_facet(sort, XP_FACET(CMDLINE)) ? "cmdline" : "comm"
+		};
 	else if (options->branches)
 		lists.default_sort = "comm,dso_from,symbol_from,symbol_to,cycles";
 	return xp_query_set_fields(query, &lists);
@@ -187,7 +195,6 @@ static struct xp_profile_options profile_options_of(const struct xp_report *repo
 			  (options->branches ? XP_FACET(BRANCH_PREDICTION) : 0),
 		.by_weight = report->layout.by_weight,
 		.wall = options->wall ? &report->wall : NULL,
-		.times = report->input.times,
 		.time_quantum_ns = options->time_quantum_ns ?: DEFAULT_QUANTUM_NS,
 		.inline_frames = !report->query.no_inline,
 		.max_stack = (size_t)options->graphs.max_stack,
@@ -235,15 +242,19 @@ struct xp_error *xp_report_prepare(struct xp_report *report, struct xp_notices *
 	const struct xp_report_options *options = report->options;
 	const struct xp_recording *recording = report->input.recording;
 
+	XP_TRY(xp_elapsed_choose_layout(report));
 	if (options->tails)
 		XP_TRY(xp_tails_prepare(report));
 	if (options->wall)
 		XP_TRY(xp_report_wall_prepare(report, notices));
 	if (options->memory.enabled)
 		XP_TRY(xp_memory_choose_layout(report, notices));
-	XP_TRY(xp_input_choose_times(&report->input, &options->times, notices));
 	XP_TRY(add_metrics(report, recording, notices));
 	XP_TRY(make_query(report));
+	XP_TRY(xp_elapsed_watch_input(report));
+	XP_TRY(xp_input_choose_times(&report->input, &options->times, notices));
+	report->profile_options.times = report->input.times;
+	XP_TRY(xp_elapsed_prepare(report, notices));
 	XP_TRY(xp_check_event_name(options->event, recording));
 	return check_recorded(report, recording, notices);
 }
@@ -256,6 +267,7 @@ struct xp_error *xp_report_compute(struct xp_report *report, struct xp_notices *
 	report->hist = xp_hist_create(report->profile, &report->query);
 	xp_hist_notices(report->hist, notices);
 	xp_memory_notices(report, notices);
+	xp_elapsed_notices(report, notices);
 	explain_no_rows(report, notices);
 	return NULL;
 }

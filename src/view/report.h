@@ -48,7 +48,10 @@ struct xp_report {
 	struct xp_report_layout layout;
 	struct xp_metric_columns metrics;
 	struct xp_query query;
-	struct xp_wall wall; /* if the options ask for it */
+	struct xp_wall wall;	     /* if the options ask for it */
+	struct xp_timeline timeline; /* while the next two are made, if they are needed */
+	struct xp_parallelism parallelism;
+	struct xp_critical_path path;
 	struct xp_profile_options profile_options;
 	struct xp_profile *profile;
 	struct xp_hist *hist;

@@ -103,7 +103,8 @@ static struct xp_table_column layout_of(struct xp_row_table *view, const struct 
 					  .right_aligned = field->right_aligned,
 					  .min_width = field->min_width };
 
-	if (view->hist->query->children && field == xp_field_named("overhead"))
+	if (view->hist->query->children && field == xp_field_named("overhead") &&
+	    !view->hist->profile->options.by_latency)
 		layout.title = "Self";
 	if (column->inclusive)
 		layout.title = joined(view, field->title, " (children)");

@@ -27,6 +27,7 @@ struct task {
 	uint64_t end, cpu_ns; /* of a main thread, those of the whole process */
 	bool exited, listed;
 	const struct xp_thread_state *state; /* its last */
+	char *cmdline;			     /* NULL for a thread, or unless asked for */
 };
 
 struct tree {
@@ -41,6 +42,8 @@ struct tree {
 static void tree_deinit(struct tree *tree)
 {
 	xp_timeline_deinit(&tree->timeline);
+	XP_VEC_FOREACH(task, &tree->tasks)
+		free(task->cmdline);
 	xp_vec_deinit(&tree->tasks);
 	xp_vec_deinit(&tree->rows);
 	xp_table_deinit(&tree->table);
@@ -197,7 +200,7 @@ static struct xp_cell cell_at(const void *owner, size_t row, size_t column)
 		cell.indent = (uint8_t)(2 * XP_MIN(task->depth, DEEPEST_INDENT));
 		return cell;
 	case CMDLINE:
-		break;
+		return task->cmdline ? xp_cell_text(task->cmdline) : cell;
 	}
 	return cell;
 }
@@ -219,6 +222,10 @@ static void make_table(struct tree *tree, bool with_cmdlines)
 		(struct xp_table){ .row_count = tree->rows.count, .cell = cell_at, .owner = tree };
 	for (size_t i = 0; i <= (with_cmdlines ? CMDLINE : COMM); i++)
 		xp_vec_push(&tree->table.columns, columns[i]);
+	for (size_t i = 0; with_cmdlines && i < tree->tasks.count; i++)
+		if (tree->timeline.threads.items[i].process == i)
+			tree->tasks.items[i].cmdline =
+				xp_cmdline_label(tree->tasks.items[i].state->space);
 }
 
 static void write_json(const struct tree *tree, const struct xp_recording *recording)
@@ -269,7 +276,8 @@ struct xp_error *xp_report_tasks(struct xp_report *report, bool as_json, struct 
 	XP_TRY(xp_read_sums(report->profile, notices));
 	measure(&tree, report->profile);
 	arrange(&tree);
-	make_table(&tree, false);
+	make_table(&tree, xp_list_has_facet(report->options->sort, XP_FACET(CMDLINE)) ||
+				  xp_list_has_facet(report->options->fields, XP_FACET(CMDLINE)));
 	if (!tree.cpu_source)
 		xp_notice(notices, "the recording has no clock and no context switches, so CPU "
 				   "times are not known; record with --latency");

@@ -11,7 +11,8 @@ struct xp_error *xp_report_wall_prepare(struct xp_report *report, struct xp_noti
 
 	if (rival)
 		return xp_error_remedy(
-			xp_error_new("--wall shows time alone, and does not go with %s", rival),
+			xp_error_new("%s shows time alone, and does not go with %s",
+				     options->critical_path ? "--critical-path" : "--wall", rival),
 			"make two reports");
 	return xp_wall_init(&report->wall, report->input.recording, notices);
 }

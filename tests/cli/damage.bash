@@ -36,6 +36,7 @@ tasks_script() {
 		fork pid=2 ppid=1
 		fork pid=1 tid=3 ppid=1
 		cgroup id=5 path=/a
+		cmdline name=first text="first -x" ppid=2
 	END
 }
 
@@ -170,6 +171,8 @@ reading_commands() {
 		sched timehist $read -SI --json --time 10%-90%
 		report $read --stdio --histogram
 		report $read --stdio --wall
+		report $read --stdio --critical-path -s cmdline,sym
+		report $read --stdio --latency -s parallelism,cmdline
 		script $read --show-all-events --show-files
 		script $read --json
 		stat report -i damaged.data --summary -M twice=2*faults:u

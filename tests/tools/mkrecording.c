@@ -8,7 +8,7 @@
  * First the description:
  *
  *   event name=N [type=1 config=0 period=1|freq= fields=LIST inherit=1 regs=MASK branch_type=
- *	   defer=1 config1=]
+ *	   defer=1 config1= switches=1 on_exec=1]
  *	Fields, by default ip,tid,time,cpu,period: those and addr id identifier stream_id read
  *	callchain raw branches regs stack weight weight_struct data_src transaction phys_addr cgroup
  *	data_page_size code_page_size. "+LIST" adds to the default. With several events, each gets
@@ -22,12 +22,14 @@
  * than the latest so far).
  *
  *   comm name=N [exec=1]
+ *   cmdline name=N text=T [began= ppid=]
  *   mmap path=P start=A size=N [offset= build_id=HEX kernel=1 data=1 legacy=1 inode= shared=1]
  *   fork ppid=N [ptid= existing=1]		exit [ppid= ptid=]
  *   cgroup id=N path=P				ksymbol name=N address=A size=N [removed=1]
  *   lost count=N [samples=1]			throttle [lifted=1]
  *   switch [out=1 preempted=1]			round
  *   record type=N [words=LIST]			any other record
+ *   sample ... [queued=1 waker=TID|timer|interrupt]	of a wait, with the field aux
  *   sample ip=A [kernel=1 preempted=1 exact=1 period= addr= weight= weight2= weight3= data_src=
  *	    phys_addr= cgroup= data_page_size= code_page_size= transaction= raw=HEX stack=HEX
  *regs=LIST callchain=LIST branches=FROM,TO,FLAGS,... read=LIST repeat=N ip_step=N ip_count=N] A
@@ -41,6 +43,7 @@
 #include "support/encoders.h"
 #include "support/formats.h"
 #include "support/script.h"
+#include "xperf/data/cmdline.h"
 #include "xperf/data/off_cpu.h"
 #include "xperf/data/sideband.h"
 #include "xperf/data/writer.h"
@@ -150,6 +153,8 @@ static void do_event(struct builder *builder)
 		.sample_id_all = 1,
 	};
 
+	attr.context_switch = script_number(line, "switches", 0);
+	attr.enable_on_exec = script_number(line, "on_exec", 0);
 	attr.defer_callchain = script_number(line, "defer", 0);
 	if (attr.sample_type & PERF_SAMPLE_READ)
 		attr.read_format |= PERF_FORMAT_GROUP;
@@ -249,6 +254,22 @@ static void do_task(struct builder *builder)
 	};
 
 	xp_task_encode(&builder->out, &task, &builder->stamp);
+}
+
+static void do_cmdline(struct builder *builder)
+{
+	const struct xp_trailer *at = &builder->stamp.trailer;
+	const struct xp_cmdline_record cmdline = {
+		.began = script_number(&builder->line, "began", at->time),
+		.time = at->time,
+		.pid = at->pid,
+		.parent_pid = number(builder, "ppid"),
+		.status = XP_CMDLINE_READ,
+		.comm = text(builder, "name"),
+		.text = text(builder, "text"),
+	};
+
+	xp_cmdline_encode(&builder->out, &cmdline);
 }
 
 static void do_cgroup(struct builder *builder)
@@ -377,16 +398,32 @@ static struct xp_sample parse_sample(struct builder *builder)
 	};
 }
 
+static struct xp_waker parse_waker(const char *text)
+{
+	const uint32_t tid = (uint32_t)strtoul(text, NULL, 10);
+
+	return (struct xp_waker){ .pid = tid,
+				  .tid = tid,
+				  .kind = tid			   ? XP_WAKER_THREAD
+					  : !strcmp(text, "timer") ? XP_WAKER_TIMER
+								   : XP_WAKER_INTERRUPT };
+}
+
 static void do_sample(struct builder *builder)
 {
 	struct xp_sample sample = parse_sample(builder);
 	const uint64_t first_ip = sample.head.ip;
 	const bool preempted = number(builder, "preempted");
+	const bool queued = number(builder, "queued");
+	const char *waker = script_text(&builder->line, "waker");
+	const struct xp_wait_causes causes = { .waker = waker ? parse_waker(waker)
+							      : (struct xp_waker){ 0 } };
 	const bool exact = number(builder, "exact");
 	const uint64_t repeat = script_number(&builder->line, "repeat", 1);
 	const uint64_t step = number(builder, "ip_step");
 	const uint64_t addresses = number(builder, "ip_count") ?: UINT64_MAX;
 
+	sample.aux = (struct xp_bytes){ (const uint8_t *)&causes, sizeof(causes) };
 	for (uint64_t i = 0; i < repeat; i++, sample.head.time += TIME_STEP) {
 		sample.head.ip = first_ip + i % addresses * step;
 		builder->latest_time = XP_MAX(builder->latest_time, sample.head.time);
@@ -394,6 +431,8 @@ static void do_sample(struct builder *builder)
 			script_fail(&builder->line, "too long a", "sample");
 		if (preempted)
 			((struct xp_record *)builder->out.data)->misc |= XP_MISC_PREEMPTED;
+		if (queued)
+			((struct xp_record *)builder->out.data)->misc |= XP_MISC_QUEUED;
 		if (exact)
 			((struct xp_record *)builder->out.data)->misc |= PERF_RECORD_MISC_EXACT_IP;
 		add_built(builder);
@@ -414,6 +453,7 @@ static const struct verb {
 	{ "switch", do_switch, false },	   { "record", do_record, false },
 	{ "round", do_round, false },	   { "kill", do_kill, false },
 	{ "sample", do_sample, false },	   { "formats", do_formats, true },
+	{ "cmdline", do_cmdline, false },
 };
 
 static void begin(struct builder *builder)

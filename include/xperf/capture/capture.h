@@ -18,9 +18,17 @@
 #include "xperf/data/stream.h"
 #include "xperf/system/target.h"
 
+/* Whose command lines the stream has. */
+enum xp_cmdlines {
+	XP_CMDLINES_NONE,
+	XP_CMDLINES_OWN, /* those of this user's processes */
+	XP_CMDLINES_ALL,
+};
+
 struct xp_capture_options {
 	struct xp_sampling sampling;
 	uint32_t ring_pages; /* for each CPU: a power of two, or 0 to suit the samples */
+	int cmdlines;	     /* enum xp_cmdlines */
 	bool starts_disabled;
 	bool may_pause;		 /* xp_capture_enable() will be called */
 	bool marks_empty_rounds; /* for a reader that waits for markers */

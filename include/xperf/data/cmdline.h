@@ -27,3 +27,9 @@ struct xp_cmdline_record {
 void xp_cmdline_encode(struct xp_buf *out, const struct xp_cmdline_record *cmdline);
 /* Takes any record, and points into it. */
 bool xp_cmdline_decode(const struct xp_record *record, struct xp_cmdline_record *out);
+
+static inline bool xp_record_is_cmdline(const struct xp_record *record)
+{
+	return record->type == XP_RECORD_EVENT_UPDATE &&
+	       xp_cmdline_decode(record, &(struct xp_cmdline_record){ 0 });
+}

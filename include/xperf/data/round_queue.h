@@ -69,7 +69,7 @@ uint64_t xp_round_queue_oldest_time(const struct xp_round_queue *queue);
 /* Appends what is queued, in the order in which it came. The records last until the next pop. */
 void xp_round_queue_list(const struct xp_round_queue *queue, struct xp_timed_records *out);
 
-/* 0 for a record that has none, or that a tool made up. */
+/* 0 for a record that has none, or that a tool made up, unless it is a command line. */
 uint64_t xp_record_time(const struct xp_recording *recording, const struct xp_record *record);
 /* Whether some records lack a time, so that only their order in the stream is known. */
 bool xp_recording_is_untimed(const struct xp_recording *recording);

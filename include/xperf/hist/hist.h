@@ -19,6 +19,7 @@ struct xp_row {
 	struct xp_sums sums;
 	struct xp_sums inclusive; /* with all that it calls, if the query asks for children */
 	uint64_t kernel_period, user_period;
+	uint64_t other_period; /* see struct xp_bucket */
 	struct xp_example example;
 };
 
@@ -37,7 +38,8 @@ struct xp_flaws {
 
 struct xp_hist_event {
 	const struct xp_recorded_event *event;
-	struct xp_sums total; /* what shares are of */
+	struct xp_sums total;  /* what shares are of */
+	uint64_t other_period; /* likewise; see struct xp_bucket */
 	XP_VEC(struct xp_row) rows;
 	XP_VEC(uint32_t) shown; /* the rows to show, heaviest first, each before those under it */
 	struct xp_keyset keys;	/* of each row: its depth, then its keys */

@@ -38,10 +38,12 @@ enum xp_facet {
 	XP_FACET_PHYSICAL_ADDRESS,
 	XP_FACET_DATA_PAGE_SIZE,
 	XP_FACET_CODE_PAGE_SIZE,
-	XP_FACET_STATE,	  /* enum xp_run_state */
-	XP_FACET_WAKER,	  /* in the wakers of the profile's causes, plus 1 */
-	XP_FACET_BLOCKER, /* in their blockers, plus 1 */
-	XP_FACET_ACCESS,  /* see access.h */
+	XP_FACET_STATE,	      /* enum xp_run_state */
+	XP_FACET_WAKER,	      /* in the wakers of the profile's causes, plus 1 */
+	XP_FACET_BLOCKER,     /* in their blockers, plus 1 */
+	XP_FACET_ACCESS,      /* see access.h */
+	XP_FACET_CMDLINE,     /* in the machine's threads.spaces */
+	XP_FACET_PARALLELISM, /* how many threads ran; 0 for a wait or the idle task */
 	/* No sample has these: they come through xp_profile_add_interval(). */
 	XP_FACET_SUBJECT, /* what was waited for, such as a lock's address */
 	XP_FACET_KIND,	  /* in what way, such as that lock's flags */

@@ -62,7 +62,7 @@ XP_ALLOCATES struct xp_machine *xp_machine_create(const struct xp_recording *rec
 						  struct xp_symbolizer *symbolizer);
 void xp_machine_destroy(struct xp_machine *machine);
 
-/* Whether xp_machine_apply() has a use for records of this type. */
+/* Whether xp_machine_apply() has a use for records of this type. It takes command lines too. */
 bool xp_machine_takes(uint32_t record_type);
 void xp_machine_apply(struct xp_machine *machine, const struct xp_record *record, uint64_t time);
 

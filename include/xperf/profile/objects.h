@@ -13,8 +13,9 @@ enum {
 	XP_OBJECT_HYPERVISOR,
 	XP_OBJECT_GUEST_KERNEL,
 	XP_OBJECT_GUEST_USER,
-	XP_OBJECT_CUT,	    /* stands for the missing frames of a call chain */
-	XP_OBJECT_SLEEPING, /* these end the stacks of waits, in the order of the run states */
+	XP_OBJECT_CUT,	     /* stands for the missing frames of a call chain */
+	XP_OBJECT_UNSAMPLED, /* running time on a critical path that no sample stands for */
+	XP_OBJECT_SLEEPING,  /* these end the stacks of waits, in the order of the run states */
 	XP_OBJECT_PREEMPTED,
 	XP_OBJECT_QUEUED,
 	XP_OBJECT_WAKER, /* starts a waker's stack; the offset is that of its text in the names */
@@ -29,7 +30,8 @@ static inline bool xp_object_is_wait(uint32_t object)
 /* Such a frame is no code, and goes by its object's name. */
 static inline bool xp_object_is_mark(uint32_t object)
 {
-	return object == XP_OBJECT_CUT || xp_object_is_wait(object);
+	return object == XP_OBJECT_CUT || object == XP_OBJECT_UNSAMPLED ||
+	       xp_object_is_wait(object);
 }
 
 struct xp_object {

@@ -7,8 +7,10 @@
 
 #include "xperf/base/statistics.h"
 #include "xperf/data/deltas.h"
+#include "xperf/profile/critical_path.h"
 #include "xperf/profile/data_locations.h"
 #include "xperf/profile/facet.h"
+#include "xperf/profile/parallelism.h"
 #include "xperf/profile/replay.h"
 #include "xperf/profile/stacks.h"
 #include "xperf/profile/time_spans.h"
@@ -19,10 +21,13 @@ struct xp_profile_options {
 	bool by_weight; /* a sample's period is its weight, or 1 if it has none */
 	const struct xp_time_spans *times; /* only samples in these; NULL for all */
 	const struct xp_wall *wall; /* sum time on and off the CPU as its event, and nothing else */
-	uint64_t time_quantum_ns;   /* for XP_FACET_TIME */
-	bool inline_frames;	    /* they will be looked up, so prepare for that meanwhile */
-	size_t max_stack;	    /* 0 for no limit */
-	bool live;		    /* the stream never ends, it only runs dry; see aging.h */
+	const struct xp_critical_path *path;	  /* with `wall`: only what lies on it; or NULL */
+	const struct xp_parallelism *parallelism; /* for XP_FACET_PARALLELISM */
+	bool by_latency;	  /* with that facet: a bucket's period is divided by it */
+	uint64_t time_quantum_ns; /* for XP_FACET_TIME */
+	bool inline_frames;	  /* they will be looked up, so prepare for that meanwhile */
+	size_t max_stack;	  /* 0 for no limit */
+	bool live;		  /* the stream never ends, it only runs dry; see aging.h */
 };
 
 /* The samples of one event that agree in every facet asked for. The other facets are 0. */
@@ -36,6 +41,8 @@ struct xp_bucket {
 	struct xp_frame sampled;	/* stays, where such a walk puts callers in `frame` */
 	uint64_t extra[XP_FACET_COUNT]; /* by facet */
 	struct xp_sums sums;
+	/* With XP_FACET_PARALLELISM: the period divided by that; or, by_latency, not divided. */
+	uint64_t other_period;
 	struct xp_latencies latencies;
 	const struct xp_distribution *distribution; /* NULL unless asked for */
 };
@@ -82,6 +89,8 @@ struct xp_profile {
 	struct xp_replay replay;
 	struct xp_deltas deltas;
 	struct xp_chain chain;
+	XP_VEC(uint64_t) path_counted_ns; /* of the running time of each of the path's threads */
+	uint64_t path_unsampled_ns;
 
 	size_t allowed_weight; /* of the threads; a little beyond it, ageing moves them */
 	uint32_t dithers;

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "xperf/base/arena.h"
+#include "xperf/data/cmdline.h"
 
 struct xp_mapping {
 	uint64_t start, end;
@@ -18,6 +19,16 @@ struct xp_mapping {
 	bool is_program; /* its file is the one that the process executed */
 };
 
+/* A process has one space from each fork or exec to the next, and so one command line. */
+struct xp_cmdline {
+	enum xp_cmdline_status status;
+	uint32_t parent_pid;
+	const char *text; /* the last that was read, or NULL */
+	const char *comm; /* of the main thread, or NULL */
+	uint64_t since;	  /* the fork or exec */
+	bool ends_in_exec;
+};
+
 struct xp_space {
 	void *segments; /* a tsearch() tree of disjoint address ranges */
 	const struct xp_space *parent;
@@ -25,6 +36,8 @@ struct xp_space {
 	uint64_t program; /* the hash of the path of the first file mapped as code, or 0 */
 	uint64_t changes; /* a cached answer holds while this stays the same */
 	size_t inherited; /* at most so many mappings come from the parent */
+	uint32_t index;	  /* in xp_threads.spaces */
+	struct xp_cmdline cmdline;
 };
 
 /* An answer, with the addresses and times [from, until) for which it is the same. */

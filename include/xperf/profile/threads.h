@@ -57,6 +57,12 @@ bool xp_threads_has_name(struct xp_threads *threads, const struct xp_thread_stat
 bool xp_record_is_of_hidden_task(const struct xp_record *record);
 /* Applies a COMM, FORK or EXIT. False if it is damaged. */
 bool xp_threads_apply(struct xp_threads *threads, const struct xp_record *record, uint64_t time);
+/* Takes any record. A reading that an exec or a new name has overtaken is dropped. */
+void xp_threads_apply_cmdline(struct xp_threads *threads, const struct xp_record *record);
+/* Its own; or, between a fork and an exec, that of its parent. */
+const struct xp_cmdline *xp_space_cmdline(const struct xp_space *space);
+/* The text, or else the name and why there is no more. To be freed. */
+XP_ALLOCATES char *xp_cmdline_label(const struct xp_space *space);
 /* Applies the mapping of a user's MMAP, unless it only copies code: then this returns false. */
 bool xp_threads_map(struct xp_threads *threads, const struct xp_mmap_record *mmap,
 		    enum xp_binary_kind kind, struct xp_mapping mapping);

@@ -18,7 +18,8 @@ static struct xp_error *take_operands(const struct xp_invocation *invocation,
 
 static struct xp_error *run(struct xp_invocation *invocation)
 {
-	XP_AUTO(xp_report_options_deinit) struct xp_report_options options = { 0 };
+	XP_AUTO(xp_report_options_deinit)
+	struct xp_report_options options = { .may_add_latency = true };
 	const struct xp_option table[] = {
 		XP_OPT_REPORT(&options),
 		XP_OPT_HEADING("Single waits"),

@@ -50,19 +50,9 @@ static struct xp_error *parse_call_graph(const struct xp_option *option, const c
 				   value + length);
 }
 
-static bool names_cgroups(const char *list)
+static bool shows_facet(const struct xp_report_options *report, uint64_t facet)
 {
-	XP_AUTO_FREE char *names = xp_strdup(list ?: "");
-
-	for (char *rest = NULL, *name = strtok_r(names, "+, ", &rest); name;
-	     name = strtok_r(NULL, "+, ", &rest)) {
-		const struct xp_field *field = NULL;
-
-		if (xp_succeeded(xp_field_find(name, XP_SORT_LIST, &field)) &&
-		    field->facets & XP_FACET(CGROUP))
-			return true;
-	}
-	return false;
+	return xp_list_has_facet(report->sort, facet) || xp_list_has_facet(report->fields, facet);
 }
 
 /* What -C and -G ask for has no such substitute, and fails with its remedy. */
@@ -103,7 +93,10 @@ static struct xp_error *complete(struct xp_top_options *options)
 	report->default_sort = DEFAULT_SORT;
 	report->branches = capture->sampling.branch_filter;
 	capture->sampling.fields |= PERF_SAMPLE_CPU;
-	capture->sampling.cgroups |= names_cgroups(report->sort) || names_cgroups(report->fields);
+	capture->sampling.cgroups |= shows_facet(report, XP_FACET(CGROUP));
+	/* Nothing is stored, so it shows what ps would. */
+	if (shows_facet(report, XP_FACET(CMDLINE)))
+		capture->cmdlines = XP_CMDLINES_ALL;
 	capture->may_pause = report->format == &xp_browser_format;
 	if (!options->live.events.dry_run)
 		fall_back_to_own_processes(options);

@@ -1,0 +1,159 @@
+#!/usr/bin/env bats
+# xperf report --critical-path.
+
+load common
+load report
+
+# waited PID FROM_MS TO_MS [WORD...], and ran PID FROM_MS TO_MS FUNCTION with a sample each 10 ms.
+waited() {
+	echo "sample event=1 pid=$1 kernel=1 ip=$(at 0) callchain=kernel,$(at 0)" \
+		"time=$(($3 * 1000000)) period=$((($3 - $2) * 1000000)) ${*:4}"
+}
+
+ran() {
+	seq -f "$(stack 1 "$4") pid=$1 period=10000000 time=%.0f000000" $(($2 + 5)) 10 "$3"
+}
+
+# run_of [EVENT_WORD...] <LINES: process 1 is the workload, from 1 s to 2 s.
+run_of() {
+	recording <<-EOF
+		event name=cpu-clock fields=+callchain on_exec=1
+		event name=offcpu-time config=10 fields=+callchain,aux $*
+		$(functions schedule plan slow beside link)
+		comm pid=1 name=make exec=1 time=1000000000
+		$(cat)
+		exit pid=1 time=2000000000
+	EOF
+}
+
+# `slow` ends last, although `beside` computes for longer.
+build() {
+	run_of "$@" <<-EOF
+		$(ran 1 1000 1100 1)
+		fork pid=2 ppid=1 time=1100000000
+		fork pid=3 ppid=1 time=1100000000
+		comm pid=2 name=slow exec=1 time=1150000000
+		comm pid=3 name=beside exec=1 time=1100000001
+		$(waited 2 1100 1150 queued=1 waker=1)
+		$(ran 2 1150 1450 2)
+		$(waited 2 1450 1650 waker=timer)
+		$(ran 2 1650 1750 2)
+		exit pid=2 time=1750000000
+		$(ran 3 1100 1700 3)
+		exit pid=3 time=1700000000
+		$(waited 1 1100 1700 waker=3)
+		$(waited 1 1701 1780 waker=2)
+		$(waited 1 1780 1800 queued=1 waker=2)
+		$(ran 1 1800 2000 4)
+	EOF
+}
+
+# path KEYS [OPTION...]: the rows in milliseconds.
+path() {
+	xperf report --critical-path --no-children --json -s "$@" 2>/dev/null |
+		jq -r '[.events[0].rows[] | [.period / 1e6, .comm, .state, .sym | scalars | values] | join(":")] | sort | join(" ")'
+}
+
+@test "the path follows wake-ups, exits and forks, and its rows are the elapsed time" {
+	build
+	assert_equal "$(path comm,state,sym)" "100:make:running:plan 200:make:running:link 200:slow:sleeping:schedule\
+ 20:make:queued:schedule 30:slow:running:[unsampled] 400:slow:running:slow 50:slow:queued:schedule"
+	run -0 xperf report --critical-path
+	assert_contains "$output" "Wall time: 1.000 s"
+	assert_contains "$output" "only until another path takes over"
+	assert_lacks "$output" beside
+}
+
+@test "it goes with times, stacks and the page" {
+	build
+	assert_equal "$(path comm --time 1.4,1.899999999)" "120:make 380:slow"
+	assert_equal "$(xperf report --critical-path --folded 2>said | awk '{ sum += $NF } END { print sum }')" 1000000
+	assert_contains "$(<said)" "another path takes over"
+	xperf report --critical-path --html page.html
+	assert_contains "$(<page.html)" "another path takes over"
+	assert_lacks "$(<page.html)" beside
+	assert_equal "$(path comm --critical-path=3)" "100:make 600:beside"
+	run -1 xperf report --critical-path=77
+	assert_contains "$output" "no thread 77"
+}
+
+@test "a thread outside the workload counts only while the workload waits for it" {
+	run_of <<-EOF
+		comm pid=9 name=server time=0
+		$(ran 1 1000 1500 1)
+		$(waited 9 1000 1700 waker=interrupt)
+		$(ran 9 1700 1900 2)
+		$(waited 1 1500 1900 waker=9)
+		$(ran 1 1900 2000 4)
+	EOF
+	assert_equal "$(path comm,state)" "200:server:running 200:server:sleeping 600:make:running"
+}
+
+@test "it says what it had to assume" {
+	run_of config1=1000000 <<-EOF
+		$(waited 1 1000 1300 waker=77)
+		$(waited 1 1400 1600)
+		lost count=5
+	EOF
+	run -0 xperf report --critical-path
+	assert_contains "$output" "0.300 s of the path (30%) are sleeps that a thread outside the recording ended"
+	assert_contains "$output" "0.200 s of the path (20%) are sleeps whose wake-up was not recorded"
+	assert_contains "$output" "0.500 s of the path (50%) are [unsampled]"
+	assert_contains "$output" "cannot follow the wakers of waits below --off-cpu-thresh"
+	assert_contains "$output" "where records were lost"
+}
+
+@test "threads that wake each other at one instant do not hold the path up" {
+	run_of <<-EOF
+		fork pid=2 ppid=1 time=1000000001
+		$(waited 1 1100 1500 waker=2)
+		$(waited 2 1100 1500 waker=1)
+	EOF
+	assert_equal "$(path state)" "400:sleeping 600:running"
+}
+
+@test "a recording without wake-ups is refused" {
+	recording <<<$'event name=cpu-clock\nsample ip=1'
+	run -1 xperf report --critical-path
+	assert_contains "$output" "xperf record --off-cpu"
+	recording <<<$'event name=cpu-clock\nevent name=offcpu-time config=10\nsample ip=1'
+	run -1 xperf report --critical-path
+	assert_contains "$output" "follows wake-ups, which this recording lacks"
+}
+
+require_wakeups() {
+	skip_if_refused "this user may not record waits" xperf record --off-cpu true
+	xperf report --critical-path &>/dev/null || skip "wake-ups cannot be recorded here"
+}
+
+@test "the slow stage of a pipeline has at least 80% of the path" {
+	require_wakeups
+	xperf record -q --off-cpu "$WORKLOADS/stages" 30 40000000
+	# On a busy machine, the time in which digest() is preempted is its own too.
+	xperf report --critical-path --json --no-children -s sym >path.json
+	assert_equal "$(jq -r '.events[0].rows[0].sym' path.json)" digest
+	assert_between "$(jq '.events[0].rows[0].overhead' path.json)" 80 100
+	# Among the time of all four processes it is far less.
+	assert_between "$(xperf report --wall --json --no-children -S digest -s sym | jq '.events[0].rows[0].overhead')" 1 45
+}
+
+@test "make -j2: the slow file is first, the rows are the elapsed time, and a long job beside it is absent" {
+	require_wakeups
+	require_command make
+	require_command cc
+	# functions_in COUNT
+	functions_in() {
+		seq "$1" | sed 's/.*/int f&(int *p, int n) { int s = &; while (n--) s += p[n] * s % (n + &); return s; }/'
+	}
+	functions_in 300 >slow.c
+	functions_in 80 | sed 's/int f/int g/' >beside.c
+	echo 'int main(void) { return 0; }' >main.c
+	printf '%s\n' 'app: slow.o beside.o main.o' '	cc -o app $^' '%.o: %.c' '	cc -O2 -c $<' >Makefile
+	env -u MAKEFLAGS -u MAKELEVEL PATH=/usr/bin:/bin "$XPERF" record -q --off-cpu \
+		bash -c 'start=$EPOCHREALTIME; make -s -j2; echo "$EPOCHREALTIME - $start" >took'
+	xperf report --critical-path --json --no-children -s cmdline >path.json
+	assert_matches "$(jq -r '.events[0].rows[0].cmdline' path.json)" ' slow\.c'
+	assert_between "$(jq "([.events[0].rows[].period] | add) / 1e9 / ($(tr , . <took))" path.json)" 0.97 1.03
+	assert_lacks "$(<path.json)" beside.c
+	assert_contains "$(xperf report --wall -s cmdline -g none --percent-limit 1)" beside.c
+}
