@@ -42,6 +42,10 @@ void xp_dwarf_destroy(struct xp_dwarf *dwarf);
 
 /* The unit with the code at a link address, with its scopes indexed; or NULL. */
 struct xp_unit *xp_dwarf_unit(const struct xp_binary *binary, uint64_t address);
+/* Each unit in turn, likewise; NULL past the last. */
+struct xp_unit *xp_dwarf_unit_by_index(const struct xp_binary *binary, size_t index);
+/* Demangled; NULL if it has none. */
+const char *xp_scope_name(struct xp_symbolizer *symbolizer, struct xp_scope *scope);
 /* The function there that is not inlined. */
 bool xp_unit_function(struct xp_unit *unit, uint64_t address, Dwarf_Die *out);
 /* Replaces the entry of a skeleton by that of its split unit. False if that must not be read. */

@@ -1,6 +1,7 @@
 /* From a name to its function. Every alias counts here, so the tables by address will not do. */
-#include "binary.h"
+#include "function_offset.h"
 
+#include "binary.h"
 #include "demangle.h"
 #include "xperf/base/text.h"
 
@@ -29,47 +30,61 @@ static struct xp_error *not_found(const struct xp_binary *binary, const char *na
 				  const struct xp_candidates *functions)
 {
 	struct xp_error *error =
-		xp_error_new("%s has no function '%s'", binary->identity.path, name);
+		xp_error_new("%s has no function '%s'", binary ? binary->identity.path : "the kernel", name);
 	struct xp_suggestion suggestion = xp_suggestion_for(name);
 
 	XP_VEC_FOREACH(function, functions)
 		xp_suggestion_offer(&suggestion, function->name);
 	if (suggestion.best)
 		return xp_error_remedy(error, "did you mean '%s'?", suggestion.best);
-	if (binary->problem)
+	if (binary && binary->problem)
 		return xp_error_remedy(error, "it is stripped: %s", binary->problem->remedy);
-	return xp_error_remedy(error, "it may have been inlined, or be in a library");
+	return xp_error_remedy(error, "it may have been inlined, or be in a %s",
+ binary ? "library" : "module");
 }
 
-static struct xp_error *find_function(struct xp_binary *binary, const char *name, uint64_t *offset)
+struct xp_error *xp_functions_named(const struct xp_binary *binary,
+				    const struct xp_candidates *functions, const char *name,
+				    struct xp_candidates *found)
 {
-	XP_AUTO_VEC struct xp_candidates functions = { 0 };
-	const struct xp_candidate *found = NULL, *rival = NULL;
-	enum match best = NO_MATCH;
+	enum match best = DEMANGLED;
 
-	xp_binary_collect(binary, XP_FUNCTIONS, &functions);
-	XP_VEC_FOREACH(function, &functions) {
+	XP_VEC_FOREACH(function, functions) {
 		enum match match = match_of(function->name, name);
 
 		if (match == EXACT && function->older_version && !strchr(name, '@'))
 			match = OLDER_VERSION;
 		if (match > best) {
 			best = match;
-			found = function;
-			rival = NULL;
-		} else if (found && match == best && function->start != found->start) {
-			rival = function;
+			found->count = 0;
 		}
+		if (match == best)
+			xp_vec_push(found, *function);
 	}
-	if (!found)
-		return not_found(binary, name, &functions);
+	if (!found->count)
+		return not_found(binary, name, functions);
+	if (!found->items->indirect)
+		return NULL;
+	return xp_error_remedy(
+		xp_error_new("'%s' in %s only selects an implementation when it is loaded", name,
+			     binary ? binary->identity.path : "the kernel"),
+		"probe the implementation that runs, as named in a profile");
+}
+
+static struct xp_error *find_function(struct xp_binary *binary, const char *name, uint64_t *offset)
+{
+	XP_AUTO_VEC struct xp_candidates functions = { 0 }, all = { 0 };
+	const struct xp_candidate *rival = NULL;
+
+	xp_binary_collect(binary, XP_FUNCTIONS, &functions);
+	XP_TRY(xp_functions_named(binary, &functions, name, &all));
+	const struct xp_candidate *found = all.items;
+
+	XP_VEC_FOREACH(function, &all)
+		if (function->start != found->start)
+			rival = function;
 	if (!xp_image_code_offset(binary->image, found->start, offset))
 		return xp_error_new("'%s' is not in the code of %s", name, binary->identity.path);
-	if (found->indirect)
-		return xp_error_remedy(
-			xp_error_new("'%s' in %s only selects an implementation when it is loaded",
-				     name, binary->identity.path),
-			"probe the implementation that runs, as named in a profile");
 	if (!rival)
 		return NULL;
 	struct xp_error *error =

@@ -119,7 +119,7 @@ static const char *string_of(Dwarf_Die *die, unsigned int name)
 	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
-static const char *name_of(struct xp_symbolizer *symbolizer, struct xp_scope *scope)
+const char *xp_scope_name(struct xp_symbolizer *symbolizer, struct xp_scope *scope)
 {
 	static const unsigned int sources[] = { DW_AT_linkage_name, DW_AT_MIPS_linkage_name,
 						DW_AT_name };
@@ -162,6 +162,18 @@ struct xp_unit *xp_dwarf_unit(const struct xp_binary *binary, uint64_t address)
 	if (unit)
 		index_scopes(binary, unit);
 	return unit;
+}
+
+struct xp_unit *xp_dwarf_unit_by_index(const struct xp_binary *binary, size_t index)
+{
+	struct xp_dwarf *dwarf = binary->dwarf;
+
+	if (!dwarf->units_indexed)
+		index_units(dwarf);
+	if (index >= dwarf->units.count)
+		return NULL;
+	index_scopes(binary, &dwarf->units.items[index]);
+	return &dwarf->units.items[index];
 }
 
 bool xp_unit_function(struct xp_unit *unit, uint64_t address, Dwarf_Die *out)
@@ -217,7 +229,7 @@ static struct xp_source_frames read_source(struct xp_binary *binary, uint64_t of
 		frame->line = number;
 	}
 	for (uint32_t at = innermost; at != XP_NOT_FOUND; at = scopes[at].parent) {
-		frame->function = name_of(binary->symbolizer, &scopes[at]);
+		frame->function = xp_scope_name(binary->symbolizer, &scopes[at]);
 		frame++;
 		if (with_lines && scopes[at].parent != XP_NOT_FOUND)
 			locate_call(unit, &scopes[at].die, frame);

@@ -232,6 +232,8 @@ static const struct xp_data_type *convert_anew(struct xp_typing *typing, Dwarf_D
 	case DW_TAG_base_type:
 	case DW_TAG_enumeration_type:
 		type.shown.kind = XP_TYPE_NUMBER;
+		type.is_signed = xp_die_number(die, DW_AT_encoding, 0) == DW_ATE_signed ||
+				 xp_die_number(die, DW_AT_encoding, 0) == DW_ATE_signed_char;
 		break;
 	default:
 		break;

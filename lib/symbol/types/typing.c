@@ -28,11 +28,8 @@ void xp_typing_destroy(struct xp_typing *typing)
 	free(typing);
 }
 
-/* Locks the binary. NULL if it has no types. */
-static struct xp_typing *lock_typing(struct xp_binary *binary)
+struct xp_typing *xp_binary_typing(struct xp_binary *binary)
 {
-	xp_binary_load(binary);
-	pthread_mutex_lock(&binary->lock);
 	if (binary->typing)
 		return binary->typing;
 	const struct xp_dwarf *dwarf = xp_binary_dwarf(binary);
@@ -51,6 +48,13 @@ static struct xp_typing *lock_typing(struct xp_binary *binary)
 	binary->typing->unindexed = dwarf->dwarf;
 	xp_read_addresses(binary->typing);
 	return binary->typing;
+}
+
+static struct xp_typing *lock_typing(struct xp_binary *binary)
+{
+	xp_binary_load(binary);
+	pthread_mutex_lock(&binary->lock);
+	return xp_binary_typing(binary);
 }
 
 static void set_type(struct xp_typing *typing, const struct xp_data_type *type, uint64_t offset,

@@ -24,6 +24,8 @@ enum {
 struct xp_type {
 	struct xp_data_type shown;
 	bool open;	  /* it ends in an array of no stated length, or of one element */
+	bool is_signed;
+	uint32_t btf_target; /* of a pointer from the kernel's BTF; 0 for void */
 	uint32_t height;  /* of its members and theirs, which bounds recursion */
 	uint64_t weight;  /* their count */
 	Dwarf_Die target; /* of a pointer; addr is NULL for void */
@@ -107,6 +109,8 @@ struct xp_typing {
 	XP_MAP(const struct xp_function *, struct xp_operand_type *) functions;
 };
 
+/* Of a loaded binary. NULL if it has no types. */
+struct xp_typing *xp_binary_typing(struct xp_binary *binary);
 void xp_typing_destroy(struct xp_typing *typing);
 
 /* convert.c */
