@@ -35,15 +35,16 @@ static int find_x86_register(const char *name)
 static int find_arm_register(const char *name)
 {
 	for (int i = 0; i < (int)XP_ARRAY_SIZE(arm_names); i++)
-		if (!strcmp(name, arm_names[i]) ||
-		    (name[0] == 'w' && arm_names[i][0] == 'x' && !strcmp(name + 1, arm_names[i] + 1)))
+		if (!strcmp(name, arm_names[i]) || (name[0] == 'w' && arm_names[i][0] == 'x' &&
+						    !strcmp(name + 1, arm_names[i] + 1)))
 			return i;
 	return -1;
 }
 
 static struct xp_storage with_register(enum xp_storage_kind kind, int number, int64_t offset)
 {
-	return (struct xp_storage){ number < 0 ? XP_STORED_NOWHERE : kind, (uint8_t)number, offset };
+	return (struct xp_storage){ number < 0 ? XP_STORED_NOWHERE : kind, (uint8_t)number,
+				    offset };
 }
 
 static struct xp_storage constant(const char *text)

@@ -1,10 +1,12 @@
 #include "parser.h"
 #include "xperf/event/file.h"
 #include "xperf/event/vendor.h"
+#include "xperf/probe/tracefs.h"
 
 void xp_evlist_deinit(struct xp_evlist *list)
 {
 	xp_evlist_truncate(list, 0);
+	xp_temporary_probes_destroy(XP_TAKE(list->probes));
 	xp_vendor_destroy(list->vendor);
 	xp_pmus_deinit(&list->pmus);
 	xp_vec_deinit(list);

@@ -19,7 +19,7 @@ struct xp_evsel *xp_evsel_create(enum xp_evsel_kind kind, const char *name)
 	{                                                                                  \
 		&(evsel)->name, &(evsel)->instance_name, &(evsel)->unit, &(evsel)->cgroup, \
 			&(evsel)->filter, &(evsel)->tracepoint, &(evsel)->probe,           \
-			&(evsel)->sampling.call_graph                                      \
+			&(evsel)->probe_head, &(evsel)->sampling.call_graph                \
 	}
 
 struct xp_evsel *xp_evsel_copy(const struct xp_evsel *evsel)

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "xperf/event/evlist.h"
+#include "xperf/event/probes.h"
 
 #define XP_EVENT_ADVICE \
 	"'xperf list' shows the events, and 'xperf tables install' adds the CPU vendor's"
@@ -94,7 +94,6 @@ xp_event_source xp_event_source_breakpoint, xp_event_source_probe, xp_event_sour
 
 /* The length of a head with a syntax of its own at the start of the text, or 0. */
 size_t xp_breakpoint_head(const char *text);
-size_t xp_probe_head(const char *text);
 /* "r1a8" or "r0x1a8". */
 bool xp_raw_config(const char *name, uint64_t *config);
 /* Makes a generic hardware or cache event count on this one of several core PMUs. */

@@ -87,7 +87,7 @@ static struct xp_error *set_common(enum common_term term, const char *text, uint
 		sampling->no_inherit = !sampling->inherit;
 		return NULL;
 	default:
-		if (evsel->probe && term == CONFIG + 1)
+		if (evsel->probe_head && term == CONFIG + 1)
 			return xp_error_new("a probe keeps its target in config1");
 		*xp_attr_word(&evsel->attr, term - CONFIG) |= number;
 		return NULL;

@@ -29,8 +29,8 @@ static enum match match_of(const char *symbol, const char *name)
 static struct xp_error *not_found(const struct xp_binary *binary, const char *name,
 				  const struct xp_candidates *functions)
 {
-	struct xp_error *error =
-		xp_error_new("%s has no function '%s'", binary ? binary->identity.path : "the kernel", name);
+	struct xp_error *error = xp_error_new("%s has no function '%s'",
+					      binary ? binary->identity.path : "the kernel", name);
 	struct xp_suggestion suggestion = xp_suggestion_for(name);
 
 	XP_VEC_FOREACH(function, functions)
@@ -40,7 +40,7 @@ static struct xp_error *not_found(const struct xp_binary *binary, const char *na
 	if (binary && binary->problem)
 		return xp_error_remedy(error, "it is stripped: %s", binary->problem->remedy);
 	return xp_error_remedy(error, "it may have been inlined, or be in a %s",
- binary ? "library" : "module");
+			       binary ? "library" : "module");
 }
 
 struct xp_error *xp_functions_named(const struct xp_binary *binary,

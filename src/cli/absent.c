@@ -19,7 +19,6 @@ static const struct {
 	{ "kmem", USE_PERF },
 	{ "kvm", "use perf for it" },
 	{ "kwork", USE_PERF },
-	{ "probe", "give -e uprobe:PATH:SYMBOL or -e kprobe:SYMBOL; nothing needs defining" },
 	{ "test", "'xperf doctor' shows what works on this machine" },
 	{ "timechart", "'xperf report --html' has a timeline" },
 	{ "--debug", "give the command -v" },

@@ -32,7 +32,7 @@ struct xp_error *xp_option_parse_filter(const struct xp_option *option, const ch
 	for (size_t i = options->last_start; i < options->last_end; i++) {
 		struct xp_evsel *evsel = options->list.items[i];
 
-		if (!evsel->tracepoint)
+		if (!evsel->tracepoint && !evsel->probe_head)
 			continue;
 		XP_AUTO_FREE char *earlier = evsel->filter;
 

@@ -4,7 +4,7 @@
 load ../cli/common
 
 # A module includes only modules before it.
-MODULES=(base arch system formula symbol unwind event count metric data profile capture record
+MODULES=(base arch system formula symbol probe unwind event count metric data profile capture record
 	hist analysis)
 
 # misdirected_includes CHECKOUT

@@ -7,8 +7,9 @@ struct xp_evlist {
 	struct xp_evsel **items; /* the evsels never move; XP_VEC_FOREACH works on the list */
 	size_t count;
 	size_t capacity;
-	struct xp_pmus pmus;	  /* read on demand */
-	struct xp_vendor *vendor; /* see xp_evlist_vendor() */
+	struct xp_pmus pmus;		    /* read on demand */
+	struct xp_vendor *vendor;	    /* see xp_evlist_vendor() */
+	struct xp_temporary_probes *probes; /* see probes.h */
 };
 
 void xp_evlist_deinit(struct xp_evlist *list);

@@ -76,6 +76,9 @@ struct xp_evsel {
 	char *filter;	  /* for PERF_EVENT_IOC_SET_FILTER, or NULL */
 	char *tracepoint; /* "system:name", or NULL */
 	char *probe;	  /* the path or function that attr.config1 points to, or NULL */
+
+	char *probe_head;     /* a probe or marker as typed, for event/probes.h; or NULL */
+	bool probe_is_paired; /* it also fetches the fields of probe/frame.h */
 };
 
 static inline bool xp_evsel_is_leader(const struct xp_evsel *evsel)

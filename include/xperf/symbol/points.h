@@ -19,6 +19,7 @@ void xp_probed_release(struct xp_probed **probed);
 struct xp_probed_facts {
 	const char *path; /* NULL for the kernel */
 	const struct xp_arch *arch;
+	bool has_file; /* for the kernel, its vmlinux */
 	bool is_go;
 	bool is_other_kernel; /* the given vmlinux is not the running one's */
 };
@@ -28,11 +29,12 @@ const struct xp_probed_facts *xp_probed_facts(const struct xp_probed *probed);
 void xp_probed_functions(struct xp_probed *probed, bool demangled, struct xp_strings *names);
 
 struct xp_point {
-	uint64_t address; /* a link address */
-	uint64_t offset;  /* in the file; for the kernel, from xp_probed_reference() */
+	uint64_t address;   /* a link address */
+	uint64_t offset;    /* in the file; for the kernel, from xp_probed_reference() */
 	const char *symbol; /* of the function around it, or NULL */
 	uint64_t symbol_offset;
-	bool at_entry;	/* of a whole function, so arguments are where its caller put them */
+	bool at_entry; /* of a whole function, so arguments are where its caller put them */
+	bool past_prologue;
 	bool by_symbol; /* the kernel can find it by that name alone */
 	uint64_t scope; /* private: 1 + the index of the function in its unit, or 0 */
 };
@@ -52,16 +54,19 @@ struct xp_point_query {
 };
 
 /* Appends a point for each copy of the code. Fails if there is none. */
-XP_MUST_USE struct xp_error *xp_probed_find(struct xp_probed *probed,
-					    const struct xp_point_query *query,
-					    struct xp_points *out);
+XP_MUST_USE struct xp_error *
+xp_probed_find(struct xp_probed *probed, const struct xp_point_query *query, struct xp_points *out);
 /* Moves an entry to where its arguments can be read, if they must first be stored. */
 void xp_point_skip_prologue(struct xp_probed *probed, struct xp_point *point);
 /* Moves a Go function's entry past its check of the stack, which runs twice if that must grow. */
 void xp_point_skip_stack_check(struct xp_probed *probed, struct xp_point *point);
-/* Appends the return instructions of the function that starts there. Fails if there is none. */
+/*
+ * Appends the return instructions of the function that starts there. Fails if there is none.
+ * `jumps_away` is set if it may also end in a tail call.
+ */
 XP_MUST_USE struct xp_error *xp_point_returns(struct xp_probed *probed,
-					      const struct xp_point *entry, struct xp_points *out);
+					      const struct xp_point *entry, struct xp_points *out,
+					      bool *jumps_away);
 /* The caller's stack pointer there, as a register plus an offset; nowhere if it is not known. */
 struct xp_storage xp_point_frame(struct xp_probed *probed, const struct xp_point *point);
 

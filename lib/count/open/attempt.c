@@ -60,8 +60,9 @@ struct xp_pmu *xp_open_ibs_pmu(struct xp_pmus *pmus, const struct xp_attr *attr)
 bool xp_open_is_kernel_only(const struct xp_open_request *request)
 {
 	/* These tracepoints fire with the registers of user space. */
-	static const char *const user_systems[] = { "syscalls:", "uprobes:", "user_events:",
-						    "probe_", "sdt_" };
+	static const char *const user_systems[] = {
+		"syscalls:", "uprobes:", "user_events:", "probe_", "sdt_", "uprobe:", "uretprobe:"
+	};
 	const struct xp_attr *attr = request->attr;
 
 	if (attr->type != PERF_TYPE_TRACEPOINT)

@@ -1,4 +1,5 @@
-/* BTF names the parameters of the kernel's functions; the calling convention says where they are. */
+/* BTF names the parameters of the kernel's functions; the calling convention says where they are.
+ */
 #include "probed.h"
 
 #include <linux/btf.h>
@@ -63,7 +64,8 @@ static void read_file(struct xp_btf *btf, const char *name, struct file *file)
 	file->strings = (struct xp_cursor){ 0 };
 	if (!xp_succeeded(xp_read_file(path, LARGEST_FILE, &file->bytes)))
 		return;
-	struct xp_cursor types = xp_cursor_over(file->bytes.data, file->bytes.size), strings = types;
+	struct xp_cursor types = xp_cursor_over(file->bytes.data, file->bytes.size),
+			 strings = types;
 
 	xp_cursor_read(&(struct xp_cursor){ types.at, types.left, false }, &header, sizeof(header));
 	if (header.magic != BTF_MAGIC || (header.hdr_len | header.type_off) % 4)
@@ -139,7 +141,8 @@ static void convert_members(struct xp_btf *btf, const struct btf_type *entry, in
 		xp_arena_alloc(&btf->names->arena, type->member_count * sizeof(*members));
 
 	for (size_t i = 0; i < type->member_count; i++, each++) {
-		const uint32_t first = has_bits ? BTF_MEMBER_BIT_OFFSET(each->offset) : each->offset;
+		const uint32_t first =
+			has_bits ? BTF_MEMBER_BIT_OFFSET(each->offset) : each->offset;
 		struct xp_member *member = &members[i];
 
 		member->name = xp_strpool_copy(btf->names, string_at(btf, each->name_off));
@@ -164,9 +167,9 @@ static void convert_anew(struct xp_btf *btf, const struct btf_type *entry, int d
 	if (kind == BTF_KIND_INT || kind == KIND_FLOAT || kind == BTF_KIND_ENUM ||
 	    kind == KIND_ENUM64) {
 		shown->kind = XP_TYPE_NUMBER;
-		type->is_signed = kind == BTF_KIND_INT
-					  ? BTF_INT_ENCODING(xp_load_u32(entry + 1)) & BTF_INT_SIGNED
-					  : BTF_INFO_KFLAG(entry->info);
+		type->is_signed = kind == BTF_KIND_INT ? BTF_INT_ENCODING(xp_load_u32(entry + 1)) &
+								 BTF_INT_SIGNED
+						       : BTF_INFO_KFLAG(entry->info);
 	} else if (kind == BTF_KIND_PTR) {
 		shown->kind = XP_TYPE_POINTER;
 		shown->size = XP_POINTER_SIZE;
@@ -209,7 +212,8 @@ const struct xp_data_type *xp_btf_type(struct xp_btf *btf, uint32_t id)
 	return convert(btf, id, 0);
 }
 
-static const struct btf_type *find_prototype(const struct xp_btf *btf, size_t from, const char *name)
+static const struct btf_type *find_prototype(const struct xp_btf *btf, size_t from,
+					     const char *name)
 {
 	for (size_t i = from; i < btf->entries.count; i++) {
 		const struct btf_type *entry = btf->entries.items[i];

@@ -39,8 +39,24 @@ void xp_point_skip_stack_check(struct xp_probed *probed, struct xp_point *point)
 		point->at_entry = true;
 }
 
+/* An indirect jump is a switch, unless the frame is gone by then. */
+static bool may_leave(struct xp_probed *probed, const struct xp_function *function,
+		      const struct xp_step *step)
+{
+	if (step->flow != XP_FLOW_JUMP && step->flow != XP_FLOW_BRANCH)
+		return false;
+	if (step->target)
+		return xp_function_find(function, step->target) == XP_NOT_FOUND;
+	const struct xp_storage now =
+		xp_point_frame(probed, &(struct xp_point){ .address = step->address });
+	const struct xp_storage bare =
+		xp_point_frame(probed, &(struct xp_point){ .at_entry = true });
+
+	return !now.kind || (now.number == bare.number && now.offset == bare.offset);
+}
+
 struct xp_error *xp_point_returns(struct xp_probed *probed, const struct xp_point *entry,
-				  struct xp_points *out)
+				  struct xp_points *out, bool *jumps_away)
 {
 	const struct xp_function *function = decode(probed, entry);
 	const struct xp_error *problem = xp_binary_decoder_problem(probed->binary);
@@ -52,10 +68,14 @@ struct xp_error *xp_point_returns(struct xp_probed *probed, const struct xp_poin
 	if (!function)
 		return xp_error_remedy(xp_error_new("no function is known to start there"),
 				       "build it with its symbols, and name the function");
-	XP_VEC_FOREACH(each, &function->steps)
+	XP_VEC_FOREACH(each, &function->steps) {
+		struct xp_point point;
+
+		*jumps_away |= may_leave(probed, function, &each->step);
 		if (each->step.flow == XP_FLOW_RETURN &&
-		    !xp_point_at(probed, each->step.address, xp_vec_add(out)))
-			out->count--;
+		    xp_point_at(probed, each->step.address, &point))
+			xp_vec_push(out, point);
+	}
 	return out->count > before ? NULL : xp_error_new("it has no return instruction");
 }
 

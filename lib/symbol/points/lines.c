@@ -196,7 +196,8 @@ static struct xp_error *search(struct xp_probed *probed, const struct xp_point_q
 	if (any)
 		return NULL;
 	if (!query->file)
-		return XP_TAKE(no_symbol) ?: xp_error_new("'%s' has no source lines", query->function);
+		return XP_TAKE(no_symbol)
+			       ?: xp_error_new("'%s' has no source lines", query->function);
 	return xp_error_new("no function%s%s comes from a source file '%s'",
 			    query->function ? " called " : "", query->function ?: "", query->file);
 }
@@ -222,7 +223,8 @@ struct xp_error *xp_find_in_source(struct xp_probed *probed, const struct xp_poi
 				query->line + (query->function ? statement->first_line : 0);
 
 		XP_VEC_FOREACH(other, &taken)
-			is_first &= other->unit != statement->unit || other->scope != statement->scope;
+			is_first &=
+				other->unit != statement->unit || other->scope != statement->scope;
 		if (!is_first)
 			continue;
 		xp_vec_push(&taken, *statement);

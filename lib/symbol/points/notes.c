@@ -50,7 +50,8 @@ void xp_markers_read(const char *path, struct xp_markers *out)
 	for (size_t at = 0; (at = gelf_getnote(notes, at, &header, &name, &description));)
 		if (header.n_type == NOTE_SDT)
 			add_marker(image,
-				   xp_cursor_over(out->notes.data + description, header.n_descsz), out);
+				   xp_cursor_over(out->notes.data + description, header.n_descsz),
+				   out);
 }
 
 void xp_markers_deinit(struct xp_markers *markers)
@@ -87,9 +88,10 @@ bool xp_needs_read(const char *path, struct xp_needs *out)
 
 	for (int i = 0; entries && gelf_getdyn(entries, i, &entry); i++) {
 		const bool is_path = entry.d_tag == DT_RUNPATH || entry.d_tag == DT_RPATH;
-		const char *text = is_path || entry.d_tag == DT_NEEDED
-					   ? elf_strptr(image->elf, header.sh_link, entry.d_un.d_val)
-					   : NULL;
+		const char *text =
+			is_path || entry.d_tag == DT_NEEDED
+				? elf_strptr(image->elf, header.sh_link, entry.d_un.d_val)
+				: NULL;
 
 		if (text && is_path)
 			add_run_path(path, text, &out->directories);

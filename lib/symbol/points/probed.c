@@ -12,9 +12,13 @@
 
 static struct xp_error *create(struct xp_probed **out)
 {
+	struct xp_symbolizer *symbolizer;
+
+	XP_TRY(xp_symbolizer_create(&(struct xp_symbolizer_options){ 0 }, &symbolizer));
 	*out = XP_NEW(struct xp_probed);
 	(*out)->facts.arch = xp_arch_host();
-	return xp_symbolizer_create(&(struct xp_symbolizer_options){ 0 }, &(*out)->symbolizer);
+	(*out)->symbolizer = symbolizer;
+	return NULL;
 }
 
 /* A vmlinux too is taken as a plain file, since only its link addresses count. */
@@ -23,6 +27,7 @@ static void adopt(struct xp_probed *probed, struct xp_image *image)
 	probed->binary = xp_symbolizer_binary(probed->symbolizer,
 					      &(struct xp_binary_identity){ .path = image->path });
 	probed->facts.arch = image->arch;
+	probed->facts.has_file = true;
 	xp_binary_adopt(probed->binary, image);
 	probed->binary->loaded = true;
 	xp_binary_collect(probed->binary, XP_FUNCTIONS, &probed->functions);
@@ -160,7 +165,8 @@ struct xp_error *xp_probed_lacks_dwarf(const struct xp_probed *probed, const cha
 			     what),
 		"%s",
 		path ? "build it with -g, install its debug package, or set DEBUGINFOD_URLS"
-		     : "install the kernel's debug package, or give 'xperf probe' its vmlinux with -k");
+		     : "install the kernel's debug package, or give 'xperf probe' its vmlinux with "
+		       "-k");
 }
 
 static const struct xp_candidate *function_around(const struct xp_probed *probed, uint64_t address)
@@ -180,7 +186,8 @@ bool xp_point_at(struct xp_probed *probed, uint64_t address, struct xp_point *ou
 {
 	*out = (struct xp_point){ .address = address,
 				  .offset = address - probed->reference_address };
-	if (probed->facts.path && !xp_image_code_offset(probed->binary->image, address, &out->offset))
+	if (probed->facts.path &&
+	    !xp_image_code_offset(probed->binary->image, address, &out->offset))
 		return false;
 	const struct xp_candidate *function = function_around(probed, address);
 
@@ -216,8 +223,9 @@ static struct xp_error *find_by_symbol(struct xp_probed *probed, const struct xp
 				       struct xp_points *out)
 {
 	XP_AUTO_VEC struct xp_candidates found = { 0 };
-	XP_AUTO_ERROR struct xp_error *error = xp_functions_named(
-		probed->facts.path ? probed->binary : NULL, &probed->functions, query->function, &found);
+	XP_AUTO_ERROR struct xp_error *error =
+		xp_functions_named(probed->facts.path ? probed->binary : NULL, &probed->functions,
+				   query->function, &found);
 	struct xp_point point;
 
 	if (error && found.count)
@@ -233,8 +241,9 @@ static struct xp_error *find_by_symbol(struct xp_probed *probed, const struct xp
 		point.symbol_offset = query->offset;
 		point.at_entry = !query->offset;
 		/* Modules lie at no fixed distance from the kernel. */
-		point.by_symbol = !probed->binary && (found.count == 1 || point.address >= probed->end ||
-						      point.address < probed->reference_address);
+		point.by_symbol =
+			!probed->binary && (found.count == 1 || point.address >= probed->end ||
+					    point.address < probed->reference_address);
 		xp_points_add(out, &point);
 	}
 	return found.count || !error ? NULL : xp_error_code(XP_TAKE(error), ENOENT);
@@ -245,7 +254,8 @@ static struct xp_error *find_by_offset(struct xp_probed *probed, uint64_t offset
 {
 	uint64_t address = probed->reference_address + offset;
 
-	if ((probed->facts.path && !xp_image_code_address(probed->binary->image, offset, &address)) ||
+	if ((probed->facts.path &&
+	     !xp_image_code_address(probed->binary->image, offset, &address)) ||
 	    !xp_point_at(probed, address, xp_vec_add(out)))
 		return xp_error_new("the offset %#" PRIx64 " is not in the code of %s", offset,
 				    probed->facts.path);

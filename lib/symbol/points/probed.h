@@ -30,7 +30,8 @@ bool xp_point_at(struct xp_probed *probed, uint64_t address, struct xp_point *ou
 /* NULL without DWARF. */
 struct xp_typing *xp_probed_typing(struct xp_probed *probed);
 /* `what` needs it. */
-XP_MUST_USE struct xp_error *xp_probed_lacks_dwarf(const struct xp_probed *probed, const char *what);
+XP_MUST_USE struct xp_error *xp_probed_lacks_dwarf(const struct xp_probed *probed,
+						   const char *what);
 /* Appends it, unless one has that address. */
 void xp_points_add(struct xp_points *points, const struct xp_point *point);
 

@@ -32,7 +32,8 @@ static struct xp_storage read_operation(const struct reader *reader, Dwarf_Attri
 		return in_register(XP_STORED_IN_MEMORY, op->atom - DW_OP_breg0, op->number);
 	if (op->atom == DW_OP_fbreg)
 		return in_register(reader->frame.kind ? XP_STORED_IN_MEMORY : XP_STORED_NOWHERE,
-				   reader->frame.number, (uint64_t)reader->frame.offset + op->number);
+				   reader->frame.number,
+				   (uint64_t)reader->frame.offset + op->number);
 	if (op->atom == DW_OP_addr)
 		storage.kind = XP_STORED_AT_ADDRESS;
 	else if ((op->atom == DW_OP_addrx || op->atom == DW_OP_GNU_addr_index) &&
@@ -117,11 +118,13 @@ static void walk(const struct reader *reader, Dwarf_Die *parent, int depth, bool
 	Dwarf_Die die;
 
 	for (int end = dwarf_child(parent, &die); !end; end = dwarf_siblingof(&die, &die))
-		if (dwarf_tag(&die) == DW_TAG_variable || dwarf_tag(&die) == DW_TAG_formal_parameter)
+		if (dwarf_tag(&die) == DW_TAG_variable ||
+		    dwarf_tag(&die) == DW_TAG_formal_parameter)
 			add_variable(reader, &die, is_unit);
 	for (int end = depth > DEEPEST_BLOCK || dwarf_child(parent, &die); !end;
 	     end = dwarf_siblingof(&die, &die))
-		if (dwarf_tag(&die) == DW_TAG_lexical_block && dwarf_haspc(&die, reader->address) > 0)
+		if (dwarf_tag(&die) == DW_TAG_lexical_block &&
+		    dwarf_haspc(&die, reader->address) > 0)
 			walk(reader, &die, depth + 1, false);
 }
 
@@ -209,7 +212,8 @@ void xp_point_skip_prologue(struct xp_probed *probed, struct xp_point *point)
 			marked = XP_MIN(marked, address);
 	}
 	if (second != UINT64_MAX)
-		xp_point_at(probed, marked == UINT64_MAX ? second : marked, point);
+		point->past_prologue =
+			xp_point_at(probed, marked == UINT64_MAX ? second : marked, point);
 }
 
 const struct xp_data_type *xp_point_result_type(struct xp_probed *probed,

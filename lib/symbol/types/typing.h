@@ -23,12 +23,12 @@ enum {
 /* Every xp_data_type is one. Each unit has its own, so compare their digests. */
 struct xp_type {
 	struct xp_data_type shown;
-	bool open;	  /* it ends in an array of no stated length, or of one element */
+	bool open; /* it ends in an array of no stated length, or of one element */
 	bool is_signed;
 	uint32_t btf_target; /* of a pointer from the kernel's BTF; 0 for void */
-	uint32_t height;  /* of its members and theirs, which bounds recursion */
-	uint64_t weight;  /* their count */
-	Dwarf_Die target; /* of a pointer; addr is NULL for void */
+	uint32_t height;     /* of its members and theirs, which bounds recursion */
+	uint64_t weight;     /* their count */
+	Dwarf_Die target;    /* of a pointer; addr is NULL for void */
 };
 
 static inline const struct xp_type *xp_type_of(const struct xp_data_type *type)
