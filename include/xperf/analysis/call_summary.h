@@ -10,11 +10,11 @@ struct xp_errno_count {
 	uint64_t count;
 };
 
-/* Of a call; or of an event, which has only `calls`. */
+/* Of a call or span; or of an event, which has only `calls`. */
 struct xp_call_sums {
 	const struct xp_thread *thread; /* NULL for all threads */
 	const char *name;
-	bool is_event;
+	bool is_event, is_span;
 	uint64_t calls; /* that returned */
 	uint64_t errors;
 	uint64_t unfinished;

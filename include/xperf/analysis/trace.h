@@ -30,6 +30,7 @@ enum xp_trace_kind {
 	XP_TRACE_UNFINISHED,
 	XP_TRACE_EVENT,
 	XP_TRACE_LOSS,
+	XP_TRACE_SPAN, /* it has ended */
 };
 
 struct xp_traced_call {
@@ -51,6 +52,14 @@ struct xp_traced_event {
 	uint64_t ip, address; /* the latter where it was sampled */
 };
 
+struct xp_traced_span {
+	const char *name;
+	uint64_t start;
+	/* Of its two events. A format is NULL unless that is a tracepoint. */
+	struct xp_payload_format *formats[2];
+	struct xp_bytes payloads[2];
+};
+
 struct xp_trace_entry {
 	enum xp_trace_kind kind;
 	uint64_t time;
@@ -60,9 +69,22 @@ struct xp_trace_entry {
 	union {
 		struct xp_traced_call call;
 		struct xp_traced_event event;
+		struct xp_traced_span span;
 		uint64_t lost;
 	};
 };
+
+/* The time from one event to another in the same thread. Spans nest. */
+struct xp_span {
+	char *name;
+	char *begin, *end; /* the names of the events */
+	bool is_function;
+};
+
+XP_VEC_TYPE(xp_span_list, struct xp_span);
+
+/* An event's name may go on with modifiers, terms or a cgroup. `wanted` may be NULL. */
+bool xp_event_is_called(const char *name, const char *wanted);
 
 struct xp_trace_options {
 	/* NULL to sum only. The entry lasts as long as the call. */
@@ -75,6 +97,8 @@ struct xp_trace_options {
 	bool misses_threads;	/* of the traced processes, at least at times */
 	const char *switch_on, *switch_off; /* names of events, or NULL */
 	bool shows_switches;
+	struct xp_span_list spans;
+	uint64_t least_span_ns;	     /* shorter ones are only summed */
 	size_t min_stack, max_stack; /* 0 for no limit */
 	bool kernel_stacks;	     /* for calls too */
 };

@@ -11,6 +11,8 @@ void xp_held_entry_destroy(struct xp_held_entry *held)
 		xp_name_release(held->names[i]);
 	if (held->entry.kind == XP_TRACE_EVENT)
 		free((void *)held->entry.event.payload.bytes);
+	for (size_t i = 0; held->entry.kind == XP_TRACE_SPAN && i < 2; i++)
+		free((void *)held->entry.span.payloads[i].bytes);
 	free(held);
 }
 
@@ -66,7 +68,7 @@ static void show_first(struct xp_backlog *backlog)
 {
 	struct xp_held_entry *held = backlog->entries.items[backlog->first++];
 
-	if (held->entry.kind != XP_TRACE_EVENT && held->entry.kind != XP_TRACE_LOSS)
+	if (held->entry.kind <= XP_TRACE_UNFINISHED)
 		fill_texts(backlog, held);
 	backlog->options->show(backlog->options->context, &held->entry);
 	held->queued = false;

@@ -2,12 +2,16 @@
 
 #include "xperf/base/text.h"
 
-/* A name may go on with modifiers or terms. */
+bool xp_event_is_called(const char *name, const char *wanted)
+{
+	const char *rest = wanted ? xp_skip_prefix(name, wanted) : NULL;
+
+	return rest && (!*rest || (strchr(":/@", *rest) && rest[1] != ':'));
+}
+
 static bool is_called(const struct xp_recorded_event *event, const char *name)
 {
-	const char *rest = name ? xp_skip_prefix(event->name, name) : NULL;
-
-	return rest && (!*rest || strchr(":/@", *rest));
+	return xp_event_is_called(event->name, name);
 }
 
 /* Since Linux 6.19 a field __NAME_val holds the string that the argument NAME points to. */

@@ -24,6 +24,7 @@ struct xp_role {
 	struct xp_text_field texts[XP_CALL_ARGUMENTS];
 	size_t text_count;
 	bool switches_on, switches_off;
+	bool in_span;
 };
 
 /* Fills an array with a role for each event. */

@@ -3,6 +3,7 @@
 
 #include "backlog.h"
 #include "roles.h"
+#include "spans.h"
 #include "xperf/data/pairing.h"
 
 struct xp_traced_thread {
@@ -34,6 +35,7 @@ struct xp_trace {
 	struct xp_keyset ignored;
 	struct xp_backlog backlog;
 	struct xp_call_summary summary;
+	struct xp_spans spans;
 	struct xp_chain chain;
 	struct xp_stacks stacks;
 	bool switched_off;

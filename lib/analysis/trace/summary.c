@@ -42,6 +42,7 @@ void xp_call_summary_total(const struct xp_call_summary *summary, struct xp_call
 		struct xp_call_sums *sums = xp_call_summary_row(total, NULL, row->name);
 
 		sums->is_event = row->is_event;
+		sums->is_span = row->is_span;
 		sums->calls += row->calls;
 		sums->unfinished += row->unfinished;
 		xp_distribution_merge(&sums->times, &row->times);

@@ -43,7 +43,8 @@ struct xp_error *xp_trace_create(const struct xp_trace_options *options,
 	xp_chain_init(&trace->chain, machine, 0);
 	xp_vec_resize(&trace->roles, recording->events.count);
 	struct xp_error *error =
-		xp_roles_assign(options, recording, trace->payloads, trace->roles.items);
+		xp_roles_assign(options, recording, trace->payloads, trace->roles.items)
+			?: xp_spans_init(trace, recording);
 
 	if (error)
 		xp_trace_destroy(trace);
@@ -64,6 +65,7 @@ void xp_trace_destroy(struct xp_trace *trace)
 	XP_VEC_FOREACH(process, &trace->processes)
 		xp_process_forget(process, 0);
 	xp_backlog_deinit(&trace->backlog);
+	xp_spans_deinit(&trace->spans);
 	xp_vec_deinit(&trace->threads);
 	xp_vec_deinit(&trace->processes);
 	xp_vec_deinit(&trace->roles);
@@ -147,8 +149,8 @@ bool xp_trace_add_stack(struct xp_trace *trace, const struct xp_resolved_record 
 	if (!xp_event_has_chains(current->event))
 		return true;
 	xp_chain_resolve(chain, current->event, &current->sample, current->state, current->time);
-	while (entry->kind != XP_TRACE_EVENT && !options->kernel_stacks &&
-	       hidden + 1 < chain->links.count &&
+	while (entry->kind != XP_TRACE_EVENT && entry->kind != XP_TRACE_SPAN &&
+	       !options->kernel_stacks && hidden + 1 < chain->links.count &&
 	       xp_address_cpumode(chain->links.items[hidden].address) == PERF_RECORD_MISC_KERNEL)
 		hidden++;
 	xp_vec_drop_front(&chain->links, hidden);
@@ -176,7 +178,7 @@ static void add_event(struct xp_trace *trace, const struct xp_role *role,
 {
 	const struct xp_sample *sample = &current->sample;
 
-	if (!obey_switches(trace, role))
+	if (!obey_switches(trace, role) || role->in_span)
 		return;
 	struct xp_call_sums *sums =
 		xp_call_summary_row(&trace->summary, current->state->thread, current->event->name);
@@ -220,6 +222,8 @@ static void add_sample(struct xp_trace *trace, const struct xp_resolved_record *
 	}
 	const struct xp_role *role = &trace->roles.items[current->event->index];
 
+	if (role->in_span)
+		xp_spans_add(trace, current);
 	if (role->role == XP_ROLE_SHOWN)
 		add_event(trace, role, current);
 	else if (!head->tid)
@@ -388,6 +392,7 @@ void xp_trace_finish(struct xp_trace *trace)
 {
 	XP_VEC_FOREACH(thread, &trace->threads)
 		xp_calls_abandon(trace, thread, trace->backlog.now);
+	xp_spans_finish(trace);
 	xp_backlog_flush(&trace->backlog);
 }
 

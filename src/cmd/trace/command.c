@@ -1,17 +1,20 @@
 #include "cmd/trace/events.h"
 #include "cmd/trace/run.h"
+#include "cmd/trace/spans.h"
 #include "live/record.h"
 
 static struct xp_error *record(struct xp_invocation *invocation)
 {
 	XP_AUTO_RECORD_OPTIONS struct xp_record_options options = { 0 };
 	struct xp_event_options *events = &options.live.events;
+	XP_AUTO(xp_span_list_deinit) struct xp_span_list functions = { 0 };
 	const struct xp_option table[] = {
 		XP_OPT_HEADING("Events"),
 		XP_OPT_CALL('e', "event", xp_option_parse_events, events, "EVENTS",
 			    "events to record beside the calls"),
 		XP_OPT_CALL(0, "filter", xp_option_parse_filter, events, "FILTER",
 			    "filter for the tracepoints of the preceding -e"),
+		XP_OPT_FUNCTION(&functions),
 		XP_OPT_CALL('G', "cgroup", xp_option_parse_one_cgroup, events, "NAME",
 			    "record all that runs in this cgroup"),
 		XP_OPT_DRY_RUN(events),
@@ -22,6 +25,7 @@ static struct xp_error *record(struct xp_invocation *invocation)
 	xp_record_options_init(&options, &invocation->notices);
 	options.live.capture.exclude_self = true;
 	XP_TRY(xp_options_parse(table, XP_OPERANDS_COMMAND, invocation));
+	XP_TRY(xp_trace_add_span_events(&functions, events));
 	XP_TRY(xp_trace_add_call_events(events, &(struct xp_call_selection){ 0 }, true));
 	return xp_record_run(&options, invocation);
 }

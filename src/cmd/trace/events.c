@@ -1,5 +1,6 @@
 #include "cmd/trace/events.h"
 
+#include "cmd/trace/spans.h"
 #include "xperf/arch/syscalls.h"
 #include "xperf/base/io.h"
 #include "xperf/system/sysfs.h"
@@ -111,6 +112,7 @@ struct xp_error *xp_trace_plan_events(struct xp_trace_command_options *options)
 		XP_TRY(add_faults(live, "major-faults"));
 	if (options->minor_faults)
 		XP_TRY(add_faults(live, "minor-faults"));
+	XP_TRY(xp_trace_add_span_events(&options->trace.spans, &live->events));
 	options->trace.first_own_event = live->events.list.count;
 	if (options->traces_calls)
 		XP_TRY(xp_trace_add_call_events(&live->events, &options->trace.selection,

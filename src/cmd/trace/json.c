@@ -1,10 +1,11 @@
 /* A trace as one JSON object a line. */
 #include "cmd/trace/printer.h"
 #include "output/payload.h"
+#include "xperf/event/probes.h"
 
 static const char *const types[] = {
 	[XP_TRACE_RETURNED] = "call", [XP_TRACE_RUNNING] = "begin", [XP_TRACE_UNFINISHED] = "call",
-	[XP_TRACE_EVENT] = "event",   [XP_TRACE_LOSS] = "lost",
+	[XP_TRACE_EVENT] = "event",   [XP_TRACE_LOSS] = "lost",	    [XP_TRACE_SPAN] = "span",
 };
 
 static void write_argument(struct xp_trace_printer *printer, const struct xp_parameter *parameter,
@@ -98,13 +99,25 @@ static void write_event(struct xp_trace_printer *printer, const struct xp_traced
 	struct xp_json *json = &printer->json;
 
 	xp_json_string(json, "name", event->event->name);
-	if (!event->format) {
+	if (!event->format || xp_probe_head(event->event->name))
 		xp_json_string(json, "code", xp_trace_frame_name(printer, event->code));
-		if (event->address)
-			xp_json_hex(json, "address", event->address);
-		return;
-	}
-	xp_json_payload(json, "fields", event->format, event->payload);
+	if (event->format)
+		xp_json_payload(json, "fields", event->format, event->payload);
+	else if (event->address)
+		xp_json_hex(json, "address", event->address);
+}
+
+static void write_span(struct xp_json *json, const struct xp_trace_entry *entry)
+{
+	const struct xp_traced_span *span = &entry->span;
+
+	xp_json_string(json, "name", span->name);
+	xp_json_u64(json, "start_ns", span->start);
+	xp_json_u64(json, "duration_ns", entry->time - span->start);
+	for (size_t i = 0; i < XP_ARRAY_SIZE(span->formats); i++)
+		if (span->formats[i])
+			xp_json_payload(json, i ? "end" : "begin", span->formats[i],
+					span->payloads[i]);
 }
 
 static void write_stack(struct xp_trace_printer *printer, uint32_t index)
@@ -135,6 +148,8 @@ void xp_trace_entry_json(struct xp_trace_printer *printer, const struct xp_trace
 		xp_json_i64(json, "cpu", (int32_t)entry->cpu);
 		if (entry->kind == XP_TRACE_EVENT)
 			write_event(printer, &entry->event);
+		else if (entry->kind == XP_TRACE_SPAN)
+			write_span(json, entry);
 		else
 			write_call(printer, entry);
 	}

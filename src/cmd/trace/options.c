@@ -1,5 +1,6 @@
 #include "cmd/trace/options.h"
 
+#include "cmd/trace/spans.h"
 #include "output/dialect.h"
 #include "xperf/arch/syscalls.h"
 #include "xperf/base/text.h"
@@ -9,19 +10,7 @@ void xp_trace_options_deinit(struct xp_trace_command_options *options)
 	xp_live_options_deinit(&options->live);
 	xp_strings_deinit(&options->trace.selection.patterns);
 	xp_strings_deinit(&options->ignored_ids);
-}
-
-/* Commas also stand between an event's terms, and in a group. */
-static size_t item_length(const char *text)
-{
-	size_t length = 0;
-	bool in_terms = false, in_group = false;
-
-	for (; text[length] && (text[length] != ',' || in_terms || in_group); length++) {
-		in_terms ^= text[length] == '/';
-		in_group = text[length] == '{' || (in_group && text[length] != '}');
-	}
-	return length;
+	xp_span_list_deinit(&options->trace.spans);
 }
 
 static struct xp_error *unknown_name(const char *name)
@@ -71,7 +60,7 @@ static struct xp_error *parse_calls_and_events(const struct xp_option *option, c
 	events->last_start = events->list.count;
 	value += inverted;
 	do {
-		XP_AUTO_FREE char *item = xp_strndup(value, item_length(value));
+		XP_AUTO_FREE char *item = xp_strndup(value, xp_trace_item_length(value));
 
 		XP_TRY(parse_item(options, item, inverted));
 		value += strlen(item);
@@ -146,15 +135,19 @@ static struct xp_error *complete(struct xp_trace_command_options *options,
 	XP_VEC_FOREACH(text, &options->ignored_ids)
 		if (!xp_parse_u64(*text, &id) || id > INT32_MAX)
 			return xp_error_new("--filter-pids: '%s' is not a process id", *text);
-	options->traces_calls |=
-		!live->events.list.count && !options->major_faults && !options->minor_faults;
+	options->traces_calls |= !live->events.list.count && !options->trace.spans.count &&
+				 !options->major_faults && !options->minor_faults;
 	options->only_summary |=
 		(options->errno_summary || options->histogram) && !options->with_summary;
 	options->with_summary |= options->only_summary;
+	const bool shows_slow_spans = options->trace.spans.count && options->least_ms;
+
+	options->only_summary &= !shows_slow_spans;
+	options->trace.least_span_ns = (uint64_t)(options->least_ms * XP_NS_PER_MS);
 	/* Stacks are unwound as they are shown, so the two modes are one. */
 	if (graph->mode == XP_CALL_GRAPH_UNWIND ||
-	    (!graph->mode && (options->trace.min_stack || options->trace.max_stack ||
-			      options->trace.kernel_stacks)))
+	    (!graph->mode && (shows_slow_spans || options->trace.min_stack ||
+			      options->trace.max_stack || options->trace.kernel_stacks)))
 		graph->mode = XP_CALL_GRAPH_DWARF;
 	if (options->only_summary)
 		graph->mode = XP_CALL_GRAPH_NONE;
@@ -172,6 +165,9 @@ struct xp_error *xp_trace_options_parse(struct xp_trace_command_options *options
 		XP_OPT_CALL(0, "expr", parse_calls_and_events, options, "LIST", "as -e"),
 		XP_OPT_CALL(0, "filter", xp_option_parse_filter, &live->events, "FILTER",
 			    "filter for the tracepoints of the preceding -e"),
+		XP_OPT_FUNCTION(&options->trace.spans),
+		XP_OPT_CALL(0, "span", xp_option_parse_span, &options->trace.spans, "BEGIN,END",
+			    "time what lies between two events of a thread"),
 		XP_OPT_FLAG(0, "syscalls", &options->traces_calls,
 			    "trace calls beside the events of -e and -F"),
 		XP_OPT('F', NULL, XP_VALUE_OPTIONAL, "KIND|SPEC",

@@ -129,6 +129,8 @@ static bool is_wanted(const struct xp_trace_command_options *options,
 
 	if (entry->kind == XP_TRACE_EVENT)
 		return true;
+	if (entry->kind == XP_TRACE_SPAN)
+		return !options->only_failures;
 	if (options->only_failures && !call->error)
 		return false;
 	return !options->least_ms ||

@@ -58,7 +58,9 @@ static void put_row(struct xp_trace_printer *printer, const struct xp_call_sums 
 	struct xp_buf *out = &printer->line;
 
 	xp_buf_printf(out, "   %-*s %8" PRIu64, width, name, row->calls);
-	if (!row->is_event)
+	if (row->is_span)
+		xp_buf_printf(out, " %7s", "-");
+	else if (!row->is_event)
 		xp_buf_printf(out, " %7" PRIu64, row->errors);
 	if (row->times.count)
 		put_times(row, out);
@@ -96,7 +98,7 @@ static void print_section(struct xp_trace_printer *printer, struct section secti
 	xp_buf_printf(out,
 		      "   %-*s    calls  errors      total       min       avg       max    stddev"
 		      "      ~p50      ~p99\n",
-		      width, "syscall");
+		      width, printer->options->trace.spans.count ? "name" : "syscall");
 	xp_buf_printf(
 		out,
 		"   %-*s                      (msec)    (msec)    (msec)    (msec)       (%%)\n   ",
@@ -137,7 +139,8 @@ static void write_call(struct xp_trace_printer *printer, const struct xp_call_su
 	struct xp_json *json = &printer->json;
 
 	xp_json_u64(json, "calls", row->calls);
-	xp_json_u64(json, "errors", row->errors);
+	if (!row->is_span)
+		xp_json_u64(json, "errors", row->errors);
 	xp_json_u64(json, "unfinished", row->unfinished);
 	xp_json_u64(json, "timed", row->times.count);
 	xp_json_u64(json, "total_ns", row->times.total);
@@ -151,29 +154,44 @@ static void write_call(struct xp_trace_printer *printer, const struct xp_call_su
 	}
 	if (printer->options->histogram)
 		xp_histogram_json(&row->times, json);
+	if (row->is_span)
+		return;
 	xp_json_begin_object(json, "errnos");
 	XP_VEC_FOREACH(errors, &row->errnos)
 		xp_json_u64(json, xp_trace_errno_name(printer, errors->code), errors->count);
 	xp_json_end_object(json);
 }
 
-static void write_rows(struct xp_trace_printer *printer, struct section section, bool of_events)
+static const char *array_of(const struct xp_call_sums *row)
+{
+	return row->is_event ? "events" : row->is_span ? "spans" : "syscalls";
+}
+
+static void write_array(struct xp_trace_printer *printer, struct section section, const char *name)
 {
 	struct xp_json *json = &printer->json;
 
-	xp_json_begin_array(json, of_events ? "events" : "syscalls");
+	xp_json_begin_array(json, name);
 	XP_VEC_FOREACH(row, &section) {
-		if (row->is_event != of_events)
+		if (strcmp(array_of(row), name) != 0)
 			continue;
 		xp_json_begin_object(json, NULL);
 		xp_json_string(json, "name", row->name);
-		if (of_events)
+		if (row->is_event)
 			xp_json_u64(json, "count", row->calls);
 		else
 			write_call(printer, row);
 		xp_json_end_object(json);
 	}
 	xp_json_end_array(json);
+}
+
+static void write_rows(struct xp_trace_printer *printer, struct section section)
+{
+	write_array(printer, section, "syscalls");
+	write_array(printer, section, "events");
+	if (printer->options->trace.spans.count)
+		write_array(printer, section, "spans");
 }
 
 static void write_threads(struct xp_trace_printer *printer, const struct xp_call_summary *threads)
@@ -190,8 +208,7 @@ static void write_threads(struct xp_trace_printer *printer, const struct xp_call
 		xp_json_string(json, "comm", thread->comm);
 		xp_json_i64(json, "pid", (int32_t)thread->pid);
 		xp_json_i64(json, "tid", (int32_t)thread->tid);
-		write_rows(printer, section, false);
-		write_rows(printer, section, true);
+		write_rows(printer, section);
 		xp_json_end_object(json);
 		at += section.count;
 	}
@@ -217,8 +234,7 @@ void xp_trace_print_summary(struct xp_trace_printer *printer, uint64_t lost, boo
 	xp_json_string(json, "type", "summary");
 	xp_json_bool(json, "complete", complete);
 	xp_json_u64(json, "lost", lost);
-	write_rows(printer, total, false);
-	write_rows(printer, total, true);
+	write_rows(printer, total);
 	write_threads(printer, threads);
 	xp_files_json(printer->files, NULL, json);
 	xp_json_end_object(json);

@@ -6,6 +6,7 @@
 #include "output/escape.h"
 #include "xperf/arch/syscalls.h"
 #include "xperf/base/digits.h"
+#include "xperf/base/text.h"
 
 #define RESULT_COLUMN 102
 #define FRAME_INDENT 39
@@ -180,6 +181,47 @@ static void put_event(struct xp_trace_printer *printer, const struct xp_trace_en
 	xp_buf_puts(out, ")");
 }
 
+/* Without the fields that the kernel and xperf add for themselves. */
+static void put_fields(struct xp_trace_printer *printer, struct xp_payload_format *format,
+		       struct xp_bytes payload, const char *before)
+{
+	struct xp_buf *text = &printer->scratch;
+
+	if (!format)
+		return;
+	xp_buf_resize(text, 0);
+	XP_VEC_FOREACH(field, xp_payload_fields(format)) {
+		const uint64_t number = xp_payload_number(field, payload, 0);
+		const struct xp_bytes string = xp_payload_string(field, payload);
+
+		if (xp_skip_prefix(field->name, "__") || (field->is_array && !field->is_text))
+			continue;
+		xp_buf_printf(text, "%s%s: ", text->size ? ", " : before, field->name);
+		if (field->is_text)
+			xp_buf_printf(text, "\"%.*s\"", (int)string.size,
+				      string.size ? (const char *)string.bytes : "");
+		else if (field->is_signed)
+			xp_put_signed(text, (int64_t)number, 0, ' ');
+		else
+			xp_buf_printf(text, number > UINT32_MAX ? "0x%" PRIx64 : "%" PRIu64,
+				      number);
+	}
+	xp_escape_terminal(&printer->line, xp_buf_text(text));
+}
+
+static void put_span(struct xp_trace_printer *printer, const struct xp_trace_entry *entry)
+{
+	const struct xp_traced_span *span = &entry->span;
+
+	begin_line(printer, entry->time, &(uint64_t){ entry->time - span->start });
+	put_thread(printer, entry);
+	xp_escape_terminal(&printer->line, span->name);
+	xp_buf_puts(&printer->line, "(");
+	put_fields(printer, span->formats[0], span->payloads[0], "");
+	xp_buf_puts(&printer->line, ")");
+	put_fields(printer, span->formats[1], span->payloads[1], " = ");
+}
+
 static void put_stack(struct xp_trace_printer *printer, uint32_t index)
 {
 	while (index != XP_NO_STACK) {
@@ -199,6 +241,8 @@ void xp_trace_entry_text(struct xp_trace_printer *printer, const struct xp_trace
 		xp_buf_printf(&printer->line, "LOST %" PRIu64 " events", entry->lost);
 	} else if (entry->kind == XP_TRACE_EVENT) {
 		put_event(printer, entry);
+	} else if (entry->kind == XP_TRACE_SPAN) {
+		put_span(printer, entry);
 	} else {
 		put_call(printer, entry);
 	}
