@@ -131,3 +131,24 @@ struct xp_error *xp_evlist_define_probes(struct xp_evlist *list, const struct xp
 	}
 	return NULL;
 }
+
+bool xp_evlist_has_uprobes(const struct xp_evlist *list)
+{
+	XP_AUTO_PROBES struct xp_probes probes = { 0 };
+	XP_AUTO_FREE char *tracefs = NULL;
+
+	XP_VEC_FOREACH(evsel, list) {
+		if (!(*evsel)->tracepoint)
+			continue;
+		if (!tracefs && !xp_succeeded(xp_tracefs_find_mounted(&tracefs)
+						      ?: xp_probes_list(tracefs, &probes)))
+			return false;
+		XP_VEC_FOREACH(probe, &probes) {
+			XP_AUTO_FREE char *name = xp_format("%s:%s", probe->group, probe->event);
+
+			if (probe->sites.items->path && !strcmp(name, (*evsel)->tracepoint))
+				return true;
+		}
+	}
+	return false;
+}

@@ -1,6 +1,7 @@
 #include "cli/events.h"
 
 #include "output/json.h"
+#include "xperf/base/io.h"
 #include "xperf/event/file_poller.h"
 
 void xp_event_options_init(struct xp_event_options *options, struct xp_notices *notices)
@@ -12,6 +13,9 @@ void xp_event_options_deinit(struct xp_event_options *options)
 {
 	xp_strings_deinit(&options->cgroups);
 	xp_evlist_deinit(&options->list);
+	XP_VEC_FOREACH(fd, &options->guards)
+		xp_close(fd);
+	xp_vec_deinit(&options->guards);
 }
 
 struct xp_error *xp_option_parse_events(const struct xp_option *option, const char *value)

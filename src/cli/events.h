@@ -10,6 +10,7 @@ struct xp_event_options {
 	/* Of a -G that covers all events; see xp_events_apply_cgroups(). */
 	struct xp_strings cgroups;
 	bool dry_run;
+	XP_VEC(int) guards; /* descriptors that live/probes.h keeps open */
 
 	struct xp_notices *notices;
 	size_t last_start, last_end; /* the events of the latest -e, for --filter */

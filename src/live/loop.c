@@ -5,10 +5,10 @@
 #include <sched.h>
 
 #include "live/metrics.h"
+#include "live/probes.h"
 #include "output/escape.h"
 #include "output/guard.h"
 #include "xperf/capture/off_cpu.h"
-#include "xperf/event/probes.h"
 #include "xperf/system/cgroups.h"
 
 #define FILE_PATIENCE_NS (10 * XP_NS_PER_MS)
@@ -81,8 +81,7 @@ struct xp_error *xp_loop_plan(struct xp_loop *loop, struct xp_live_options *opti
 	if (options->capture.sampling.off_cpu)
 		XP_TRY(plan_off_cpu(loop, options));
 	XP_TRY(xp_sampling_add_default(loop->events, notices));
-	XP_TRY(xp_evlist_define_probes(loop->events, &loop->target, invocation->argv[0],
-				       options->events.dry_run, notices));
+	XP_TRY(xp_prepare_probes(&options->events, &loop->target, invocation));
 	xp_events_apply_cgroups(&options->events);
 	return plan_files(loop);
 }

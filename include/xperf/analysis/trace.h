@@ -84,7 +84,7 @@ struct xp_span {
 XP_VEC_TYPE(xp_span_list, struct xp_span);
 
 /* An event's name may go on with modifiers, terms or a cgroup. `wanted` may be NULL. */
-bool xp_event_is_called(const char *name, const char *wanted);
+bool xp_trace_name_fits(const char *name, const char *wanted);
 
 struct xp_trace_options {
 	/* NULL to sum only. The entry lasts as long as the call. */

@@ -19,3 +19,5 @@ XP_MUST_USE struct xp_error *xp_evlist_define_probes(struct xp_evlist *list,
 						     const struct xp_target *target,
 						     const char *program, bool dry_run,
 						     struct xp_notices *notices);
+/* Whether any of its tracepoints is a uprobe, whoever defined it. */
+bool xp_evlist_has_uprobes(const struct xp_evlist *list);

@@ -2,7 +2,7 @@
 
 #include "xperf/base/text.h"
 
-bool xp_event_is_called(const char *name, const char *wanted)
+bool xp_trace_name_fits(const char *name, const char *wanted)
 {
 	const char *rest = wanted ? xp_skip_prefix(name, wanted) : NULL;
 
@@ -11,7 +11,7 @@ bool xp_event_is_called(const char *name, const char *wanted)
 
 static bool is_called(const struct xp_recorded_event *event, const char *name)
 {
-	return xp_event_is_called(event->name, name);
+	return xp_trace_name_fits(event->name, name);
 }
 
 /* Since Linux 6.19 a field __NAME_val holds the string that the argument NAME points to. */

@@ -10,7 +10,7 @@ static struct xp_error *find_event(struct xp_trace *trace, const struct xp_recor
 	XP_VEC_FOREACH(event, &recording->events) {
 		struct xp_role *role = &trace->roles.items[(*event)->index];
 
-		if (!xp_event_is_called((*event)->name, name))
+		if (!xp_trace_name_fits((*event)->name, name))
 			continue;
 		role->in_span = true;
 		*out = (struct xp_span_event){ *event, .format = role->format };

@@ -6,6 +6,7 @@
 #include "xperf/event/mem_time.h"
 #include "xperf/event/tracepoints.h"
 #include "xperf/event/vendor.h"
+#include "xperf/probe/files.h"
 #include "xperf/system/sysfs.h"
 
 /* Only the kernel knows which generic events a CPU has. A refusal says nothing about that. */
@@ -166,5 +167,18 @@ struct xp_error *xp_list_tracepoints(struct xp_list_context *listing)
 	XP_TRY(xp_tracepoints_match(tracefs, "*", "*", &tracepoints));
 	XP_VEC_FOREACH(tracepoint, &tracepoints)
 		xp_list_emit(listing, &(struct xp_list_entry){ .name = tracepoint->name });
+	return NULL;
+}
+
+struct xp_error *xp_list_markers(struct xp_list_context *listing)
+{
+	XP_AUTO_STRINGS struct xp_strings paths = { 0 }, names = { 0 };
+
+	xp_probe_cached_files(&paths);
+	XP_VEC_FOREACH(path, &paths)
+		xp_probe_marker_names(*path, &names);
+	xp_strings_sort(&names);
+	XP_VEC_FOREACH(name, &names)
+		xp_list_emit(listing, &(struct xp_list_entry){ .name = *name });
 	return NULL;
 }

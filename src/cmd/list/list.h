@@ -67,5 +67,5 @@ void xp_list_emit(struct xp_list_context *listing, const struct xp_list_entry *e
 bool xp_list_emit_perf_json(const struct xp_list_context *listing,
 			    const struct xp_list_entry *entry);
 
-xp_lister xp_list_generic, xp_list_pmus, xp_list_vendor, xp_list_tracepoints, xp_list_forms,
-	xp_list_files, xp_list_cgroups, xp_list_metrics, xp_list_metric_groups;
+xp_lister xp_list_generic, xp_list_pmus, xp_list_vendor, xp_list_tracepoints, xp_list_markers,
+	xp_list_forms, xp_list_files, xp_list_cgroups, xp_list_metrics, xp_list_metric_groups;

@@ -1,7 +1,7 @@
 /* From the options to the events, cgroups and target that are measured. */
 #include "cmd/stat/stat.h"
+#include "live/probes.h"
 #include "xperf/base/io.h"
-#include "xperf/event/probes.h"
 
 /* Counted after task-clock or cpu-clock. */
 static const char default_events[] = "context-switches,cpu-migrations,page-faults,"
@@ -218,8 +218,7 @@ struct xp_error *xp_stat_plan(struct xp_stat_options *options, struct xp_invocat
 		restrict_levels(list, options->all_user);
 	if (plan->target.kind != XP_TARGET_CPUS || plan->meter.cgroups.count)
 		note_uncore_events(list, &invocation->notices);
-	XP_TRY(xp_evlist_define_probes(list, &plan->target, invocation->argv[0],
-				       options->events.dry_run, &invocation->notices));
+	XP_TRY(xp_prepare_probes(&options->events, &plan->target, invocation));
 	xp_events_apply_cgroups(&options->events);
 	return NULL;
 }

@@ -90,7 +90,7 @@ static struct xp_error *add_event(struct xp_event_options *events, const struct 
 
 	*out = NULL;
 	XP_VEC_FOREACH(evsel, &events->list)
-		if (!*out && xp_event_is_called((*evsel)->name, name))
+		if (!*out && xp_trace_name_fits((*evsel)->name, name))
 			*out = *evsel;
 	if (!*out) {
 		XP_TRY(xp_evlist_parse(&events->list, name, events->notices));
@@ -112,7 +112,7 @@ struct xp_error *xp_trace_add_span_events(const struct xp_span_list *spans,
 		XP_TRY(add_event(events, span, span->begin, &begin));
 		XP_TRY(add_event(events, span, span->end, &end));
 		XP_VEC_FOREACH(other, spans)
-			also_ends |= xp_event_is_called(begin->name, other->end);
+			also_ends |= xp_trace_name_fits(begin->name, other->end);
 		/* Copying a stack there would count towards the span. */
 		if (!also_ends && !begin->sampling.call_graph)
 			begin->sampling.call_graph = xp_strdup("no");

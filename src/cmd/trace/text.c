@@ -7,6 +7,7 @@
 #include "xperf/arch/syscalls.h"
 #include "xperf/base/digits.h"
 #include "xperf/base/text.h"
+#include "xperf/event/probes.h"
 
 #define RESULT_COLUMN 102
 #define FRAME_INDENT 39
@@ -161,7 +162,12 @@ static void put_event(struct xp_trace_printer *printer, const struct xp_trace_en
 
 	begin_line(printer, entry->time, NULL);
 	put_thread(printer, entry);
-	xp_escape_terminal(out, event->event->name);
+	xp_buf_resize(&printer->scratch, 0);
+	xp_buf_puts(&printer->scratch, event->event->name);
+	/* A probe's arguments follow with their values. */
+	if (event->format && xp_probe_head(event->event->name))
+		xp_buf_resize(&printer->scratch, strcspn(event->event->name, " "));
+	xp_escape_terminal(out, printer->scratch.data);
 	if (event->format) {
 		xp_buf_resize(&printer->scratch, 0);
 		if (!xp_payload_print(event->format, event->payload, &printer->scratch))
