@@ -185,6 +185,7 @@ reading_commands() {
 		inject -i damaged.data --symfs root -o copy.data --buildid-all
 		buildid-cache -M damaged.data
 		trace $read -S
+		trace $read -S --span raw_syscalls:sys_enter,raw_syscalls:sys_exit
 		trace $read -S --json
 	END
 }

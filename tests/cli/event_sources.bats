@@ -58,9 +58,10 @@ counts() {
 		assert_lacks "$(</sys/kernel/tracing/uprobe_events)" "$PROBED"
 }
 
-@test "a uprobe lets the workload fork, says that it does not follow, and -a counts the child" {
+@test "without tracefs a uprobe lets the workload fork, says that it does not follow, and -a counts the child" {
 	require_pmu_named uprobe
 	cp "$PROBED" probed
+	export TRACEFS_PATH=$PWD/none
 	run -0 counts -e uprobe:probed:probed_function -- ./probed 50 fork
 	assert_contains "$output" "does not follow new threads"
 	assert_equal "$(counts -a -e uprobe:probed:probed_function -- ./probed 50 fork)" 100
@@ -68,7 +69,7 @@ counts() {
 
 @test "a uprobe inside a group lets the workload fork too" {
 	require_pmu_named uprobe
-	run -0 counts -e "{faults,uprobe:$PROBED:probed_function}" -- "$PROBED" 50 fork
+	TRACEFS_PATH=$PWD/none run -0 counts -e "{faults,uprobe:$PROBED:probed_function}" -- "$PROBED" 50 fork
 	assert_contains "$output" "does not follow new threads"
 }
 

@@ -52,7 +52,7 @@ load record
 @test "a uprobe is recorded at each hit, and with -a in children too" {
 	cp "$WORKLOADS/probed" probed
 	require_event uprobe:probed:probed_function
-	run -0 xperf record -e uprobe:probed:probed_function ./probed 100 fork
+	TRACEFS_PATH=$PWD/none run -0 xperf record -e uprobe:probed:probed_function ./probed 100 fork
 	assert_contains "$output" "does not follow new threads"
 	assert_equal "$(samples_of sym probed_function)" 100
 	xperf record -q -a -e uprobe:probed:probed_function ./probed 100 fork

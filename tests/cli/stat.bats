@@ -275,7 +275,7 @@ while True:
 	require_root
 	[[ -d /sys/bus/event_source/devices/uprobe ]] || skip "the kernel has no uprobe PMU"
 	cp "$WORKLOADS/probed" .
-	run -0 count -e "{$FAULT,uprobe:probed:probed_function}" ./probed 50 fork
+	TRACEFS_PATH=$PWD/none run -0 count -e "{$FAULT,uprobe:probed:probed_function}" ./probed 50 fork
 	assert_contains "$output" "does not follow"
 	assert_equal "$(value uprobe:probed:probed_function)" 50
 }

@@ -1,0 +1,385 @@
+#!/usr/bin/env bats
+# xperf probe, and probes that -e defines for one run. tests/guest/probe.sh has more of the kernel's.
+# shellcheck disable=SC2016  # the dollars are the kernel's and jq's
+
+load common
+load probe
+
+SOURCES=$ROOT/tests/workloads/probed_programs
+
+setup() {
+	common_setup
+	require_root
+	probe_setup
+	require_event uprobe:points:tick
+	[[ -w /sys/kernel/tracing/uprobe_events ]] || skip "probes cannot be defined here"
+}
+
+teardown() {
+	[[ -z ${PID-} ]] || kill -9 "$PID" 2>/dev/null || true
+	probe_teardown
+}
+
+# build_points COMPILER FLAG...
+build_points() {
+	"$@" -D_GNU_SOURCE -g -pthread -w "$ROOT/tests/workloads/probe_points.c" -o built
+}
+
+# `shop N [FIFO]` prints how many of its N orders saw the semaphore raised.
+build_shop() {
+	cc -E -include sys/sdt.h -xc /dev/null &>/dev/null || skip "sys/sdt.h is not installed"
+	mkdir lib
+	cc "${1--O2}" -shared -fPIC "$SOURCES/markers.c" -o lib/libshop.so.1 -Wl,-soname,libshop.so.1
+	cc -w -xc - -xnone lib/libshop.so.1 -Wl,-rpath,'$ORIGIN/lib' -o shop <<-'END'
+		#include <fcntl.h>
+		#include <stdio.h>
+		#include <stdlib.h>
+		int shop_run(int count);
+		int main(int argc, char **argv)
+		{
+			if (argc > 2)
+				open(argv[2], O_RDONLY);
+			printf("%d\n", shop_run(atoi(argv[1])));
+		}
+	END
+}
+
+build_go() {
+	require_command go
+	GOCACHE=$BUILD/go-cache go build "$@" -o growing "$SOURCES/growing.go"
+}
+
+@test "an event is added, listed, recorded by both tools and removed" {
+	run -0 xperf probe -x points --add "$GROUP:sent=ship discount"
+	assert_matches "$output" "Added new event:.*$GROUP:sent +\\(on ship in $PWD/points with discount\\)"
+	assert_matches "$(xperf probe -l "$GROUP:*")" "^  $GROUP:sent +\\(on ship in $PWD/points with discount\\)$"
+	assert_contains "$(xperf list tracepoint)" "$GROUP:sent"
+	xperf record -q -e "$GROUP:sent" ./points values
+	assert_equal "$(xperf script | grep -o 'discount=.*' | xargs)" 'discount=-1 discount=-2 discount=-3'
+	if command -v perf >/dev/null; then
+		assert_equal "$(perf script | grep -c 'discount=-')" 3
+		assert_contains "$(perf probe -l "$GROUP:*")" "(on ship"
+	fi
+	run -0 xperf probe -d "$GROUP:sent"
+	assert_equal "$output" "Removed event: $GROUP:sent"
+	assert_empty "$(defined "$GROUP")"
+	run -1 xperf probe -d "$GROUP:sent"
+	assert_contains "$output" "no probe event matches"
+}
+
+@test "events get perf's names and places" {
+	require_perf
+	for point in ship ship%return ship+4; do
+		assert_equal "$(xperf probe -x points -D $point)" "$(perf probe -x ./points -D $point)"
+	done
+	assert_matches "$(xperf probe -x points -D ship:5)" '^p:probe_points/ship_L5 '
+	assert_equal "$(xperf probe -x points -D 't?ck' -D 'cust*' | cut -d ' ' -f 1 | xargs)" \
+		'p:probe_points/tick p:probe_points/customer_of'
+}
+
+@test "a taken name needs -f, -n changes nothing, and -d takes globs" {
+	run -0 xperf probe -q -x points "$GROUP:one=tick"
+	assert_empty "$output"
+	run -1 xperf probe -x points "$GROUP:one=ship"
+	assert_contains "$output" "exists already"
+	xperf probe -f -x points "$GROUP:one=ship"
+	xperf probe -x points "$GROUP:other=ship" discount
+	run -0 xperf probe -nv -x points "$GROUP:never=tick"
+	assert_contains "$output" "p:$GROUP/never $PWD/points:0x"
+	xperf probe -n -d "$GROUP:*"
+	assert_equal "$(xperf probe -l "$GROUP:*" | awk '{ print $1 }' | xargs)" "$GROUP:one $GROUP:one_1 $GROUP:other"
+	xperf probe -d "$GROUP:one*"
+	assert_equal "$(xperf probe -l "$GROUP:*" | awk '{ print $1 }')" "$GROUP:other"
+}
+
+@test "arguments by name: members, bit fields, elements, strings and globals" {
+	check_arguments_by_name ./points
+}
+
+@test "arguments by name without optimization, and from clang" {
+	build_points cc -O0
+	check_arguments_by_name ./built
+	require_command clang
+	for level in -O0 -O2; do
+		build_points clang $level
+		check_arguments_by_name ./built
+	done
+}
+
+@test "arguments by register or number need no debug information" {
+	local second
+	second=$(xperf probe -x points -D 'ship $arg2' | sed 's/.*=//')
+	strip -g points
+	xperf probe -q -x points "$GROUP:raw=ship less=$second:s32 \$arg3:string +0(\$arg1):u64 @ledger:s32"
+	assert_equal "$(fields "$GROUP:raw" ./points values | head -n 1)" 'less=-1 arg3=fragile arg3_3=42 arg4=70'
+	run -1 xperf probe -x points -D 'ship discount'
+	assert_matches "$output" 'has no debug information.*build it with -g'
+}
+
+@test "returns have \$retval, with its members" {
+	check_returns
+}
+
+@test "a line is probed by its function or its file, as -L numbers it" {
+	local relative absolute
+	relative=$(xperf probe -x points -L ship | awk '/priced/ { print $1 }')
+	absolute=$(grep -n priced "$ROOT/tests/workloads/probe_points.c" | cut -d : -f 1)
+	assert_equal "$relative" 6
+	assert_matches "$(xperf probe -x points -L "probe_points.c:$absolute+1" | sed 1d)" "^ +$absolute .*priced \\*/$"
+	assert_equal "$(xperf probe -x points -L ship:4-6 | wc -l)" 4
+	xperf probe -q -x points -a "$GROUP:a=ship:$relative price" -a "$GROUP:b=probe_points.c:$absolute price"
+	for event in a b; do
+		assert_equal "$(fields "$GROUP:$event" ./points values | xargs)" 'price=69 price=68 price=67'
+	done
+	run -1 xperf probe -x points -D ship:3
+	assert_contains "$output" "line 3 of ship has no code"
+}
+
+@test "-L finds moved source with -s" {
+	mkdir -p old new
+	cp "$ROOT/tests/workloads/probe_points.c" old
+	cc -D_GNU_SOURCE -g -pthread "$PWD/old/probe_points.c" -o built
+	mv old/probe_points.c new
+	run -1 xperf probe -x built -L ship
+	assert_contains "$output" "with -s"
+	assert_contains "$(xperf probe -x built -s new -L ship)" priced
+}
+
+@test "an inlined function is probed at each copy" {
+	build_points cc -O0
+	xperf probe -q -x built "$GROUP:tally=tally:2 amount"
+	assert_equal "$(fields "$GROUP:tally" ./built values | xargs)" 'amount=42 amount=45'
+	xperf probe -q -x points "$GROUP:copies=tally"
+	assert_equal "$(hits -e "$GROUP:copies" ./points values)" 2
+	run -1 xperf probe -x points --no-inlines -D tally
+	run -1 xperf probe -x points --max-probes 1 -D tally
+	assert_contains "$output" --max-probes
+}
+
+@test "-F lists functions and -V variables" {
+	assert_equal "$(xperf probe -x points -F 's*p*' | xargs)" 'ship spin'
+	assert_equal "$(xperf probe -x points -F --filter 's* & !sp*')" ship
+	assert_lacks "$(xperf probe -x points -F)" _start
+	run -0 xperf probe -x points -V ship
+	assert_matches "$output" '@<ship\+0>.*struct order \* +order.*int +discount.*char \* +note'
+	assert_lacks "$output" ledger
+	assert_matches "$(xperf probe -x points -V ship:6 --externs)" 'int\[3\] +ledger.*int +price'
+}
+
+@test "a wrong probe is explained, and none of the command's is added" {
+	while IFS='|' read -r probe message; do
+		run -1 xperf probe -x points -a "$GROUP:fine=tick" -a "$GROUP:wrong=$probe"
+		assert_contains "$output" "$message"
+		assert_empty "$(defined "$GROUP")"
+	done <<-'END'
+		shipp|did you mean 'ship'
+		ship discont|there are order, discount, note
+		ship order->idd|did you mean 'id'
+		ship order->box|name one of its members
+		ship discount:string|a string is a pointer or an array
+		ship $retval|only a return has a result
+		ship%return discount|gone once the function returns
+		ship+4%return|only one of
+		ship+99999|bytes long
+		ship:x|expected a line number
+		ship %nothing|the kernel refuses
+		probe_points.c|needs a line
+		%shop:none|has no marker
+	END
+}
+
+@test "an event that is open is not removed" {
+	xperf probe -q -x points "$GROUP:busy=tick"
+	run -1 xperf stat -o /dev/null -e "$GROUP:busy" "$XPERF" probe -d "$GROUP:busy"
+	assert_contains "$output" "end the program that is using it"
+}
+
+@test "a path may have blanks" {
+	mv points 'my #1 points'
+	assert_equal "$(hits -e 'uprobe:./my #1 points:ship discount' './my #1 points' values)" 3
+}
+
+@test "a marker is defined with its arguments and its semaphore" {
+	for level in -O2 -O0; do
+		rm -rf lib
+		build_shop $level
+		assert_equal "$(./shop 3)" 0
+		xperf probe -q -x lib/libshop.so.1 -a "$GROUP:start=%sdt_shop:order__start" \
+			-a "$GROUP:done=sdt_shop:order__done"
+		assert_equal "$(fields "$GROUP:start" ./shop 3 | cut -d ' ' -f 2- | tail -n 1)" 'arg2=-2 arg3=-14 arg4=5'
+		assert_equal "$(fields "$GROUP:done" ./shop 4 | xargs)" 'arg1=-1 arg1=1 arg1=-1 arg1=3'
+		assert_equal "$(xperf stat -o /dev/null -e "$GROUP:start" ./shop 3)" 3
+		xperf probe -q -d "$GROUP:*"
+	done
+	assert_matches "$(xperf probe -x lib/libshop.so.1 -D %order__start)" '^p:sdt_shop/order__start .*:0x[0-9a-f]+\(0x'
+	assert_equal "$(xperf probe -x lib/libshop.so.1 -F 'sdt_*' | xargs)" 'sdt_shop:order__start sdt_shop:order__done'
+}
+
+@test "the markers of a file in the build-id cache are listed and found" {
+	build_shop
+	xperf buildid-cache --add lib/libshop.so.1
+	assert_contains "$(xperf list)" sdt_shop:order__start
+	assert_contains "$(xperf probe -D sdt_shop:order__done)" "$PWD/lib/libshop.so.1:0x"
+}
+
+@test "an arm64 marker's operands are translated" {
+	require_command clang
+	require_command ld.lld
+	build_shop
+	local place='(%x[0-9]+|\+[0-9]+\(%(x[0-9]+|sp)\))'
+	mkdir -p include/sys
+	cp $(cc -M -include sys/sdt.h -xc /dev/null | grep -o '[^ ]*/sdt[-a-z]*\.h') include/sys
+	clang --target=aarch64-linux-gnu -fuse-ld=lld -nostdlib -Iinclude -O0 -shared -fPIC "$SOURCES/markers.c" -o arm.so
+	assert_matches "$(xperf probe -x arm.so -D %order__start)" \
+		" arg1=$place:u64 arg2=$place:s32 arg3=$place:s32 arg4=.5:s32$"
+}
+
+@test "-e finds a marker in the workload's library, and leaves nothing behind" {
+	build_shop
+	assert_equal "$(fields 'sdt_shop:order__start item=arg1:string arg2' ./shop 2 | xargs)" \
+		'item=teapot arg2=0 item=teapot arg2=-1'
+	assert_equal "$(hits -e sdt_shop:order__start --filter 'arg2 < -5' -e uprobe:shop:main \
+		-e uprobe:libshop:shop_run ./shop 10)" '4 1 1'
+	assert_equal "$(hits -e "sdt_shop:order__done@$PWD/lib/libshop.so.1" sh -c './shop 3; ./shop 4')" 7
+	assert_empty "$(defined "$PWD/")"
+	run -125 xperf stat -e sdt_shop:order__stat ./shop 1
+	assert_contains "$output" "did you mean 'sdt_shop:order__start'"
+	run -125 xperf stat -e uprobe:libnowhere:f ./shop 1
+	assert_contains "$output" "no program or library is called 'libnowhere'"
+}
+
+@test "-e finds the library that a running process has, even once it is deleted" {
+	build_shop
+	mkfifo go
+	./shop 6 go >traced 3>&- &
+	PID=$!
+	wait_until grep -q libshop "/proc/$PID/maps"
+	wait_until eval '[[ $(cut -d " " -f 3 /proc/$PID/stat) == S ]]'
+	rm lib/libshop.so.1
+	assert_equal "$(hits -p $PID -e sdt_shop:order__start,uprobe:libshop:shop_run \
+		sh -c ': >go; until [ -s traced ]; do sleep 0.02; done')" '6 1'
+	assert_equal "$(<traced)" 6
+}
+
+@test "uprobe:libc:malloc has its size, also without debug information" {
+	mkdir lib
+	cp "$(ldd points | awk '/libc\.so/ { print $3 }')" lib
+	assert_contains "$(xperf stat --dry-run -e 'uprobe:libc:malloc size' ./points | jq -r .probe)" /libc.so
+	export LD_LIBRARY_PATH=$PWD/lib
+	assert_equal "$(xperf stat --dry-run -e uprobe:libc:malloc ./points | jq -r .probe)" "$PWD/lib/libc.so.6"
+	assert_equal "$(hits -e 'uprobe:libc:malloc size' --filter 'size == 123457' ./points values)" 1
+	echo 'void *malloc(unsigned long n) { return 0; }' | cc -shared -s -xc - -o lib/bare.so
+	assert_matches "$(xperf probe -x lib/bare.so -D 'malloc size')" ' size=%[a-z0-9]+:u64$'
+}
+
+@test "a probe follows threads and children, also when they end in a child of the workload" {
+	assert_equal "$(hits -e uprobe:points:tick ./points family 10)" 600
+	run -0 hits -e uprobe:points:tick sh -c './points family 10; true'
+	[[ $output != *"before Linux 6.12"* ]] || skip "this kernel can lose the probes of a workload's child"
+	xperf probe -q -x points "$GROUP:tick=tick"
+	for event in uprobe:points:tick "$GROUP:tick"; do
+		assert_equal "$(hits -e "$event" sh -c 'for i in 1 2 3 4 5; do ./points family 10; done')" 3000
+	done
+	xperf record -q -e uprobe:points:tick sh -c 'for i in 1 2 3 4 5; do ./points family 10; done'
+	assert_equal "$(xperf script | wc -l)" 3000
+}
+
+@test "a killed xperf's probes go with the next run; a live one's and anyone else's stay" {
+	local line
+	xperf probe -q -x points "$GROUP:kept=tick"
+	mkfifo go
+	"$XPERF" stat -o /dev/null -e uprobe:points:spin cat go 3>&- &
+	PID=$!
+	wait_until eval '[[ $(defined "$PWD/") == *spin* ]]'
+	line=$(defined "$PWD/" | grep spin)
+	assert_lacks "$(xperf probe -l)" spin
+	run -1 xperf probe -n -d 'spin_*'
+	xperf stat -o /dev/null -e uprobe:points:ship true
+	assert_equal "$(defined "$PWD/" | grep spin)" "$line"
+	exec {writer}>go
+	kill -9 $PID
+	exec {writer}>&-
+	wait $PID || true
+	wait_until eval 'xperf stat -o /dev/null -e uprobe:points:ship true && [[ $(defined "$PWD/") != *spin* ]]'
+	assert_matches "$(defined "$PWD/")" "^p:$GROUP/kept [^ ]*$"
+}
+
+@test "a run that has defined its probes but not yet opened them keeps them" {
+	local token
+	token=$(printf '%012x' $((RANDOM << 30 | RANDOM << 15 | RANDOM)))
+	GROUP=xperf_run_$token
+	python3 - "$token" "$XPERF" "$(xperf probe -x points -D tick | cut -d ' ' -f 2)" <<-'END'
+		import fcntl, os, subprocess, sys
+		token, xperf, place = sys.argv[1:]
+		readme = open('/sys/kernel/tracing/README')
+		fcntl.lockf(readme, fcntl.LOCK_SH, 1, int(token, 16))
+		events = os.open('/sys/kernel/tracing/uprobe_events', os.O_WRONLY | os.O_APPEND)
+		os.write(events, f'p:xperf_run_{token}/waiting {place}'.encode())
+		subprocess.run([xperf, 'probe', '-l', 'none'], check=True)
+		assert os.path.exists(f'/sys/kernel/tracing/events/xperf_run_{token}/waiting')
+	END
+	xperf probe -l none
+	assert_empty "$(defined "$GROUP")"
+}
+
+@test "without tracefs a plain probe still counts, and one with arguments says why not" {
+	export TRACEFS_PATH=$PWD/none
+	run -0 hits -e uprobe:points:ship ./points values
+	assert_matches "$output" 'does not follow new threads.*3$'
+	run -125 xperf stat -e 'uprobe:points:ship discount' ./points values
+	assert_contains "$output" "cannot read the tracepoints"
+}
+
+@test "a Go program survives every kind of return probe" {
+	build_go
+	assert_equal "$(hits -e uprobe:growing:main.descend,uretprobe:growing:main.descend ./growing)" '80 80'
+	xperf probe -q -x growing -a "$GROUP:back=main.descend%return sum=\$retval:s64" \
+		-a "$GROUP:lift=main.(*crate).lift c.weight height"
+	assert_equal "$(hits -e "$GROUP:back" --filter 'sum == 45' ./growing)" 8
+	assert_equal "$(fields "$GROUP:lift" ./growing)" 'weight=6 height=7'
+	run -0 xperf trace -S --json -o out --function 'growing:main.descend depth' ./growing
+	assert_equal "$output" 'survived 42'
+	assert_equal "$(span out calls timed unfinished)" '80 80 0'
+	assert_between "$(span out min_ns)" 2000000 60000000000
+	assert_equal "$(jq 'select(.type == "span") | .begin.depth' out | sort | uniq -c | awk '{ print $1 }' | sort -u)" 8
+
+	TRACEFS_PATH=$PWD/none run -125 xperf stat -e uretprobe:growing:main.descend ./growing
+	offset=$(xperf stat --dry-run -e uprobe:growing:main.descend true | jq -r .config2)
+	strip growing
+	run -125 xperf stat -e "uretprobe:growing:$offset" ./growing
+	assert_contains "$output" "would kill a Go program"
+}
+
+@test "an exception passes through a C++ function whose returns are probed" {
+	require_command c++
+	c++ -O2 -g "$SOURCES/throwing.cpp" -o throwing
+	run -0 xperf trace -s --json -o out --function throwing:shop::check ./throwing
+	assert_equal "$output" 'caught 3, sum 147'
+	assert_equal "$(span out calls unfinished)" '7 3'
+	c++ -O0 -g "$SOURCES/throwing.cpp" -o throwing
+	assert_equal "$(fields 'uprobe:throwing:shop::check one.price one.pages' ./throwing | tail -n 1)" 'price=21 pages=9'
+}
+
+@test "the kernel's arguments are described by its BTF" {
+	[[ -r /sys/kernel/btf/vmlinux ]] || skip "this kernel has no BTF"
+	assert_matches "$(xperf probe -V vfs_read)" 'struct file \* +file.*size_t +count'
+	assert_matches "$(xperf probe -D 'vfs_read count file->f_inode->i_ino')" \
+		'^p:probe/vfs_read [_a-z]+\+[0-9]+ count=%[a-z0-9]+:u64 i_ino=\+[0-9]+\(\+[0-9]+\(%[a-z0-9]+\)\):u64$'
+}
+
+@test "a vmlinux gives the kernel's lines, counted from its start" {
+	echo 'void _text(void) {} extern void _stext(void) __attribute__((alias("_text")));' >start.c
+	build_points cc -O1 start.c
+	local distance=$((0x$(nm built | awk '$3 == "ship" { print $1 }') - 0x$(nm built | awk '$3 == "_text" { print $1 }')))
+	assert_matches "$(xperf probe -k built -D 'ship discount ledger[1]')" \
+		"^p:probe/ship _s?text\\+$distance discount=%[a-z0-9]+:s32 ledger=@_s?text\\+[0-9]+:s32$"
+	assert_contains "$(xperf probe -k built -L ship)" priced
+	assert_contains "$(xperf probe -k built -D 'ship:6 price')" 'p:probe/ship_L6 _'
+	run -1 xperf probe -k built "$GROUP:ship=ship"
+	assert_contains "$output" "is not the running kernel"
+}
+
+@test "kernel probes fetch arguments and results" {
+	[[ -w /sys/kernel/tracing/kprobe_events && -r /sys/kernel/btf/vmlinux ]] || skip "this kernel lacks kprobes or BTF"
+	check_kernel_function "$(xperf probe -D 'vfs_read $arg3' | sed 's/.*=%//')"
+}
