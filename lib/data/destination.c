@@ -131,6 +131,7 @@ struct xp_error *xp_destination_commit(struct xp_destination *destination)
 
 	const char *path = destination->path;
 	XP_AUTO_FREE char *old = xp_format("%s.old", path);
+	XP_AUTO_FREE char *file = xp_format("%s%s", path, destination->directory ? "/data" : "");
 	struct stat status;
 
 	if (lstat(path, &status) == 0 && status.st_size) {
@@ -140,8 +141,13 @@ struct xp_error *xp_destination_commit(struct xp_destination *destination)
 				xp_error_os(errno, "cannot keep %s as %s", path, old),
 				ANOTHER_NAME);
 	}
-	if (rename(destination->temporary, path))
-		return xp_error_os(errno, "cannot create %s", path);
+	if (destination->directory) {
+		unlink(path); /* an empty file */
+		if (mkdir(path, S_IRWXU))
+			return xp_error_os(errno, "cannot create %s", path);
+	}
+	if (rename(destination->temporary, file))
+		return xp_error_os(errno, "cannot create %s", file);
 	free(XP_TAKE(destination->temporary));
 	return NULL;
 }

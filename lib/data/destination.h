@@ -9,6 +9,7 @@ struct xp_destination {
 	char *path;	 /* with links resolved; NULL for a pipe or a device */
 	char *temporary; /* the file's name until it is committed */
 	char *moved;	 /* its name once it has been moved, or NULL */
+	bool directory;	 /* see struct xp_writer_options */
 };
 
 /* Deinitialise the destination even if this fails. */

@@ -37,6 +37,7 @@ struct xp_error *xp_writer_create(const struct xp_writer_options *options, struc
 		xp_writer_destroy(writer);
 		return error;
 	}
+	writer->destination.directory = options->directory;
 	writer->pipe = options->pipe || !writer->destination.path;
 	writer->description.compression_level = (uint32_t)options->compression_level;
 	if (options->compression_level) {

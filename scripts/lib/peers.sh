@@ -44,3 +44,14 @@ require_perf_tests() {
 	fi
 	export XPERF_PERF_TESTS=$directory
 }
+
+# Two clients go to $XPERF_PROGRAMS: hotspot's package would bring a desktop along, and only
+# conda-forge has one of samply. Their tests skip without them.
+require_clients() {
+	[[ -x $XPERF_PROGRAMS/hotspot-perfparser ]] ||
+		unpack_from_packages "usr/lib/$(gcc -print-multiarch)/libexec/hotspot-perfparser" \
+			hotspot-perfparser hotspot || say "hotspot is missing, so its test will skip"
+	command -v samply >/dev/null || [[ -x $XPERF_PROGRAMS/samply/bin/samply ]] ||
+		micromamba create -qy -p "$XPERF_PROGRAMS/samply" -c conda-forge samply </dev/null >&2 ||
+		say "samply is missing, and micromamba could not fetch it, so its test will skip"
+}

@@ -193,7 +193,10 @@ static struct xp_error *plan(struct run *run, struct xp_record_options *options,
 	XP_TRY(xp_loop_plan(&run->loop, live, invocation));
 	XP_TRY(xp_long_run_plan(&options->long_run, ring_bytes * run->loop.target.cpus.count,
 				&run->long_run));
-	if (options->kcore)
+	if (options->output.directory && (run->long_run.dated || xp_is_in_parts(&run->long_run)))
+		return xp_error_remedy(xp_error_new("--kcore makes one directory, and no series"),
+				       "leave it out: every file has the kernel's names");
+	if (options->output.directory)
 		xp_notice(run->notices, "--kcore stores no copy of the kernel's code, so annotate "
 					"the kernel on this machine, or with its vmlinux");
 	live->session.stdout_to_stderr = strcmp(options->output.path, "-") == 0;

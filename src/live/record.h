@@ -11,7 +11,6 @@ struct xp_record_options {
 	bool quiet;
 	bool no_symbols;
 	bool no_cache, caches_all; /* for --buildid-dir */
-	bool kcore;
 	uint64_t off_cpu_threshold_ns;
 };
 
@@ -42,8 +41,8 @@ extern const struct xp_keywords xp_off_cpu_modes;
 		    "fill it with all that is mapped, not just what samples hit"), \
 	XP_OPT_FLAG(0, "no-symbols", &(options)->no_symbols, \
 		    "do not store the names of the functions that samples hit"), \
-	XP_OPT_FLAG(0, "kcore", &(options)->kcore, \
-		    "for perf's scripts: the kernel's names are stored, but no copy of its code"), \
+	XP_OPT_FLAG(0, "kcore", &(options)->output.directory, \
+		    "write a directory, as perf does, but without the kernel's code"), \
 	XP_OPT_CALL(0, "synth", xp_option_parse_synthesis, &(options)->live.capture, "KINDS", \
 		    "what to store of the state at the start: all, no, task, mmap, cgroup"), \
 	XP_OPT_INT('r', "realtime", &(options)->live.realtime_priority, 1, 99, "PRIORITY", \

@@ -170,11 +170,11 @@ in_turns() {
 		access 0 'load hit L3 hitm' addr=0x5008 callchain=kernel,0xffffffff00001010,0xffffffff00001210
 		access 0 'load hit L1' addr=0x5008 callchain=kernel,0xffffffff00001010,0xffffffff00001210 repeat=9
 	} | recording
-	assert_equal "$(xperf c2c report --json -g | jq -c '.lines[0].chains | map([.offset, .records, .chain])')" \
+	assert_equal "$(xperf c2c report --json | jq -c '.lines[0].chains | map([.offset, .records, .chain])')" \
 		'[[8,3,"reader <- often"],[8,1,"reader <- seldom"]]'
 	run -0 xperf c2c report --stdio --call-graph 30
 	assert_matches "$output" '0x08 +75.00% +reader <- often.*1 lighter chains are left out'
-	assert_equal "$(xperf c2c report --call-graph none)" "$(xperf c2c report)"
+	assert_lacks "$(xperf c2c report --call-graph none)" often
 	sharing
 	run -1 xperf c2c report -g
 	assert_contains "$output" 'call chain'

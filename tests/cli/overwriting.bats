@@ -167,3 +167,16 @@ assert_newest_fill() {
 		"$XPERF" record -o disk/perf.data "${FLIGHT[@]}"
 	assert_newest_fill perf.data $((256 << 10))
 }
+
+@test "--kcore makes a directory, which is replaced and kept as a file is" {
+	require_perf_events
+	for option in --kcore --kcore --no-kcore --kcore; do
+		xperf record -q -e cpu-clock:u "$option" "$WORKLOADS/split" 30
+	done
+	[[ -f perf.data/data && -f perf.data.old ]]
+	assert_contains "$(xperf report --stdio)" sixty
+	run -125 xperf record --kcore --switch-output true
+	assert_contains "$output" 'no series'
+	require_perf
+	assert_contains "$(perf report --stdio)" sixty
+}

@@ -1,7 +1,7 @@
 # For the tests of xperf record. They read perf.data unless a reporter's -i says otherwise.
 
-load cgroup
-load unprivileged
+load ../cli/cgroup
+load ../cli/unprivileged
 
 setup() {
 	common_setup

@@ -104,15 +104,8 @@ teardown() {
 
 @test "after SIGINT xperf finishes and dies by it, unless the workload has outlived it" {
 	require_perf_events
-	cat >interrupt.py <<-'END'
-		import os, signal, subprocess, sys
-		xperf = subprocess.Popen(sys.argv[1:], stdout=subprocess.PIPE, start_new_session=True)
-		xperf.stdout.readline()
-		os.killpg(xperf.pid, signal.SIGINT)
-		print(xperf.wait())
-	END
 	interrupted() {
-		env --default-signal=INT python3 interrupt.py "$XPERF" "$@" 2>messages
+		env --default-signal=INT python3 "$BATS_TEST_DIRNAME/interrupt.py" "$XPERF" "$@" 2>messages
 	}
 	assert_equal "$(interrupted record -e cpu-clock:u sh -c 'echo; exec sleep 600')" -2
 	assert_equal "$(xperf report --json | jq .complete)" true

@@ -16,6 +16,7 @@
 struct xp_writer_options {
 	const char *path;      /* "-" is standard output */
 	bool pipe;	       /* use the pipe format even for a regular file */
+	bool directory;	       /* the path becomes a directory, with the file as `data` */
 	int compression_level; /* zstd's; 0 for none */
 };
 

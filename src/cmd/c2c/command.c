@@ -82,8 +82,6 @@ static struct xp_error *report(struct xp_invocation *invocation)
 	};
 
 	XP_TRY(xp_options_parse(table, XP_OPERANDS_NONE, invocation));
-	options.analysis.with_chains =
-		options.graphs.asked && options.graphs.style != XP_GRAPH_NONE;
 	return xp_c2c_report_run(&options, &invocation->notices);
 }
 

@@ -37,6 +37,8 @@ static const struct {
 	{ XP_CLASS_STORE_NO_LEVEL, "store_no_level", "Store No available memory level" },
 };
 
+#define LEAST_CHAIN_PERCENT 0.5
+
 /* The others are the hardware's. */
 #define TIMED_CLASSES                                                              \
 	(XP_CLASS(ANY) | XP_CLASS(NO_ACCESS) | XP_CLASS(LOCKED) | XP_CLASS(LOAD) | \
@@ -78,7 +80,8 @@ static size_t shown_chains(const struct xp_c2c_report *report, const struct xp_c
 			   const struct xp_c2c_chains *chains)
 {
 	const struct xp_call_graph_options *graphs = &report->options->graphs;
-	const double least = graphs->threshold / 100 * (double)line->contention;
+	const double least = (graphs->has_threshold ? graphs->threshold : LEAST_CHAIN_PERCENT) /
+			     100 * (double)line->contention;
 	size_t count = 0;
 
 	XP_VEC_FOREACH(chain, &chains->all)

@@ -35,11 +35,24 @@ static struct xp_error *open_pass(struct xp_c2c_report *report, const char *path
 	xp_input_close(&report->input);
 	XP_TRY(xp_input_open(&report->input, &options));
 	XP_TRY(check_recording(report->input.recording));
-	if (report->options->analysis.with_chains)
-		XP_TRY(xp_facets_check(report->input.recording, XP_FACET(STACK)));
 	report->profile = xp_profile_create(report->input.stream, report->input.symbolizer,
 					    &(struct xp_profile_options){ 0 });
 	return NULL;
+}
+
+/* Call chains are shown where the recording has them. */
+static struct xp_error *choose_chains(struct xp_c2c_report *report)
+{
+	const struct xp_call_graph_options *graphs = &report->options->graphs;
+
+	if (graphs->style == XP_GRAPH_NONE)
+		return NULL;
+
+	XP_AUTO_ERROR struct xp_error *error =
+		xp_facets_check(report->input.recording, XP_FACET(STACK));
+
+	report->c2c.options.with_chains = !error;
+	return graphs->asked ? XP_TAKE(error) : NULL;
 }
 
 static struct xp_error *read_recording(struct xp_c2c_report *report, struct xp_notices *notices)
@@ -51,6 +64,7 @@ static struct xp_error *read_recording(struct xp_c2c_report *report, struct xp_n
 	const bool two_passes = xp_input_can_reopen(&report->input);
 
 	xp_c2c_init(c2c, &report->options->analysis, report->input.recording);
+	XP_TRY(choose_chains(report));
 	if (c2c->timed && report->options->analysis.ranked_by != XP_CLASS_HITM)
 		xp_notice(notices, "mem-time ranks lines by time, so -d is ignored");
 	if (!c2c->timed && xp_recording_access_sources(report->input.recording) & XP_ACCESSES_TIMED)
