@@ -88,5 +88,8 @@ const struct xp_arch xp_arm64 = {
 };
 
 const struct xp_arch xp_arm = {
-	.uname_pattern = "arm*", .elf_machine = EM_ARM, .mode_bits = 1, /* Thumb */
+	.uname_pattern = "arm*",
+	.elf_machine = EM_ARM,
+	.is_32_bit = true,
+	.mode_bits = 1, /* Thumb */
 };

@@ -191,6 +191,7 @@ const struct xp_arch xp_x86_64 = {
 const struct xp_arch xp_i386 = {
 	.uname_pattern = "*86*",
 	.elf_machine = EM_386,
+	.is_32_bit = true,
 	.name_register = name_register,
 	.plt = { find_stubs_32, R_386_JMP_SLOT, R_386_GLOB_DAT, R_386_IRELATIVE, 11 },
 	.objdump = { "i386", true, { "j", "call", "loop" } },

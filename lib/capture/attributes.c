@@ -131,15 +131,25 @@ static struct xp_error *set_switch_sampling(const struct xp_sampling *sampling,
 }
 
 /* Beside those that unwinding and mem-time have asked for. */
-static void add_registers(const struct xp_sampling *sampling, struct xp_live_event *event)
+static struct xp_error *add_registers(const struct xp_sampling *sampling,
+				      struct xp_live_event *event)
 {
+	const struct xp_register_layout *layout = xp_arch_host()->registers;
 	struct xp_attr *attr = &event->attr;
+	const bool is_precise = attr->precise_ip || event->evsel->modifiers.precise_max;
+	const uint64_t imprecise =
+		sampling->user_registers | (is_precise ? 0 : sampling->interrupt_registers);
 
+	if (layout && imprecise & layout->vector_mask)
+		return xp_error_remedy(
+			xp_error_new("%s cannot sample vector registers", event->evsel->name),
+			"they need --intr-regs and a precise hardware event, such as cycles:pp");
 	event->keeps_registers = sampling->user_registers;
 	attr->sample_regs_user |= sampling->user_registers;
 	attr->sample_regs_intr |= sampling->interrupt_registers;
 	attr->sample_type |= (sampling->user_registers ? PERF_SAMPLE_REGS_USER : 0) |
 			     (sampling->interrupt_registers ? PERF_SAMPLE_REGS_INTR : 0);
+	return NULL;
 }
 
 static struct xp_error *set_sampling(const struct xp_sampling *sampling,
@@ -170,8 +180,7 @@ static struct xp_error *set_sampling(const struct xp_sampling *sampling,
 	attr->inherit_stat = sampling->thread_counts && attr->inherit;
 	XP_TRY(set_rate(sampling, evsel, attr));
 	XP_TRY(set_call_graph(sampling, event));
-	add_registers(sampling, event);
-	return NULL;
+	return add_registers(sampling, event);
 }
 
 static enum xp_intel_event intel_event(struct xp_evlist *list, const struct xp_evsel *evsel)

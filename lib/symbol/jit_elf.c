@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "jit_dwarf.h"
+#include "xperf/arch/arch.h"
 #include "xperf/base/io.h"
 #include "xperf/base/new_file.h"
-#include "xperf/base/strpool.h"
 
 enum {
 	/* V8 adds the size of an ELF header to each line's address, as perf once needed. */
@@ -95,7 +95,8 @@ static uint64_t add_frames(struct object *object)
 	const uint64_t mapped = xp_cursor_u64(&record);
 	const uint8_t *bytes = xp_cursor_bytes(&record, size);
 
-	if (record.overrun || index_size >= size)
+	/* An empty table counts too: it makes perf go on by frame pointers. */
+	if (record.overrun || !size || index_size > size)
 		return 0;
 	add_section(object, ".eh_frame", (GElf_Shdr){ .sh_flags = SHF_ALLOC, .sh_addralign = 8 },
 		    bytes, size - index_size);
@@ -204,7 +205,7 @@ static bool write_object(struct object *object, const struct xp_jit_file *dump,
 			 const struct xp_code_range *range, int fd, struct xp_jit_elf *out)
 {
 	const uint16_t machine = dump->elf_machine;
-	const bool is_32 = machine == EM_386 || machine == EM_ARM;
+	const bool is_32 = xp_arch_of_elf(machine)->is_32_bit;
 	const struct xp_jit_function function = { range, TEXT_OFFSET, is_32 ? 4 : 8,
 						  dump->from_v8 ? V8_ENTRY_BIAS : 0 };
 

@@ -145,20 +145,21 @@ counts() {
 	assert_contains "$(xperf annotate -i jit.data --stdio second)" ret
 }
 
-@test "--jit lets perf name what node compiles, with a call-frame table that fits" {
+@test "--jit lets perf name and unwind what node compiles" {
 	require_perf_call_graphs
 	require_command node
 	cat >hot.js <<-'END'
 		function spin(n) { let x = 1; for (let i = 0; i < n; i++) x = (x * 31 + i) % 1000003; return x; }
 		for (let k = 0; k < 300; k++) spin(200000);
 	END
-	xperf record -q -e cpu-clock:u -F 999 node --perf-prof --perf-prof-unwinding-info hot.js
+	xperf record -q -e cpu-clock:u -F 999 --call-graph dwarf,1024 node --perf-prof --perf-prof-unwinding-info hot.js
 	xperf inject --jit -i perf.data -o jit.data
-	expected=$(xperf script -F ip,sym | grep -c 'spin ')
+	expected=$(xperf script -G -F ip,sym | grep -c 'spin ')
 	assert_between "$expected" 50 100000
-	assert_equal "$(perf script -i jit.data -F ip,sym | grep -c 'spin ')" "$expected"
-	file=$(perf script -i jit.data -F ip,sym,dso | grep -oP '\*spin .*\(\K[^)]+' | tail -n 1)
+	assert_equal "$(perf script -i jit.data -G -F ip,sym | grep -c 'spin ')" "$expected"
+	file=$(perf script -i jit.data -G -F ip,sym,dso | grep -oP '\*spin .*\(\K[^)]+' | tail -n 1)
 	assert_matches "$(readelf -wf "$file")" 'FDE .* pc=0+80\.\.'
+	assert_contains "$(perf script -i jit.data --no-inline -F ip,sym | grep -A3 '\*spin ')" Trampoline
 }
 
 @test "--jit says what it cannot use" {
@@ -173,6 +174,20 @@ counts() {
 	rm jit-*.dump
 	run -0 xperf inject --jit -i perf.data -o jit.data
 	assert_contains "$output" "a jitdump is left out"
+}
+
+@test "--jit survives a dump in which any one byte is wrong" {
+	require_perf_events
+	dump=jit-$(xperf record -q -e cpu-clock:u -F 100 "$WORKLOADS/jit" dump).dump
+	cp "$dump" whole
+	# The header, and the first function with its lines.
+	for offset in $(seq 0 200); do
+		cp whole "$dump"
+		printf '\377' | dd of="$dump" bs=1 seek="$offset" conv=notrunc status=none
+		xperf inject --jit -i perf.data -o /dev/null 2>>notices || (($? == 1))
+	done
+	assert_contains "$(<notices)" "has damaged source lines for 1 of its functions"
+	assert_contains "$(<notices)" "is damaged: the code after that is left out"
 }
 
 @test "no input is lost, and the copy of a cut recording says so" {

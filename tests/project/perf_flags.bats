@@ -45,7 +45,7 @@ gaps() {
 				name = substr(rest, 5, RLENGTH - 4)
 				rest = substr(rest, RLENGTH + 1)
 			}
-			has_value = rest ~ /^( <|\[)/
+			has_value = rest ~ /^( <|\[| \.\.\.)/
 			negated = name ~ /^no-/ ? substr(name, 4) : "no-" name
 			if (name != "" && !(name in takes) && !(negated in takes))
 				print "--" name " is unknown"

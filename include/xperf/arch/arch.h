@@ -30,6 +30,7 @@ XP_VEC_TYPE(xp_plt_stubs, struct xp_plt_stub);
 struct xp_arch {
 	const char *uname_pattern; /* an extended glob of what `uname -m` says */
 	uint16_t elf_machine;	   /* EM_* */
+	bool is_32_bit;
 
 	const struct xp_register_layout *registers;
 	const struct xp_instruction_set *instructions; /* see instruction.h */

@@ -10,11 +10,14 @@ struct copier {
 	struct xp_replay replay;
 	struct xp_chain chain;
 	struct xp_keyset hit;
-	size_t considered; /* how many of those, or of all objects */
+	size_t considered;	 /* how many of those, or of all objects */
+	struct xp_strpool paths; /* of the recording's binaries */
+	size_t paths_read;
 };
 
 static void copier_deinit(struct copier *copier)
 {
+	xp_strpool_deinit(&copier->paths);
 	xp_keyset_deinit(&copier->hit);
 	xp_chain_deinit(&copier->chain);
 	xp_replay_deinit(&copier->replay);
@@ -41,12 +44,14 @@ static bool is_only_build(struct xp_objects *objects, uint32_t index, const stru
 	return true;
 }
 
-static bool is_listed(const struct xp_recording *recording, const char *path)
+static bool is_listed(struct copier *copier, const char *path)
 {
-	XP_VEC_FOREACH(binary, &recording->binaries)
-		if (!strcmp(binary->path, path))
-			return true;
-	return false;
+	const struct xp_recording *recording = copier->recording;
+
+	for (; copier->paths_read < recording->binaries.count; copier->paths_read++)
+		xp_strpool_intern(&copier->paths,
+				  recording->binaries.items[copier->paths_read].path);
+	return xp_strpool_find(&copier->paths, path) != XP_NOT_FOUND;
 }
 
 static void list_object(struct copier *copier, uint32_t index)
@@ -59,8 +64,7 @@ static void list_object(struct copier *copier, uint32_t index)
 	if (!id.size)
 		return;
 	xp_vec_push(copier->chosen, object->binary);
-	if (!is_listed(copier->recording, object->identity.path) &&
-	    is_only_build(objects, index, &id))
+	if (!is_listed(copier, object->identity.path) && is_only_build(objects, index, &id))
 		xp_recording_add_binary(copier->recording, object->identity.path,
 					object->level == 'k' ? PERF_RECORD_MISC_KERNEL
 							     : PERF_RECORD_MISC_USER,

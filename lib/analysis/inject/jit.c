@@ -128,7 +128,7 @@ static struct xp_error *write_loads(struct jit_stage *jit, const struct dump *du
 	}
 	if (without_lines)
 		xp_notice(jit->injection->notices,
-			  "%s has damaged source lines for %zu functions, which go without",
+			  "%s has damaged source lines for %zu of its functions, which get none",
 			  dump->identity.path, without_lines);
 	return NULL;
 }
