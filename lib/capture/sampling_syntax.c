@@ -114,7 +114,7 @@ struct xp_error *xp_branch_filter_parse(const char *text, uint64_t *out)
 	return NULL;
 }
 
-/* A wide register has several bits. With NULL for the name, lists them all instead. */
+/* A wide register has several bits. Also lists the names of all. */
 static uint64_t register_bits(const struct xp_arch *arch, const char *name, struct xp_buf *list)
 {
 	const uint64_t known = arch->registers->general_mask | arch->registers->vector_mask;
@@ -125,9 +125,9 @@ static uint64_t register_bits(const struct xp_arch *arch, const char *name, stru
 		const struct xp_register_name own =
 			xp_arch_register_name(arch, (unsigned int)__builtin_ctzll(rest));
 
-		if (name && !strcasecmp(own.text, name))
+		if (!strcasecmp(own.text, name))
 			bits |= rest & -rest;
-		if (!name && strcmp(own.text, former.text) != 0)
+		if (strcmp(own.text, former.text) != 0)
 			xp_buf_printf(list, " %s", own.text);
 		former = own;
 	}
@@ -138,7 +138,6 @@ struct xp_error *xp_registers_parse(const char *text, uint64_t *out)
 {
 	const struct xp_arch *arch = xp_arch_host();
 	XP_AUTO_STRINGS struct xp_strings names = { 0 };
-	XP_AUTO_BUF struct xp_buf list = { 0 };
 
 	if (!arch->registers)
 		return xp_error_new("xperf does not know this CPU's registers");
@@ -146,12 +145,12 @@ struct xp_error *xp_registers_parse(const char *text, uint64_t *out)
 	if (text)
 		xp_strings_split(&names, text, ',');
 	XP_VEC_FOREACH(name, &names) {
-		const uint64_t bits = register_bits(arch, *name, NULL);
+		XP_AUTO_BUF struct xp_buf list = { 0 };
+		const uint64_t bits = register_bits(arch, *name, &list);
 
 		*out |= bits;
 		if (bits)
 			continue;
-		register_bits(arch, NULL, &list);
 		if (!strcmp(*name, "?"))
 			return xp_error_new("available registers:%s", list.data);
 		return xp_error_remedy(xp_error_new("unknown register '%s'", *name),
