@@ -75,9 +75,9 @@ cache() {
 	put "devices/system/cpu/cpu$1/cache/index$2/shared_cpu_list" "$4"
 }
 
-@test "clusters and caches have perf's labels, and are refused where the kernel has none" {
+@test "clusters and caches have perf's labels, and a die stands in where the kernel has none" {
 	two_cpus
-	run -125 xperf stat -a --per-cluster true
+	run -0 xperf stat -a --per-cluster true
 	assert_contains "$output" 'describes no clusters'
 	for cpu in 0 1; do
 		put "devices/system/cpu/cpu$cpu/topology/cluster_id" 7
@@ -90,7 +90,7 @@ cache() {
 		assert_equal "$(SYSFS_PATH=/sys xperf stat report -x, -i perf.data 2>&1)" "$(<csv)"
 	done
 	run -125 xperf stat -a --per-cache=L2 true
-	assert_contains "$output" 'no cache of that level'
+	assert_contains "$output" 'no cache of level 2'
 }
 
 @test "percore sums an event over the CPUs of a core, and can show that on each" {

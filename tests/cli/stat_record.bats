@@ -133,7 +133,7 @@ figures() {
 		"$(sed -E 's/([0-9])\.([0-9]{3} )/\1\2/; s/^( +0),/\1./' "$file.txt" | xargs)"
 	xperf stat report -f -i "$file.data" -j -o counts --per-cache=L2
 	assert_equal "$(total cache-misses) $(key cache-misses aggregate-number)" '131084 2 2 2 2'
-	run -1 xperf stat report -f -i "$file.data" --per-cluster
+	run -0 xperf stat report -f -i "$file.data" --per-cluster
 	assert_contains "$output" 'describes no clusters'
 }
 

@@ -11,7 +11,12 @@ load release
 
 @test "odd dialects" {
 	require_corpus
-	{ basic_commands && further_commands; } | same "$CORPUS"/recordings-odd/*.data
+	local counts=$CORPUS/recordings-odd/sharing-stat.data others
+	mapfile -t others < <(printf '%s\n' "$CORPUS"/recordings-odd/*.data | grep -vxF "$counts")
+	{ basic_commands && further_commands; } >commands
+	same "${others[@]}" <commands
+	# corrected.bats has `script` on counts.
+	grep -v '^xperf script' commands | same "$counts"
 }
 
 @test "other views of groups, call chains and pipes" {

@@ -97,3 +97,11 @@ teardown() {
 	run -125 bash -c 'ulimit -f 100 && exec "$@"' - "$XPERF_RELEASE/build/xperf" "${flight[@]}"
 	run -0 bash -c 'ulimit -f 100 && exec "$@"' - "$XPERF" "${flight[@]}"
 }
+
+@test "script lists a file of counts, as perf does, where it refused" {
+	require_perf_events
+	xperf stat record -q -e faults:u true
+	run -1 released script -i perf.data
+	run -0 xperf script -i perf.data
+	assert_contains "$output" faults:u
+}

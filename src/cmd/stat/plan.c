@@ -162,10 +162,12 @@ static struct xp_error *resolve_target(const struct xp_stat_options *options,
 	return NULL;
 }
 
-struct xp_error *xp_stat_topology(const struct xp_env *env, struct xp_meter_options *meter)
+struct xp_error *xp_stat_topology(const struct xp_env *env, struct xp_notices *notices,
+				  struct xp_meter_options *meter)
 {
 	XP_AUTO(xp_env_deinit) struct xp_env host = { 0 };
 	const bool by_cache = meter->grouping == XP_GROUP_CACHE;
+	const char *source = env ? "the file" : "the kernel";
 	bool has_caches = false, has_clusters = false;
 
 	/* Only the whole description has the caches, and it takes longer. */
@@ -181,11 +183,14 @@ struct xp_error *xp_stat_topology(const struct xp_env *env, struct xp_meter_opti
 	}
 	if (by_cache ? has_caches : has_clusters || meter->grouping != XP_GROUP_CLUSTER)
 		return NULL;
-	return xp_error_remedy(xp_error_new("%s describes no %s", env ? "the file" : "the kernel",
-					    !by_cache		 ? "clusters of cores"
-					    : meter->cache_level ? "cache of that level"
-								 : "caches"),
-			       "use --per-core, --per-die or -A");
+	if (by_cache && meter->cache_level)
+		return xp_error_remedy(xp_error_new("%s describes no cache of level %d", source,
+						    meter->cache_level),
+				       "leave the level out, for the last one");
+	/* Many virtual machines have neither, and perf goes on there. */
+	xp_notice(notices, "%s describes no %ss, so each die stands for one", source,
+		  xp_stat_groupings[meter->grouping].name);
+	return NULL;
 }
 
 static void note_uncore_events(const struct xp_evlist *list, struct xp_notices *notices)
@@ -208,7 +213,7 @@ struct xp_error *xp_stat_plan(struct xp_stat_options *options, struct xp_invocat
 	plan->meter.hides_idle_threads =
 		plan->meter.grouping == XP_GROUP_THREAD && plan->target.kind == XP_TARGET_CPUS;
 	if (xp_grouping_is_of_cpus(plan->meter.grouping))
-		XP_TRY(xp_stat_topology(NULL, &plan->meter));
+		XP_TRY(xp_stat_topology(NULL, &invocation->notices, &plan->meter));
 	XP_TRY(add_default_events(options, plan));
 	if (options->one_group)
 		XP_TRY(join_into_one_group(list));

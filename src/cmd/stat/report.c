@@ -75,11 +75,11 @@ static struct xp_error *find_topology(struct report *report, struct xp_notices *
 	if (!xp_grouping_is_of_cpus(meter->grouping))
 		return NULL;
 	if (env->cpu_ids.count)
-		return xp_stat_topology(env, meter);
+		return xp_stat_topology(env, notices, meter);
 	if (meter->grouping != XP_GROUP_CPU) {
 		xp_notice(notices, "the file does not describe its CPUs, so they are taken to be "
 				   "like this machine's");
-		return xp_stat_topology(NULL, meter);
+		return xp_stat_topology(NULL, notices, meter);
 	}
 	XP_VEC_FOREACH(cpu, &report->reader.cpus)
 		xp_vec_push(&meter->topology.cpus, { .cpu = *cpu });

@@ -69,7 +69,7 @@ XP_MUST_USE struct xp_error *xp_stat_plan(struct xp_stat_options *options,
 					  struct xp_stat_plan *plan);
 void xp_stat_plan_deinit(struct xp_stat_plan *plan);
 /* Gives the options the topology for their grouping of CPUs: this machine's if `env` is NULL. */
-XP_MUST_USE struct xp_error *xp_stat_topology(const struct xp_env *env,
+XP_MUST_USE struct xp_error *xp_stat_topology(const struct xp_env *env, struct xp_notices *notices,
 					      struct xp_meter_options *meter);
 
 /* Where the results go. A zeroed one is closed. */
