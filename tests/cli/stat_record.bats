@@ -80,8 +80,8 @@ figures() {
 	echo 0 >total
 	xperf stat record -q -e faults:u,faults:u -F total,name=sent sh -c 'echo 600 >total'
 	xperf stat report -j -o counts -M 'sum=sent+faults:u,ns=duration_time*1e9'
-	faults=$(value faults:u | cut -d ' ' -f 1)
-	assert_equal "$(jq 'select(."metric-name" == "sum")."metric-value"' counts)" $((600 + faults))
+	once=$(value faults:u | cut -d ' ' -f 1)
+	assert_equal "$(jq 'select(."metric-name" == "sum")."metric-value"' counts)" $((600 + once))
 	assert_equal "$(jq 'select(."metric-name" == "ns")."metric-value" | round' counts)" "$(value duration_time)"
 	run -1 xperf stat report -M ipc
 	assert_contains "$output" 'has no event'

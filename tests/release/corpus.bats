@@ -14,9 +14,9 @@ load release
 	local counts=$CORPUS/recordings-odd/sharing-stat.data others
 	mapfile -t others < <(printf '%s\n' "$CORPUS"/recordings-odd/*.data | grep -vxF "$counts")
 	{ basic_commands && further_commands; } >commands
-	same "${others[@]}" <commands
+	grep -v '^xperf script' commands | same "${others[@]}" "$counts"
 	# corrected.bats has `script` on counts.
-	grep -v '^xperf script' commands | same "$counts"
+	grep '^xperf script' commands | same "${others[@]}"
 }
 
 @test "other views of groups, call chains and pipes" {

@@ -32,11 +32,12 @@ static size_t code_count(struct xp_codec *codec, size_t count)
 /* It may be NULL. One that was read lasts as long as the message. */
 static const char *code_text(struct xp_codec *codec, const char *text)
 {
-	if (!code_number(codec, text != NULL, 1))
-		return NULL;
+	const bool present = code_number(codec, text != NULL, 1);
+
 	if (!codec->out)
-		return xp_cursor_string(&codec->in);
-	xp_buf_append(codec->out, text, strlen(text) + 1);
+		return present ? xp_cursor_string(&codec->in) : NULL;
+	if (text)
+		xp_buf_append(codec->out, text, strlen(text) + 1);
 	return text;
 }
 
