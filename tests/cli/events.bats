@@ -217,3 +217,14 @@ agrees_with_perf() {
 	assert_lacks "$(<calls)" event_source
 	assert_lacks "$(<calls)" perf_event_open
 }
+
+@test "--cputype keeps the groups and metrics of one core type" {
+	use_sysfs alderlake
+	run -0 dry_run .pmu '{cycles,faults},cs,instructions' --cputype atom
+	assert_equal "$output" "$(rows cpu_atom software software cpu_atom)"
+	assert_equal "$(dry_run .pmu cs --cputype cpu_core -M ipc | sort -u)" "$(rows cpu_core software)"
+	run -125 xperf stat --cputype atom -e cpu_core/cycles/ true
+	assert_contains "$output" 'none of these events'
+	run -125 xperf stat --cputype big true
+	assert_contains "$output" 'it has cpu_core, cpu_atom'
+}

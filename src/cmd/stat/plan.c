@@ -2,6 +2,8 @@
 #include "cmd/stat/stat.h"
 #include "live/probes.h"
 #include "xperf/base/io.h"
+#include "xperf/base/text.h"
+#include "xperf/event/groups.h"
 
 /* Counted after task-clock or cpu-clock. */
 static const char default_events[] = "context-switches,cpu-migrations,page-faults,"
@@ -193,6 +195,47 @@ struct xp_error *xp_stat_topology(const struct xp_env *env, struct xp_notices *n
 	return NULL;
 }
 
+static struct xp_error *find_core_type(struct xp_pmus *pmus, const char *name,
+				       const struct xp_pmu **out)
+{
+	XP_AUTO_BUF struct xp_buf known = { 0 };
+
+	XP_VEC_FOREACH(core, xp_pmus_cores(pmus)) {
+		*out = *core;
+		if (!strcmp((*core)->name, name) ||
+		    !strcmp(xp_skip_prefix((*core)->name, "cpu_") ?: (*core)->name, name))
+			return NULL;
+		xp_buf_printf(&known, "%s%s", known.size ? ", " : "", (*core)->name);
+	}
+	return xp_error_remedy(xp_error_new("--cputype: this machine has no core type '%s'", name),
+			       "it has %s", known.data ?: "no PMU");
+}
+
+static struct xp_error *keep_core_type(const char *name, struct xp_stat_plan *plan)
+{
+	const struct xp_pmu *core = NULL;
+	const bool had_events = plan->events->count;
+	size_t kept = 0;
+
+	XP_TRY(find_core_type(&plan->events->pmus, name, &core));
+	for (size_t i = plan->events->count; i--;) {
+		const struct xp_pmu *pmu = plan->events->items[i]->group_pmu;
+
+		if (pmu && pmu->core && pmu != core)
+			xp_evlist_remove(plan->events, plan->events->items[i]);
+	}
+	XP_VEC_FOREACH(metric, &plan->metrics) {
+		if (metric->pmu && strcmp(metric->pmu, core->name) != 0)
+			xp_metric_deinit(metric);
+		else
+			plan->metrics.items[kept++] = *metric;
+	}
+	plan->metrics.count = kept;
+	if (had_events && !plan->events->count)
+		return xp_error_new("--cputype: none of these events is counted by %s", core->name);
+	return NULL;
+}
+
 static void note_uncore_events(const struct xp_evlist *list, struct xp_notices *notices)
 {
 	XP_VEC_FOREACH(evsel, list) {
@@ -219,6 +262,8 @@ struct xp_error *xp_stat_plan(struct xp_stat_options *options, struct xp_invocat
 		XP_TRY(join_into_one_group(list));
 	XP_TRY(select_cgroups(options, &plan->meter));
 	XP_TRY(add_files_and_metrics(options, plan));
+	if (options->core_type)
+		XP_TRY(keep_core_type(options->core_type, plan));
 	if (options->all_user || options->all_kernel)
 		restrict_levels(list, options->all_user);
 	if (plan->target.kind != XP_TARGET_CPUS || plan->meter.cgroups.count)

@@ -27,7 +27,7 @@ struct xp_stat_options {
 
 	int detail;
 	bool null_run, one_group, all_user, all_kernel;
-	const char *for_each_cgroup;
+	const char *for_each_cgroup, *core_type;
 
 	bool topdown, no_metric_groups, no_thresholds;
 	int topdown_level; /* -1 if not given; 0 for all */
