@@ -118,7 +118,7 @@ start_bash() {
 			echo --help
 		} | sort -u)
 	done
-	assert_empty "$(offered record --kco)"
+	assert_empty "$(offered record --aux-sam)"
 	assert_equal "$(offered report --no-chi)" --no-children
 }
 

@@ -195,29 +195,31 @@ struct xp_error *xp_stat_topology(const struct xp_env *env, struct xp_notices *n
 	return NULL;
 }
 
-static struct xp_error *find_core_type(struct xp_pmus *pmus, const char *name,
-				       const struct xp_pmu **out)
+/* `known` gets the names of those that it passes over. */
+static const struct xp_pmu *find_core_type(struct xp_pmus *pmus, const char *name,
+					   struct xp_buf *known)
 {
-	XP_AUTO_BUF struct xp_buf known = { 0 };
-
 	XP_VEC_FOREACH(core, xp_pmus_cores(pmus)) {
-		*out = *core;
-		if (!strcmp((*core)->name, name) ||
-		    !strcmp(xp_skip_prefix((*core)->name, "cpu_") ?: (*core)->name, name))
-			return NULL;
-		xp_buf_printf(&known, "%s%s", known.size ? ", " : "", (*core)->name);
+		const char *own = (*core)->name;
+
+		if (!strcmp(own, name) || !strcmp(xp_skip_prefix(own, "cpu_") ?: own, name))
+			return *core;
+		xp_buf_printf(known, "%s%s", known->size ? ", " : "", own);
 	}
-	return xp_error_remedy(xp_error_new("--cputype: this machine has no core type '%s'", name),
-			       "it has %s", known.data ?: "no PMU");
+	return NULL;
 }
 
 static struct xp_error *keep_core_type(const char *name, struct xp_stat_plan *plan)
 {
-	const struct xp_pmu *core = NULL;
+	XP_AUTO_BUF struct xp_buf known = { 0 };
+	const struct xp_pmu *core = find_core_type(&plan->events->pmus, name, &known);
 	const bool had_events = plan->events->count;
 	size_t kept = 0;
 
-	XP_TRY(find_core_type(&plan->events->pmus, name, &core));
+	if (!core)
+		return xp_error_remedy(
+			xp_error_new("--cputype: this machine has no core type '%s'", name),
+			"it has %s", known.data ?: "no PMU");
 	for (size_t i = plan->events->count; i--;) {
 		const struct xp_pmu *pmu = plan->events->items[i]->group_pmu;
 
