@@ -134,7 +134,7 @@ static struct xp_error *numbered_argument(const struct xp_fetch_site *site, uint
 		return xp_error_remedy(xp_error_new("Go passes arguments in its own way"),
 				       "give the argument's name");
 	if (site->after_return || site->at_return || !number || number > UINT8_MAX ||
-	    (!site->point->at_entry && !site->point->past_prologue))
+	    (site->point->symbol && !site->point->at_entry && !site->point->past_prologue))
 		return xp_error_new(
 			"arguments are numbered from 1, and only at a function's entry");
 	struct xp_storage storage = xp_argument_storage(facts->arch, (unsigned int)number - 1);
@@ -205,7 +205,8 @@ static struct xp_error *fetch_raw(const struct xp_fetch_site *site, const char *
 	return NULL;
 }
 
-struct xp_fetch xp_fetch_argument(const struct xp_fetch_site *site, const char *text)
+struct xp_fetch xp_fetch_argument(const struct xp_fetch_site *site, const char *text,
+				  bool type_in_name)
 {
 	XP_AUTO(xp_argument_deinit) struct xp_argument argument = xp_argument_split(text);
 	struct xp_fetch fetch = { .name = xp_strdup_or_null(argument.name),
@@ -214,6 +215,9 @@ struct xp_fetch xp_fetch_argument(const struct xp_fetch_site *site, const char *
 			    (site->is_marker && xp_skip_prefix(argument.expression, "arg") &&
 			     isdigit((unsigned char)argument.expression[3]));
 
+	if (type_in_name && !is_raw && !fetch.name && fetch.type &&
+	    !argument.expression[strspn(argument.expression, WORD)])
+		fetch.name = xp_probe_name(text, XP_LONGEST_FIELD);
 	fetch.problem = xp_error_context(is_raw ? fetch_raw(site, argument.expression, &fetch)
 						: xp_fetch_variable(site, &argument, &fetch),
 					 "cannot fetch '%s'", argument.expression);

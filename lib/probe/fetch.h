@@ -37,7 +37,8 @@ struct xp_fetch_site {
 /* Reads the arguments of a marker's note. */
 void xp_fetch_site_read_marker(struct xp_fetch_site *site, const char *arguments);
 /* What cannot be fetched here gets a problem. */
-struct xp_fetch xp_fetch_argument(const struct xp_fetch_site *site, const char *text);
+struct xp_fetch xp_fetch_argument(const struct xp_fetch_site *site, const char *text,
+				  bool type_in_name);
 /* The kernel's text for a value, to be freed; NULL if it is nowhere. */
 char *xp_fetch_source(const struct xp_fetch_site *site, struct xp_storage storage);
 /* Appends the arguments, with $vars and $params replaced by the names that they stand for. */

@@ -57,10 +57,11 @@ struct xp_point_query xp_probe_query(const struct xp_probe_spec *spec, bool with
 static struct xp_probe *probe_called(struct resolver *resolver, char *group, char *event)
 {
 	const struct xp_probe_spec *spec = resolver->spec;
-	XP_AUTO_FREE char *own_group = group, *own_event = event;
 	struct xp_probe named = { .group = xp_probe_name(spec->group ?: group, XP_LONGEST_EVENT),
 				  .event = xp_probe_name(spec->event ?: event, XP_LONGEST_EVENT) };
 
+	free(group);
+	free(event);
 	XP_VEC_FOREACH(probe, resolver->out) {
 		if (!strcmp(probe->group, named.group) && !strcmp(probe->event, named.event)) {
 			free(named.group);
@@ -132,7 +133,8 @@ static struct xp_error *add_site(struct resolver *resolver, struct xp_probe *pro
 	site->label = xp_point_label(at->point);
 	site->returns = at->after_return;
 	XP_VEC_FOREACH(argument, arguments)
-		xp_vec_push(&site->fetches, xp_fetch_argument(at, *argument));
+		xp_vec_push(&site->fetches,
+			    xp_fetch_argument(at, *argument, resolver->options->types_in_names));
 	return resolver->spec->paired && path ? add_frame_fields(at, site) : NULL;
 }
 
@@ -151,12 +153,17 @@ static struct xp_error *find_returns(const struct resolver *resolver, const stru
 	if (entry->symbol_offset)
 		return xp_error_new("a return probe goes on the start of a function, not on %s",
 				    label);
-	if (facts->is_go)
-		return xp_error_context(
+	if (facts->is_go) {
+		XP_TRY(xp_error_context(
 			xp_point_returns(resolver->probed, entry, instructions, &jumps_away),
 			"the kernel's return probe would kill a Go program, and xperf cannot probe "
 			"the return instructions of %s instead",
-			entry->symbol ?: label);
+			entry->symbol ?: label));
+		if (jumps_away)
+			xp_notice(resolver->options->notices,
+				  "%s may end in a tail call, whose return is not seen", symbol);
+		return NULL;
+	}
 	if (!facts->path || !(xp_skip_prefix(symbol, "_Z") || xp_skip_prefix(symbol, "_R")) ||
 	    (xp_succeeded(xp_point_returns(resolver->probed, entry, instructions, &jumps_away)) &&
 	     !jumps_away))
@@ -210,6 +217,8 @@ static struct xp_error *add_function(struct resolver *resolver, const char *func
 		struct xp_fetch_site at = { resolver->probed, point, .function = function };
 		XP_AUTO_VEC struct xp_points returns = { 0 };
 
+		if (spec->offset || spec->has_address)
+			XP_TRY(xp_point_check(resolver->probed, point));
 		if (spec->returns)
 			XP_TRY(find_returns(resolver, point, &returns));
 		else if (facts->is_go && point->at_entry)

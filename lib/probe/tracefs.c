@@ -21,11 +21,11 @@ static char *define(const struct xp_probe *probe, const struct xp_probe_site *si
 {
 	struct xp_buf line = { 0 };
 
-	xp_buf_printf(&line, "%s:%s/%s %s%s%s",
-		      !site->returns ? "p"
-		      : path	     ? "r"
-				     : "r" CALLS_AT_ONCE,
-		      probe->group, probe->event, path ?: "", path ? ":" : "", site->place);
+	xp_buf_puts(&line, site->returns ? "r" : "p");
+	if (site->returns && !path && xp_probe_group_is_temporary(probe->group))
+		xp_buf_puts(&line, CALLS_AT_ONCE);
+	xp_buf_printf(&line, ":%s/%s %s%s%s", probe->group, probe->event, path ?: "",
+		      path ? ":" : "", site->place);
 	XP_VEC_FOREACH(fetch, &site->fetches)
 		xp_buf_printf(&line, " %s=%s%s%s", fetch->name, fetch->source,
 			      fetch->type ? ":" : "", fetch->type ?: "");

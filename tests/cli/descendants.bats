@@ -180,3 +180,18 @@ start_postgresql() {
 	((stolen <= ms / 50)) || skip "the hypervisor took over 2% of each run, which task-clock includes"
 	assert_between "$clock" $((ms * 95 / 100)) $((ms * 105 / 100))
 }
+
+@test "PostgreSQL's markers are found by name, and its queries timed in backends that start later" {
+	require_root
+	start_postgresql
+	[[ -w /sys/kernel/tracing/uprobe_events ]] || skip "probes cannot be defined here"
+	[[ -n $(xperf probe -x "/proc/$POSTMASTER/exe" -F 'sdt_*') ]] || skip "this PostgreSQL has no markers"
+	"${PGBENCH[@]}" -i -q postgres
+	echo 'select pg_sleep(0.005);' >query
+	xperf trace -S --json -o out -p "$POSTMASTER" -e 'sdt_postgresql:query__start query=arg1:string' \
+		--filter 'query ~ "*pg_sleep*"' \
+		--span 'sdt_postgresql:query__start query=arg1:string,sdt_postgresql:query__done' \
+		"${PGBENCH[@]}" -n -f query -c 2 -t 10 postgres
+	assert_equal "$(jq -r 'select(.type == "span" and .duration_ns >= 5000000) | .begin.query' out | uniq -c | xargs)" \
+		'20 select pg_sleep(0.005);'
+}

@@ -47,7 +47,7 @@ check_arguments_by_name() {
 		order->weight order->grade part=order->parts[2] order->customer->name:string
 		order->customer->code:string ledger[1]"
 	assert_equal "$(fields "$GROUP:ship" "$1" values | tail -n 1)" \
-		'id=42 discount=-3 note=fragile height=-4 weight=7 grade=19 part=7 name=Ada code=C-17 ledger=80'
+		'id=42 discount=-3 note_string=fragile height=-4 weight=7 grade=19 part=7 name=Ada code=C-17 ledger=80'
 	assert_equal "$(hits -e "$GROUP:ship" -e "$GROUP:ship" --filter 'discount < -1' "$1" values)" '3 2'
 	xperf probe -q -x "$1" "$GROUP:many=many \$params last=\$arg9:s64"
 	assert_equal "$(fields "$GROUP:many" "$1" values)" 'a=1 b=2 c=3 d=4 e=5 f=6 g=7 h=8 i=9 last=9'
@@ -84,7 +84,7 @@ check_kernel_function() {
 	assert_equal "$(fields "$GROUP:entry" "${read[@]}" | grep -c '^count=4321 name=zero second=4321$')" 7
 	assert_equal "$(hits -e "$GROUP:back" --filter 'got == 4321' -e "$GROUP:raw" --filter 'bytes == 4321' \
 		"${read[@]}")" '7 7'
-	assert_contains "$(fields "$GROUP:open" "${read[@]}")" 'dfd=-100 filename=/dev/zero '
+	assert_contains "$(fields "$GROUP:open" "${read[@]}")" 'dfd=-100 filename_string=/dev/zero '
 	assert_matches "$(xperf probe -l "$GROUP:back")" "$GROUP:back +\\(on vfs_read%return with got\\)"
 	xperf probe -d "$GROUP:*"
 	assert_empty "$(defined "$GROUP")"

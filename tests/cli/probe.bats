@@ -69,8 +69,8 @@ build_go() {
 
 @test "events get perf's names and places" {
 	require_perf
-	for point in ship ship%return ship+4; do
-		assert_equal "$(xperf probe -x points -D $point)" "$(perf probe -x ./points -D $point)"
+	for point in ship ship%return "$(xperf probe -x points -V ship:5 | grep -o 'ship+[0-9]*')" 'ship note:string'; do
+		assert_equal "$(xperf probe -x points -D "$point")" "$(perf probe -x ./points -D "$point")"
 	done
 	assert_matches "$(xperf probe -x points -D ship:5)" '^p:probe_points/ship_L5 '
 	assert_equal "$(xperf probe -x points -D 't?ck' -D 'cust*' | cut -d ' ' -f 1 | xargs)" \
@@ -186,6 +186,34 @@ build_go() {
 		probe_points.c|needs a line
 		%shop:none|has no marker
 	END
+}
+
+@test "an offset inside an instruction is refused" {
+	local refused=0 offset
+	for offset in 1 2 3 4 5 6; do
+		run xperf stat -o /dev/null -e "uprobe:points:ship+$offset" ./points values
+		((status == 0)) || { assert_contains "$output" "lies inside an instruction" && ((++refused)); }
+	done
+	assert_between "$refused" 1 5
+}
+
+@test "a stripped function is timed by its offset" {
+	local offset
+	offset=$(xperf stat --dry-run -e uprobe:points:descend true | jq -r .config2)
+	strip points
+	xperf trace -S --json -o out --function "points:$offset depth=\$arg1:s32" ./points nested 3 >own
+	check_each_call_is_timed
+}
+
+@test "probes are removed when a signal ends the run" {
+	local signal
+	for signal in INT TERM HUP; do
+		run env --default-signal "$XPERF" stat -o /dev/null -e uprobe:points:tick sh -c "kill -$signal \$PPID \$\$"
+		assert_empty "$(defined "$PWD/")"
+		run env --default-signal "$XPERF" record -q -e uprobe:points:tick sh -c "kill -$signal \$PPID \$\$"
+		assert_empty "$(defined "$PWD/")"
+		assert_contains "$(xperf evlist)" uprobe:points:tick
+	done
 }
 
 @test "an event that is open is not removed" {

@@ -99,7 +99,7 @@ percentile() {
 	assert_contains "$output" "not a single event"
 	run -125 xperf trace --function points:spinn true
 	assert_contains "$output" "did you mean 'spin'"
-	run -125 xperf trace --function points:spin+4 true
+	run -125 xperf trace --function "points:$(xperf probe -x points -V ship:5 | grep -o 'ship+[0-9]*')" true
 	assert_contains "$output" "the start of a function"
 	assert_empty "$(defined "$PWD/")"
 }

@@ -1,6 +1,7 @@
 /* The syntax of -e, and of the small options that go with it. */
 #include "fuzz.h"
 #include "xperf/capture/sampling.h"
+#include "xperf/probe/spec.h"
 #include "xperf/profile/time_ranges.h"
 
 static const char *const machines[] = { "sysfs-alderlake", "sysfs-sapphirerapids", "sysfs-zen4",
@@ -38,10 +39,12 @@ static void parse_options(const char *text)
 {
 	XP_AUTO_VEC struct xp_time_spans spans = { 0 };
 	XP_AUTO_VEC struct xp_cpus cpus = { 0 };
+	XP_AUTO_PROBE_SPEC struct xp_probe_spec probe = { 0 };
 	struct xp_call_graph graph;
 	uint64_t filter;
 	int clock;
 
+	accepted(xp_probe_spec_parse(text, &probe));
 	accepted(xp_call_graph_parse(text, &graph));
 	accepted(xp_branch_filter_parse(text, &filter));
 	accepted(xp_clock_parse(text, &clock));

@@ -31,8 +31,8 @@ test_the_forms_of_the_cheat_sheet_work_as_typed() {
 }
 
 test_a_probe_of_perf_is_listed_and_removed() {
-	perf probe -q --add 'vfs_read+4 %x2'
-	assert_matches "$(xperf probe -l)" 'probe:vfs_read +\(on vfs_read\+4 with arg1\)'
+	perf probe --add 'vfs_read %x2'
+	assert_matches "$(xperf probe -l)" 'probe:vfs_read +\(on vfs_read with arg1\)'
 	xperf probe -d vfs_read
 	assert_empty "$(defined vfs_read)"
 }

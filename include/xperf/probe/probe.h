@@ -34,6 +34,7 @@ struct xp_probe_options {
 	struct xp_strings paths; /* one file; any number for a marker; none for the kernel */
 	const char *vmlinux;	 /* or NULL */
 	bool with_inlined;
+	bool types_in_names;	 /* as in perf, "path:string" makes the field path_string */
 	bool for_running_kernel; /* so that another kernel's vmlinux is refused */
 	size_t most_sites;	 /* 0 for any number */
 	struct xp_notices *notices;

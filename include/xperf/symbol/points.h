@@ -56,6 +56,8 @@ struct xp_point_query {
 /* Appends a point for each copy of the code. Fails if there is none. */
 XP_MUST_USE struct xp_error *
 xp_probed_find(struct xp_probed *probed, const struct xp_point_query *query, struct xp_points *out);
+/* Fails if it is known to lie inside an instruction, which a probe would destroy. */
+XP_MUST_USE struct xp_error *xp_point_check(struct xp_probed *probed, const struct xp_point *point);
 /* Moves an entry to where its arguments can be read, if they must first be stored. */
 void xp_point_skip_prologue(struct xp_probed *probed, struct xp_point *point);
 /* Moves a Go function's entry past its check of the stack, which runs twice if that must grow. */

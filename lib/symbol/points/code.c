@@ -1,5 +1,7 @@
 #include "probed.h"
 
+#include <inttypes.h>
+
 #include "xperf/symbol/frame_rule.h"
 
 static const struct xp_function *decode(struct xp_probed *probed, const struct xp_point *point)
@@ -7,6 +9,32 @@ static const struct xp_function *decode(struct xp_probed *probed, const struct x
 	const struct xp_code_place place = xp_binary_instruction(probed->binary, point->offset);
 
 	return place.function && place.index == place.function->entry ? place.function : NULL;
+}
+
+/* The kernel checks this for its own code only. */
+struct xp_error *xp_point_check(struct xp_probed *probed, const struct xp_point *point)
+{
+	const struct xp_function *function =
+		probed->facts.path && point->symbol_offset
+			? xp_binary_instruction(probed->binary,
+						point->offset - point->symbol_offset)
+				  .function
+			: NULL;
+
+	if (!function)
+		return NULL;
+	XP_VEC_FOREACH(each, &function->steps) {
+		const uint64_t into = point->address - each->step.address;
+
+		if (each->step.flow == XP_FLOW_INVALID)
+			break;
+		if (into && into < each->step.length)
+			return xp_error_remedy(
+				xp_error_new("%s+%" PRIu64 " lies inside an instruction",
+					     point->symbol, point->symbol_offset),
+				"that one starts at +%" PRIu64, point->symbol_offset - into);
+	}
+	return NULL;
 }
 
 /* The block that asks for more stack lies at the end, and jumps back to the entry. */

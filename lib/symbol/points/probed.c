@@ -175,7 +175,7 @@ static const struct xp_candidate *function_around(const struct xp_probed *probed
 
 	XP_VEC_FOREACH(function, &probed->functions)
 		if (function->start <= address &&
-		    (!function->size || address - function->start < function->size) &&
+		    (!probed->binary || address - function->start < (function->size ?: function->room ?: 1)) &&
 		    (!found || function->start > found->start ||
 		     (function->start == found->start && function->rank > found->rank)))
 			found = function;

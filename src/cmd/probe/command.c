@@ -142,6 +142,7 @@ static struct xp_error *run(struct xp_invocation *invocation)
 							    : "there is nothing to do"),
 				       "give a probe to add, or one of -d, -l, -D, -F, -L and -V");
 	command->options.notices = &invocation->notices;
+	command->options.types_in_names = true;
 	command->options.with_inlined = !options.no_inlines;
 	command->options.most_sites = (size_t)options.most_sites;
 	command->options.for_running_kernel = options.added.count && !command->dry_run;
