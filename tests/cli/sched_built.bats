@@ -90,6 +90,19 @@ summary() {
 		jq -sc '[.[2].count, .[3].run_ns, .[4].lost, .[4].untimed.across_loss]')" '[7,null,7,1]'
 }
 
+@test "a delay that ends on one CPU, while another has yet to tell of its loss, is left out too" {
+	{
+		switched 0 1 0 0 2
+		woke 100 0 0 1
+		switched 4000 0 0 0 1
+		echo "lost count=7 cpu=1 time=1005000000"
+		woke 6000 0 1 3
+		switched 6200 0 1 1 3
+	} | build
+	assert_equal "$(delays)" "t3:1:200 t2:1:0"
+	assert_contains "$(<notices)" "1 delays are left out"
+}
+
 @test "timehist has each switch's wait, delay and run, with the states that the recorded kernel prints" {
 	sched_story | build
 	assert_equal "$(lines -wMnP --state --show-prio)" "1.000000 [0000] <idle> awakened: t1[1]

@@ -12,6 +12,7 @@
 #pragma once
 
 #include "xperf/data/pairing.h"
+#include "xperf/profile/gaps.h"
 #include "xperf/profile/samples.h"
 
 #define XP_SCHED_SWITCH "sched:sched_switch"
@@ -82,6 +83,7 @@ struct xp_sched {
 	uint64_t switches, unknown_arrivals;
 
 	struct xp_machine *machine;
+	const struct xp_gaps *gaps;
 	struct xp_sched_formats *formats;
 	struct xp_pairing waits;
 	XP_MAP(uint32_t, struct xp_sched_task *) by_tid;
@@ -91,8 +93,12 @@ struct xp_sched {
 	XP_VEC(struct xp_sched_cpu) cpus;
 };
 
-/* Fails if the machine's recording has no usable switches. A zeroed one may be released too. */
-XP_MUST_USE struct xp_error *xp_sched_init(struct xp_sched *sched, struct xp_machine *machine);
+/*
+ * The records must have passed through `gaps`. Fails if the machine's recording has no usable
+ * switches. A zeroed one may be released too.
+ */
+XP_MUST_USE struct xp_error *xp_sched_init(struct xp_sched *sched, struct xp_machine *machine,
+					   const struct xp_gaps *gaps);
 void xp_sched_deinit(struct xp_sched *sched);
 
 /* Returns the kind that it has set. */

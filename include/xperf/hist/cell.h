@@ -21,12 +21,12 @@ struct xp_cell {
 		int64_t integer;
 		double real;
 	};
-	uint64_t whole;	    /* of a part */
-	uint8_t indent;	    /* blanks before it, in aligned text */
-	uint8_t decimals;   /* of a real, for people */
-	bool uncertain;	    /* it rests on too few samples */
-	bool is_time;	    /* a count or integer of nanoseconds, which people get in a fitting unit */
-	char prefix[12];    /* for people, such as "[k] "; JSON leaves it out */
+	uint64_t whole;	  /* of a part */
+	uint8_t indent;	  /* blanks before it, in aligned text */
+	uint8_t decimals; /* of a real, for people */
+	bool uncertain;	  /* it rests on too few samples */
+	bool is_time;	 /* a count or integer of nanoseconds, which people get in a fitting unit */
+	char prefix[12]; /* for people, such as "[k] "; JSON leaves it out */
 	const char *suffix; /* JSON has it after text only */
 };
 

@@ -19,7 +19,7 @@ struct xp_ended_wait {
 };
 
 void xp_lock_pairs_init(struct xp_lock_pairs *pairs, struct xp_lock_waits *waits,
-			struct xp_lock_gaps *gaps)
+			struct xp_gaps *gaps)
 {
 	*pairs = (struct xp_lock_pairs){ .waits = waits, .gaps = gaps };
 }
@@ -114,7 +114,7 @@ static void confirm_oldest(struct xp_lock_pairs *pairs, size_t count)
 	for (size_t i = 0; i < count; i++) {
 		const struct xp_ended_wait *wait = &pairs->unconfirmed.items[i];
 
-		add_wait(pairs, wait, xp_lock_gaps_meet_anywhere(pairs->gaps, wait->span));
+		add_wait(pairs, wait, xp_gaps_meet_anywhere(pairs->gaps, wait->span));
 	}
 	xp_vec_drop_front(&pairs->unconfirmed, count);
 }
@@ -146,7 +146,7 @@ void xp_lock_pairs_end(struct xp_lock_pairs *pairs, uint64_t waiter,
 	if (xp_pairing_end(pairing, &wait->interval, end->time) == XP_PAIR_NONE || !begin->wanted)
 		return;
 	if (spins)
-		add_wait(pairs, &ended, xp_lock_gaps_meet(pairs->gaps, end->cpu, ended.span));
+		add_wait(pairs, &ended, xp_gaps_meet(pairs->gaps, end->cpu, ended.span));
 	else
 		xp_vec_push(&pairs->unconfirmed, ended);
 	if (pairs->unconfirmed.count == 2 * (size_t)FEWEST_UNCONFIRMED) {

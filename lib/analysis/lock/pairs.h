@@ -1,8 +1,8 @@
 /* Finds the begin that belongs to each end, and adds the waits to the profile. */
 #pragma once
 
-#include "gaps.h"
 #include "xperf/analysis/lock_waits.h"
+#include "xperf/profile/gaps.h"
 
 /* What is kept of a begin or an end. */
 struct xp_lock_event {
@@ -18,7 +18,7 @@ XP_VEC_TYPE(xp_open_waits, struct xp_open_wait);
 
 struct xp_lock_pairs {
 	struct xp_lock_waits *waits;
-	struct xp_lock_gaps *gaps;
+	struct xp_gaps *gaps;
 	XP_MAP(uint64_t, struct xp_open_waits) waiters;
 	/*
 	 * Waits that may yet turn out to span a loss: a sleeper may have run on any CPU, and a CPU
@@ -29,7 +29,7 @@ struct xp_lock_pairs {
 };
 
 void xp_lock_pairs_init(struct xp_lock_pairs *pairs, struct xp_lock_waits *waits,
-			struct xp_lock_gaps *gaps);
+			struct xp_gaps *gaps);
 void xp_lock_pairs_deinit(struct xp_lock_pairs *pairs);
 /* These come in time order. `waiter` is any number that tells a task from the others. */
 void xp_lock_pairs_begin(struct xp_lock_pairs *pairs, uint64_t waiter,

@@ -25,7 +25,7 @@ struct known_chain {
 };
 
 struct xp_lock_reader {
-	struct xp_lock_gaps gaps;
+	struct xp_gaps gaps;
 	struct xp_pipeline *pipeline;
 	struct xp_sequence sequence;
 	struct xp_lock_pairs pairs;
@@ -82,7 +82,7 @@ struct xp_error *xp_lock_waits_init(struct xp_lock_waits *waits,
 	waits->event = reader->begin->index;
 	waits->profile = xp_profile_create(stream, symbolizer, &sums);
 	waits->profile->machine->wants_lines = false;
-	xp_lock_gaps_init(&reader->gaps, stream->recording);
+	xp_gaps_init(&reader->gaps, stream->recording);
 	reader->pipeline = xp_pipeline_create(stream);
 	xp_pipeline_add_stage(reader->pipeline, &reader->gaps.stage);
 	xp_sequence_init(&reader->sequence, waits->profile->machine,
@@ -99,7 +99,7 @@ void xp_lock_waits_deinit(struct xp_lock_waits *waits)
 		return;
 	xp_sequence_deinit(&reader->sequence);
 	xp_pipeline_destroy(reader->pipeline);
-	xp_lock_gaps_deinit(&reader->gaps);
+	xp_gaps_deinit(&reader->gaps);
 	xp_lock_pairs_deinit(&reader->pairs);
 	free(reader);
 	xp_profile_destroy(waits->profile);
@@ -246,7 +246,7 @@ void xp_lock_waits_finish(struct xp_lock_waits *waits, struct xp_notices *notice
 
 	xp_sequence_finish(&reader->sequence);
 	take_ordered(waits);
-	xp_lock_gaps_finish(&reader->gaps, xp_losses_total(&waits->profile->machine->losses));
+	xp_gaps_finish(&reader->gaps, xp_losses_total(&waits->profile->machine->losses));
 	xp_sequence_notices(&reader->sequence, notices);
 	notice_doubts(reader, notices);
 	xp_lock_pairs_finish(&reader->pairs);

@@ -10,9 +10,10 @@ static const struct xp_sched_arrival unknown_arrival = { .time = XP_UNTIMED,
 							 .wait = XP_UNTIMED,
 							 .delay = XP_UNTIMED };
 
-struct xp_error *xp_sched_init(struct xp_sched *sched, struct xp_machine *machine)
+struct xp_error *xp_sched_init(struct xp_sched *sched, struct xp_machine *machine,
+			       const struct xp_gaps *gaps)
 {
-	*sched = (struct xp_sched){ .machine = machine };
+	*sched = (struct xp_sched){ .machine = machine, .gaps = gaps };
 	return xp_error_remedy(xp_sched_find_formats(sched),
 			       "record with 'xperf sched record -- COMMAND'");
 }
@@ -89,12 +90,24 @@ static void leave(struct xp_sched *sched, struct xp_sched_task *task, char state
 		xp_pairing_begin(&sched->delays, &task->delay, time);
 }
 
+/* A ring tells of its loss only afterwards, when the thread may have come back on another CPU. */
+static inline enum xp_pair end(const struct xp_sched *sched, struct xp_pairing *pairing,
+			       struct xp_open_interval *interval, uint64_t time)
+{
+	const enum xp_pair pair = xp_pairing_end(pairing, interval, time);
+
+	if (XP_UNLIKELY(sched->gaps->anywhere.count) && pair == XP_PAIR_WHOLE &&
+	    xp_gaps_meet_anywhere(sched->gaps, (struct xp_time_span){ interval->begin, time }))
+		return XP_PAIR_ACROSS_LOSS;
+	return pair;
+}
+
 static void arrive(struct xp_sched *sched, struct xp_sched_task *task, uint64_t time)
 {
 	struct xp_sched_arrival *arrival = &task->arrival;
 	const enum xp_pair delay =
-		task->tid ? xp_pairing_end(&sched->delays, &task->delay, time) : XP_PAIR_NONE;
-	const enum xp_pair wait = xp_pairing_end(&sched->waits, &task->wait, time);
+		task->tid ? end(sched, &sched->delays, &task->delay, time) : XP_PAIR_NONE;
+	const enum xp_pair wait = end(sched, &sched->waits, &task->wait, time);
 
 	task->awake |= !task->seen;
 	sched->delays_across_loss += delay == XP_PAIR_ACROSS_LOSS;

@@ -88,14 +88,14 @@ static struct xp_error *read_recording(struct latency *latency)
 {
 	XP_AUTO(xp_progress_end) struct xp_progress progress = { .label = "Reading events" };
 	struct xp_sched_reading *reading = &latency->reading;
-	struct xp_stream *stream = reading->input.stream;
+	const struct xp_stream *stream = reading->input.stream;
 	struct xp_resolved_record record = { 0 };
 	struct xp_sched_event event;
 
 	latency->machine = xp_machine_create(stream->recording, reading->input.symbolizer);
-	xp_sequence_init(&latency->sequence, latency->machine, stream);
+	xp_sequence_init(&latency->sequence, latency->machine, reading->stream);
 	latency->sequence.skips_threads = true;
-	XP_TRY(xp_sched_init(&reading->sched, latency->machine));
+	XP_TRY(xp_sched_init(&reading->sched, latency->machine, &reading->gaps));
 	for (bool more = true; more;) {
 		XP_TRY(xp_sequence_read(&latency->sequence, &more));
 		while (xp_sequence_take(&latency->sequence, &record))

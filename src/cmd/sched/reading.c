@@ -7,13 +7,20 @@ struct xp_error *xp_sched_reading_open(struct xp_sched_reading *reading, struct 
 	if (reading->cpu_list)
 		XP_TRY(xp_error_context(xp_cpus_parse(reading->cpu_list, &reading->cpus), "--cpu"));
 	XP_TRY(xp_input_open(&reading->input, &reading->input_options));
-	return xp_input_choose_times(&reading->input, &reading->times, notices);
+	XP_TRY(xp_input_choose_times(&reading->input, &reading->times, notices));
+	xp_gaps_init(&reading->gaps, reading->input.recording);
+	reading->pipeline = xp_pipeline_create(reading->input.stream);
+	xp_pipeline_add_stage(reading->pipeline, &reading->gaps.stage);
+	reading->stream = xp_pipeline_stream(reading->pipeline);
+	return NULL;
 }
 
 void xp_sched_reading_close(struct xp_sched_reading *reading)
 {
 	xp_sched_deinit(&reading->sched);
 	xp_vec_deinit(&reading->cpus);
+	xp_pipeline_destroy(reading->pipeline);
+	xp_gaps_deinit(&reading->gaps);
 	xp_input_close(&reading->input);
 }
 

@@ -4,6 +4,7 @@
 #include "cli/input.h"
 #include "output/json.h"
 #include "xperf/analysis/sched.h"
+#include "xperf/data/pipeline.h"
 
 /* A zeroed one is closed. */
 struct xp_sched_reading {
@@ -13,6 +14,9 @@ struct xp_sched_reading {
 	bool as_json;
 
 	struct xp_input input;
+	struct xp_gaps gaps;
+	struct xp_pipeline *pipeline;
+	struct xp_stream *stream; /* the input's, through the gaps */
 	struct xp_cpus cpus;
 	struct xp_sched sched;
 };

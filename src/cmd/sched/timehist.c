@@ -244,10 +244,11 @@ static struct xp_error *prepare(struct xp_timehist *timehist, struct xp_notices 
 		.max_stack = timehist->max_stack + MOST_SCHEDULER_FRAMES,
 		.inline_frames = XP_INLINE_NEVER,
 	};
-	XP_TRY(xp_visitor_init(&timehist->visitor, input->stream, input->symbolizer, NULL,
-			       &timehist->visitor_options,
+	XP_TRY(xp_visitor_init(&timehist->visitor, timehist->reading.stream, input->symbolizer,
+			       NULL, &timehist->visitor_options,
 			       (struct xp_describer){ describe, timehist }));
-	XP_TRY(xp_sched_init(&timehist->reading.sched, timehist->visitor.machine));
+	XP_TRY(xp_sched_init(&timehist->reading.sched, timehist->visitor.machine,
+			     &timehist->reading.gaps));
 
 	const struct xp_recorded_event *switches =
 		xp_find_tracepoint(input->recording, XP_SCHED_SWITCH);

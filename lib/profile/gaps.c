@@ -1,4 +1,4 @@
-#include "gaps.h"
+#include "xperf/profile/gaps.h"
 
 #include "xperf/data/sideband.h"
 
@@ -31,14 +31,14 @@ static void add_span(struct xp_time_spans *spans, struct xp_time_span span)
 	spans->count = first + 1 + later;
 }
 
-static void add_gap(struct xp_lock_gaps *gaps, struct xp_time_span span)
+static void add_gap(struct xp_gaps *gaps, struct xp_time_span span)
 {
 	add_span(&gaps->anywhere, span);
 	gaps->came_late |= span.start < gaps->relied_on_until;
 }
 
 /* A ring tells of a loss once it has room again. A recorder's own summary has no time. */
-static void see_loss(struct xp_lock_gaps *gaps, const struct xp_record *record)
+static void see_loss(struct xp_gaps *gaps, const struct xp_record *record)
 {
 	struct xp_trailer trailer = { .cpu = XP_NO_ID };
 	struct xp_lost_record lost;
@@ -57,25 +57,31 @@ static void see_loss(struct xp_lock_gaps *gaps, const struct xp_record *record)
 
 static struct xp_error *add(struct xp_stage *stage, const struct xp_batch *batch)
 {
-	struct xp_lock_gaps *gaps = (struct xp_lock_gaps *)stage;
+	struct xp_gaps *gaps = (struct xp_gaps *)stage;
 	const struct xp_record *record;
 	struct xp_sample_head head;
+	struct xp_cpu_gaps *cpu = NULL; /* a ring's samples come in long runs */
+	uint32_t number = 0;
 
 	for (size_t at = 0; (record = xp_batch_record(batch, at)); at += record->size) {
-		if (xp_sample_head_of(gaps->recording, record, &head))
-			xp_map_get(&gaps->cpus, head.cpu)->latest_sample = head.time;
-		else if (record->type == PERF_RECORD_LOST)
+		if (xp_sample_head_of(gaps->recording, record, &head)) {
+			if (XP_UNLIKELY(!cpu || head.cpu != number))
+				cpu = xp_map_get(&gaps->cpus, number = head.cpu);
+			cpu->latest_sample = head.time;
+		} else if (record->type == PERF_RECORD_LOST) {
 			see_loss(gaps, record);
+			cpu = NULL;
+		}
 	}
 	return xp_stage_pass(stage, batch);
 }
 
-void xp_lock_gaps_init(struct xp_lock_gaps *gaps, const struct xp_recording *recording)
+void xp_gaps_init(struct xp_gaps *gaps, const struct xp_recording *recording)
 {
-	*gaps = (struct xp_lock_gaps){ .stage.add = add, .recording = recording };
+	*gaps = (struct xp_gaps){ .stage.add = add, .recording = recording };
 }
 
-void xp_lock_gaps_deinit(struct xp_lock_gaps *gaps)
+void xp_gaps_deinit(struct xp_gaps *gaps)
 {
 	XP_VEC_FOREACH(cpu, &gaps->cpus)
 		xp_vec_deinit(&cpu->spans);
@@ -83,7 +89,7 @@ void xp_lock_gaps_deinit(struct xp_lock_gaps *gaps)
 	xp_vec_deinit(&gaps->anywhere);
 }
 
-void xp_lock_gaps_finish(struct xp_lock_gaps *gaps, uint64_t lost_records)
+void xp_gaps_finish(struct xp_gaps *gaps, uint64_t lost_records)
 {
 	struct xp_time_span span = { UINT64_MAX, UINT64_MAX };
 
@@ -101,7 +107,7 @@ static bool meets(const struct xp_time_spans *spans, struct xp_time_span span)
 	return index < spans->count && spans->items[index].start < span.end;
 }
 
-bool xp_lock_gaps_meet(const struct xp_lock_gaps *gaps, uint32_t cpu, struct xp_time_span span)
+bool xp_gaps_meet(const struct xp_gaps *gaps, uint32_t cpu, struct xp_time_span span)
 {
 	if (XP_LIKELY(!gaps->anywhere.count))
 		return false;
@@ -110,7 +116,7 @@ bool xp_lock_gaps_meet(const struct xp_lock_gaps *gaps, uint32_t cpu, struct xp_
 	return found && meets(&found->spans, span);
 }
 
-bool xp_lock_gaps_meet_anywhere(const struct xp_lock_gaps *gaps, struct xp_time_span span)
+bool xp_gaps_meet_anywhere(const struct xp_gaps *gaps, struct xp_time_span span)
 {
 	return meets(&gaps->anywhere, span);
 }

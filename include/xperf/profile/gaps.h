@@ -9,7 +9,7 @@
 #include "xperf/data/stage.h"
 #include "xperf/profile/time_spans.h"
 
-struct xp_lock_gaps {
+struct xp_gaps {
 	struct xp_stage stage;
 	const struct xp_recording *recording;
 	XP_MAP(uint32_t, struct xp_cpu_gaps) cpus;
@@ -20,10 +20,10 @@ struct xp_lock_gaps {
 	bool came_late;		  /* a gap turned up that starts before that time */
 };
 
-void xp_lock_gaps_init(struct xp_lock_gaps *gaps, const struct xp_recording *recording);
-void xp_lock_gaps_deinit(struct xp_lock_gaps *gaps);
+void xp_gaps_init(struct xp_gaps *gaps, const struct xp_recording *recording);
+void xp_gaps_deinit(struct xp_gaps *gaps);
 /* At the end: losses that no ring has told of came after the last sample of some CPU. */
-void xp_lock_gaps_finish(struct xp_lock_gaps *gaps, uint64_t lost_records);
+void xp_gaps_finish(struct xp_gaps *gaps, uint64_t lost_records);
 
-bool xp_lock_gaps_meet(const struct xp_lock_gaps *gaps, uint32_t cpu, struct xp_time_span span);
-bool xp_lock_gaps_meet_anywhere(const struct xp_lock_gaps *gaps, struct xp_time_span span);
+bool xp_gaps_meet(const struct xp_gaps *gaps, uint32_t cpu, struct xp_time_span span);
+bool xp_gaps_meet_anywhere(const struct xp_gaps *gaps, struct xp_time_span span);
