@@ -60,6 +60,12 @@ void xp_sequence_finish(struct xp_sequence *sequence)
 	sequence->ended = true;
 }
 
+static bool describes_threads(uint32_t type)
+{
+	return type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2 || type == PERF_RECORD_COMM ||
+	       type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT;
+}
+
 static void apply_other(struct xp_sequence *sequence, struct xp_timed_record next,
 			struct xp_resolved_record *out)
 {
@@ -75,7 +81,8 @@ static void apply_other(struct xp_sequence *sequence, struct xp_timed_record nex
 		.cpu = trailer.cpu,
 		.cpumode = xp_record_cpumode(next.record),
 	};
-	xp_machine_apply(sequence->machine, next.record, next.time);
+	if (!sequence->skips_threads || !describes_threads(next.record->type))
+		xp_machine_apply(sequence->machine, next.record, next.time);
 }
 
 bool xp_sequence_take(struct xp_sequence *sequence, struct xp_resolved_record *out)

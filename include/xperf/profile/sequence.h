@@ -23,7 +23,8 @@ struct xp_sequence {
 	uint64_t newest_taken;
 	uint64_t late; /* records that came out after a newer one */
 	bool ended, untimed;
-	bool skips_threads; /* set by a caller that needs neither `state` nor `time` of a record */
+	/* Set by a caller that has no use for threads and mappings, or for `state` and `time`. */
+	bool skips_threads;
 };
 
 void xp_sequence_init(struct xp_sequence *sequence, struct xp_machine *machine,

@@ -80,6 +80,14 @@ static void see(struct xp_sched_task *task, const struct xp_sched_subject *subje
 	task->seen = true;
 }
 
+/* A name seldom changes. Without this, the benchmark's `sched latency` takes 3% longer. */
+static inline bool keeps_comm(const struct xp_sched_task *task, const struct xp_payload_field *comm,
+			      struct xp_bytes payload)
+{
+	return (uint64_t)comm->offset + sizeof(task->comm) <= payload.size &&
+	       !memcmp(task->comm, payload.bytes + comm->offset, sizeof(task->comm));
+}
+
 static void leave(struct xp_sched *sched, struct xp_sched_task *task, char state, uint64_t time)
 {
 	task->awake = state == 'R';
@@ -138,7 +146,8 @@ static void take_switch(struct xp_sched *sched, const struct xp_sched_format *fo
 		xp_sched_letter(sched->formats, format, xp_load_u32(payload.bytes + format->state));
 	if (sample->head.tid == task->tid)
 		task->pid = sample->head.pid;
-	see(task, &format->task, payload);
+	if (!keeps_comm(task, format->task.comm, payload))
+		see(task, &format->task, payload);
 	leave(sched, task, out->state, out->time);
 
 	arrive(sched, next, out->time);

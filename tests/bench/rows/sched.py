@@ -29,4 +29,5 @@ def sched_latency(small):
     repeat("real.data", "perf.data", copies)
     arguments = ["sched", "latency", "-i", "perf.data"]
     yield Comparison(f"`sched latency`, {real * copies:,} events: {real:,} real ones, repeated; "
-                     "against perf 6.12", [XPERF, *arguments], [perf, *arguments], same_delays)
+                     "against perf 6.12", [XPERF, *arguments], [perf, *arguments], same_delays,
+                     released=False)
