@@ -61,3 +61,21 @@ struct xp_error *xp_verbs_run(const struct xp_command *verbs, struct xp_invocati
 	print_overview(invocation->command, verbs);
 	return NULL;
 }
+
+struct xp_error *xp_verbs_refuse(const struct xp_absent_verb *absent,
+				 const struct xp_invocation *invocation)
+{
+	char *const *argv = invocation->argv;
+	int first = 0;
+
+	/* -i FILE and flags may stand before the verb. */
+	while (first < invocation->argc && argv[first][0] == '-')
+		first += 1 + (!strcmp(argv[first], "-i") || !strcmp(argv[first], "--input"));
+	for (; first < invocation->argc && absent->word; absent++)
+		if (!strcmp(argv[first], absent->word))
+			return xp_error_remedy(xp_error_new("'%s %s' is not supported",
+							    invocation->command->name,
+							    absent->word),
+					       "%s", absent->instead);
+	return NULL;
+}

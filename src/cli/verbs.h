@@ -10,5 +10,14 @@
  */
 XP_MUST_USE struct xp_error *xp_verbs_run(const struct xp_command *verbs,
 					  struct xp_invocation *invocation);
+
+/* A verb of perf's that xperf lacks, and the remedy. */
+struct xp_absent_verb {
+	const char *word, *instead;
+};
+
+/* Fails if the arguments name one of these, which end with a zeroed one. */
+XP_MUST_USE struct xp_error *xp_verbs_refuse(const struct xp_absent_verb *absent,
+					     const struct xp_invocation *invocation);
 /* "record" of "mem record". */
 const char *xp_verb_word(const struct xp_command *verb);

@@ -17,11 +17,11 @@ require_scheduler_events() {
 	require_event sched:sched_switch
 }
 
-# Sets PERF to one that takes sched_waking for a wake-up, and R+ for a preemption.
+# Sets ORACLE to one that takes sched_waking for a wake-up, and R+ for a preemption.
 require_recent_perf() {
 	require_scheduler_events
-	for PERF in perf "$BACKPORTED"; do
-		[[ $("$PERF" sched timehist -h 2>&1) != *--show-prio* ]] || return 0
+	for ORACLE in perf "$BACKPORTED"; do
+		[[ $("$ORACLE" sched timehist -h 2>&1) != *--show-prio* ]] || return 0
 	done
 	skip "needs perf 6.12, which 'scripts/bench sched_latency' fetches"
 }
@@ -47,7 +47,7 @@ assert_same_latencies() {
 @test "counts and delays per thread equal perf's, on 'perf sched record' of its messaging benchmark" {
 	require_recent_perf
 	perf sched record -q -N --no-bpf-event -m 8192 -- "${MESSAGING[@]}" >/dev/null
-	assert_same_latencies "$PERF"
+	assert_same_latencies "$ORACLE"
 }
 
 @test "they equal those of any perf, on the wake-ups and states that all its versions understand" {
@@ -60,21 +60,21 @@ assert_same_latencies() {
 @test "perf reads 'sched record', and has the same switches in timehist" {
 	require_recent_perf
 	xperf sched record -q -m 32M -- "${MESSAGING[@]}" >/dev/null
-	assert_same_latencies "$PERF"
+	assert_same_latencies "$ORACLE"
 	# perf guesses at a run whose start is missing, and forgets a thread's wait once it has exited.
 	xperf sched timehist --json 2>/dev/null | jq -r 'select(.comm == "sched-messaging" and .run_ns and
 		.delay_ns and (.state | test("[RS]"))) | "\(.time_ns / 1000 | floor) \(.tid)"' >timed
-	for program in "$XPERF" "$PERF"; do
+	for program in "$XPERF" "$ORACLE"; do
 		"$program" sched timehist --state -i perf.data 2>/dev/null | awk '
 			FILENAME == "timed" { timed[$0]; next }
 			{ time = $1; sub(/\./, "", time); split($3, task, /[][]/) }
 			(time " " task[2]) in timed && task[1] == "sched-messaging" { print $1, $2, $3, $4, $5, $6, $7 }
 		' timed - | sort >"${program##*/}.lines"
 	done
-	assert_between "$(wc -l <"${PERF##*/}.lines")" 100 10000000
+	assert_between "$(wc -l <"${ORACLE##*/}.lines")" 100 10000000
 	# The last runs of an exiting thread follow its EXIT record.
-	assert_empty "$(comm -13 "${XPERF##*/}.lines" "${PERF##*/}.lines" | awk '$4 + $5 > 0')"
-	assert_between "$(comm -12 "${XPERF##*/}.lines" "${PERF##*/}.lines" | wc -l)" 100 10000000
+	assert_empty "$(comm -13 "${XPERF##*/}.lines" "${ORACLE##*/}.lines" | awk '$4 + $5 > 0')"
+	assert_between "$(comm -12 "${XPERF##*/}.lines" "${ORACLE##*/}.lines" | wc -l)" 100 10000000
 }
 
 @test "'sched record' takes all CPUs, call chains and the command's status" {

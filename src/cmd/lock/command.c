@@ -2,23 +2,12 @@
 #include "cmd/lock/contention.h"
 #include "cmd/lock/record.h"
 
-/* perf's other verbs. */
-static struct xp_error *refuse_verb(const char *word)
-{
-	static const struct {
-		const char *verb, *instead;
-	} refused[] = {
-		{ "report", "lock contention -l" },
-		{ "info", "lock contention -t" },
-		{ "script", "script" },
-	};
-
-	for (size_t i = 0; i < XP_ARRAY_SIZE(refused); i++)
-		if (!strcmp(word, refused[i].verb))
-			return xp_error_remedy(xp_error_new("'lock %s' is not supported", word),
-					       "use 'xperf %s'", refused[i].instead);
-	return NULL;
-}
+static const struct xp_absent_verb absent[] = {
+	{ "report", "use 'xperf lock contention -l'" },
+	{ "info", "use 'xperf lock contention -t'" },
+	{ "script", "use 'xperf script'" },
+	{ 0 },
+};
 
 static struct xp_error *run(struct xp_invocation *invocation)
 {
@@ -30,8 +19,7 @@ static struct xp_error *run(struct xp_invocation *invocation)
 		{ 0 },
 	};
 
-	if (invocation->argc)
-		XP_TRY(refuse_verb(invocation->argv[0]));
+	XP_TRY(xp_verbs_refuse(absent, invocation));
 	return xp_verbs_run(verbs, invocation);
 }
 

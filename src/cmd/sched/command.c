@@ -1,24 +1,13 @@
 #include "cli/verbs.h"
 #include "cmd/sched/verbs.h"
 
-/* perf's other verbs. */
-static struct xp_error *refuse_verb(const char *word)
-{
-	static const struct {
-		const char *verb, *instead;
-	} refused[] = {
-		{ "map", "'xperf sched timehist -V -n' shows each switch under its CPU" },
-		{ "replay", "use perf for it; perf reads xperf's recordings" },
-		{ "script", "use 'xperf script'" },
-		{ "stats", "use perf for it, or watch /proc/schedstat with 'xperf stat -F'" },
-	};
-
-	for (size_t i = 0; i < XP_ARRAY_SIZE(refused); i++)
-		if (!strcmp(word, refused[i].verb))
-			return xp_error_remedy(xp_error_new("'sched %s' is not supported", word),
-					       "%s", refused[i].instead);
-	return NULL;
-}
+static const struct xp_absent_verb absent[] = {
+	{ "map", "'xperf sched timehist -V -n' shows each switch under its CPU" },
+	{ "replay", "use perf for it; perf reads xperf's recordings" },
+	{ "script", "use 'xperf script'" },
+	{ "stats", "use perf for it, or watch /proc/schedstat with 'xperf stat -F'" },
+	{ 0 },
+};
 
 static struct xp_error *run(struct xp_invocation *invocation)
 {
@@ -31,14 +20,8 @@ static struct xp_error *run(struct xp_invocation *invocation)
 		  "[OPTION...]", XP_EXIT_FAILURE, xp_sched_timehist },
 		{ 0 },
 	};
-	int first = 0;
 
-	/* As in perf, -i FILE and flags may stand before the verb. */
-	while (first < invocation->argc && invocation->argv[first][0] == '-')
-		first += 1 + (!strcmp(invocation->argv[first], "-i") ||
-			      !strcmp(invocation->argv[first], "--input"));
-	if (first < invocation->argc)
-		XP_TRY(refuse_verb(invocation->argv[first]));
+	XP_TRY(xp_verbs_refuse(absent, invocation));
 	return xp_verbs_run(verbs, invocation);
 }
 
