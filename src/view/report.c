@@ -64,7 +64,8 @@ bool xp_report_shows(const struct xp_report *report, const struct xp_hist_event 
 {
 	if (report->options->wall)
 		return event->event == &report->wall.event;
-	if (report->options->latency && xp_event_is_interval(event->event))
+	if (report->options->latency &&
+	    (xp_event_is_interval(event->event) || !strcmp(event->event->name, XP_WAKER_EVENT)))
 		return false;
 	return !report->options->event || xp_event_is_called(event->event, report->options->event);
 }

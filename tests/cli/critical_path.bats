@@ -128,7 +128,7 @@ require_wakeups() {
 
 @test "the slow stage of a pipeline has at least 80% of the path" {
 	require_wakeups
-	xperf record -q --off-cpu "$WORKLOADS/stages" 30 40000000
+	xperf record -q --off-cpu "$WORKLOADS/stages" 12 160000000
 	# On a busy machine, the time in which digest() is preempted is its own too.
 	xperf report --critical-path --json --no-children -s sym >path.json
 	assert_equal "$(jq -r '.events[0].rows[0].sym' path.json)" digest

@@ -102,6 +102,17 @@ build_recordings() {
 		sample kernel=1 ip=0xffff4010 event=1 raw=$wait
 		sample kernel=1 ip=0xffff4010 event=1 raw=$wait tid=3
 	END
+	build_recording path <<-END
+		event name=cpu-clock fields=+callchain switches=1 on_exec=1
+		event name=offcpu-time config=10 fields=+callchain,aux
+		$(tasks_script)
+		sample ip=0x11200 pid=2 period=900 repeat=2
+		switch pid=2 out=1
+		sample event=1 pid=2 period=500 waker=timer
+		sample event=1 period=4000 waker=2
+		sample event=1 period=1000 queued=1 waker=2
+		exit pid=1
+	END
 	build_recording scheduler <<-END
 		$(sched_events)
 		$(tasks_script | grep -v ^machine)

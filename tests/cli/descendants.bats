@@ -142,6 +142,13 @@ start_postgresql() {
 	wait_until grep -qs ^ready data/postmaster.pid
 }
 
+@test "PostgreSQL: cmdline tells the running writer from a new backend" {
+	start_postgresql
+	xperf record -q -e cpu-clock:u --cmdlines -p "$POSTMASTER" --descendants "${PGBENCH[@]}" -i -q -s 2 postgres
+	assert_contains "$(xperf report --tasks -s cmdline)" "postgres: walwriter"
+	assert_matches "$(xperf report -q -s cmdline | head -n 1)" 'postgres: bench postgres \[local\]'
+}
+
 @test "PostgreSQL under pgbench: --descendants has the CPU time that /proc gives" {
 	start_postgresql
 	"${PGBENCH[@]}" -i -q postgres
