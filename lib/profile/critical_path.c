@@ -163,19 +163,19 @@ static bool step_back(struct walk *walk)
 {
 	const struct xp_lifeline *thread = &walk->timeline->threads.items[walk->thread];
 	const struct xp_absence *absence = absence_before(thread, walk->time);
+	const bool has_parent = thread->forked && thread->parent != XP_NOT_FOUND;
+	const bool is_dead_end = walk->time <= thread->begin && !has_parent;
 
 	if (walk->time <= walk->path->begin)
 		return false;
-	if (walk->client != XP_NOT_FOUND && walk->time <= walk->client_waits_from)
+	if (walk->client != XP_NOT_FOUND && (is_dead_end || walk->time <= walk->client_waits_from))
 		move_to(walk, walk->client, 0);
 	else if (absence && absence->end >= walk->time)
 		pass_absence(walk, absence);
 	else if (walk->time > thread->begin)
 		keep(walk, absence ? absence->end : thread->begin, true);
-	else if (thread->forked && thread->parent != XP_NOT_FOUND)
+	else if (has_parent)
 		move_to(walk, thread->parent, 0);
-	else if (walk->client != XP_NOT_FOUND)
-		move_to(walk, walk->client, 0);
 	else
 		return false;
 	return true;

@@ -205,15 +205,16 @@ static uint32_t add_thread(struct xp_timeline *timeline, uint32_t pid, uint32_t 
 	const uint32_t process =
 		pid == tid ? (uint32_t)timeline->threads.count : present_thread(timeline, pid, pid);
 	const uint32_t index = (uint32_t)timeline->threads.count;
+	uint32_t *newest = xp_map_get_or_add(&timeline->newest, tid, XP_NOT_FOUND);
 
 	xp_vec_push(&timeline->threads, { .pid = pid,
 					  .tid = tid,
 					  .parent = XP_NOT_FOUND,
 					  .process = process,
-					  .older = xp_timeline_find(timeline, tid, UINT64_MAX),
+					  .older = *newest,
 					  .begin = timeline->begin,
 					  .end = timeline->end });
-	*xp_map_get(&timeline->newest, tid) = index;
+	*newest = index;
 	return index;
 }
 

@@ -67,6 +67,7 @@ lines() {
 	wait_until grep -qs split "/proc/$PID/comm"
 	spinner=$PID
 	in_background "$XPERF" record -q -e cpu-clock:u -p "$spinner" --switch-output=1s
+	# shellcheck disable=SC2016  # for eval
 	wait_until eval '(($(compgen -G "perf.data.2*" | wc -l) >= 2))'
 	kill -TERM "$PID"
 	finish "$PID" || true

@@ -28,7 +28,7 @@ run_of() {
 
 # `slow` ends last, although `beside` computes for longer.
 build() {
-	run_of "$@" <<-EOF
+	run_of <<-EOF
 		$(ran 1 1000 1100 1)
 		fork pid=2 ppid=1 time=1100000000
 		fork pid=3 ppid=1 time=1100000000
@@ -149,6 +149,7 @@ require_wakeups() {
 	functions_in 80 | sed 's/int f/int g/' >beside.c
 	echo 'int main(void) { return 0; }' >main.c
 	printf '%s\n' 'app: slow.o beside.o main.o' '	cc -o app $^' '%.o: %.c' '	cc -O2 -c $<' >Makefile
+	# shellcheck disable=SC2016  # for the inner shell
 	env -u MAKEFLAGS -u MAKELEVEL PATH=/usr/bin:/bin "$XPERF" record -q --off-cpu \
 		bash -c 'start=$EPOCHREALTIME; make -s -j2; echo "$EPOCHREALTIME - $start" >took'
 	xperf report --critical-path --json --no-children -s cmdline >path.json
