@@ -67,7 +67,7 @@ family() {
 @test "perf's recording has the tasks that perf lists" {
 	require_perf
 	perf record -q -N --no-bpf-event -e task-clock:u sh -c 'sleep 0.1; sh -c "ls; ls"; true' >/dev/null
-	assert_equal "$(tasks '"\(.tid):\(.comm)"')" \
-		"$(perf report --tasks | tr -d '|' | awk '$1 + 0 { print $2 ":" $4 }' | paste -s -d ' ')"
+	assert_equal "$(tasks '"\(.tid):\(.comm)"' | tr ' ' '\n' | sort)" \
+		"$(perf report --tasks | tr -d '|' | awk '$1 + 0 { print $2 ":" $4 }' | sort)"
 	assert_between "$(tasks 'select(.comm == "sleep") | .wall_ns')" 1e8 "$(tasks 'select(.depth == 0) | .wall_ns')"
 }
