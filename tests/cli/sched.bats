@@ -84,6 +84,10 @@ assert_same_latencies() {
 	assert_contains "$(perf sched timehist -i perf.data 2>&1)" "sh[$(<pid)]"
 	assert_matches "$(xperf sched timehist -p "$(<pid)" --max-stack 9)" "sh\[$(<pid)\] .* <- "
 	xperf sched latency -p --json | jq -e --argjson pid "$(<pid)" 'any(.rows[]; .tid != $pid)'
+	(($(nproc) > 1)) || return 0
+	xperf sched record -q -C 0 true
+	run -0 xperf sched latency
+	assert_contains "$output" "if only some CPUs were recorded"
 }
 
 @test "recordings of other kernels give the switches that script shows" {

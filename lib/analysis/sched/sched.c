@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "formats.h"
+#include "xperf/data/event_name.h"
 
 enum {
 	COMMON_PID = 4 /* in every tracepoint's data: the thread that hit it */
@@ -256,6 +257,12 @@ enum xp_sched_kind xp_sched_take(struct xp_sched *sched, const struct xp_resolve
 
 void xp_sched_notices(const struct xp_sched *sched, struct xp_notices *notices)
 {
+	const struct xp_recording *recording = sched->machine->objects.recording;
+	const size_t rings = xp_find_tracepoint(recording, XP_SCHED_SWITCH)->ids.count;
+
+	if (rings > 0 && rings < recording->env.cpus_online)
+		xp_notice(notices, "if only some CPUs were recorded, a thread's time on the others "
+				   "may count as a delay; record all, and give -C here");
 	if (!sched->switches)
 		xp_notice(notices, "no context switch was recorded");
 	else if (!sched->has_wakeups)
