@@ -4,10 +4,11 @@
 
 PEERS_SOURCE=linux-source-6.12
 
-# Debian's own build is stripped, and the tests look for the workloads' symbols.
+# Debian's own build is stripped, and the tests look for the workloads' symbols. It keeps the libraries
+# that commands and options depend on, as xperf's option tables are held against it.
 build_reference_perf() {
-	local without=(AUXTRACE CAPSTONE DEMANGLE DWARF JEVENTS JVMTI LIB{AUDIT,BABELTRACE,BPF,CAP,CRYPTO}
-		LIB{DEBUGINFOD,LLVM,NUMA,PERL,PFM4,PYTHON,TRACEEVENT,UNWIND} SDT SHELLCHECK SLANG)
+	local without=(CAPSTONE DEMANGLE JEVENTS JVMTI LIB{AUDIT,BABELTRACE,BPF,CAP,CRYPTO}
+		LIB{DEBUGINFOD,LLVM,NUMA,PERL,PFM4,PYTHON,UNWIND} SDT SHELLCHECK SLANG)
 	without=("${without[@]/#/NO_}")
 	env -u SANITIZE -u STATIC -u CFLAGS -u MAKEFLAGS \
 		make -C "$1" -f Makefile.perf -j "$(nproc)" WERROR=0 EXTRA_CFLAGS='-O0 -g0' "${without[@]/%/=1}" perf
@@ -31,7 +32,7 @@ unpack_perf_tests() (
 # Exports XPERF_PERF_TESTS, that directory, unless Debian's package is not to be had.
 require_perf_tests() {
 	local directory=$CACHE/peers/$PEERS_SOURCE
-	if "$directory/perf" version &>/dev/null; then
+	if "$directory/perf" check feature libtraceevent &>/dev/null; then
 		:
 	elif [[ $(LC_ALL=C apt-cache policy "$PEERS_SOURCE" 2>/dev/null) != *'Candidate: '[0-9]* ]]; then
 		say "this machine's package sources lack $PEERS_SOURCE, so perf's tests will skip"

@@ -258,6 +258,6 @@ load record
 		--all-user --all-kernel|exclude each other
 		-e duration_time,cpu-clock|xperf stat
 		-o missing/file|missing
-		--kcore|--kcore
+		--aux-sample|--aux-sample
 	END
 }
