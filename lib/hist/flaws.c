@@ -220,6 +220,7 @@ void xp_hist_notices(const struct xp_hist *hist, struct xp_notices *notices)
 	xp_explain_unnamed(&hist->flaws, &hist->machine->objects, hist->unnamed_samples.items,
 			   hist->unnamed_samples.count, notices);
 	xp_explain_types(hist, notices);
+	xp_explain_own_cost(hist, notices);
 	xp_explain_stacks(&hist->flaws, source, hist->profile->options.max_stack, notices);
 	if (hist->flaws.cut && share_of(&hist->flaws, hist->flaws.cut) >= 1) {
 		xp_notice_sleepers(hist->profile->recording, notices);

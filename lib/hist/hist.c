@@ -19,8 +19,10 @@ static uint32_t fold_bucket(struct xp_fold *fold, const struct xp_bucket *bucket
 		row = xp_row_of_bucket(fold, bucket);
 		xp_row_add(fold, row, bucket);
 		hist->flaws.samples += bucket->sums.samples;
-		if (hist->profile->options.facets & XP_FACET(OFFSET))
+		if (hist->profile->options.facets & XP_FACET(OFFSET)) {
 			xp_count_unnamed(hist, bucket);
+			xp_count_own_cost(fold, bucket);
+		}
 		if (fold->counts_types)
 			xp_count_types(hist, bucket);
 	}

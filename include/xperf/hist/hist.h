@@ -38,8 +38,9 @@ struct xp_flaws {
 
 struct xp_hist_event {
 	const struct xp_recorded_event *event;
-	struct xp_sums total;  /* what shares are of */
-	uint64_t other_period; /* likewise; see struct xp_bucket */
+	struct xp_sums total;			    /* what shares are of */
+	uint64_t other_period;			    /* likewise; see struct xp_bucket */
+	uint64_t switching_period, sampling_period; /* in the rows that profiling inflates */
 	XP_VEC(struct xp_row) rows;
 	XP_VEC(uint32_t) shown; /* the rows to show, heaviest first, each before those under it */
 	struct xp_keyset keys;	/* of each row: its depth, then its keys */
