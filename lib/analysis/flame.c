@@ -60,8 +60,9 @@ static uint32_t frame_of(struct walk *walk, uint32_t index)
 	const struct xp_object *object =
 		&walk->hist->machine->objects.all.items[location->frame.object];
 	XP_AUTO_FREE char *name =
-		location->named ? xp_strdup(location->name)
-				: xp_format(*object->name == '[' ? "%s" : "[%s]", object->name);
+		location->named || xp_object_is_mark(location->frame.object)
+			? xp_strdup(location->name)
+			: xp_format(*object->name == '[' ? "%s" : "[%s]", object->name);
 	const char *kind = xp_object_is_wait(location->frame.object) ? "waiting"
 			   : !location->named			     ? "unknown"
 			   : object->level == 'k'		     ? "kernel"

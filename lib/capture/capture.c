@@ -1,16 +1,12 @@
 #include "xperf/capture/capture.h"
 
-#include <sys/stat.h>
-
 #include "cmdlines.h"
 #include "detach.h"
 #include "existing.h"
 #include "rings.h"
 #include "tracing_data.h"
 #include "xperf/base/io.h"
-
-/* The kernel gives the first PID namespace this fixed number. */
-#define HOST_PID_NAMESPACE_INODE 0xeffffffc
+#include "xperf/system/privileges.h"
 
 struct xp_capture {
 	struct xp_stream stream; /* first, so that its callbacks find the rest */
@@ -170,9 +166,7 @@ static bool samples_kernel(const struct xp_capture *capture)
 
 static void notice_hidden_tasks(struct xp_notices *notices)
 {
-	struct stat status;
-
-	if (stat("/proc/self/ns/pid", &status) == 0 && status.st_ino != HOST_PID_NAMESPACE_INODE)
+	if (xp_in_pid_namespace())
 		xp_notice(
 			notices,
 			"tasks outside this PID namespace have the id 0, so their samples count as "
@@ -248,10 +242,21 @@ static bool leads_samplers(const struct xp_live_event *event)
 	return !event->tracks_only && xp_evsel_is_leader(event->evsel);
 }
 
+/* These start first, so that no wait begins whose end they would miss. */
+static struct xp_error *start_serving_waits(const struct xp_capture *capture)
+{
+	XP_VEC_FOREACH(event, &capture->events) {
+		if (event->serves_waits && !event->attr.enable_on_exec)
+			XP_TRY(xp_live_event_enable(event, true));
+	}
+	return NULL;
+}
+
 struct xp_error *xp_capture_start(struct xp_capture *capture)
 {
 	if (capture->request.options.starts_disabled)
 		return NULL;
+	XP_TRY(start_serving_waits(capture));
 	XP_VEC_FOREACH(event, &capture->events) {
 		if (leads_samplers(event) && !event->attr.enable_on_exec)
 			XP_TRY(xp_live_event_enable(event, true));
@@ -263,8 +268,8 @@ struct xp_error *xp_capture_start(struct xp_capture *capture)
 /* The timer starts last and stops first, so that it never shows a sampler to have missed time. */
 struct xp_error *xp_capture_enable(struct xp_capture *capture, bool enabled)
 {
-	if (!enabled)
-		XP_TRY(xp_live_event_enable(&capture->timer, false));
+	XP_TRY(enabled ? start_serving_waits(capture)
+		       : xp_live_event_enable(&capture->timer, false));
 	XP_VEC_FOREACH(event, &capture->events) {
 		if (leads_samplers(event))
 			XP_TRY(xp_live_event_enable(event, enabled));

@@ -63,7 +63,11 @@ static struct xp_error *choose_mode(struct xp_sampling *sampling, struct xp_noti
 
 	if (!error || sampling->off_cpu == XP_OFF_CPU_WAKERS)
 		return xp_error_context(error, "--off-cpu=wakers");
-	xp_notice_error(notices, xp_error_context(error, XP_NO_WAKEUPS));
+	xp_notice_error(
+		notices,
+		xp_error_context(
+			error,
+			"wake-ups are not seen, so sleeping includes the time queued for a CPU"));
 	sampling->off_cpu = XP_OFF_CPU_BASIC;
 	return NULL;
 }

@@ -5,6 +5,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "xperf/data/interval.h"
+
 #define KIB ((size_t)1024)
 /* What the kernel by default lets any user lock for each CPU. */
 #define USUAL_BYTES (512 * KIB)
@@ -12,6 +14,10 @@
 #define LARGE_BYTES (4096 * KIB)
 #define STACKS_IN_RING 512
 #define LARGE_TOTAL_BYTES (256 * KIB * KIB)
+/* Switches come far faster than samples, and just when the recorder has to queue for a CPU too. */
+#define SWITCHES_BYTES (16 * KIB * KIB)
+#define SWITCHES_IN_RING 4096
+#define SWITCHES_SHARE_OF_MEMORY 32
 
 static size_t page_size(void)
 {
@@ -20,15 +26,23 @@ static size_t page_size(void)
 
 static size_t suitable_bytes(const struct xp_live_events *events, size_t ring_count)
 {
-	size_t bytes = USUAL_BYTES;
+	const size_t memory = (size_t)sysconf(_SC_PHYS_PAGES) * page_size();
+	size_t bytes = USUAL_BYTES, total = LARGE_TOTAL_BYTES;
 
 	XP_VEC_FOREACH(event, events) {
+		const bool are_switches = !strcmp(event->evsel->name, XP_OFF_CPU_EVENT);
+		const size_t stacks = are_switches ? SWITCHES_IN_RING : STACKS_IN_RING;
+
 		if (event->attr.sample_type & (PERF_SAMPLE_STACK_USER | PERF_SAMPLE_RAW))
 			bytes = XP_MAX(bytes, LARGE_BYTES);
-		while (bytes < STACKS_IN_RING * (size_t)event->attr.sample_stack_user)
+		if (are_switches) {
+			bytes = XP_MAX(bytes, SWITCHES_BYTES);
+			total = memory / SWITCHES_SHARE_OF_MEMORY;
+		}
+		while (bytes < stacks * event->attr.sample_stack_user)
 			bytes *= 2;
 	}
-	while (bytes > USUAL_BYTES && bytes * ring_count > LARGE_TOTAL_BYTES)
+	while (bytes > USUAL_BYTES && bytes * ring_count > total)
 		bytes /= 2;
 	return bytes;
 }

@@ -19,6 +19,9 @@
 #include "xperf/data/sideband.h"
 #include "xperf/system/live_tasks.h"
 
+/* Waits with copies of stacks are passed on while they are in the cache. */
+#define BATCH_BYTES (256 << 10)
+
 enum step_kind {
 	STEP_NONE,
 	STEP_SAMPLED, /* just before it leaves */
@@ -61,6 +64,7 @@ struct thread {
 	uint32_t cpu;
 	struct xp_buf sample; /* where it left; empty if that is not known */
 	uint64_t seen;	      /* if the sample is from /proc: when that was read; else 0 */
+	bool stack_is_sent;   /* with the sleep that this wait follows: see unwinding.c */
 	uint64_t cgroup;      /* at its last switch; a new thread has its parent's */
 
 	struct xp_waker waker;
@@ -73,8 +77,7 @@ struct off_cpu_stage {
 	struct xp_stage_context context;
 	const struct xp_recorded_event *switches; /* as captured */
 	struct xp_sample_plan waits;		  /* as they leave this stage */
-	/* The event of the switch records. If it is not that one, it has those of other threads
-	 * too. */
+	/* The event of the switch records: that one, or else one of all CPUs. */
 	const struct xp_recorded_event *returns;
 	uint32_t first_serving; /* the index from which events serve this stage alone */
 	const struct xp_recorded_event *wakers; /* as captured, or NULL */
@@ -87,6 +90,7 @@ struct off_cpu_stage {
 	struct xp_round_queue queue;
 	struct xp_buf trimmed; /* a sample on its way there */
 
+	struct xp_kernel_functions kernel_functions; /* for the stacks in /proc */
 	struct xp_tasks first_tasks; /* all that have the event, unless it is inherited */
 	XP_LIVE_TASKS(pid_t, struct thread) threads;
 	struct xp_pairing pairing;
@@ -116,8 +120,9 @@ static struct xp_blocker blocker_of(struct off_cpu_stage *off, struct thread *th
 {
 	const uint32_t cpu =
 		thread->kind == QUEUED && return_cpu != XP_NO_ID ? return_cpu : thread->cpu;
-	const struct xp_blocker blocker = xp_scheduler_blocker(
-		off->scheduler, cpu, thread->wait.begin, end, cpu == return_cpu);
+	const struct xp_blocker blocker =
+		xp_scheduler_blocker(off->scheduler, cpu, thread->wait.begin, end,
+				     cpu == return_cpu ? thread->life.task.tid : 0);
 	const struct xp_runnable_wait wait = { .task = thread->life.task,
 					       .cgroup = thread->cgroup,
 					       .begin = thread->wait.begin,
@@ -168,6 +173,11 @@ static void append_wait(struct off_cpu_stage *off, struct thread *thread, uint64
 	if (end < thread->seen)
 		sample = (struct xp_sample){ .head.cpumode = PERF_RECORD_MISC_KERNEL,
 					     .cgroup = sample.cgroup };
+	if (thread->stack_is_sent)
+		sample.user_stack.size = 0;
+	thread->stack_is_sent = thread->kind == SLEEPING && thread->waker.kind &&
+				off->switches->to_unwind &&
+				!off->context.options->off_cpu_threshold_ns;
 	thread->cgroup = sample.cgroup;
 	if (off->scheduler && thread->kind != SLEEPING)
 		causes.blocker = blocker_of(off, thread, end, return_cpu);
@@ -204,7 +214,7 @@ static void begin_wait(struct off_cpu_stage *off, struct thread *thread, enum wa
 static void clear_wait(struct thread *thread)
 {
 	xp_buf_deinit(&thread->sample);
-	thread->wait.open = false;
+	thread->wait.open = thread->stack_is_sent = false;
 	thread->waker = thread->early_waker = (struct xp_waker){ 0 };
 	thread->seen = 0;
 }
@@ -321,24 +331,22 @@ static void append_waker(struct off_cpu_stage *off, const struct xp_record *reco
 static void take_scheduler_sample(struct off_cpu_stage *off, const struct xp_record *record,
 				  uint64_t time)
 {
-	struct xp_wakeup wakeup;
-	struct thread *thread =
-		xp_scheduler_add(off->scheduler, xp_sample_event(off->context.captured, record),
-				 record, &wakeup)
-			? xp_map_find(&off->threads, wakeup.tid)
-			: NULL;
+	const struct xp_recorded_event *event = xp_sample_event(off->context.captured, record);
+	struct xp_waker waker;
+	const pid_t woken = xp_scheduler_add(off->scheduler, event, record, &waker);
+	struct thread *thread = woken ? xp_map_find(&off->threads, woken) : NULL;
 
 	if (!thread)
 		return;
 	if (!thread->wait.open)
-		thread->early_waker = wakeup.waker;
+		thread->early_waker = waker;
 	if (!thread->wait.open || thread->kind != SLEEPING)
 		return;
-	thread->waker = wakeup.waker;
+	thread->waker = waker;
 	time = XP_MAX(time, thread->wait.begin);
 	xp_pairing_end(&off->pairing, &thread->wait, time);
 	if (time > thread->wait.begin) {
-		if (off->wakers && wakeup.waker.kind == XP_WAKER_THREAD &&
+		if (off->wakers && waker.kind == XP_WAKER_THREAD &&
 		    !is_too_short(off, thread, time))
 			append_waker(off, record, time - thread->wait.begin);
 		append_wait(off, thread, time, XP_NO_ID);
@@ -348,8 +356,7 @@ static void take_scheduler_sample(struct off_cpu_stage *off, const struct xp_rec
 
 static bool is_on_chosen_cpu(const struct off_cpu_stage *off, uint32_t cpu)
 {
-	return off->returns == off->switches ||
-	       xp_cpus_contain(&off->context.options->off_cpu->cpus, (int)cpu);
+	return xp_cpus_contain(&off->context.options->off_cpu->cpus, (int)cpu);
 }
 
 /* A new thread waits for its first CPU. Under -G, only a sample shows that its parent counts. */
@@ -405,6 +412,15 @@ static void take_name(struct off_cpu_stage *off, struct step step, const struct 
 		xp_scheduler_rename(off->scheduler, step.cpu, comm.name);
 }
 
+/* The switch records of all CPUs are also those of threads that do not count, and have no sample.
+ */
+static void take_departure(struct off_cpu_stage *off, struct thread *thread, struct step step)
+{
+	if (thread->sample.size || off->returns == off->switches)
+		begin_wait(off, thread, step.kind == STEP_PREEMPTED ? PREEMPTED : SLEEPING,
+			   step.time, step.cpu);
+}
+
 static void take_step(struct off_cpu_stage *off, struct step step, const struct xp_record *record)
 {
 	struct thread *thread = thread_of(off, step.task);
@@ -441,19 +457,19 @@ static void take_step(struct off_cpu_stage *off, struct step step, const struct 
 		thread->inherited = false;
 	} else if (record->type == PERF_RECORD_FORK) {
 		take_fork(off, thread, step, record);
-	} else if (step.kind != STEP_BEGINS &&
-		   (thread->sample.size || off->returns == off->switches)) {
-		begin_wait(off, thread, step.kind == STEP_SLEEPS ? SLEEPING : PREEMPTED, step.time,
-			   step.cpu);
+	} else if (step.kind != STEP_BEGINS) {
+		take_departure(off, thread, step);
 	}
 }
 
-static void take_queued(struct off_cpu_stage *off, uint64_t until)
+/* True if it stopped because it had added a batch's worth of waits. */
+static bool take_some(struct off_cpu_stage *off, uint64_t until)
 {
 	struct xp_timed_record next;
+	const size_t full = off->out.records.size + BATCH_BYTES;
 	bool is_own;
 
-	while (xp_round_queue_pop(&off->queue, until, &next)) {
+	while (off->out.records.size < full && xp_round_queue_pop(&off->queue, until, &next)) {
 		const struct step step = step_of(off, next.record, &is_own);
 
 		if (next.record->type == PERF_RECORD_COMM)
@@ -465,6 +481,13 @@ static void take_queued(struct off_cpu_stage *off, uint64_t until)
 		else if (step.kind != STEP_RENAMES)
 			take_step(off, step, next.record);
 	}
+	return off->out.records.size >= full;
+}
+
+static void take_all(struct off_cpu_stage *off)
+{
+	while (take_some(off, UINT64_MAX))
+		continue;
 }
 
 /* Encoding a sample again leaves out the padding of its stack's copy. */
@@ -495,7 +518,7 @@ static uint64_t split_waits(struct off_cpu_stage *off)
 {
 	const uint64_t now = xp_clock_ns(off->switches->attr.clockid);
 
-	take_queued(off, UINT64_MAX);
+	take_all(off);
 	XP_VEC_FOREACH(thread, &off->threads) {
 		if (!is_waiting(thread) || now <= thread->wait.begin)
 			continue;
@@ -518,7 +541,8 @@ static struct xp_error *add(struct xp_stage *stage, const struct xp_batch *batch
 
 	if (batch->rounds) {
 		xp_round_queue_end_round(&off->queue);
-		take_queued(off, off->queue.safe_time);
+		while (take_some(off, off->queue.safe_time))
+			XP_TRY(xp_stage_pass_built(stage, &off->out));
 		XP_TRY(xp_stage_pass_built(stage, &off->out));
 		return xp_stage_pass(stage, batch);
 	}
@@ -554,7 +578,7 @@ static struct xp_error *end_pass(struct xp_stage *stage)
 	const uint64_t reached = off->queue.safe_time;
 
 	if (!stage->pass_had_round)
-		take_queued(off, UINT64_MAX);
+		take_all(off);
 	if (xp_sweep_is_due(&off->threads.sweep, off->threads.count, reached))
 		xp_live_tasks_sweep(&off->threads, xp_clock_ns(off->switches->attr.clockid),
 				    reached, release_thread, off);
@@ -601,7 +625,7 @@ static void open_waits(struct off_cpu_stage *off)
 
 	off->enabled_at = now;
 	list_watched(off, &tasks);
-	xp_sleepers_read(&tasks, off->switches, &sleepers);
+	xp_sleepers_read(&tasks, off->switches, &off->kernel_functions, &sleepers);
 	XP_VEC_FOREACH(sleeper, &sleepers) {
 		struct thread *thread = thread_of(off, sleeper->task);
 
@@ -679,6 +703,7 @@ static void destroy(struct xp_stage *stage)
 	xp_map_deinit(&off->threads);
 	xp_scheduler_destroy(off->scheduler);
 	xp_throttling_deinit(&off->throttling);
+	xp_kernel_functions_deinit(&off->kernel_functions);
 	xp_vec_deinit(&off->first_tasks);
 	xp_round_queue_deinit(&off->queue);
 	xp_buf_deinit(&off->trimmed);
@@ -751,6 +776,9 @@ struct xp_stage *xp_off_cpu_stage_create(const struct xp_stage_context *context)
 	describe_stored(off);
 	if (off->scheduler)
 		xp_throttling_init(&off->throttling, switches->attr.clockid);
+	/* Once the events run, the rings would fill meanwhile. */
+	if (!switches->attr.enable_on_exec)
+		xp_kernel_functions_read(&off->kernel_functions);
 	if (!switches->attr.inherit)
 		off->first_tasks = xp_current_tasks(context->options->off_cpu);
 	return &off->stage;

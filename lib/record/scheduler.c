@@ -5,6 +5,7 @@
 #include "xperf/capture/off_cpu.h"
 #include "xperf/data/payload.h"
 #include "xperf/symbol/kernel_lookup.h"
+#include "xperf/system/privileges.h"
 #include "xperf/system/target.h"
 
 enum {
@@ -14,6 +15,7 @@ enum {
 	COMMON_FLAGS_OFFSET = 2,
 	COMMON_PID_OFFSET = 4,
 	COMMON_SIZE = 8,
+	/* In prev_state. */
 	STATE_DEAD_OR_ZOMBIE = 0x30,
 };
 
@@ -89,6 +91,7 @@ struct xp_scheduler *xp_scheduler_create(const struct xp_recording *captured,
 
 	scheduler->payloads = xp_payloads_create(captured, NULL, NULL);
 	scheduler->switches = switches;
+	scheduler->in_namespace = xp_in_pid_namespace();
 	scheduler->woken = field_of(scheduler, wakeups, "pid");
 	scheduler->prev_comm = field_of(scheduler, switches, "prev_comm");
 	scheduler->prev_state = field_of(scheduler, switches, "prev_state");
@@ -96,7 +99,8 @@ struct xp_scheduler *xp_scheduler_create(const struct xp_recording *captured,
 	scheduler->next_pid = field_of(scheduler, switches, "next_pid");
 	if (!scheduler->woken || !scheduler->prev_comm || !scheduler->prev_state ||
 	    !scheduler->next_comm || !scheduler->next_pid) {
-		xp_notice(notices, XP_NO_WAKEUPS ": this kernel's tracepoints lack a field");
+		xp_notice(notices,
+			  "this kernel's tracepoints lack a field, so wake-ups are not seen");
 		xp_scheduler_destroy(scheduler);
 		return NULL;
 	}
@@ -147,20 +151,20 @@ static void add_switch(struct xp_scheduler *scheduler, const struct xp_sample *s
 {
 	struct cpu *cpu = xp_map_get(&scheduler->cpus, sample->head.cpu);
 	struct run *ended = &cpu->runs[cpu->run_count++ % RUNS_KEPT];
+	const uint64_t state = xp_payload_number(scheduler->prev_state, sample->raw, 0);
 
 	*ended = run_of(global_id, xp_payload_string(scheduler->prev_comm, sample->raw));
 	ended->end = sample->head.time;
 	ended->who.cgroup = global_id ? sample->cgroup : 0;
 	cpu->current = run_of((uint32_t)xp_payload_number(scheduler->next_pid, sample->raw, 0),
 			      xp_payload_string(scheduler->next_comm, sample->raw));
-	if (!scheduler->in_namespace || !sample->head.tid)
-		return;
+	if (scheduler->in_namespace && sample->head.tid) {
+		pid_t *id = xp_map_get(&scheduler->ids_here, global_id);
 
-	pid_t *id = xp_map_get(&scheduler->ids_here, global_id);
-
-	*id = (pid_t)sample->head.tid;
-	if (xp_payload_number(scheduler->prev_state, sample->raw, 0) & STATE_DEAD_OR_ZOMBIE)
-		xp_map_remove(&scheduler->ids_here, id);
+		*id = (pid_t)sample->head.tid;
+		if (state & STATE_DEAD_OR_ZOMBIE)
+			xp_map_remove(&scheduler->ids_here, id);
+	}
 }
 
 void xp_scheduler_rename(struct xp_scheduler *scheduler, uint32_t cpu, const char *name)
@@ -182,10 +186,13 @@ struct xp_waker xp_scheduler_waker(struct xp_scheduler *scheduler, uint32_t cpu,
 		waker.tid = tid;
 	}
 	/* It got the CPU unseen. */
-	if (current->who.kind != XP_BLOCKER_THREAD && xp_is_thread_id(tid)) {
+	if (xp_is_thread_id(tid) &&
+	    (scheduler->in_namespace ? current->who.kind != XP_BLOCKER_THREAD
+				     : current->global_id != tid)) {
 		XP_AUTO_FREE char *name = xp_task_name((struct xp_task){ (pid_t)pid, (pid_t)tid });
 
 		current->who.kind = XP_BLOCKER_THREAD;
+		current->global_id = scheduler->in_namespace ? XP_NO_ID : tid;
 		xp_scheduler_rename(scheduler, cpu, name ?: "");
 	}
 	memcpy(waker.comm, current->who.comm, XP_COMM_LENGTH);
@@ -214,33 +221,26 @@ static enum xp_waker_kind kind_of_wakeup(const struct xp_scheduler *scheduler,
 	return XP_WAKER_INTERRUPT;
 }
 
-bool xp_scheduler_add(struct xp_scheduler *scheduler, const struct xp_recorded_event *event,
-		      const struct xp_record *record, struct xp_wakeup *out)
+pid_t xp_scheduler_add(struct xp_scheduler *scheduler, const struct xp_recorded_event *event,
+		       const struct xp_record *record, struct xp_waker *waker)
 {
 	struct xp_sample sample;
 
 	if (!xp_sample_decode(&event->plan, record, &sample) || sample.raw.size < COMMON_SIZE)
-		return false;
-
-	const uint32_t global_id = xp_load_u32(sample.raw.bytes + COMMON_PID_OFFSET);
-
-	scheduler->in_namespace |= sample.head.tid != XP_NO_ID && sample.head.tid != global_id;
+		return 0;
 	if (event == scheduler->switches) {
-		add_switch(scheduler, &sample, global_id);
-		return false;
+		add_switch(scheduler, &sample, xp_load_u32(sample.raw.bytes + COMMON_PID_OFFSET));
+		return 0;
 	}
 
 	const uint32_t woken = (uint32_t)xp_payload_number(scheduler->woken, sample.raw, 0);
 	const pid_t *id_here = xp_map_find(&scheduler->ids_here, woken);
 
-	if (scheduler->in_namespace && !id_here)
-		return false;
-	*out = (struct xp_wakeup){ .tid = id_here ? *id_here : (pid_t)woken,
-				   .waker.kind = kind_of_wakeup(scheduler, &sample) };
-	if (out->waker.kind == XP_WAKER_THREAD)
-		out->waker = xp_scheduler_waker(scheduler, sample.head.cpu, sample.head.pid,
-						sample.head.tid);
-	return true;
+	*waker = (struct xp_waker){ .kind = kind_of_wakeup(scheduler, &sample) };
+	if (waker->kind == XP_WAKER_THREAD)
+		*waker = xp_scheduler_waker(scheduler, sample.head.cpu, sample.head.pid,
+					    sample.head.tid);
+	return !scheduler->in_namespace ? (pid_t)woken : id_here ? *id_here : 0;
 }
 
 /* From the newest, which is 0. NULL past the oldest. */
@@ -263,10 +263,12 @@ static struct xp_blocker current_blocker(const struct cpu *cpu)
 }
 
 struct xp_blocker xp_scheduler_blocker(struct xp_scheduler *scheduler, uint32_t number,
-				       uint64_t begin, uint64_t end, bool has_cpu)
+				       uint64_t begin, uint64_t end, pid_t arrived)
 {
 	const struct cpu *cpu = xp_map_get(&scheduler->cpus, number);
 	const struct run *run = run_at(cpu, 0);
+	const bool has_cpu =
+		arrived && (scheduler->in_namespace || cpu->current.global_id == (uint32_t)arrived);
 	const uint64_t *longest = NULL;
 
 	xp_map_clear(&scheduler->tally);

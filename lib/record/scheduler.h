@@ -1,6 +1,7 @@
 /*
  * What the scheduler's tracepoints tell of the whole machine: who wakes whom, and what has had each
- * CPU lately. Their samples go in by time, and are not stored.
+ * CPU lately. Their samples go in by time, and are not stored. Some may be missing: a BPF program
+ * on a tracepoint can suppress them.
  */
 #pragma once
 
@@ -15,19 +16,15 @@ static inline bool xp_is_thread_id(uint32_t tid)
 
 struct xp_scheduler;
 
-struct xp_wakeup {
-	pid_t tid; /* of the thread that was woken */
-	struct xp_waker waker;
-};
-
 /* NULL if the tracepoints are not among the events. */
 struct xp_scheduler *xp_scheduler_create(const struct xp_recording *captured,
 					 struct xp_notices *notices);
 void xp_scheduler_destroy(struct xp_scheduler *scheduler);
 
-/* Takes a sample of one of its events. True if that woke a thread that has an id here. */
-bool xp_scheduler_add(struct xp_scheduler *scheduler, const struct xp_recorded_event *event,
-		      const struct xp_record *record, struct xp_wakeup *out);
+/* Takes a sample of one of its events. Returns the thread that it woke; else, or without an id, 0.
+ */
+pid_t xp_scheduler_add(struct xp_scheduler *scheduler, const struct xp_recorded_event *event,
+		       const struct xp_record *record, struct xp_waker *waker);
 /* The thread on that CPU has given itself a new name. */
 void xp_scheduler_rename(struct xp_scheduler *scheduler, uint32_t cpu, const char *name);
 /* For a pause, in which threads switch unseen. */
@@ -38,6 +35,6 @@ uint64_t xp_scheduler_thread_start(const struct xp_scheduler *scheduler);
 /* The thread that is on that CPU. */
 struct xp_waker xp_scheduler_waker(struct xp_scheduler *scheduler, uint32_t cpu, uint32_t pid,
 				   uint32_t tid);
-/* For a wait that ends now. `has_cpu` says that it is the waiter who has just got this CPU. */
+/* For a wait that ends now. `arrived` is the waiter, if it has just got this CPU; else 0. */
 struct xp_blocker xp_scheduler_blocker(struct xp_scheduler *scheduler, uint32_t cpu, uint64_t begin,
-				       uint64_t end, bool has_cpu);
+				       uint64_t end, pid_t arrived);

@@ -6,7 +6,6 @@
 #include "xperf/arch/arch.h"
 #include "xperf/base/io.h"
 #include "xperf/base/text.h"
-#include "xperf/symbol/kernel_lookup.h"
 #include "xperf/system/cgroups.h"
 
 /* /proc gives two registers. This is neither code nor a frame, so unwinding stops at the others. */
@@ -28,7 +27,7 @@ struct sighting {
 struct survey {
 	const struct xp_recorded_event *event;
 	struct xp_strpool names;
-	struct xp_kernel_function *functions; /* beside the names */
+	const struct xp_kernel_functions *functions;
 	struct xp_cgroups cgroups;
 };
 
@@ -150,12 +149,12 @@ static void encode(const struct survey *survey, const struct sighting *sighting,
 				    .cgroup = sighting->cgroup };
 
 	XP_VEC_FOREACH(frame, &sighting->kernel_frames) {
-		const struct xp_kernel_function *function = &survey->functions[frame->name];
+		const struct xp_kernel_function function = xp_kernel_function_named(
+			survey->functions, xp_strpool_text(&survey->names, frame->name));
 		/* An offset into a namesake could lie past this function's end. */
-		const uint64_t address =
-			function->start + (function->ambiguous ? 1 : frame->offset);
+		const uint64_t address = function.start + (function.ambiguous ? 1 : frame->offset);
 
-		if (!function->start)
+		if (!function.start)
 			break;
 		/* All are return addresses, and readers take the first as it is. */
 		if (!chain.count) {
@@ -198,10 +197,10 @@ void xp_tasks_keep_cgroup(struct xp_tasks *tasks, const char *cgroup)
 }
 
 void xp_sleepers_read(const struct xp_tasks *tasks, const struct xp_recorded_event *event,
-		      struct xp_sleepers *out)
+		      struct xp_kernel_functions *functions, struct xp_sleepers *out)
 {
 	XP_AUTO_VEC XP_VEC(struct sighting) sightings = { 0 };
-	struct survey survey = { .event = event };
+	struct survey survey = { .event = event, .functions = functions };
 
 	if (event->attr.sample_type & PERF_SAMPLE_CGROUP && tasks->count)
 		xp_error_destroy(xp_cgroups_init(&survey.cgroups)
@@ -215,13 +214,13 @@ void xp_sleepers_read(const struct xp_tasks *tasks, const struct xp_recorded_eve
 		sleeper.seen = xp_clock_ns(event->attr.clockid);
 		xp_vec_push(out, sleeper);
 	}
-	survey.functions = xp_kernel_lookup(&survey.names);
+	if (survey.names.texts.count)
+		xp_kernel_functions_read(functions);
 	XP_VEC_FOREACH(sighting, &sightings) {
 		encode(&survey, sighting, &out->items[sighting - sightings.items]);
 		xp_vec_deinit(&sighting->kernel_frames);
 		xp_buf_deinit(&sighting->stack);
 	}
-	free(survey.functions);
 	xp_strpool_deinit(&survey.names);
 	xp_cgroups_deinit(&survey.cgroups);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "xperf/data/recording.h"
+#include "xperf/symbol/kernel_lookup.h"
 #include "xperf/system/target.h"
 
 struct xp_sleeper {
@@ -19,7 +20,7 @@ void xp_tasks_keep_cgroup(struct xp_tasks *tasks, const char *cgroup);
 
 /* Fills an empty list, leaving out threads that have ended. The caller takes the samples over. */
 void xp_sleepers_read(const struct xp_tasks *tasks, const struct xp_recorded_event *event,
-		      struct xp_sleepers *out);
+		      struct xp_kernel_functions *functions, struct xp_sleepers *out);
 
 /* Sets `runnable` and `cpu` for the sleeper's task. False if it has ended. */
 bool xp_sleeper_read_state(struct xp_sleeper *sleeper);

@@ -7,13 +7,21 @@
 #include "xperf/event/mem_time.h"
 #include "xperf/profile/chain.h"
 
+XP_VEC_TYPE(entries, uint64_t);
+
+struct sleep {
+	uint64_t end;
+	struct entries chain;
+};
+
 struct unwinding {
 	struct xp_rewriter rewriter;
 	uint64_t shortened; /* counted by the thread that drains the rings */
 
 	/* Of the thread that unwinds. */
 	struct xp_chain chain;
-	XP_VEC(uint64_t) entries;
+	struct entries entries;
+	XP_MAP(uint32_t, struct sleep) sleeps; /* by thread, from its wake-up until it runs */
 	uint64_t unwound, cut;
 };
 
@@ -88,12 +96,36 @@ static void admit(struct xp_rewriter *rewriter, const struct xp_recorded_event *
 	xp_append_sample(out, &event->plan, &sample, record->misc);
 }
 
+/* The wait in the queue comes without a copy of the stack, and takes the chain of its sleep. */
+static bool take_sleep(struct unwinding *unwinding, uint32_t tid, const struct xp_wait *wait)
+{
+	struct sleep *sleep = xp_map_find(&unwinding->sleeps, tid);
+
+	if (!sleep)
+		return false;
+
+	const bool follows = wait->state == XP_STATE_QUEUED && wait->begin == sleep->end;
+
+	xp_vec_deinit(&unwinding->entries);
+	unwinding->entries = sleep->chain;
+	xp_map_remove(&unwinding->sleeps, sleep);
+	return follows;
+}
+
 static void unwind(struct xp_rewriter *rewriter, const struct xp_resolved_record *original,
 		   struct xp_rewritten_sample *out)
 {
 	struct unwinding *unwinding = (struct unwinding *)rewriter;
 	const struct xp_recorded_event *event = original->event;
+	const uint32_t tid = original->sample.head.tid;
+	struct xp_wait wait = { 0 };
 
+	if (xp_wait_decode(event, original->record, &original->sample, &wait) &&
+	    take_sleep(unwinding, tid, &wait)) {
+		out->sample.callchain =
+			(struct xp_words){ unwinding->entries.items, unwinding->entries.count };
+		return;
+	}
 	if (!unwinding->chain.machine)
 		xp_chain_init(&unwinding->chain, rewriter->replay.machine, 0);
 	xp_chain_resolve(&unwinding->chain, event, &original->sample, original->state,
@@ -101,6 +133,11 @@ static void unwind(struct xp_rewriter *rewriter, const struct xp_resolved_record
 	out->sample.callchain = stored_chain(unwinding, &original->sample);
 	unwinding->unwound++;
 	unwinding->cut += unwinding->chain.cut && event->attr.exclude_callchain_user;
+	if (wait.state == XP_STATE_SLEEPING && wait.waker.kind && !xp_off_cpu_threshold_ns(event)) {
+		*xp_map_get(&unwinding->sleeps, tid) =
+			(struct sleep){ wait.end, unwinding->entries };
+		unwinding->entries = (struct entries){ 0 };
+	}
 }
 
 static void report(struct xp_rewriter *rewriter, uint64_t dropped)
@@ -125,6 +162,9 @@ static void deinit(struct xp_rewriter *rewriter)
 {
 	struct unwinding *unwinding = (struct unwinding *)rewriter;
 
+	XP_VEC_FOREACH(sleep, &unwinding->sleeps)
+		xp_vec_deinit(&sleep->chain);
+	xp_map_deinit(&unwinding->sleeps);
 	xp_chain_deinit(&unwinding->chain);
 	xp_vec_deinit(&unwinding->entries);
 }

@@ -1,36 +1,43 @@
 #include "xperf/symbol/kernel_lookup.h"
 
 #include "kallsyms.h"
-
-struct lookup {
-	const struct xp_strpool *names;
-	struct xp_kernel_function *functions;
-};
+#include "xperf/base/text.h"
 
 static bool visit(void *context, const struct xp_kallsyms_line *line)
 {
-	const struct lookup *lookup = context;
-	const uint32_t index = strchr("tTwW", line->type)
-				       ? xp_strpool_find(lookup->names, line->name)
-				       : XP_NOT_FOUND;
+	struct xp_kernel_functions *functions = context;
 
-	if (index == XP_NOT_FOUND)
+	if (!strchr("tTwW", line->type) || xp_skip_prefix(line->name, "__pfx_"))
 		return true;
-	if (lookup->functions[index].start)
-		lookup->functions[index].ambiguous = true;
+
+	const uint32_t index = xp_strpool_intern(&functions->names, line->name);
+
+	if (index < functions->all.count)
+		functions->all.items[index].ambiguous = true;
 	else
-		lookup->functions[index].start = line->address;
+		xp_vec_push(&functions->all, { .start = line->address });
 	return true;
 }
 
-struct xp_kernel_function *xp_kernel_lookup(const struct xp_strpool *names)
+void xp_kernel_functions_read(struct xp_kernel_functions *functions)
 {
-	struct lookup lookup = { names,
-				 XP_NEW_ARRAY(struct xp_kernel_function, names->texts.count) };
+	if (!functions->all.count)
+		xp_error_destroy(xp_kallsyms_scan(visit, functions));
+}
 
-	if (names->texts.count)
-		xp_error_destroy(xp_kallsyms_scan(visit, &lookup));
-	return lookup.functions;
+void xp_kernel_functions_deinit(struct xp_kernel_functions *functions)
+{
+	xp_strpool_deinit(&functions->names);
+	xp_vec_deinit(&functions->all);
+}
+
+struct xp_kernel_function xp_kernel_function_named(const struct xp_kernel_functions *functions,
+						   const char *name)
+{
+	const uint32_t index = xp_strpool_find(&functions->names, name);
+
+	return index == XP_NOT_FOUND ? (struct xp_kernel_function){ 0 }
+				     : functions->all.items[index];
 }
 
 struct extent_search {

@@ -104,3 +104,12 @@ int xp_open_raising_limit(const char *path, int flags)
 		return open(path, flags | O_CLOEXEC);
 	return fd;
 }
+
+bool xp_in_pid_namespace(void)
+{
+	/* The kernel gives the first one this fixed number. */
+	static const ino_t first = 0xeffffffc;
+	struct stat status;
+
+	return stat("/proc/self/ns/pid", &status) == 0 && status.st_ino != first;
+}

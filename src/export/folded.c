@@ -43,8 +43,10 @@ static const char *location_text(struct folding *folding, uint32_t index)
 	if (!folding->names[index]) {
 		XP_AUTO_FREE char *bracketed = xp_format(*object == '[' ? "%s" : "[%s]", object);
 
-		folding->names[index] =
-			frame_text(folding, location->named ? location->name : bracketed);
+		folding->names[index] = frame_text(
+			folding, location->named || xp_object_is_mark(location->frame.object)
+					 ? location->name
+					 : bracketed);
 	}
 	return folding->names[index];
 }

@@ -6,8 +6,6 @@
 #include "xperf/base/text.h"
 #include "xperf/base/units.h"
 
-#define RING_BYTES_MAX (UINT64_C(1) << 30)
-
 void xp_live_options_init(struct xp_live_options *options, struct xp_notices *notices)
 {
 	*options = (struct xp_live_options){ 0 };
@@ -71,7 +69,7 @@ struct xp_error *xp_option_parse_ring_size(const struct xp_option *option, const
 	uint32_t *pages = option->target;
 	uint64_t bytes;
 
-	if (!xp_parse_size(value, page_size, &bytes) || !bytes || bytes > RING_BYTES_MAX)
+	if (!xp_parse_size(value, page_size, &bytes) || !bytes || bytes > XP_RING_BYTES_MAX)
 		return xp_error_remedy(xp_error_new("'%s' is not a size of at most 1G", value),
 				       "give a number of pages, or a size such as 512K or 8M");
 	for (*pages = 1; *pages * page_size < bytes;)

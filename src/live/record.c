@@ -1,6 +1,7 @@
 #include "live/record.h"
 
 #include <inttypes.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -18,6 +19,7 @@ struct run {
 	const struct xp_record_options *options;
 	struct xp_notices *notices;
 	struct xp_long_run long_run;
+	struct xp_consumer consumer;
 	struct xp_loop loop;
 	struct xp_recorder *recorder;
 	struct xp_strings to_cache; /* the finished files */
@@ -177,6 +179,30 @@ static const struct xp_consumer consumer = {
 	.finish = finish,
 };
 
+/*
+ * Switches wait in memory for some rounds. Short ones take the peak, for two threads that only
+ * switch, with --call-graph unwind, from 130 MB to 46.
+ */
+static void prepare_consumer(struct run *run)
+{
+	run->consumer = consumer;
+	if (run->options->live.capture.sampling.off_cpu)
+		run->consumer.drain_interval_ns = 20 * XP_NS_PER_MS;
+}
+
+/*
+ * Among many runnable threads, the recorder's fair share is too small for their switches. This is
+ * for after the workload's fork, and before the stages' threads. Most users may not, and go
+ * without.
+ */
+static void raise_weight(const struct run *run)
+{
+	static const int niceness = -10;
+
+	if (run->options->live.capture.sampling.off_cpu && getpriority(PRIO_PROCESS, 0) == 0)
+		setpriority(PRIO_PROCESS, 0, niceness);
+}
+
 static bool is_fifo(const char *path)
 {
 	struct stat status;
@@ -253,7 +279,9 @@ struct xp_error *xp_record_run(struct xp_record_options *options, struct xp_invo
 	XP_TRY(plan(&run, options, invocation));
 	if (options->live.events.dry_run)
 		return xp_loop_print_plan(&run.loop);
-	XP_TRY(xp_loop_open(&run.loop, &consumer, &run));
+	prepare_consumer(&run);
+	XP_TRY(xp_loop_open(&run.loop, &run.consumer, &run));
+	raise_weight(&run);
 	XP_TRY(create_recorder(&run));
 	XP_TRY(xp_loop_start(&run.loop));
 	/* Only a workload that could be started replaces an earlier recording. */

@@ -25,6 +25,8 @@ enum xp_cmdlines {
 	XP_CMDLINES_ALL,
 };
 
+#define XP_RING_BYTES_MAX (UINT64_C(1) << 30)
+
 struct xp_capture_options {
 	struct xp_sampling sampling;
 	uint32_t ring_pages; /* for each CPU: a power of two, or 0 to suit the samples */

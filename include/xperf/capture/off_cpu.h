@@ -14,8 +14,6 @@
 #define XP_TRACE_IN_HARD_INTERRUPT 0x08
 #define XP_TRACE_IN_INTERRUPT 0x18
 
-#define XP_NO_WAKEUPS "wake-ups are not seen, so sleeping includes the time queued for a CPU"
-
 /* Whether it is one of those three, or XP_WAKER_EVENT. */
 bool xp_event_serves_waits(const char *name);
 /* The last event of that name, or NULL. */

@@ -8,8 +8,17 @@ struct xp_kernel_function {
 	bool ambiguous; /* others have the same name; this is the first */
 };
 
-/* Gives one for each name, to be freed. It reads all of /proc/kallsyms, so ask once. */
-XP_ALLOCATES struct xp_kernel_function *xp_kernel_lookup(const struct xp_strpool *names);
+/* A zeroed one is empty. */
+struct xp_kernel_functions {
+	struct xp_strpool names;
+	XP_VEC(struct xp_kernel_function) all; /* beside them */
+};
+
+/* Reads all of /proc/kallsyms, unless it has done so. That takes about 50 ms of CPU time. */
+void xp_kernel_functions_read(struct xp_kernel_functions *functions);
+void xp_kernel_functions_deinit(struct xp_kernel_functions *functions);
+struct xp_kernel_function xp_kernel_function_named(const struct xp_kernel_functions *functions,
+						   const char *name);
 
 struct xp_kernel_extent {
 	uint64_t start, size; /* 0 if it is unknown or hidden */

@@ -33,6 +33,9 @@ bool xp_privileges_allow(const struct xp_privileges *privileges, enum xp_access 
 XP_ALLOCATES char *xp_privileges_remedy(const struct xp_privileges *privileges,
 					enum xp_access access);
 
+/* Other than the first, whose ids are those in the payloads of tracepoints. */
+bool xp_in_pid_namespace(void);
+
 /* Raises the soft limit to the hard one. False if it was there already. Keeps errno. */
 bool xp_raise_descriptor_limit(void);
 /* open(2) with O_CLOEXEC that raises the limit when it is in the way. */
