@@ -262,10 +262,10 @@ static struct xp_blocker current_blocker(const struct cpu *cpu)
 	return cpu->current.who;
 }
 
-struct xp_blocker xp_scheduler_blocker(struct xp_scheduler *scheduler, uint32_t number,
+struct xp_blocker xp_scheduler_blocker(struct xp_scheduler *scheduler, uint32_t cpu_number,
 				       uint64_t begin, uint64_t end, pid_t arrived)
 {
-	const struct cpu *cpu = xp_map_get(&scheduler->cpus, number);
+	const struct cpu *cpu = xp_map_get(&scheduler->cpus, cpu_number);
 	const struct run *run = run_at(cpu, 0);
 	const bool has_cpu =
 		arrived && (scheduler->in_namespace || cpu->current.global_id == (uint32_t)arrived);

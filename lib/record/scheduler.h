@@ -36,5 +36,5 @@ uint64_t xp_scheduler_thread_start(const struct xp_scheduler *scheduler);
 struct xp_waker xp_scheduler_waker(struct xp_scheduler *scheduler, uint32_t cpu, uint32_t pid,
 				   uint32_t tid);
 /* For a wait that ends now. `arrived` is the waiter, if it has just got this CPU; else 0. */
-struct xp_blocker xp_scheduler_blocker(struct xp_scheduler *scheduler, uint32_t cpu, uint64_t begin,
-				       uint64_t end, pid_t arrived);
+struct xp_blocker xp_scheduler_blocker(struct xp_scheduler *scheduler, uint32_t cpu_number,
+				       uint64_t begin, uint64_t end, pid_t arrived);

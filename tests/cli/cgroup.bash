@@ -38,8 +38,10 @@ cgroup_id() {
 	stat -c %i "$CGROUP_DIR/$1"
 }
 
+# CGROUP_DIR_V1 may name one more, in the hierarchy of another controller.
 remove_scratch_cgroups() {
 	[[ -d ${CGROUP_DIR-} ]] || return 0
+	[[ ! -d ${CGROUP_DIR_V1-} ]] || wait_until rmdir "$CGROUP_DIR_V1"
 	# A cgroup stays busy for a moment after its last process has ended.
 	wait_until find "$CGROUP_DIR" -depth -type d -delete
 }

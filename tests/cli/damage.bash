@@ -43,6 +43,8 @@ tasks_script() {
 # Needs no right to measure.
 build_recordings() {
 	local load=0x142 hitm=0x600800842 store=0x144 wait=00000000010000000010ffff0000000001000000
+	local waker=010000000300000061000000000000000000000000000001
+	local blocker=050000000000000062000000000000000000000000000001
 	build_recording plain <<-END
 		event name=cycles type=0 fields=+cgroup
 		event name=faults config=2 freq=99
@@ -112,6 +114,16 @@ build_recordings() {
 		sample event=1 period=4000 waker=2
 		sample event=1 period=1000 queued=1 waker=2
 		exit pid=1
+	END
+	build_recording waits <<-END
+		event name=cpu-clock fields=+callchain
+		event name=offcpu-time config=10 fields=+callchain,cgroup,aux
+		event name=offcpu-waker config=10 fields=+callchain
+		$(tasks_script)
+		sample ip=0x11200 callchain=user,0x11200
+		sample event=2 ip=0x11240 callchain=user,0x11240,0x11200 tid=3 time=90000 period=500
+		sample event=1 ip=0xffff4010 kernel=1 time=90000 period=500 aux=$waker
+		sample event=1 ip=0xffff4010 kernel=1 time=91000 period=1000 queued=1 aux=$waker$blocker
 	END
 	build_recording scheduler <<-END
 		$(sched_events)
@@ -184,6 +196,7 @@ reading_commands() {
 		report $read --stdio --wall
 		report $read --stdio --critical-path -s cmdline,sym
 		report $read --stdio --latency -s parallelism,cmdline
+		report $read --json --wall -s state,waker,blocker
 		script $read --show-all-events --show-files
 		script $read --json
 		stat report -i damaged.data --summary -M twice=2*faults:u

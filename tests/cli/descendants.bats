@@ -202,3 +202,15 @@ start_postgresql() {
 	assert_equal "$(jq -r 'select(.type == "span" and .duration_ns >= 5000000) | .begin.query' out | uniq -c | xargs)" \
 		'20 select pg_sleep(0.005);'
 }
+
+@test "PostgreSQL under pgbench: --off-cpu with unwinding loses nothing, and names the client" {
+	require_root
+	require_event sched:sched_waking
+	start_postgresql
+	"${PGBENCH[@]}" -i -q postgres
+	xperf record -q --off-cpu --call-graph unwind --descendants -p "$POSTMASTER" \
+		"${PGBENCH[@]}" -n -S -c 8 -j 2 -t 1500 postgres
+	assert_equal "$(reported .lost --wall -s state)" 0
+	assert_between "$(reported '.events[0].rows[] | select(.state == "queued" and .waker == "pgbench").samples' \
+		--wall --no-children -s state,waker)" 1000 100000
+}

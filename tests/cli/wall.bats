@@ -106,6 +106,72 @@ app;main;work;schedule 200000"
 	assert_contains "$output" 'time on the CPU'
 }
 
+# cause FIRST_WORD NAME KIND: a waker or a blocker, in hexadecimal.
+cause() {
+	printf '%02x00000000000000' "$1"
+	printf '%-15s' "$2" | tr ' ' '\0' | od -An -v -tx1 | tr -d ' \n'
+	printf '%02x' "$3"
+}
+
+# Sleeps for 600 ms until `db` wakes it, queues for 300 ms, and is throttled for 100 ms.
+woken() {
+	recording <<-EOF
+		event name=faults config=2 fields=+callchain
+		event name=cpu-clock fields=+callchain
+		event name=offcpu-time config=10 fields=+callchain,aux
+		event name=offcpu-waker config=10 fields=+callchain
+		comm name=app
+		cgroup id=7 path=/batch
+		$(functions main work rest schedule answer)
+		$(stack 1 4 0) event=3 time=1600000000 period=600000000
+		$(waited 1000 1600 2 "aux=$(cause 0 db 1)")
+		$(waited 1600 1900 2 queued=1 "aux=$(cause 0 db 1)$(cause 7 fifteen-letters 1)")
+		$(waited 1900 2000 1 preempted=1 "aux=$(cause 0 '' 0)$(cause 0 '' 3)")
+	EOF
+}
+
+@test "queued is a state, and a wait has its waker, the waker's stack and its blocker" {
+	woken
+	assert_equal "$(rows period --wall -s state,waker,blocker)" \
+		"600000000:sleeping:db:- 300000000:queued:db:fifteen-letters in /batch 100000000:preempted:-:[throttled]"
+	assert_contains "$(xperf report --wall 2>&1)" "60.0% sleeping, 10.0% preempted, 30.0% queued"
+	assert_matches "$(table --wall --no-children -s comm)" 'Sleep +Preempt +Queue.*60.0% +10.0% +30.0%'
+	assert_equal "$(xperf report --wall --json | jq '.events[0].states.queued')" 300000000
+	assert_equal "$(xperf report --wall --folded)" "app;main;rest;schedule;[queued] 300000
+app;main;rest;schedule;[sleeping];[woken by db];main;answer 600000
+app;main;work;schedule;[preempted] 100000"
+	assert_equal "$(xperf report --wall --folded --time 1.1,1.2)" \
+		"app;main;rest;schedule;[sleeping];[woken by db];main;answer 100000"
+	require_command go
+	xperf report --wall --pprof profile.gz
+	assert_matches "$(go tool pprof -top profile.gz)" '300ms[^[]*\[queued\].*\[woken by db\]'
+}
+
+@test "a recording without wake-ups says that sleeping includes queueing" {
+	one_second
+	assert_contains "$(xperf report --wall 2>&1)" "sleeping includes the time queued"
+	woken
+	assert_lacks "$(xperf report --wall 2>&1)" "sleeping includes"
+}
+
+@test "a notice says where a row is likely the profiler's own cost" {
+	# switching EVENT_WORD...
+	switching() {
+		recording <<-EOF
+			event name=cpu-clock $*
+			$(functions work finish_task_switch.isra.0 perf_output_copy)
+			sample kernel=1 ip=$(at 0) repeat=77
+			sample kernel=1 ip=$(at 1) repeat=20
+			sample kernel=1 ip=$(at 2) repeat=3
+		EOF
+		xperf report 2>&1
+	}
+	assert_matches "$(switching period=250000 fields=ip,tid,time)" 'finish_task_switch has 20.0% of cpu-clock.*-F 99 or -a'
+	assert_lacks "$(switching period=250000 fields=ip,tid,time,cpu)" "the cost of"
+	assert_lacks "$(switching period=10101010 fields=ip,tid,time)" "the cost of"
+	assert_contains "$(xperf report -S perf_output_copy --percentage relative 2>&1)" "perf_* functions have 100.0%"
+}
+
 @test "the browser shows wall time" {
 	terminal_setup
 	one_second
@@ -113,4 +179,11 @@ app;main;work;schedule 200000"
 	expect "event 'wall-time'.*Wall time: 1.000 s.*70.00%[^%]*%[^%]*rest"
 	press t
 	expect "tid: 1.*70.0% sleeping"
+}
+
+@test "the browser shows time queued, and its blocker" {
+	terminal_setup
+	woken
+	on_terminal "'$XPERF' report --wall --no-children -s state,blocker"
+	expect "30.00%[^%]*queued +fifteen-letters in /batch"
 }

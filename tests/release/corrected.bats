@@ -105,3 +105,14 @@ teardown() {
 	run -0 xperf script -i perf.data
 	assert_contains "$output" faults:u
 }
+
+@test "a sleep ends at its wake-up, where it included the time queued for a CPU" {
+	require_root
+	require_event sched:sched_waking
+	local states='[.events[0].rows[].state | select(. == "queued")] | length'
+	released record -q --off-cpu -o old.data "$WORKLOADS/waiting" 0 2 5
+	assert_equal "$(released report -i old.data --wall --json -s state | jq "$states")" 0
+	assert_contains "$(xperf report -i old.data --wall 2>&1)" "sleeping includes the time queued"
+	xperf record -q --off-cpu "$WORKLOADS/waiting" 0 2 5
+	assert_equal "$(xperf report --wall --json -s state | jq "$states")" 1
+}

@@ -11,8 +11,8 @@
  *	   defer=1 config1= switches=1 on_exec=1]
  *	Fields, by default ip,tid,time,cpu,period: those and addr id identifier stream_id read
  *	callchain raw branches regs stack weight weight_struct data_src transaction phys_addr cgroup
- *	data_page_size code_page_size. "+LIST" adds to the default. With several events, each gets
- *	identifier. Events are numbered from 0, and event N has the id N + 1.
+ *	aux data_page_size code_page_size. "+LIST" adds to the default. With several events, each
+ *	gets identifier. Events are numbered from 0, and event N has the id N + 1.
  *   group leader=N size=N [name=]
  *   build_id path=P id=HEX [kernel=1]
  *   formats files=LIST			of tracepoints, in the system `test`
@@ -29,7 +29,7 @@
  *   lost count=N [samples=1]			throttle [lifted=1]
  *   switch [out=1 preempted=1]			round
  *   record type=N [words=LIST]			any other record
- *   sample ... [queued=1 waker=TID|timer|interrupt]	of a wait, with the field aux
+ *   sample ... [queued=1 waker=TID|timer|interrupt aux=HEX]	of a wait, with the field aux
  *   sample ip=A [kernel=1 preempted=1 exact=1 period= addr= weight= weight2= weight3= data_src=
  *	    phys_addr= cgroup= data_page_size= code_page_size= transaction= raw=HEX stack=HEX
  *regs=LIST callchain=LIST branches=FROM,TO,FLAGS,... read=LIST repeat=N ip_step=N ip_count=N] A
@@ -393,6 +393,7 @@ static struct xp_sample parse_sample(struct builder *builder)
 		.transaction = number(builder, "transaction"),
 		.phys_addr = number(builder, "phys_addr"),
 		.cgroup = number(builder, "cgroup"),
+		.aux = script_hex(line, "aux"),
 		.data_page_size = number(builder, "data_page_size"),
 		.code_page_size = number(builder, "code_page_size"),
 	};
@@ -423,7 +424,8 @@ static void do_sample(struct builder *builder)
 	const uint64_t step = number(builder, "ip_step");
 	const uint64_t addresses = number(builder, "ip_count") ?: UINT64_MAX;
 
-	sample.aux = (struct xp_bytes){ (const uint8_t *)&causes, sizeof(causes) };
+	if (!sample.aux.size)
+		sample.aux = (struct xp_bytes){ (const uint8_t *)&causes, sizeof(causes) };
 	for (uint64_t i = 0; i < repeat; i++, sample.head.time += TIME_STEP) {
 		sample.head.ip = first_ip + i % addresses * step;
 		builder->latest_time = XP_MAX(builder->latest_time, sample.head.time);
