@@ -11,6 +11,7 @@
 #include "sleepers.h"
 #include "store.h"
 #include "throttling.h"
+#include "wait_events.h"
 #include "xperf/base/io.h"
 #include "xperf/capture/off_cpu.h"
 #include "xperf/data/off_cpu.h"
@@ -21,29 +22,8 @@
 
 /* Waits with copies of stacks are passed on while they are in the cache. */
 #define BATCH_BYTES (256 << 10)
-
-enum step_kind {
-	STEP_NONE,
-	STEP_SAMPLED, /* just before it leaves */
-	STEP_SLEEPS,
-	STEP_PREEMPTED,
-	STEP_RETURNS,
-	STEP_BEGINS, /* by fork, or by an exec that takes over the main thread's id */
-	STEP_ENDS,
-	STEP_MAPS, /* so it lives, although the kernel may have written an EXIT in its exec */
-	STEP_RENAMES,
-	/* These are of no thread in particular. */
-	STEP_SCHEDULER,
-	STEP_LOSS,
-};
-
-/* What a record says about a thread. */
-struct step {
-	enum step_kind kind;
-	uint64_t time;
-	struct xp_task task;
-	uint32_t cpu;
-};
+/* The longest that it takes a thread, once it counts as asleep, to leave the CPU. */
+#define LEAVING_NS XP_NS_PER_MS
 
 enum wait_kind {
 	SLEEPING,
@@ -69,19 +49,14 @@ struct thread {
 
 	struct xp_waker waker;
 	struct xp_waker early_waker; /* came while it ran, and counts if no other does */
+	uint64_t early_wakeup;
 	struct xp_throttle_cache throttle;
 };
 
 struct off_cpu_stage {
 	struct xp_stage stage;
 	struct xp_stage_context context;
-	const struct xp_recorded_event *switches; /* as captured */
-	struct xp_sample_plan waits;		  /* as they leave this stage */
-	/* The event of the switch records: that one, or else one of all CPUs. */
-	const struct xp_recorded_event *returns;
-	uint32_t first_serving; /* the index from which events serve this stage alone */
-	const struct xp_recorded_event *wakers; /* as captured, or NULL */
-	struct xp_sample_plan waker_plan;	/* as they leave */
+	struct xp_wait_events events;
 	struct xp_built_batch out;
 
 	struct xp_scheduler *scheduler; /* NULL where wake-ups are not seen */
@@ -96,6 +71,7 @@ struct off_cpu_stage {
 	struct xp_pairing pairing;
 	bool enabled, ever_switched;
 	uint64_t enabled_at;
+	uint64_t returned, unwoken; /* waits that ended; the sleeps among them without a wake-up */
 	struct {
 		uint64_t count, ns;
 	} too_short, doubtful;
@@ -165,8 +141,8 @@ static void append_wait(struct off_cpu_stage *off, struct thread *thread, uint64
 		return;
 	}
 	if (!thread->sample.size ||
-	    !xp_sample_decode(&off->switches->plan, (const struct xp_record *)thread->sample.data,
-			      &sample))
+	    !xp_sample_decode(&off->events.switches->plan,
+			      (const struct xp_record *)thread->sample.data, &sample))
 		sample = (struct xp_sample){ .head.cpumode = PERF_RECORD_MISC_KERNEL,
 					     .cgroup = thread->cgroup };
 	/* If it ran before /proc was read, that showed some later wait. */
@@ -176,7 +152,7 @@ static void append_wait(struct off_cpu_stage *off, struct thread *thread, uint64
 	if (thread->stack_is_sent)
 		sample.user_stack.size = 0;
 	thread->stack_is_sent = thread->kind == SLEEPING && thread->waker.kind &&
-				off->switches->to_unwind &&
+				off->events.switches->to_unwind &&
 				!off->context.options->off_cpu_threshold_ns;
 	thread->cgroup = sample.cgroup;
 	if (off->scheduler && thread->kind != SLEEPING)
@@ -184,13 +160,13 @@ static void append_wait(struct off_cpu_stage *off, struct thread *thread, uint64
 	sample.head.pid = (uint32_t)thread->life.task.pid;
 	sample.head.tid = (uint32_t)thread->life.task.tid;
 	sample.head.cpu = thread->cpu;
-	sample.head.id = off->switches->ids.items[0];
+	sample.head.id = off->events.switches->ids.items[0];
 	sample.head.time = end;
 	sample.head.period = length;
 	sample.aux = (struct xp_bytes){ (const uint8_t *)&causes, thread->kind == SLEEPING
 									  ? sizeof(causes.waker)
 									  : sizeof(causes) };
-	if (append_sample(off, &off->waits, &sample, flags[thread->kind]) &&
+	if (append_sample(off, &off->events.wait_plan, &sample, flags[thread->kind]) &&
 	    xp_pairing_lost_during(&off->pairing, &thread->wait)) {
 		off->doubtful.count++;
 		off->doubtful.ns += length;
@@ -229,90 +205,12 @@ static void abandon_wait(struct off_cpu_stage *off, struct thread *thread)
 	clear_wait(thread);
 }
 
-static bool is_event(const struct xp_recorded_event *event, const struct xp_recorded_event *wanted)
-{
-	return event && event->index == wanted->index;
-}
-
-static struct step step_of_sample(const struct off_cpu_stage *off, const struct xp_record *record,
-				  bool *is_own)
-{
-	struct xp_sample_head head;
-	const struct xp_recorded_event *event =
-		xp_sample_head_of(off->context.captured, record, &head);
-
-	*is_own = is_event(event, off->switches) || (event && event->index >= off->first_serving);
-	if (!*is_own)
-		return (struct step){ STEP_NONE };
-	if (event->index >= off->first_serving)
-		return (struct step){ .kind = off->scheduler ? STEP_SCHEDULER : STEP_NONE,
-				      .time = head.time };
-	return (struct step){ xp_is_thread_id(head.tid) ? STEP_SAMPLED : STEP_NONE,
-			      head.time,
-			      { (pid_t)head.pid, (pid_t)head.tid },
-			      head.cpu };
-}
-
-/* `*is_own` says whether the record is for this stage alone. */
-static struct step step_of(const struct off_cpu_stage *off, const struct xp_record *record,
-			   bool *is_own)
-{
-	const struct xp_recording *captured = off->context.captured;
-	struct xp_trailer at = { 0 };
-	enum step_kind kind = STEP_NONE;
-	struct xp_switch_record change;
-	struct xp_task_record task;
-	struct xp_comm_record comm;
-
-	*is_own = false;
-	switch (record->type) {
-	case PERF_RECORD_SAMPLE:
-		return step_of_sample(off, record, is_own);
-	case PERF_RECORD_SWITCH:
-	case PERF_RECORD_SWITCH_CPU_WIDE:
-		*is_own = is_event(xp_trailer_decode(captured, record, &at), off->returns);
-		if (*is_own && xp_switch_decode(record, &change))
-			kind = !change.out	  ? STEP_RETURNS
-			       : change.preempted ? STEP_PREEMPTED
-						  : STEP_SLEEPS;
-		break;
-	case PERF_RECORD_FORK:
-	case PERF_RECORD_EXIT:
-		xp_trailer_decode(captured, record, &at);
-		if (xp_task_decode(record, &task)) {
-			kind = task.exit ? STEP_ENDS : STEP_BEGINS;
-			at = (struct xp_trailer){ at.time, 0, task.pid, task.tid, at.cpu };
-		}
-		break;
-	case PERF_RECORD_COMM:
-		xp_trailer_decode(captured, record, &at);
-		if (xp_comm_decode(record, &comm))
-			kind = comm.exec ? STEP_BEGINS : STEP_RENAMES;
-		break;
-	case PERF_RECORD_MMAP2:
-		xp_trailer_decode(captured, record, &at);
-		if (at.time && off->context.options->off_cpu->kind == XP_TARGET_CPUS)
-			kind = STEP_MAPS;
-		break;
-	case PERF_RECORD_LOST:
-		/* The one that a full ring still owes at the end has no time. */
-		xp_trailer_decode(captured, record, &at);
-		return (struct step){ .kind = STEP_LOSS,
-				      .time = at.time ?: off->queue.newest_time };
-	default:
-		break;
-	}
-	if (!xp_is_thread_id(at.tid))
-		kind = STEP_NONE;
-	return (struct step){ kind, at.time, { (pid_t)at.pid, (pid_t)at.tid }, at.cpu };
-}
-
 /* Of a thread that is not recorded there are no mappings, and its memory is not ours to store. */
 static void append_waker(struct off_cpu_stage *off, const struct xp_record *record, uint64_t slept)
 {
 	struct xp_sample sample;
 
-	if (!xp_sample_decode(&off->wakers->plan, record, &sample))
+	if (!xp_sample_decode(&off->events.wakers->plan, record, &sample))
 		return;
 	if (!xp_map_find(&off->threads, (pid_t)sample.head.tid)) {
 		size_t depth = 0;
@@ -325,28 +223,31 @@ static void append_waker(struct off_cpu_stage *off, const struct xp_record *reco
 		sample.user_stack.size = 0;
 	}
 	sample.head.period = slept;
-	append_sample(off, &off->waker_plan, &sample, 0);
+	append_sample(off, &off->events.waker_plan, &sample, 0);
 }
 
 static void take_scheduler_sample(struct off_cpu_stage *off, const struct xp_record *record,
 				  uint64_t time)
 {
 	const struct xp_recorded_event *event = xp_sample_event(off->context.captured, record);
-	struct xp_waker waker;
-	const pid_t woken = xp_scheduler_add(off->scheduler, event, record, &waker);
+	struct xp_waker waker = { 0 };
+	const pid_t woken =
+		off->scheduler ? xp_scheduler_add(off->scheduler, event, record, &waker) : 0;
 	struct thread *thread = woken ? xp_map_find(&off->threads, woken) : NULL;
 
 	if (!thread)
 		return;
-	if (!thread->wait.open)
+	if (!thread->wait.open) {
 		thread->early_waker = waker;
+		thread->early_wakeup = time;
+	}
 	if (!thread->wait.open || thread->kind != SLEEPING)
 		return;
 	thread->waker = waker;
 	time = XP_MAX(time, thread->wait.begin);
 	xp_pairing_end(&off->pairing, &thread->wait, time);
 	if (time > thread->wait.begin) {
-		if (off->wakers && waker.kind == XP_WAKER_THREAD &&
+		if (off->events.wakers && waker.kind == XP_WAKER_THREAD &&
 		    !is_too_short(off, thread, time))
 			append_waker(off, record, time - thread->wait.begin);
 		append_wait(off, thread, time, XP_NO_ID);
@@ -360,10 +261,10 @@ static bool is_on_chosen_cpu(const struct off_cpu_stage *off, uint32_t cpu)
 }
 
 /* A new thread waits for its first CPU. Under -G, only a sample shows that its parent counts. */
-static void take_fork(struct off_cpu_stage *off, struct thread *thread, struct step step,
+static void take_fork(struct off_cpu_stage *off, struct thread *thread, struct xp_wait_step step,
 		      const struct xp_record *record)
 {
-	const bool is_followed = off->switches->attr.inherit ||
+	const bool is_followed = off->events.switches->attr.inherit ||
 				 off->context.options->off_cpu->kind == XP_TARGET_CPUS;
 	struct xp_task_record fork;
 
@@ -385,26 +286,31 @@ static void take_fork(struct off_cpu_stage *off, struct thread *thread, struct s
 					  .cgroup = thread->cgroup };
 
 	xp_buf_resize(&thread->sample, 0);
-	xp_sample_encode(&thread->sample, &off->switches->plan, &sample);
+	xp_sample_encode(&thread->sample, &off->events.switches->plan, &sample);
 	begin_wait(off, thread, QUEUED, step.time, step.cpu);
 	thread->waker =
 		xp_scheduler_waker(off->scheduler, step.cpu, fork.parent_pid, fork.parent_tid);
 }
 
-static void take_return(struct off_cpu_stage *off, struct thread *thread, struct step step)
+static void take_return(struct off_cpu_stage *off, struct thread *thread, struct xp_wait_step step)
 {
 	if (thread->kind == SLEEPING && thread->early_waker.kind &&
+	    thread->early_wakeup + LEAVING_NS >= thread->began &&
 	    !xp_pairing_lost_during(&off->pairing, &thread->wait)) {
 		thread->kind = QUEUED;
 		thread->waker = thread->early_waker;
 	}
 	if (step.time > thread->wait.begin &&
-	    xp_pairing_end(&off->pairing, &thread->wait, step.time) != XP_PAIR_NONE)
+	    xp_pairing_end(&off->pairing, &thread->wait, step.time) != XP_PAIR_NONE) {
 		append_wait(off, thread, step.time, step.cpu);
+		off->returned++;
+		off->unwoken += off->scheduler && thread->kind == SLEEPING && !thread->seen;
+	}
 	clear_wait(thread);
 }
 
-static void take_name(struct off_cpu_stage *off, struct step step, const struct xp_record *record)
+static void take_name(struct off_cpu_stage *off, struct xp_wait_step step,
+		      const struct xp_record *record)
 {
 	struct xp_comm_record comm;
 
@@ -414,50 +320,52 @@ static void take_name(struct off_cpu_stage *off, struct step step, const struct 
 
 /* The switch records of all CPUs are also those of threads that do not count, and have no sample.
  */
-static void take_departure(struct off_cpu_stage *off, struct thread *thread, struct step step)
+static void take_departure(struct off_cpu_stage *off, struct thread *thread,
+			   struct xp_wait_step step)
 {
-	if (thread->sample.size || off->returns == off->switches)
-		begin_wait(off, thread, step.kind == STEP_PREEMPTED ? PREEMPTED : SLEEPING,
+	if (thread->sample.size || off->events.returns == off->events.switches)
+		begin_wait(off, thread, step.kind == XP_STEP_PREEMPTED ? PREEMPTED : SLEEPING,
 			   step.time, step.cpu);
 }
 
-static void take_step(struct off_cpu_stage *off, struct step step, const struct xp_record *record)
+static void take_step(struct off_cpu_stage *off, struct xp_wait_step step,
+		      const struct xp_record *record)
 {
 	struct thread *thread = thread_of(off, step.task);
 
-	if (step.kind == STEP_MAPS) {
+	if (step.kind == XP_STEP_MAPS) {
 		if (!thread->ended)
 			return;
-		step.kind = STEP_BEGINS;
+		step.kind = XP_STEP_BEGINS;
 	}
 	/* A cut cannot wait for all rings, so a step may come after one that it preceded. */
-	if (step.time < thread->latest || (thread->ended && step.kind != STEP_BEGINS))
+	if (step.time < thread->latest || (thread->ended && step.kind != XP_STEP_BEGINS))
 		return;
 	thread->latest = step.time;
-	if (step.kind == STEP_RETURNS) {
+	if (step.kind == XP_STEP_RETURNS) {
 		take_return(off, thread, step);
 		return;
 	}
-	if (step.kind == STEP_BEGINS) {
+	if (step.kind == XP_STEP_BEGINS) {
 		thread->life = xp_task_alive(step.task);
 		thread->ended = false;
-		thread->inherited = off->switches->attr.inherit;
+		thread->inherited = off->events.switches->attr.inherit;
 		/* A fork during a pause may still have been in a ring when /proc was read. */
 		if (thread->seen && step.time < thread->began)
 			return;
 	}
 	abandon_wait(off, thread);
-	if (step.kind == STEP_SAMPLED) {
+	if (step.kind == XP_STEP_SAMPLED) {
 		xp_buf_resize(&thread->sample, 0);
 		xp_buf_append(&thread->sample, record, record->size);
-	} else if (step.kind == STEP_ENDS) {
+	} else if (step.kind == XP_STEP_ENDS) {
 		clear_wait(thread);
 		xp_task_exited(&thread->life, step.time);
 		thread->ended = true;
 		thread->inherited = false;
 	} else if (record->type == PERF_RECORD_FORK) {
 		take_fork(off, thread, step, record);
-	} else if (step.kind != STEP_BEGINS) {
+	} else if (step.kind != XP_STEP_BEGINS) {
 		take_departure(off, thread, step);
 	}
 }
@@ -470,15 +378,16 @@ static bool take_some(struct off_cpu_stage *off, uint64_t until)
 	bool is_own;
 
 	while (off->out.records.size < full && xp_round_queue_pop(&off->queue, until, &next)) {
-		const struct step step = step_of(off, next.record, &is_own);
+		const struct xp_wait_step step =
+			xp_wait_step_of(&off->events, next.record, &is_own);
 
 		if (next.record->type == PERF_RECORD_COMM)
 			take_name(off, step, next.record);
-		if (step.kind == STEP_LOSS)
+		if (step.kind == XP_STEP_LOSS)
 			off->pairing.losses++;
-		else if (step.kind == STEP_SCHEDULER)
+		else if (step.kind == XP_STEP_SCHEDULER)
 			take_scheduler_sample(off, next.record, step.time);
-		else if (step.kind != STEP_RENAMES)
+		else if (step.kind != XP_STEP_RENAMES)
 			take_step(off, step, next.record);
 	}
 	return off->out.records.size >= full;
@@ -516,7 +425,7 @@ static bool still_waits(const struct off_cpu_stage *off, const struct thread *th
 /* Stores the open waits up to now, which it returns, unless they may yet turn out too short. */
 static uint64_t split_waits(struct off_cpu_stage *off)
 {
-	const uint64_t now = xp_clock_ns(off->switches->attr.clockid);
+	const uint64_t now = xp_clock_ns(off->events.switches->attr.clockid);
 
 	take_all(off);
 	XP_VEC_FOREACH(thread, &off->threads) {
@@ -548,18 +457,19 @@ static struct xp_error *add(struct xp_stage *stage, const struct xp_batch *batch
 	}
 	for (size_t at = 0; (record = xp_batch_record(batch, at)); at += record->size) {
 		bool is_own;
-		const struct step step = step_of(off, record, &is_own);
+		const struct xp_wait_step step = xp_wait_step_of(&off->events, record, &is_own);
 
 		/* Each file gets its own part of a wait. */
 		if (record->type == XP_RECORD_CUT) {
 			split_waits(off);
 			XP_TRY(xp_stage_pass_built(stage, &off->out));
 		}
-		if (step.kind != STEP_NONE)
-			xp_round_queue_push(&off->queue,
-					    record->type == PERF_RECORD_SAMPLE ? trim(off, record)
-									       : record,
-					    step.time);
+		if (step.kind != XP_STEP_NONE)
+			xp_round_queue_push(
+				&off->queue,
+				record->type == PERF_RECORD_SAMPLE ? trim(off, record) : record,
+				step.kind == XP_STEP_LOSS && !step.time ? off->queue.newest_time
+									: step.time);
 		if (!is_own)
 			xp_buf_append(&off->out.records, record, record->size);
 	}
@@ -580,7 +490,7 @@ static struct xp_error *end_pass(struct xp_stage *stage)
 	if (!stage->pass_had_round)
 		take_all(off);
 	if (xp_sweep_is_due(&off->threads.sweep, off->threads.count, reached))
-		xp_live_tasks_sweep(&off->threads, xp_clock_ns(off->switches->attr.clockid),
+		xp_live_tasks_sweep(&off->threads, xp_clock_ns(off->events.switches->attr.clockid),
 				    reached, release_thread, off);
 	return xp_stage_pass_built(stage, &off->out);
 }
@@ -596,7 +506,7 @@ static void list_watched(const struct off_cpu_stage *off, struct xp_tasks *tasks
 			xp_tasks_keep_cgroup(tasks, off->context.options->off_cpu_cgroup);
 		return;
 	}
-	if (off->switches->attr.inherit) {
+	if (off->events.switches->attr.inherit) {
 		*tasks = xp_current_tasks(target);
 	} else {
 		XP_VEC_FOREACH(task, &off->first_tasks)
@@ -609,9 +519,10 @@ static void list_watched(const struct off_cpu_stage *off, struct xp_tasks *tasks
 	xp_round_queue_list(&off->queue, &queued);
 	XP_VEC_FOREACH(next, &queued) {
 		bool is_own;
-		const struct step step = step_of(off, next->record, &is_own);
+		const struct xp_wait_step step =
+			xp_wait_step_of(&off->events, next->record, &is_own);
 
-		if (step.kind == STEP_BEGINS && off->switches->attr.inherit)
+		if (step.kind == XP_STEP_BEGINS && off->events.switches->attr.inherit)
 			xp_vec_push(tasks, step.task);
 	}
 }
@@ -619,13 +530,13 @@ static void list_watched(const struct off_cpu_stage *off, struct xp_tasks *tasks
 /* No record will tell of the threads that are off the CPU already. */
 static void open_waits(struct off_cpu_stage *off)
 {
-	const uint64_t now = xp_clock_ns(off->switches->attr.clockid);
+	const uint64_t now = xp_clock_ns(off->events.switches->attr.clockid);
 	XP_AUTO_VEC struct xp_tasks tasks = { 0 };
 	XP_AUTO_VEC struct xp_sleepers sleepers = { 0 };
 
 	off->enabled_at = now;
 	list_watched(off, &tasks);
-	xp_sleepers_read(&tasks, off->switches, &off->kernel_functions, &sleepers);
+	xp_sleepers_read(&tasks, off->events.switches, &off->kernel_functions, &sleepers);
 	XP_VEC_FOREACH(sleeper, &sleepers) {
 		struct thread *thread = thread_of(off, sleeper->task);
 
@@ -658,7 +569,7 @@ static void close_waits(struct off_cpu_stage *off)
 static struct xp_error *enable(struct xp_stage *stage, bool enabled)
 {
 	struct off_cpu_stage *off = (struct off_cpu_stage *)stage;
-	const bool awaits_exec = off->switches->attr.enable_on_exec && !off->ever_switched;
+	const bool awaits_exec = off->events.switches->attr.enable_on_exec && !off->ever_switched;
 
 	if (enabled && !off->enabled && !awaits_exec)
 		open_waits(off);
@@ -679,6 +590,11 @@ static struct xp_error *finish(struct xp_stage *stage)
 		xp_notice(notices,
 			  "%" PRIu64 " waits below --off-cpu-thresh, %.3f s in all, were left out",
 			  off->too_short.count, (double)off->too_short.ns / XP_NS_PER_SEC);
+	if (off->unwoken * 100 > off->returned)
+		xp_notice(notices,
+			  "the wake-ups of %" PRIu64 " sleeps were not seen, so those have no "
+			  "waker and include the time queued for a CPU",
+			  off->unwoken);
 	if (off->throttling.waits)
 		xp_notice(notices,
 			  "%" PRIu64
@@ -711,43 +627,6 @@ static void destroy(struct xp_stage *stage)
 	free(off);
 }
 
-/* Returns the plan of its samples as they are stored. */
-static struct xp_sample_plan store_as_interval(struct xp_recorded_event *event,
-					       uint64_t more_fields)
-{
-	event->attr.type = PERF_TYPE_SOFTWARE;
-	event->attr.config = PERF_COUNT_SW_BPF_OUTPUT;
-	event->attr.context_switch = 0;
-	event->attr.sample_type &= ~(uint64_t)PERF_SAMPLE_RAW;
-	event->attr.sample_type |= PERF_SAMPLE_PERIOD | more_fields;
-	xp_sample_plan_init(&event->plan, &event->attr);
-	return event->plan;
-}
-
-/* A record of a loss has the id of any event, so the waits take over the ids of those that go. */
-static void describe_stored(struct off_cpu_stage *off)
-{
-	struct xp_recording *stored = off->context.stored;
-	struct xp_recorded_event *waits = stored->events.items[off->switches->index];
-	bool has_tracepoints = false;
-
-	waits->attr.config1 = off->context.options->off_cpu_threshold_ns;
-	off->waits = store_as_interval(waits, off->scheduler ? PERF_SAMPLE_AUX : 0);
-	if (off->wakers)
-		off->waker_plan = store_as_interval(stored->events.items[off->wakers->index], 0);
-	while (stored->events.count > off->first_serving + (off->wakers ? 1U : 0U)) {
-		struct xp_recorded_event *event = stored->events.items[--stored->events.count];
-
-		XP_VEC_FOREACH(id, &event->ids)
-			xp_recording_add_id(stored, waits, *id);
-		xp_vec_deinit(&event->ids);
-	}
-	XP_VEC_FOREACH(event, &stored->events)
-		has_tracepoints |= (*event)->attr.type == PERF_TYPE_TRACEPOINT;
-	if (!has_tracepoints)
-		xp_buf_deinit(&stored->tracing_data);
-}
-
 struct xp_stage *xp_off_cpu_stage_create(const struct xp_stage_context *context)
 {
 	const struct xp_recording *captured = context->captured;
@@ -764,16 +643,9 @@ struct xp_stage *xp_off_cpu_stage_create(const struct xp_stage_context *context)
 						  .finish = finish,
 						  .destroy = destroy },
 				       .context = *context,
-				       .switches = switches,
-				       .returns =
-					       xp_wait_event(captured, XP_RETURN_EVENT) ?: switches,
-				       .first_serving = (uint32_t)captured->events.count,
-				       .wakers = xp_wait_event(captured, XP_WAKER_EVENT),
 				       .scheduler =
 					       xp_scheduler_create(captured, context->notices) };
-	while (xp_event_serves_waits(captured->events.items[off->first_serving - 1]->name))
-		off->first_serving--;
-	describe_stored(off);
+	xp_wait_events_init(&off->events, context, off->scheduler);
 	if (off->scheduler)
 		xp_throttling_init(&off->throttling, switches->attr.clockid);
 	/* Once the events run, the rings would fill meanwhile. */

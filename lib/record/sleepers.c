@@ -214,7 +214,7 @@ void xp_sleepers_read(const struct xp_tasks *tasks, const struct xp_recorded_eve
 		sleeper.seen = xp_clock_ns(event->attr.clockid);
 		xp_vec_push(out, sleeper);
 	}
-	if (survey.names.texts.count)
+	if (sightings.count)
 		xp_kernel_functions_read(functions);
 	XP_VEC_FOREACH(sighting, &sightings) {
 		encode(&survey, sighting, &out->items[sighting - sightings.items]);

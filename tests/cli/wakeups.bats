@@ -172,9 +172,16 @@ make_limited_cgroup() {
 @test "a queued wait begins where its sleep ended, with the same stack" {
 	require_wakeups
 	xperf record -q --off-cpu --call-graph unwind "$WORKLOADS/waiting" 0 5 20
-	counts=$(reported '[.events[0].rows[] | select(.parent == "rest" and .waker == "[timer]") | "\(.state) \(.samples)"] | sort | join(" ")' \
-		--event offcpu-time --no-children -s state,waker -p '^rest$')
-	assert_matches "$counts" '^queued 20 sleeping (19|20)$'
+	count() {
+		reported "[.events[0].rows[] | select(.parent == \"rest\" and .state == \"$1\" and .waker == \"[timer]\").samples] | add" \
+			--event offcpu-time --no-children -s state,waker -p '^rest$'
+	}
+	# A wake-up may be missed, or come before the thread has left the CPU.
+	slept=$(count sleeping)
+	assert_between "$slept" 10 20
+	assert_between "$(count queued)" "$slept" 20
+	xperf script -G --ns -F time,period,event | tr -d .: >waits
+	assert_between "$(awk '/offcpu-time/ { joined += $1 - $2 == end; end = $1 } END { print joined }' waits)" "$slept" 1000
 }
 
 @test "in a PID namespace, the kernel's ids are matched with ours" {
