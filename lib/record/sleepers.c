@@ -12,7 +12,7 @@
 #define UNKNOWN_REGISTER 1
 
 struct named_frame {
-	uint32_t name;
+	const char *name;
 	uint64_t offset;
 };
 
@@ -61,7 +61,7 @@ static void read_kernel_frames(struct survey *survey, struct xp_task task,
 		if (!plus)
 			continue;
 		*plus = '\0';
-		xp_vec_push(&sighting->kernel_frames, { xp_strpool_intern(&survey->names, name + 1),
+		xp_vec_push(&sighting->kernel_frames, { xp_strpool_copy(&survey->names, name + 1),
 							strtoull(plus + 1, NULL, 16) });
 	}
 	if (sighting->kernel_frames.count)
@@ -71,7 +71,7 @@ static void read_kernel_frames(struct survey *survey, struct xp_task task,
 
 	if (*function && strcmp(function, "0") != 0)
 		xp_vec_push(&sighting->kernel_frames,
-			    { xp_strpool_intern(&survey->names, function), 1 });
+			    { xp_strpool_copy(&survey->names, function), 1 });
 }
 
 /* The line ends with the stack pointer and the program counter, or is "running". */
@@ -149,8 +149,8 @@ static void encode(const struct survey *survey, const struct sighting *sighting,
 				    .cgroup = sighting->cgroup };
 
 	XP_VEC_FOREACH(frame, &sighting->kernel_frames) {
-		const struct xp_kernel_function function = xp_kernel_function_named(
-			survey->functions, xp_strpool_text(&survey->names, frame->name));
+		const struct xp_kernel_function function =
+			xp_kernel_function_named(survey->functions, frame->name);
 		/* An offset into a namesake could lie past this function's end. */
 		const uint64_t address = function.start + (function.ambiguous ? 1 : frame->offset);
 
@@ -214,7 +214,7 @@ void xp_sleepers_read(const struct xp_tasks *tasks, const struct xp_recorded_eve
 		sleeper.seen = xp_clock_ns(event->attr.clockid);
 		xp_vec_push(out, sleeper);
 	}
-	if (sightings.count)
+	if (survey.names.texts.count)
 		xp_kernel_functions_read(functions);
 	XP_VEC_FOREACH(sighting, &sightings) {
 		encode(&survey, sighting, &out->items[sighting - sightings.items]);

@@ -17,7 +17,7 @@ static struct xp_wait_step step_of_sample(const struct xp_wait_events *events,
 	*is_own = is_event(event, events->switches) ||
 		  (event && event->index >= events->first_serving);
 	if (!*is_own)
-		return (struct xp_wait_step){ XP_STEP_NONE };
+		return (struct xp_wait_step){ .kind = XP_STEP_NONE };
 	if (event->index >= events->first_serving)
 		return (struct xp_wait_step){ .kind = XP_STEP_SCHEDULER, .time = head.time };
 	return (struct xp_wait_step){ xp_is_thread_id(head.tid) ? XP_STEP_SAMPLED : XP_STEP_NONE,

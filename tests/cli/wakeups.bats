@@ -101,6 +101,7 @@ make_limited_cgroup() {
 	v1=$(awk '$3 == "cgroup" && $4 ~ /(^|,)cpu(,|$)/ { print $2 }' /proc/mounts)
 	require_scratch_cgroup
 	if [[ $v1 ]]; then
+		# shellcheck disable=SC2034  # the teardown removes it
 		CGROUP_DIR_V1=$v1/$CGROUP LIMITED=$v1/$CGROUP
 		mkdir "$LIMITED" || skip "may not make cgroups in $v1"
 		echo 10000 >"$LIMITED/cpu.cfs_quota_us" || skip "this kernel has no CPU limits"
