@@ -7,9 +7,17 @@ probe_setup() {
 	cp "$WORKLOADS/probe_points" points
 }
 
-# Not through xperf, which may be what has failed.
+require_uprobes() {
+	require_root
+	probe_setup
+	require_event uprobe:points:tick
+	[[ -w /sys/kernel/tracing/uprobe_events ]] || skip "probes cannot be defined here"
+}
+
+# Ends $PID. Probes are not removed through xperf, which may be what has failed.
 probe_teardown() {
 	local file name
+	[[ -z ${PID-} ]] || kill -9 "$PID" 2>/dev/null || true
 	for file in /sys/kernel/tracing/[ku]probe_events; do
 		[[ -w $file && -n ${GROUP-} ]] || continue
 		for name in $(sed -n "s|^[^:]*:\\($GROUP/[^ ]*\\) .*|\\1|p" "$file" | sort -u); do

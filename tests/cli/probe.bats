@@ -9,14 +9,10 @@ SOURCES=$ROOT/tests/workloads/probed_programs
 
 setup() {
 	common_setup
-	require_root
-	probe_setup
-	require_event uprobe:points:tick
-	[[ -w /sys/kernel/tracing/uprobe_events ]] || skip "probes cannot be defined here"
+	require_uprobes
 }
 
 teardown() {
-	[[ -z ${PID-} ]] || kill -9 "$PID" 2>/dev/null || true
 	probe_teardown
 }
 
@@ -328,6 +324,7 @@ build_go() {
 	kill -9 $PID
 	exec {writer}>&-
 	wait $PID || true
+	PID=
 	wait_until eval 'xperf stat -o /dev/null -e uprobe:points:ship true && [[ $(defined "$PWD/") != *spin* ]]'
 	assert_matches "$(defined "$PWD/")" "^p:$GROUP/kept [^ ]*$"
 }

@@ -7,14 +7,11 @@ load probe
 
 setup() {
 	common_setup
-	require_root
-	probe_setup
-	require_event uprobe:points:tick
-	[[ -w /sys/kernel/tracing/uprobe_events ]] || skip "probes cannot be defined here"
+	require_uprobes
 }
 
 teardown() {
-	[[ -z ${PID-} ]] || kill -9 "$PID" 2>/dev/null || true
+	probe_teardown
 }
 
 # percentile COLUMN PERCENT: of the file `own`.

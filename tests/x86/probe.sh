@@ -1,14 +1,10 @@
-# Probes in the kernel, with the registers of x86-64.
-# shellcheck shell=bash
+# This guest boots without tracefs's events, so probes use the kprobe PMU. tests/guest/probe.sh has the rest.
+# shellcheck shell=bash disable=SC2154  # run sets output
 load probe
 
 # on vm/6.12
-test_kernel_arguments_come_from_btf_and_registers() {
-	probe_setup
-	check_kernel_function rdx
-}
-
-# on vm/6.12
-test_kernel_probes_need_no_defining() {
-	check_kernel_without_defining
+test_without_tracefs_a_plain_kprobe_counts_and_one_with_arguments_is_refused() {
+	assert_equal "$(hits -e kprobe:read_zero,kretprobe:read_zero dd if=/dev/zero of=/dev/null count=7)" '7 7'
+	run -125 xperf stat -e 'kprobe:vfs_read count' true
+	assert_contains "$output" "cannot read the tracepoints"
 }
