@@ -83,7 +83,7 @@ static struct xp_error *find_function(struct xp_binary *binary, const char *name
 	XP_VEC_FOREACH(function, &all)
 		if (function->start != found->start)
 			rival = function;
-	if (!xp_image_code_offset(binary->image, found->start, offset))
+	if (!found || !xp_image_code_offset(binary->image, found->start, offset))
 		return xp_error_new("'%s' is not in the code of %s", name, binary->identity.path);
 	if (!rival)
 		return NULL;

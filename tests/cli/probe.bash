@@ -20,7 +20,7 @@ probe_teardown() {
 	[[ -z ${PID-} ]] || kill -9 "$PID" 2>/dev/null || true
 	for file in /sys/kernel/tracing/[ku]probe_events; do
 		[[ -w $file && -n ${GROUP-} ]] || continue
-		for name in $(sed -n "s|^[^:]*:\\($GROUP/[^ ]*\\) .*|\\1|p" "$file" | sort -u); do
+		sed -n "s|^[^:]*:\\($GROUP/[^ ]*\\) .*|\\1|p" "$file" | sort -u | while read -r name; do
 			echo "-:$name" >>"$file"
 		done
 	done
@@ -99,10 +99,10 @@ check_kernel_function() {
 }
 
 check_kernel_without_defining() {
-	local read='dd if=/dev/zero of=/dev/null bs=4321 count=7'
+	local copy='dd if=/dev/zero of=/dev/null bs=4321 count=7'
 	assert_equal "$(hits -e 'kprobe:vfs_read count' --filter 'count == 4321' \
-		-e 'kretprobe:vfs_read $retval:s64' --filter 'arg1 == 4321' sh -c "$read; $read; true")" '14 14'
-	xperf trace -s --json -o out --function read_zero sh -c "$read; $read; true"
+		-e 'kretprobe:vfs_read $retval:s64' --filter 'arg1 == 4321' sh -c "$copy; $copy; true")" '14 14'
+	xperf trace -s --json -o out --function read_zero sh -c "$copy; $copy; true"
 	assert_equal "$(span out calls timed unfinished)" '14 14 0'
 	xperf trace -s --json -o out --duration 150 --function hrtimer_nanosleep sh -c 'sleep 0.001; sleep 0.2; true'
 	assert_equal "$(span out calls)" 2

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # xperf probe, and probes that -e defines for one run. tests/guest/probe.sh has more of the kernel's.
-# shellcheck disable=SC2016  # the dollars are the kernel's and jq's
+# shellcheck disable=SC2016,SC2030,SC2031  # the dollars are the kernel's and jq's; each test has its GROUP
 
 load common
 load probe
@@ -42,7 +42,7 @@ build_shop() {
 
 build_go() {
 	require_command go
-	GOCACHE=$BUILD/go-cache go build "$@" -o growing "$SOURCES/growing.go"
+	GOCACHE=$BUILD/go-cache go build -o growing "$SOURCES/growing.go"
 }
 
 @test "an event is added, listed, recorded by both tools and removed" {
@@ -252,7 +252,7 @@ build_go() {
 	build_shop
 	local place='(%x[0-9]+|\+[0-9]+\(%(x[0-9]+|sp)\))'
 	mkdir -p include/sys
-	cp $(cc -M -include sys/sdt.h -xc /dev/null | grep -o '[^ ]*/sdt[-a-z]*\.h') include/sys
+	cc -M -include sys/sdt.h -xc /dev/null | grep -o '[^ ]*/sdt[-a-z]*\.h' | xargs cp -t include/sys
 	clang --target=aarch64-linux-gnu -fuse-ld=lld -nostdlib -Iinclude -O0 -shared -fPIC "$SOURCES/markers.c" -o arm.so
 	assert_matches "$(xperf probe -x arm.so -D %order__start)" \
 		" arg1=$place:u64 arg2=$place:s32 arg3=$place:s32 arg4=.5:s32$"

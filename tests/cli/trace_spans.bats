@@ -34,7 +34,8 @@ percentile() {
 			$(($(percentile 2 $percent) * 105 / 100))
 	done
 	assert_between "$(span out max_ns)" "$(percentile 1 100)" "$(percentile 2 100)"
-	assert_between "$(span out mean_ns)" $(awk '{ a += $1; b += $2 } END { printf "%d %d", a / NR, b / NR }' own)
+	read -r inside outside < <(awk '{ a += $1; b += $2 } END { printf "%d %d\n", a / NR, b / NR }' own)
+	assert_between "$(span out mean_ns)" "$inside" "$outside"
 	assert_between "$(span out p99_ns)" 4000000 60000000000
 }
 

@@ -46,6 +46,15 @@ int ledger[3] = { 70, 80, 90 };
 static long calls;
 static jmp_buf way_out;
 
+/* Not static, so that the compiler keeps their arguments. */
+int ship(struct order *order, int discount, const char *note);
+struct customer *customer_of(struct order *order);
+long many(long a, long b, long c, long d, long e, long f, long g, long h, long i);
+void tick(void);
+long spin(long ns);
+long descend(int depth, int escape_at);
+void *time_calls(void *unused);
+
 static inline __attribute__((always_inline)) void tally(long amount)
 {
 	total += amount;

@@ -15,7 +15,7 @@ static void print_site(FILE *stream, const struct xp_probe *probe, const struct 
 {
 	XP_AUTO_FREE char *name = xp_format("%s:%s", probe->group, probe->event);
 	XP_AUTO_BUF struct xp_buf rest = { 0 };
-	const char *label = site->label ?: site->place;
+	const char *label = site->label ?: site->place ?: "";
 
 	xp_buf_append(&rest, label, strlen(label) - (xp_has_suffix(label, "+0") ? 2 : 0));
 	xp_buf_puts(&rest, site->returns ? "%return" : "");
@@ -123,7 +123,7 @@ static void print_added(const struct xp_probe_command *command, const struct xp_
 	XP_VEC_FOREACH(probe, probes)
 		XP_VEC_FOREACH(site, &probe->sites)
 			print_site(stderr, probe, site);
-	if (!command->dry_run)
+	if (!command->dry_run && probes->count)
 		fprintf(stderr,
 			"\nUse it as any tracepoint:\n\n\txperf record -e %s:%s -a sleep 1\n\n",
 			xp_vec_last(probes).group, xp_vec_last(probes).event);

@@ -84,21 +84,23 @@ void xp_span_list_deinit(struct xp_span_list *spans)
 }
 
 static struct xp_error *add_event(struct xp_event_options *events, const struct xp_span *span,
-				  const char *name, struct xp_evsel **out)
+				  const char *name, bool takes_stacks)
 {
-	const size_t before = events->list.count;
+	struct xp_evlist *list = &events->list;
+	size_t at = 0;
 
-	*out = NULL;
-	XP_VEC_FOREACH(evsel, &events->list)
-		if (!*out && xp_trace_name_fits((*evsel)->name, name))
-			*out = *evsel;
-	if (!*out) {
-		XP_TRY(xp_evlist_parse(&events->list, name, events->notices));
-		if (events->list.count != before + 1)
+	while (at < list->count && !xp_trace_name_fits(list->items[at]->name, name))
+		at++;
+	if (at == list->count) {
+		XP_TRY(xp_evlist_parse(list, name, events->notices));
+		if (list->count != at + 1)
 			return xp_error_new("'%s' is not a single event", name);
-		*out = xp_vec_last(&events->list);
 	}
-	(*out)->probe_is_paired |= span->is_function;
+	struct xp_evsel *evsel = list->items[at];
+
+	evsel->probe_is_paired |= span->is_function;
+	if (!takes_stacks && !evsel->sampling.call_graph)
+		evsel->sampling.call_graph = xp_strdup("no");
 	return NULL;
 }
 
@@ -106,16 +108,13 @@ struct xp_error *xp_trace_add_span_events(const struct xp_span_list *spans,
 					  struct xp_event_options *events)
 {
 	XP_VEC_FOREACH(span, spans) {
-		struct xp_evsel *begin, *end;
 		bool also_ends = false;
 
-		XP_TRY(add_event(events, span, span->begin, &begin));
-		XP_TRY(add_event(events, span, span->end, &end));
 		XP_VEC_FOREACH(other, spans)
-			also_ends |= xp_trace_name_fits(begin->name, other->end);
-		/* Copying a stack there would count towards the span. */
-		if (!also_ends && !begin->sampling.call_graph)
-			begin->sampling.call_graph = xp_strdup("no");
+			also_ends |= !strcmp(span->begin, other->end);
+		/* Copying a stack at the begin would count towards the span. */
+		XP_TRY(add_event(events, span, span->begin, also_ends));
+		XP_TRY(add_event(events, span, span->end, true));
 	}
 	return NULL;
 }

@@ -2,8 +2,9 @@
 #define _SDT_HAS_SEMAPHORES 1
 #include <sys/sdt.h>
 
-__attribute__((section(".probes"), visibility("hidden"))) volatile unsigned short
-	shop_order__start_semaphore, shop_order__done_semaphore;
+__attribute__((section(".probes"),
+	       visibility("hidden"))) volatile unsigned short shop_order__start_semaphore,
+	shop_order__done_semaphore;
 static int stock[2] = { 11, -12 };
 static char item[] = "teapot";
 
@@ -13,7 +14,8 @@ int shop_run(int count)
 {
 	int traced = 0;
 
-	stock[0] = item[0] = 't';
+	/* A probe cannot read a page that was never touched. */
+	item[0] = 't';
 	for (int i = 0; i < count; i++) {
 		if (shop_order__start_semaphore) {
 			STAP_PROBE4(shop, order__start, item, -i, stock[1], 5);
