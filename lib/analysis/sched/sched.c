@@ -129,6 +129,29 @@ static void arrive(struct xp_sched *sched, struct xp_sched_task *task, uint64_t 
 					   : 0;
 }
 
+/* What records have said so far was about other threads than those with the same ids in payloads. */
+static void enter_namespace(struct xp_sched *sched)
+{
+	sched->in_namespace = true;
+	XP_VEC_FOREACH(task, &sched->tasks) {
+		(*task)->pid = (*task)->tid ? XP_NO_ID : 0;
+		(*task)->parent = XP_NO_ID;
+		if (!(*task)->seen)
+			set_comm(*task, NULL, 0);
+	}
+}
+
+/* A thread outside the recorder's PID namespace has the id 0 there, and a dead one none. */
+static void take_ids(struct xp_sched *sched, struct xp_sched_task *task,
+		     const struct xp_sample_head *head)
+{
+	if (!head->tid || head->tid == XP_NO_ID)
+		return;
+	if (XP_UNLIKELY(head->tid != task->tid && !sched->in_namespace))
+		enter_namespace(sched);
+	task->pid = head->pid;
+}
+
 static void take_switch(struct xp_sched *sched, const struct xp_sched_format *format,
 			const struct xp_sample *sample, struct xp_sched_task *task,
 			struct xp_sched_event *out)
@@ -145,8 +168,7 @@ static void take_switch(struct xp_sched *sched, const struct xp_sched_format *fo
 	out->priority = (int32_t)xp_load_u32(payload.bytes + format->task.priority);
 	out->state =
 		xp_sched_letter(sched->formats, format, xp_load_u32(payload.bytes + format->state));
-	if (sample->head.tid == task->tid)
-		task->pid = sample->head.pid;
+	take_ids(sched, task, &sample->head);
 	if (!keeps_comm(task, format->task.comm, payload))
 		see(task, &format->task, payload);
 	leave(sched, task, out->state, out->time);
@@ -227,6 +249,8 @@ static enum xp_sched_kind take_other(struct xp_sched *sched, const struct xp_rec
 	struct xp_task_record fork;
 	struct xp_lost_record lost;
 
+	if (sched->in_namespace && record->type != PERF_RECORD_LOST)
+		return XP_SCHED_OTHER;
 	if (record->type == PERF_RECORD_FORK && xp_task_decode(record, &fork) && fork.tid) {
 		take_fork(sched, &fork);
 	} else if (record->type == PERF_RECORD_COMM && xp_comm_decode(record, &comm) && comm.tid) {
@@ -263,6 +287,9 @@ void xp_sched_notices(const struct xp_sched *sched, struct xp_notices *notices)
 	if (rings > 0 && rings < recording->env.cpus_online)
 		xp_notice(notices, "if only some CPUs were recorded, a thread's time on the others "
 				   "may count as a delay; record all, and give -C here");
+	if (sched->in_namespace)
+		xp_notice(notices, "this was recorded in a PID namespace: a process id is the one "
+				   "there, but a thread id is the host's");
 	if (!sched->switches)
 		xp_notice(notices, "no context switch was recorded");
 	else if (!sched->has_wakeups)
