@@ -86,6 +86,7 @@ follow() {
 
 @test "the guide: waiting" {
 	require_root
+	require_event sched:sched_waking
 	follow 'Why is it waiting?'
-	assert_matches "$output" 'sixty.*nanosleep'
+	assert_matches "$output" 'sixty.*Waker.*Blocker.*Command line.*nanosleep'
 }
