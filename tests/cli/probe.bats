@@ -205,8 +205,10 @@ build_go() {
 	local signal
 	for signal in INT TERM HUP; do
 		run env --default-signal "$XPERF" stat -o /dev/null -e uprobe:points:tick sh -c "kill -$signal \$PPID \$\$"
+		assert_equal "$status" $((128 + $(kill -l $signal)))
 		assert_empty "$(defined "$PWD/")"
 		run env --default-signal "$XPERF" record -q -e uprobe:points:tick sh -c "kill -$signal \$PPID \$\$"
+		assert_equal "$status" $((128 + $(kill -l $signal)))
 		assert_empty "$(defined "$PWD/")"
 		assert_contains "$(xperf evlist)" uprobe:points:tick
 	done

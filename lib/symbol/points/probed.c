@@ -100,6 +100,9 @@ struct xp_error *xp_probed_open_kernel(bool with_dwarf, const char *vmlinux, str
 		XP_VEC_FOREACH(function, &probed->functions)
 			if (!strcmp(function->name, probed->reference))
 				probed->reference_address = function->start;
+		if (!probed->reference_address)
+			return xp_error_new("%s is no kernel: it lacks the symbol %s", image->path,
+					    probed->reference);
 	} else {
 		XP_TRY(xp_kallsyms_scan(add_kernel_function, probed));
 	}
