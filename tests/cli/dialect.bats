@@ -85,6 +85,16 @@ setup() {
 	assert_contains "$output" '"write"'
 }
 
+@test "lock contention writes to stderr, unless it writes JSON" {
+	require_root
+	require_event lock:contention_begin
+	run -0 --separate-stderr ./perf lock contention -a -bv --max-stack 20 -- echo hello
+	assert_equal "$output" hello
+	assert_contains "$stderr" ' contended '
+	assert_equal "$(./perf lock contention --json true | jq .complete)" true
+	assert_contains "$(xperf lock contention true)" ' contended '
+}
+
 @test "as-perf makes way for its command, which finds xperf as perf" {
 	run -0 xperf as-perf sh -c 'perf version; readlink -f "$(command -v perf)"; echo "$1"' - 'two words'
 	assert_matches "${lines[0]}" '^perf version .*xperf'

@@ -113,6 +113,13 @@ dated_file_exists() {
 	assert_contains "$(perf c2c report -i c2c.data --call-graph none --stdio)" 'Total records'
 }
 
+@test "PerfSpect: the table of locks on stderr" {
+	require_root
+	require_event lock:contention_begin
+	perf lock contention -a -bv --max-stack 20 2>table -- "$WORKLOADS/contend" 100
+	assert_matches "$(<table)" $' contended +total wait .*\n +[0-9]+ +[0-9.]+ [mun]?s '
+}
+
 @test "gProfiler: the first file that matches perf.data.* is whole" {
 	in_background "$WORKLOADS/split" 600000
 	in_background perf record -F 997 -g -o perf.data --switch-output=180s,signal --switch-max-files=1 -m 129 \

@@ -1,6 +1,7 @@
 #include "cmd/lock/contention.h"
 
 #include "cli/target.h"
+#include "output/dialect.h"
 #include "output/message.h"
 #include "output/pager.h"
 #include "output/progress.h"
@@ -216,16 +217,16 @@ static struct xp_error *read_recording(struct xp_contention *contention)
 static struct xp_error *show(struct xp_contention *contention)
 {
 	struct xp_notices *notices = &contention->invocation->notices;
-	FILE *stream = contention->output.stream;
+	FILE *usual = xp_dialect()->locks_on_stderr && !contention->as_json ? stderr : stdout;
+	FILE *stream = contention->output.stream ?: usual;
 
 	xp_lock_waits_finish(&contention->waits, notices);
 	xp_lock_report_fold(&contention->report, &contention->waits);
-	if (!stream && !contention->live && !contention->as_json)
+	if (stream == stdout && !contention->live && !contention->as_json)
 		xp_pager_start();
 	xp_print_notices(notices);
-	(contention->as_json ? xp_lock_print_json : xp_lock_print_table)(contention,
-									 stream ?: stdout);
-	return stream ? xp_output_file_commit(&contention->output) : NULL;
+	(contention->as_json ? xp_lock_print_json : xp_lock_print_table)(contention, stream);
+	return contention->output.stream ? xp_output_file_commit(&contention->output) : NULL;
 }
 
 static struct xp_error *run(struct xp_contention *contention)
