@@ -111,6 +111,14 @@ figures() {
 	done
 }
 
+@test "both tools read the counts of a tracepoint" {
+	require_perf
+	require_event sched:sched_process_exec
+	replays -e task-clock,sched:sched_process_exec env true
+	assert_equal "$(value sched:sched_process_exec)" 2
+	assert_matches "$(perf stat report 2>&1)" ' 2 +sched:sched_process_exec '
+}
+
 @test "perf's files and pipes give perf's figures" {
 	require_perf
 	require_whole_cpus
@@ -174,4 +182,5 @@ figures() {
 	xperf stat record -q -e task-clock:u,faults:u "$FAULTS" 1000
 	xperf stat report -j -o counts
 	assert_equal "$(xperf script -i perf.data --json | jq 'select(.event == "faults:u").value')" "$(value faults:u)"
+	assert_equal "$(xperf script -i perf.data -D | grep -c ': PERF_RECORD_STAT$')" 2
 }

@@ -51,7 +51,10 @@ static void describe_event(struct xp_count_writer *writer, const struct xp_evsel
 	struct xp_recording *recording = &writer->recording;
 	static const struct xp_attr dummy = { .type = PERF_TYPE_SOFTWARE,
 					      .config = PERF_COUNT_SW_DUMMY };
-	struct xp_attr attr = evsel->kind == XP_EVSEL_COUNTER ? evsel->attr : dummy;
+	/* perf refuses a file with a tracepoint and no format for it, which no count needs. */
+	const bool is_itself =
+		evsel->kind == XP_EVSEL_COUNTER && evsel->attr.type != PERF_TYPE_TRACEPOINT;
+	struct xp_attr attr = is_itself ? evsel->attr : dummy;
 	XP_AUTO_FREE char *name = xp_format("%s%s%s", evsel->instance_name,
 					    evsel->cgroup ? " " : "", evsel->cgroup ?: "");
 

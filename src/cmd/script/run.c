@@ -5,6 +5,7 @@
 #include "cmd/script/script.h"
 #include "output/header.h"
 #include "output/pager.h"
+#include "view/dump.h"
 #include "xperf/base/io.h"
 
 enum {
@@ -265,7 +266,8 @@ struct xp_error *xp_script_run(const struct xp_script_options *options, struct x
 	if (options->header_only)
 		return NULL;
 	if (has_counts)
-		return xp_script_list_counts(&script);
+		return options->dump ? xp_report_dump(&script.input, notices)
+				     : xp_script_list_counts(&script);
 	fflush(stdout);
 	XP_AUTO_ERROR struct xp_error *error = list_all(&script);
 
