@@ -68,7 +68,8 @@ static void fill_cache(const struct run *run)
 	XP_VEC_FOREACH(path, &run->to_cache) {
 		struct stat status;
 
-		if (strcmp(*path, "-") != 0 && !stat(*path, &status) && S_ISREG(status.st_mode))
+		if (strcmp(*path, "-") != 0 && !stat(*path, &status) &&
+		    (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
 			xp_notice_error(run->notices,
 					xp_error_context(xp_cache_recording(
 								 run->loop.invocation->buildid_dir,

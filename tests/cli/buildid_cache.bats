@@ -55,6 +55,8 @@ id_of() {
 	xperf --buildid-dir unused record -q -N -e cpu-clock:u ./app 100
 	[[ ! -e .debug && ! -e unused ]]
 	assert_contains "$(xperf buildid-cache -M perf.data)" "$(id_of app) $PWD/app"
+	xperf --buildid-dir other record -q --kcore -e cpu-clock:u -o directory ./app 100
+	assert_contains "$(xperf --buildid-dir other buildid-cache -l)" "$PWD/app"
 	xperf --buildid-dir "$PWD/cache" record -q -e cpu-clock --no-symbols ./app 100
 	assert_empty "$(xperf --buildid-dir cache buildid-cache -M perf.data | matching /)"
 	rm app
