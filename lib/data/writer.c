@@ -78,7 +78,8 @@ static struct xp_error *status(const struct xp_writer *writer)
 
 	if (!lacks_room(writer))
 		return error;
-	return xp_error_remedy(error, "make room, or record less: with -z, or at a lower rate");
+	return xp_error_remedy(error, "make room, or have 'xperf record' write less: with -z, or "
+				      "at a lower rate");
 }
 
 static void write_bytes(struct xp_writer *writer, const void *bytes, size_t size)
