@@ -65,15 +65,28 @@ static struct xp_count own_span_of(struct sums *sums, const struct xp_counter *c
 	return count;
 }
 
-static bool merges(const struct xp_meter_options *options, const struct xp_evsel *evsel)
+/* A metric of one core type has events of its own. Under a bare name they would pass for sums. */
+static bool is_of_one_core_type(const struct xp_evlist *events, const struct xp_evsel *evsel)
 {
-	return evsel->hybrid ? options->hybrid_merge : !options->no_merge;
+	if (!evsel->tag)
+		return false;
+	XP_VEC_FOREACH(other, events)
+		if (*other != evsel && (*other)->first_instance == evsel->first_instance)
+			return false;
+	return true;
+}
+
+static bool merges(const struct xp_aggregation *from, const struct xp_evsel *evsel)
+{
+	if (!evsel->hybrid)
+		return !from->options->no_merge;
+	return from->options->hybrid_merge && !is_of_one_core_type(from->evlist, evsel);
 }
 
 static struct sum *row_of(struct sums *sums, const struct xp_evsel *evsel, uint32_t domain)
 {
 	const struct xp_aggregation *from = sums->aggregation;
-	const bool merged = merges(from->options, evsel);
+	const bool merged = merges(from, evsel);
 	const struct xp_evsel *shown = merged ? evsel->first_instance : evsel;
 	const uint32_t cgroup =
 		evsel->cgroup ? xp_strpool_find(from->cgroups, evsel->cgroup) : XP_NOT_FOUND;
@@ -168,7 +181,7 @@ static void add_events_without_counters(struct sums *sums)
 		const struct xp_evsel *evsel = *item;
 
 		if (evsel->kind == XP_EVSEL_COUNTER &&
-		    !shown[(merges(from->options, evsel) ? evsel->first_instance : evsel)->index])
+		    !shown[(merges(from, evsel) ? evsel->first_instance : evsel)->index])
 			row_of(sums, evsel, XP_NO_DOMAIN);
 	}
 }

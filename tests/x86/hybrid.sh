@@ -37,3 +37,27 @@ test_record_goes_on_with_the_core_type_that_has_the_event() {
 	run -125 xperf record -e cpu_atom/L1-dcache-load-misses/ true
 	assert_contains "$output" "not supported"
 }
+
+# on adl/6.12
+test_a_file_of_counts_keeps_the_scaling_of_each_core_type() {
+	# So many events that they take turns.
+	xperf stat record -ddd -e cycles -M ipc -x ';' --log-fd 4 taskset 2 spin 200 800 4>live
+	xperf stat report -x ';' -o counts
+	diff live counts
+	assert_near "$(counted cpu_atom/cycles/ | head -n 1)" 2400000000 5
+	assert_near "$(counted cpu_core/cycles/ | head -n 1)" 600000000 10
+	assert_between "$(counted cpu_atom/cycles/ 5 | head -n 1)" 1 99
+	xperf stat report -x ';' -o counts --hybrid-merge
+	assert_near "$(counted cycles)" 3000000000 5
+	# The metric's own events are not summed, so they keep the name of their core type.
+	assert_near "$(counted cpu_atom/instructions/)" 4800000000 5
+	assert_empty "$(counted instructions)"
+}
+
+# on adl/6.12
+test_intervals_of_whole_cpus_are_stored_by_core_type() {
+	xperf stat record -a -A -I 100 --summary -e cycles,instructions,power/energy-pkg/ -x ';' --log-fd 4 spin 150 150 4>live
+	xperf stat report --summary -x ';' -o counts
+	diff live counts
+	assert_matches "$(<counts)" 'summary;CPU1;[0-9]{9};;cpu_atom/cycles/'
+}
