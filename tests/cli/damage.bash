@@ -158,6 +158,7 @@ make_recordings() {
 		"$XPERF" stat record -q -o "counts${target// /}.data" $target -I 5 -e faults:u,duration_time "${own[@]:4}" \
 			sleep 0.01 2>/dev/null || true
 	done
+	"$XPERF" stat record -q -o - -e faults:u,user_time true >counts-pipe.data 2>/dev/null || rm counts-pipe.data
 	record_briefly calls-recorded -e faults:u -c 16 -g
 	record_briefly memory-recorded -e faults:u -c 8 -d -W
 	record_briefly tracepoint -e sched:sched_switch,sched:sched_process_exec,syscalls:sys_exit_mmap

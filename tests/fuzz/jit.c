@@ -3,6 +3,10 @@
 #include "fuzz.h"
 #include "xperf/data/reader.h"
 #include "xperf/hist/hist.h"
+#include "xperf/symbol/identify.h"
+#include "xperf/symbol/jit_elf.h"
+
+#define ELF_FILES_WRITTEN 8
 
 enum kind {
 	MAP,
@@ -34,6 +38,26 @@ static void compare_readings(struct xp_cursor in, bool is_dump, size_t first)
 
 		REQUIRE(a->start == b->start && a->size == b->size && a->time == b->time &&
 			!strcmp(a->name, b->name));
+	}
+}
+
+/* The files of `inject --jit`. Each must be one that can be read. */
+static void write_elf_files(struct xp_cursor in)
+{
+	XP_AUTO_JIT_FILE struct xp_jit_file dump = { .is_dump = true, .lists_code = true };
+	XP_AUTO_FREE char *path = xp_format("jitted-%d.so", getpid());
+
+	read_in_two_steps(in, 0, &dump);
+	REQUIRE(dump.code.count == dump.ranges.count);
+	for (size_t i = 0; i < XP_MIN(dump.code.count, ELF_FILES_WRITTEN); i++) {
+		struct xp_jit_elf file;
+
+		REQUIRE(accepted(xp_jit_elf_write(&dump, i, path, &file)));
+
+		const struct xp_build_id id = xp_build_id_of_file(path);
+
+		REQUIRE(!file.size || xp_build_id_equal(&id, &file.build_id));
+		unlink(path);
 	}
 }
 
@@ -86,6 +110,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 		write_input(in.at, in.left);
 	else
 		compare_readings(in, kind == DUMP, in.left * (choice >> 3) / 32);
+	if (kind == DUMP)
+		write_elf_files(in);
 	if (!accepted(xp_symbolizer_create(&options, &symbolizer)))
 		return 0;
 	name_samples(recordings[kind], symbolizer, choice & 4);

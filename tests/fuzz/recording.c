@@ -1,11 +1,15 @@
-/* perf.data, from its bytes to the cells of a report. */
+/* perf.data, from its bytes to the cells of a report, a dump, a copy or the readings of counts. */
 #include <fcntl.h>
 #include <zstd.h>
 
 #include "fuzz.h"
+#include "output/raw_dump.h"
 #include "xperf/analysis/c2c.h"
+#include "xperf/analysis/inject.h"
 #include "xperf/analysis/lock_waits.h"
 #include "xperf/base/io.h"
+#include "xperf/count/recount.h"
+#include "xperf/data/counts.h"
 #include "xperf/data/deferred.h"
 #include "xperf/data/lookahead.h"
 #include "xperf/data/payload.h"
@@ -267,6 +271,88 @@ static void read_locks(const struct view *view, struct xp_stream *stream,
 	xp_lock_waits_deinit(&waits);
 }
 
+static void read_spans(struct xp_count_reader *reader, struct xp_notices *notices)
+{
+	const struct xp_count_setup *setup = &reader->setup;
+	struct xp_recount *recount =
+		xp_recount_create(setup->events, setup->options, &reader->thread_labels,
+				  reader->cpus.count ? reader->cpus.items[0] : -1);
+
+	for (bool found; accepted(xp_count_reader_next(reader, &found)) && found;) {
+		xp_recount_add(recount, &reader->counts, reader->span == XP_COUNTS_INTERVAL,
+			       notices, &reader->others);
+		XP_VEC_FOREACH(reading, &reader->others) {
+			touch(reading->name);
+			touch(reading->domain);
+			touch(reading->cgroup);
+			touch(reading->evsel->unit);
+			touch(xp_decimal_format(reading->value).text);
+		}
+	}
+	xp_recount_destroy(recount);
+}
+
+/* A file of `stat record`, summed as it says. */
+static void read_counts(const struct view *view, struct xp_stream *stream,
+			struct xp_symbolizer *symbolizer, struct xp_notices *notices)
+{
+	XP_AUTO_EVLIST struct xp_evlist events = { 0 };
+	XP_AUTO_METRICS struct xp_metrics metrics = { 0 };
+	XP_AUTO(xp_meter_options_deinit)
+	struct xp_meter_options options = { .places_tool_events = true };
+	XP_AUTO(xp_count_reader_close) struct xp_count_reader reader = { 0 };
+	const struct xp_count_setup setup = { &events, &metrics, &options, 0 };
+
+	(void)view, (void)symbolizer;
+	if (!accepted(xp_count_reader_open(&reader, stream, &setup)))
+		return;
+	xp_env_topology(&stream->recording->env, options.cache_level, &options.topology);
+	read_spans(&reader, notices);
+}
+
+static void dump_records(const struct view *view, struct xp_stream *stream,
+			 struct xp_symbolizer *symbolizer, struct xp_notices *notices)
+{
+	struct xp_pipeline *pipeline = xp_pipeline_create(stream);
+	XP_AUTO_BUF struct xp_buf text = { 0 };
+	XP_AUTO(xp_raw_dump_deinit) struct xp_raw_dump dump;
+	struct xp_sequence sequence;
+	struct xp_resolved_record current = { 0 };
+
+	(void)view;
+	xp_raw_dump_init(&dump, pipeline, "-", &text);
+	xp_sequence_init(&sequence, xp_machine_create(stream->recording, symbolizer),
+			 xp_pipeline_stream(pipeline));
+	for (bool more = true; more;) {
+		REQUIRE(accepted(xp_sequence_read(&sequence, &more)));
+		for (; xp_sequence_take(&sequence, &current); xp_buf_resize(&text, 0))
+			xp_raw_dump_record(&dump, sequence.machine, &current);
+	}
+	xp_sequence_notices(&sequence, notices);
+	xp_sequence_deinit(&sequence);
+	xp_machine_destroy(sequence.machine);
+	xp_pipeline_destroy(pipeline);
+}
+
+/* Without --jit, which writes where the recording says. The target `jit` has its files. */
+static void copy_records(const struct view *view, struct xp_stream *stream,
+			 struct xp_symbolizer *symbolizer, struct xp_notices *notices)
+{
+	XP_AUTO_VEC struct xp_used_binaries binaries = { 0 };
+	struct xp_injection injection = { .input = xp_pipeline_create(stream),
+					  .symbolizer = symbolizer,
+					  .notices = notices,
+					  .listed = XP_LIST_HIT_IDS,
+					  .ids_in_mappings = true };
+
+	(void)view;
+	REQUIRE(accepted(xp_writer_create(&(struct xp_writer_options){ .path = "/dev/null" },
+					  &injection.writer)));
+	accepted(xp_inject(&injection, &binaries));
+	xp_writer_destroy(injection.writer);
+	xp_pipeline_destroy(injection.input);
+}
+
 static const struct view views[] = {
 	{ read_rows, .sort = "comm,dso,sym", .grouped = true },
 	{ read_rows, .sort = "sym", .children = true, .call_graphs = true },
@@ -280,6 +366,9 @@ static const struct view views[] = {
 	{ .read = read_cache_lines },
 	{ .read = read_sequence },
 	{ .read = read_locks },
+	{ .read = read_counts },
+	{ .read = dump_records },
+	{ .read = copy_records },
 };
 
 static void read_recording(const char *path, const struct view *view)
