@@ -69,7 +69,9 @@ static struct xp_error *write_all(struct xp_writer *writer, struct xp_recording 
 
 static struct xp_error *write_recording(const char *path, int form, size_t samples)
 {
-	const struct xp_writer_options options = { path, form & 1, form >> 1 };
+	const struct xp_writer_options options = { .path = path,
+						   .pipe = form & 1,
+						   .compression_level = form >> 1 };
 	XP_AUTO(xp_recording_deinit) struct xp_recording recording = { 0 };
 	struct xp_writer *writer;
 
