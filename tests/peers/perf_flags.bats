@@ -18,6 +18,7 @@ setup() {
 @test "so is every command and global option" {
 	for word in $(perf --list-cmds) $(perf --list-opts); do
 		run xperf "$word" --help
+		assert_between "$status" 0 1
 		assert_lacks "$output" 'is not an xperf command'
 	done
 }
