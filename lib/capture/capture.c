@@ -428,7 +428,7 @@ void xp_capture_stop(struct xp_capture *capture)
 		if (xp_evsel_is_leader(event->evsel))
 			xp_notice_error(last.notices, xp_live_event_enable(event, false));
 	}
-	xp_cmdline_watch_stop(capture->cmdlines);
+	xp_cmdline_watch_stop(capture->cmdlines, last.notices);
 	xp_capture_collect(capture);
 	notice_new_cpus(capture);
 	read_events(capture, &last.records);

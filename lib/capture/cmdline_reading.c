@@ -75,12 +75,30 @@ static const char *join_arguments(struct xp_buf *text)
 	return xp_trim(text->data);
 }
 
+/* The user is checked on both sides, as a process may become another's and call exec meanwhile. */
+static bool read_arguments(const struct xp_cmdline_reader *reader, int directory,
+			   struct xp_cmdline_reading *out)
+{
+	bool may_store = true;
+
+	if ((!reader->reads_all_users && !is_own(directory, &may_store)) ||
+	    (may_store && !read_start(directory, "cmdline", XP_CMDLINE_MAX_SIZE + 1, &out->text)) ||
+	    (may_store && !reader->reads_all_users && !is_own(directory, &may_store)))
+		return false;
+	if (may_store) {
+		out->record.text = join_arguments(&out->text);
+		out->record.status = *out->record.text ? XP_CMDLINE_READ : XP_CMDLINE_UNREAD;
+	} else {
+		out->record.status = XP_CMDLINE_WITHHELD;
+	}
+	return true;
+}
+
 bool xp_cmdline_read(const struct xp_cmdline_reader *reader, pid_t pid,
 		     struct xp_cmdline_reading *out)
 {
 	XP_AUTO_FREE char *path = xp_format("/proc/%d", pid);
 	struct xp_cmdline_record *record = &out->record;
-	bool may_read = reader->reads_all_users;
 
 	*record = (struct xp_cmdline_record){ .began = xp_clock_ns(reader->clock),
 					      .pid = (uint32_t)pid,
@@ -101,18 +119,10 @@ bool xp_cmdline_read(const struct xp_cmdline_reader *reader, pid_t pid,
 	record->parent_pid = (uint32_t)stat_field(name_end + 2, FIELD_PARENT);
 	record->is_recorders_child = record->parent_pid == (uint32_t)getpid();
 	out->start_ticks = stat_field(name_end + 2, FIELD_START);
-	if (stat_field(name_end + 2, FIELD_FLAGS) & PF_KTHREAD) {
+	if (stat_field(name_end + 2, FIELD_FLAGS) & PF_KTHREAD)
 		record->status = XP_CMDLINE_KERNEL;
-	} else if (!may_read && !is_own(directory, &may_read)) {
+	else if (!read_arguments(reader, directory, out))
 		return false;
-	} else if (!may_read) {
-		record->status = XP_CMDLINE_WITHHELD;
-	} else {
-		if (!read_start(directory, "cmdline", XP_CMDLINE_MAX_SIZE + 1, &out->text))
-			return false;
-		record->text = join_arguments(&out->text);
-		record->status = *record->text ? XP_CMDLINE_READ : XP_CMDLINE_UNREAD;
-	}
 	record->time = xp_clock_ns(reader->clock);
 	return true;
 }

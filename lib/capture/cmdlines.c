@@ -1,5 +1,9 @@
 #include "cmdlines.h"
 
+#include <errno.h>
+#include <sched.h>
+#include <semaphore.h>
+#include <stdatomic.h>
 #include <sys/eventfd.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -22,8 +26,12 @@
 #define OLDEST_NS (20 * XP_NS_PER_SEC)
 /* After a wake-up for nothing but threads, of which a program may start very many. */
 #define REST_NS XP_NS_PER_MS
+/* The least that the kernel grants. */
+#define SLICE_NS (100 * XP_NS_PER_US)
 
 enum {
+	/* A reading needs the lock on the process's mappings, which a hung one never gives up. */
+	PATIENCE_SECONDS = 2,
 	RING_PAGES = 8,
 	MOST_THREADS = 64,	/* of a running target: each takes a descriptor on each CPU */
 	SPARE_DESCRIPTORS = 64, /* are left for the recorder's files */
@@ -41,10 +49,13 @@ struct xp_cmdline_watch {
 	struct xp_live_events events; /* one, or none if it goes by hints */
 	struct xp_rings rings;
 	pthread_t thread;
-	bool runs;
+	bool runs, is_stuck;
 	int wake_fd;
+	sem_t has_read_existing;
+	_Atomic pid_t reads; /* the latest process */
 
 	/* The thread's own. */
+	struct xp_tasks existing;
 	struct xp_batch_queue queue;
 	XP_MAP(pid_t, struct process) processes; /* that are to be read again */
 
@@ -59,6 +70,7 @@ static bool read_process(struct xp_cmdline_watch *watch, struct process *process
 	XP_AUTO(xp_cmdline_reading_deinit) struct xp_cmdline_reading reading = { 0 };
 	const struct xp_cmdline_record *record = &reading.record;
 
+	watch->reads = process->pid;
 	if (!xp_cmdline_read(&watch->reader, process->pid, &reading) ||
 	    (process->start_ticks && process->start_ticks != reading.start_ticks))
 		return false;
@@ -165,10 +177,40 @@ static void wait_until(struct xp_cmdline_watch *watch, uint64_t time, bool rests
 		eventfd_read(watch->wake_fd, &count);
 }
 
+/*
+ * From Linux 6.12 on, a thread with a short slice gets a busy CPU sooner, though no more of it. So
+ * fewer processes end unread, and fewer wait for the lock that a reading holds.
+ */
+static void shorten_slice(void)
+{
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t runtime, deadline, period;
+	} attr = { 0 };
+
+	if (syscall(SYS_sched_getattr, 0, &attr, sizeof(attr), 0) || attr.policy != SCHED_OTHER)
+		return;
+	attr.runtime = SLICE_NS;
+	syscall(SYS_sched_setattr, 0, &attr, 0);
+}
+
+static void read_existing(struct xp_cmdline_watch *watch)
+{
+	XP_VEC_FOREACH(task, &watch->existing)
+		if (task == watch->existing.items || task[-1].pid != task->pid)
+			read_process(watch, &(struct process){ .pid = task->pid });
+	sem_post(&watch->has_read_existing);
+}
+
 static void *run(void *context)
 {
 	struct xp_cmdline_watch *watch = context;
 
+	read_existing(watch);
+	shorten_slice();
 	for (;;) {
 		pthread_mutex_lock(&watch->lock);
 
@@ -243,11 +285,21 @@ static void close_rings(struct xp_cmdline_watch *watch)
 	xp_live_events_deinit(&watch->events);
 }
 
-static void read_existing(struct xp_cmdline_watch *watch, const struct xp_tasks *tasks)
+static struct timespec end_of_patience(void)
 {
-	XP_VEC_FOREACH(task, tasks)
-		if (task == tasks->items || task[-1].pid != task->pid)
-			read_process(watch, &(struct process){ .pid = task->pid });
+	struct timespec time;
+
+	clock_gettime(CLOCK_REALTIME, &time);
+	time.tv_sec += PATIENCE_SECONDS;
+	return time;
+}
+
+static void wait_for_existing(struct xp_cmdline_watch *watch)
+{
+	const struct timespec limit = end_of_patience();
+
+	while (sem_timedwait(&watch->has_read_existing, &limit) && errno == EINTR)
+		continue;
 }
 
 struct xp_cmdline_watch *xp_cmdline_watch_create(const struct xp_capture_request *request)
@@ -263,6 +315,7 @@ struct xp_cmdline_watch *xp_cmdline_watch_create(const struct xp_capture_request
 		.reads_all_users = request->options.cmdlines == XP_CMDLINES_ALL,
 	};
 	pthread_mutex_init(&watch->lock, NULL);
+	sem_init(&watch->has_read_existing, 0, 0);
 	watch->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (!open_rings(watch, request, &tasks))
 		close_rings(watch);
@@ -271,31 +324,55 @@ struct xp_cmdline_watch *xp_cmdline_watch_create(const struct xp_capture_request
 		xp_notice_error(request->notices, xp_tasks_all(&tasks));
 	/* A workload is still a copy of the recorder. */
 	if (request->target->kind != XP_TARGET_WORKLOAD && !request->options.skip_tasks)
-		read_existing(watch, &tasks);
+		XP_VEC_FOREACH(task, &tasks)
+			xp_vec_push(&watch->existing, *task);
 	watch->runs = watch->wake_fd >= 0 && !xp_start_thread(&watch->thread, run, watch);
 	if (!watch->runs)
-		xp_notice(request->notices, "no thread could be started to read the command lines "
-					    "of new processes, so those are not stored");
+		xp_notice(request->notices,
+			  "no thread could be started to read command lines, so none are stored");
+	else if (watch->existing.count)
+		wait_for_existing(watch);
 	return watch;
 }
 
-void xp_cmdline_watch_stop(struct xp_cmdline_watch *watch)
+static void stop_thread(struct xp_cmdline_watch *watch)
 {
-	if (!watch || !watch->runs)
+	const struct timespec limit = end_of_patience();
+
+	if (!watch->runs)
 		return;
 	pthread_mutex_lock(&watch->lock);
 	watch->stops = true;
 	pthread_mutex_unlock(&watch->lock);
 	eventfd_write(watch->wake_fd, 1);
-	pthread_join(watch->thread, NULL);
 	watch->runs = false;
+	watch->is_stuck = pthread_timedjoin_np(watch->thread, NULL, &limit);
+	if (watch->is_stuck)
+		pthread_detach(watch->thread);
+}
+
+void xp_cmdline_watch_stop(struct xp_cmdline_watch *watch, struct xp_notices *notices)
+{
+	if (!watch)
+		return;
+	stop_thread(watch);
+	if (watch->is_stuck)
+		xp_notice(notices,
+			  "reading the command line of process %d hangs, so none has been stored "
+			  "since; --no-cmdlines spares the wait for it",
+			  watch->reads);
 }
 
 void xp_cmdline_watch_destroy(struct xp_cmdline_watch *watch)
 {
 	if (!watch)
 		return;
-	xp_cmdline_watch_stop(watch);
+	stop_thread(watch);
+	/* The thread may go on at any time, so it keeps all this. */
+	if (watch->is_stuck)
+		return;
+	xp_vec_deinit(&watch->existing);
+	sem_destroy(&watch->has_read_existing);
 	xp_batch_queue_deinit(&watch->queue);
 	close_rings(watch);
 	xp_close(&watch->wake_fd);

@@ -18,7 +18,7 @@ void xp_cmdline_watch_destroy(struct xp_cmdline_watch *watch);
 
 /* Shows it the capture's records, which it uses if it could not get rings of its own. */
 void xp_cmdline_watch_hint(struct xp_cmdline_watch *watch, const struct xp_batch *batch);
-/* Nothing is read after this. */
-void xp_cmdline_watch_stop(struct xp_cmdline_watch *watch);
+/* Nothing is read after this. It gives up on a reading that hangs. */
+void xp_cmdline_watch_stop(struct xp_cmdline_watch *watch, struct xp_notices *notices);
 /* The records of what has been read since the last call. */
 XP_MUST_USE struct xp_buf xp_cmdline_watch_take(struct xp_cmdline_watch *watch);

@@ -10,6 +10,11 @@ static uint64_t cmdline_key(struct xp_hist *hist, const struct xp_bucket *bucket
 	return xp_strpool_intern(&hist->texts, label);
 }
 
+static struct xp_cell cmdline_label(const struct xp_hist *hist, uint64_t key)
+{
+	return xp_cell_command(xp_strpool_text(&hist->texts, (uint32_t)key));
+}
+
 XP_KEY_FUNCTION(parallelism_key, bucket->extra[XP_FACET_PARALLELISM] ?: XP_NO_KEY)
 
 static struct xp_cell latency(const struct xp_cell_ref *ref)
@@ -25,7 +30,7 @@ static struct xp_cell inclusive_latency(const struct xp_cell_ref *ref)
 }
 
 const struct xp_field xp_elapsed_fields[] = {
-	XP_KEY("cmdline", "Command line", XP_FACET(CMDLINE), cmdline_key, xp_text_label),
+	XP_KEY("cmdline", "Command line", XP_FACET(CMDLINE), cmdline_key, cmdline_label),
 	XP_KEY("parallelism", "Parallelism", XP_FACET(PARALLELISM), parallelism_key,
 	       xp_number_label, .right_aligned = true),
 	XP_MEASURE("latency", "Latency", latency, 8, .facets = XP_FACET(PARALLELISM)),

@@ -5,6 +5,7 @@
 #include "output/escape.h"
 #include "output/raw_sample.h"
 #include "output/records.h"
+#include "xperf/data/cmdline.h"
 #include "xperf/data/round_queue.h"
 #include "xperf/data/thread_counts.h"
 
@@ -28,6 +29,15 @@ static void put_row(struct xp_buf *out, const uint8_t *bytes, size_t offset, siz
 	xp_buf_puts(out, "\n");
 }
 
+/* A command line can hold secrets, and a dump is what people paste into a bug report. */
+static size_t shown_size(const struct xp_record *record)
+{
+	struct xp_cmdline_record cmdline;
+
+	return xp_cmdline_decode(record, &cmdline) ? (size_t)(cmdline.text - (const char *)record)
+						   : record->size;
+}
+
 /* All up to the record's name. */
 static void put_bytes(const struct xp_raw_dump *dump, const struct xp_record *record,
 		      uint64_t position, const struct xp_sample_head *head)
@@ -36,15 +46,17 @@ static void put_bytes(const struct xp_raw_dump *dump, const struct xp_record *re
 	const struct xp_sample_plan *plan = &recording->events.items[0]->plan;
 	const uint64_t offset =
 		position + (recording->file.pipe ? PIPE_HEADER_SIZE : recording->file.data_offset);
-	const size_t size = record->size;
+	const size_t size = record->size, shown = shown_size(record);
 	struct xp_buf *out = dump->out;
 
 	xp_buf_printf(out, "\n%#" PRIx64 "@", offset);
 	xp_escape_terminal(out, dump->path);
 	xp_buf_printf(out, " [%#zx]: event: %" PRIu32 "\n.\n. ... raw event: size %zu bytes\n",
 		      size, record->type, size);
-	for (size_t at = 0; at < size; at += BYTES_PER_ROW)
-		put_row(out, (const uint8_t *)record + at, at, XP_MIN(size - at, BYTES_PER_ROW));
+	for (size_t at = 0; at < shown; at += BYTES_PER_ROW)
+		put_row(out, (const uint8_t *)record + at, at, XP_MIN(shown - at, BYTES_PER_ROW));
+	if (shown < size)
+		xp_buf_puts(out, ". ... the command line is left out\n");
 	xp_buf_puts(out, "\n");
 	if (plan->cpu)
 		xp_buf_printf(out, "%" PRIu32 " ", head->cpu == XP_NO_ID ? 0 : head->cpu);

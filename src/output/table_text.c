@@ -2,6 +2,7 @@
 #include "output/cell.h"
 #include "output/escape.h"
 #include "output/table.h"
+#include "xperf/base/text.h"
 
 #define GAP "  "
 #define ELLIPSIS "..."
@@ -214,6 +215,34 @@ void xp_table_header_text(const struct xp_table *table, struct xp_buf *out)
 	xp_buf_puts(out, "\n#\n");
 }
 
+/*
+ * A compiler's source file comes after hundreds of characters. This keeps the program and the words
+ * that look like files, without their directories.
+ */
+static void abridge_command(struct xp_buf *out, size_t start)
+{
+	XP_AUTO_FREE char *words = xp_strdup(xp_buf_text(out) + start);
+	XP_AUTO_BUF struct xp_buf kept = { 0 };
+	char *rest = NULL;
+	const char *program = strtok_r(words, " ", &rest);
+	bool omits = false;
+
+	for (const char *word; (word = strtok_r(NULL, " ", &rest));) {
+		const char *name = xp_path_basename(word);
+		const bool is_file =
+			*word != '-' && !strchr(word, '=') && *name != '.' && strchr(name, '.');
+
+		if (is_file)
+			xp_buf_printf(&kept, "%s %s", omits ? " " ELLIPSIS : "", name);
+		omits = !is_file;
+	}
+	if (!kept.size)
+		return;
+	xp_buf_resize(out, start + (size_t)(program - words));
+	xp_buf_printf(out, "%s%s%s", xp_path_basename(program), kept.data,
+		      omits ? " " ELLIPSIS : "");
+}
+
 void xp_table_row_text(const struct xp_table *table, size_t row, struct xp_buf *out)
 {
 	for (size_t index = 0; index < table->columns.count; index++) {
@@ -221,8 +250,11 @@ void xp_table_row_text(const struct xp_table *table, size_t row, struct xp_buf *
 
 		xp_buf_puts(out, continues_span(table, index) ? "" : GAP);
 		const size_t start = out->size;
+		const struct xp_cell cell = table->cell(table->owner, row, index);
 
-		append_cell(table, row, index, out);
+		xp_cell_terminal_text(&cell, out);
+		if (cell.is_command && xp_text_width(xp_buf_text(out) + start) > column->width)
+			abridge_command(out, start);
 		/* The last column needs no padding, and C++ names would make it long. */
 		if (index + 1 < table->columns.count || column->right_aligned || column->max_width)
 			align(out, start, column->width, column->right_aligned);

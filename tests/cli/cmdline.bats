@@ -38,6 +38,32 @@ lines() {
 	assert_name_is_escaped report
 }
 
+@test "a narrow column keeps the names of files" {
+	recording <<-EOF
+		event name=cpu-clock
+		comm name=cc1 time=0
+		cmdline name=cc1 time=0 text="/usr/lib/gcc/12/cc1 -quiet -I ../include -D V=1.2 -Wa,x.y src/slow.c -O2 -o out"
+		sample ip=1
+	EOF
+	assert_contains "$(xperf report -F cmdline -w 30)" "  cc1 ... slow.c ..."
+	assert_contains "$(xperf report -F cmdline)" "/usr/lib/gcc/12/cc1 -quiet -I ../include"
+}
+
+@test "a reading that hangs holds up neither the start nor the end" {
+	require_root
+	unshare -m true || skip "needs a mount namespace"
+	in_background "$WORKLOADS/split" 600003
+	wait_until grep -qs split "/proc/$PID/comm"
+	mkfifo never
+	# shellcheck disable=SC2016  # for the inner shell
+	run unshare -m sh -c 'mount --bind never "/proc/$1/cmdline" || exit 77
+		exec timeout -s KILL 60 "$0" record -e cpu-clock:u -p "$1" sleep 0.3' "$XPERF" "$PID"
+	((status != 77)) || skip "nothing can be mounted on /proc here"
+	assert_equal "$status" 0
+	assert_contains "$output" "reading the command line of process $PID hangs"
+	assert_equal "$(lines)" "split [not read]"
+}
+
 @test "a recording without them says so" {
 	recording <<<$'event name=cpu-clock\ncomm name=app\nsample ip=1'
 	assert_equal "$(lines)" "app [not read]"
@@ -120,7 +146,11 @@ subprocess.run(sys.argv[1:])' "$WORKLOADS/split" 700
 		xperf report --header
 		xperf script --show-all-events
 		xperf script --show-all-events --json
+		xperf data convert --to-json -
+		# The dump's last column, with its lines joined.
+		xperf script -D | sed -n 's/^\.  [0-9a-f]\{4\}: .\{50\}//p' | tr -d '\n'
 	} >exported 2>&1
+	assert_contains "$(tail -n 1 exported)" xperfmsg
 	run -1 grep -a s3cret exported
 	assert_matches "$(xperf report -s cmdline --folded)" $'(^|\n)s3cret;'
 	assert_contains "$(xperf report -s cmdline --html -)" s3cret

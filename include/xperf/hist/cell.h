@@ -26,6 +26,7 @@ struct xp_cell {
 	uint8_t decimals; /* of a real, for people */
 	bool uncertain;	  /* it rests on too few samples */
 	bool is_time;	 /* a count or integer of nanoseconds, which people get in a fitting unit */
+	bool is_command; /* a command line, of which a narrow column keeps the names of files */
 	char prefix[12]; /* for people, such as "[k] "; JSON leaves it out */
 	const char *suffix; /* JSON has it after text only */
 };
@@ -33,6 +34,11 @@ struct xp_cell {
 static inline struct xp_cell xp_cell_text(const char *text)
 {
 	return (struct xp_cell){ .kind = XP_CELL_TEXT, .text = text };
+}
+
+static inline struct xp_cell xp_cell_command(const char *text)
+{
+	return (struct xp_cell){ .kind = XP_CELL_TEXT, .text = text, .is_command = true };
 }
 
 static inline struct xp_cell xp_cell_count(uint64_t count)
