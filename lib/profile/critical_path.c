@@ -1,13 +1,20 @@
 #include "xperf/profile/critical_path.h"
 
+#include "xperf/base/sort.h"
 #include "xperf/profile/time_ranges.h"
+
+/* How many of the latest exits are searched for a thread's child. */
+#define MOST_EXITS_SEARCHED 256
 
 struct walk {
 	struct xp_critical_path *path;
 	const struct xp_timeline *timeline;
 	const bool *is_member; /* by lifeline */
+	/* The last thread of each process that had several, by its end, up to the present time. */
+	XP_VEC(struct xp_sort_item) exits;
 	uint32_t thread;
 	uint64_t time;	    /* all after it is done */
+	uint64_t killed_at; /* the present thread counts only after this; or 0 */
 	uint64_t jumped_at; /* the time of the last move to a waker */
 	/*
 	 * A thread outside the workload, such as a kernel worker or a server, was of no concern
@@ -97,7 +104,7 @@ static uint64_t keep(struct walk *walk, uint64_t from, bool is_running)
 	const uint64_t until = walk->time;
 
 	from = XP_MAX(from, walk->client == XP_NOT_FOUND ? 0 : walk->client_waits_from);
-	from = XP_MAX(from, walk->path->begin);
+	from = XP_MAX(from, XP_MAX(walk->path->begin, walk->killed_at));
 	if (from >= until)
 		return 0;
 
@@ -110,6 +117,30 @@ static uint64_t keep(struct walk *walk, uint64_t from, bool is_running)
 	return until - from;
 }
 
+/*
+ * The exit of a process kills its other threads. One that was busy then, as a collector or a
+ * spinning worker is, often ends last, although nothing waited for its work. It shows by neither
+ * sleeping nor returning to user space after the main thread's end.
+ */
+static bool was_killed(const struct xp_lifeline *thread, const struct xp_lifeline *main_thread)
+{
+	const uint64_t time = main_thread->end;
+
+	return thread->exited && main_thread->exited && thread->begin < time &&
+	       thread->end > time && thread->alive_until <= time;
+}
+
+static void enter(struct walk *walk, uint32_t index)
+{
+	const struct xp_lifeline *thread = &walk->timeline->threads.items[index];
+	const struct xp_lifeline *main_thread = &walk->timeline->threads.items[thread->process];
+
+	walk->thread = index;
+	walk->killed_at = main_thread->end < walk->time && was_killed(thread, main_thread)
+				  ? main_thread->end
+				  : 0;
+}
+
 static void move_to(struct walk *walk, uint32_t next, uint64_t waits_from)
 {
 	if (walk->is_member[next]) {
@@ -118,15 +149,57 @@ static void move_to(struct walk *walk, uint32_t next, uint64_t waits_from)
 		walk->client = walk->thread;
 		walk->client_waits_from = waits_from;
 	}
-	walk->thread = next;
+	enter(walk, next);
+}
+
+static void list_exits(struct walk *walk)
+{
+	const struct xp_lifeline *threads = walk->timeline->threads.items;
+	const uint32_t count = (uint32_t)walk->timeline->threads.count;
+	/* By process; 0 where there is only a main thread, which comes before the others. */
+	XP_AUTO_FREE uint32_t *last = XP_NEW_ARRAY(uint32_t, count);
+
+	for (uint32_t i = 0; i < count; i++) {
+		uint32_t *known = &last[threads[i].process];
+
+		if (threads[i].process != i && (!*known || threads[i].end > threads[*known].end))
+			*known = i;
+	}
+	for (uint32_t i = 0; i < count; i++) {
+		const uint32_t index = threads[last[i]].end > threads[i].end ? last[i] : i;
+
+		if (last[i] && threads[i].exited && threads[index].exited &&
+		    threads[i].parent != XP_NOT_FOUND)
+			xp_vec_push(&walk->exits, { threads[index].end, index });
+	}
+	xp_sort_items(walk->exits.items, walk->exits.count);
+}
+
+/* If a process's last thread is not its main one, that has no id left when it wakes the parent. */
+static uint32_t child_that_ended(struct walk *walk, const struct xp_absence *sleep)
+{
+	const struct xp_lifeline *threads = walk->timeline->threads.items;
+
+	while (walk->exits.count && xp_vec_last(&walk->exits).key > sleep->end)
+		walk->exits.count--;
+	for (size_t i = 0; i < XP_MIN(walk->exits.count, MOST_EXITS_SEARCHED); i++) {
+		const struct xp_sort_item *exit = &xp_vec_last(&walk->exits) - i;
+		const uint32_t parent = threads[threads[exit->index].process].parent;
+
+		if (exit->key < sleep->begin)
+			break;
+		if (threads[parent].process == threads[walk->thread].process)
+			return exit->index;
+	}
+	return XP_NOT_FOUND;
 }
 
 /* A thread wakes its parent only after the record of its exit, so it may have ended just before. */
-static uint32_t waker_of(const struct walk *walk, const struct xp_absence *sleep)
+static uint32_t waker_of(struct walk *walk, const struct xp_absence *sleep)
 {
 	const uint32_t waker =
 		sleep->waker_tid ? xp_timeline_find(walk->timeline, sleep->waker_tid, sleep->end)
-				 : XP_NOT_FOUND;
+				 : child_that_ended(walk, sleep);
 
 	if (waker == XP_NOT_FOUND || waker == walk->thread ||
 	    !walk->timeline->threads.items[waker].ran)
@@ -170,6 +243,8 @@ static bool step_back(struct walk *walk)
 		return false;
 	if (walk->client != XP_NOT_FOUND && (is_dead_end || walk->time <= walk->client_waits_from))
 		move_to(walk, walk->client, 0);
+	else if (walk->time == walk->killed_at)
+		move_to(walk, thread->process, 0);
 	else if (absence && absence->end >= walk->time)
 		pass_absence(walk, absence);
 	else if (walk->time > thread->begin)
@@ -200,7 +275,7 @@ static uint64_t finish_spans(struct xp_time_spans *spans, const struct xp_time_s
 }
 
 void xp_critical_path_init(struct xp_critical_path *path, const struct xp_timeline *timeline,
-			   uint32_t last, const struct xp_time_spans *times)
+			   uint32_t last, bool is_chosen, const struct xp_time_spans *times)
 {
 	XP_AUTO_FREE bool *is_member = find_members(timeline);
 	const struct xp_lifeline *threads = timeline->threads.items;
@@ -218,8 +293,12 @@ void xp_critical_path_init(struct xp_critical_path *path, const struct xp_timeli
 		.end = walk.time,
 		.last_tid = threads[last].tid,
 	};
+	if (!is_chosen)
+		enter(&walk, last);
+	list_exits(&walk);
 	while (step_back(&walk))
 		continue;
+	xp_vec_deinit(&walk.exits);
 	path->begin = walk.time;
 	XP_VEC_FOREACH(thread, &path->threads) {
 		thread->running_ns = finish_spans(&thread->running, times);

@@ -4,10 +4,12 @@
 #include "xperf/data/cmdline.h"
 #include "xperf/data/round_queue.h"
 #include "xperf/data/sideband.h"
+#include "xperf/profile/wall.h"
 
 enum step_kind {
 	STEP_NAMED,
 	STEP_SAMPLED,
+	STEP_IN_USER,
 	STEP_DESCENDS, /* from a parent that was there before the recording */
 	STEP_IN_KERNEL,
 	STEP_FORKS,
@@ -30,6 +32,8 @@ struct step {
 struct sampled_thread {
 	uint32_t pid, tid;
 	uint64_t first;
+	/* Of those in user space. The last proves nothing: it may be the interrupt that ends it. */
+	uint64_t last, last_but_one;
 };
 
 struct timeline_stage {
@@ -60,6 +64,18 @@ bool xp_recording_has_absences(const struct xp_recording *recording)
 	XP_VEC_FOREACH(event, &recording->events)
 		switches |= (*event)->attr.context_switch || xp_event_is_off_cpu(*event);
 	return switches && !xp_recording_is_untimed(recording);
+}
+
+void xp_timeline_notice_cpus(const struct xp_recording *recording, struct xp_notices *notices)
+{
+	const struct xp_recorded_event *clock = xp_running_event(recording);
+
+	if (!clock || !clock->ids.count || clock->ids.count >= recording->env.cpus_online)
+		return;
+	XP_VEC_FOREACH(event, &recording->events)
+		if (xp_event_is_off_cpu(*event))
+			xp_notice(notices, "if only some CPUs were recorded, a wait that began on "
+					   "another counts as running; record without -C");
 }
 
 static void note_time(struct xp_timeline *timeline, uint64_t time)
@@ -105,9 +121,14 @@ static void take_sample(struct timeline_stage *stage, const struct xp_record *re
 	} else if (event &&
 		   !xp_attr_is(&event->attr, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_BPF_OUTPUT)) {
 		struct sampled_thread *thread = xp_map_get_or_add(
-			&stage->sampled, head.tid, { head.pid, head.tid, head.time });
+			&stage->sampled, head.tid, { head.pid, head.tid, .first = head.time });
 
 		thread->first = XP_MIN(thread->first, head.time);
+		if (head.cpumode == PERF_RECORD_MISC_USER) {
+			thread->last_but_one =
+				XP_MAX(thread->last_but_one, XP_MIN(thread->last, head.time));
+			thread->last = XP_MAX(thread->last, head.time);
+		}
 		note_time(stage->timeline, head.time);
 	}
 }
@@ -345,7 +366,12 @@ static void apply_step(struct timeline_stage *stage, const struct step *step)
 		add_absence(thread, (struct xp_absence){ step->begin, step->time, step->other_tid,
 							 step->state, step->waker_kind });
 		timeline->has_absences = true;
+		if (step->state == XP_STATE_SLEEPING)
+			thread->alive_until = step->time;
 		thread->ran |= thread->forked || step->state != XP_STATE_SLEEPING;
+		break;
+	case STEP_IN_USER:
+		thread->alive_until = step->time;
 		break;
 	default:
 		thread->ran |= step->kind == STEP_SAMPLED;
@@ -370,11 +396,16 @@ static struct xp_error *finish(struct xp_stage *base)
 	struct timeline_stage *stage = (struct timeline_stage *)base;
 	struct xp_timeline *timeline = stage->timeline;
 
-	XP_VEC_FOREACH(thread, &stage->sampled)
-		add_step(stage, (struct step){ .time = thread->first,
-					       .pid = thread->pid,
-					       .tid = thread->tid,
-					       .kind = STEP_SAMPLED });
+	XP_VEC_FOREACH(thread, &stage->sampled) {
+		struct step step = { thread->first, .pid = thread->pid, .tid = thread->tid,
+				     .kind = STEP_SAMPLED };
+
+		add_step(stage, step);
+		step.time = thread->last_but_one;
+		step.kind = STEP_IN_USER;
+		if (step.time)
+			add_step(stage, step);
+	}
 
 	const size_t count = stage->steps.count;
 	XP_AUTO_FREE struct xp_sort_item *order = XP_NEW_ARRAY(struct xp_sort_item, count);

@@ -126,8 +126,7 @@ struct xp_error *xp_elapsed_watch_input(struct xp_report *report)
 			xp_error_new(
 				"--critical-path follows wake-ups, which this recording lacks"),
 			"record with 'xperf record --off-cpu' as root, with tracefs mounted; or "
-			"use "
-			"'xperf record --latency' and 'xperf report --latency', which need "
+			"use 'xperf record --latency' and 'xperf report --latency', which need "
 			"neither");
 	if (needs_timeline(report))
 		xp_input_add_stage(
@@ -147,7 +146,7 @@ static struct xp_error *find_path(struct xp_report *report, struct xp_notices *n
 		return xp_error_remedy(xp_error_new("the recording has no thread %" PRIu32, tid),
 				       "'xperf report --tasks' lists them");
 	if (last != XP_NOT_FOUND)
-		xp_critical_path_init(&report->path, timeline, last, report->input.times);
+		xp_critical_path_init(&report->path, timeline, last, tid != 0, report->input.times);
 	if (!tid && last != XP_NOT_FOUND &&
 	    (timeline->workload == XP_NOT_FOUND ||
 	     !timeline->threads.items[timeline->workload].exited))
@@ -166,6 +165,7 @@ struct xp_error *xp_elapsed_prepare(struct xp_report *report, struct xp_notices 
 	if (!needs_timeline(report))
 		return NULL;
 	XP_TRY(xp_input_look_ahead(&report->input));
+	xp_timeline_notice_cpus(report->input.recording, notices);
 	if (report->profile_options.facets & XP_FACET(PARALLELISM)) {
 		if (!report->timeline.has_absences && !report->options->wall &&
 		    report->input.recording->record_counts[PERF_RECORD_SAMPLE])

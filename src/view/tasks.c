@@ -200,7 +200,7 @@ static struct xp_cell cell_at(const void *owner, size_t row, size_t column)
 		cell.indent = (uint8_t)(2 * XP_MIN(task->depth, DEEPEST_INDENT));
 		return cell;
 	case CMDLINE:
-		return task->cmdline ? xp_cell_text(task->cmdline) : cell;
+		return task->cmdline ? xp_cell_command(task->cmdline) : cell;
 	}
 	return cell;
 }
@@ -278,6 +278,7 @@ struct xp_error *xp_report_tasks(struct xp_report *report, bool as_json, struct 
 	arrange(&tree);
 	make_table(&tree, xp_list_has_facet(report->options->sort, XP_FACET(CMDLINE)) ||
 				  xp_list_has_facet(report->options->fields, XP_FACET(CMDLINE)));
+	xp_timeline_notice_cpus(input->recording, notices);
 	if (!tree.cpu_source)
 		xp_notice(notices, "the recording has no clock and no context switches, so CPU "
 				   "times are not known; record with --latency");

@@ -17,6 +17,7 @@ ran() {
 # run_of [EVENT_WORD...] <LINES: process 1 is the workload, from 1 s to 2 s.
 run_of() {
 	recording <<-EOF
+		machine cpus=${CPUS:-1}
 		event name=cpu-clock fields=+callchain on_exec=1
 		event name=offcpu-time config=10 fields=+callchain,aux $*
 		$(functions schedule plan slow beside link)
@@ -62,6 +63,7 @@ path() {
 	assert_contains "$output" "Wall time: 1.000 s"
 	assert_contains "$output" "only until another path takes over"
 	assert_lacks "$output" beside
+	assert_lacks "$output" "only some CPUs"
 }
 
 @test "it goes with times, stacks and the page" {
@@ -77,6 +79,32 @@ path() {
 	assert_contains "$output" "no thread 77"
 }
 
+# with_helper LINE...: the child `app` works until 1.8 s. Its second thread is busy all along, and ends last.
+with_helper() {
+	run_of <<-EOF
+		fork pid=2 ppid=1 time=1000000001
+		comm pid=2 name=app exec=1 time=1000000002
+		fork pid=2 tid=3 ppid=2 time=1000000003
+		comm pid=2 tid=3 name=helper time=1000000004
+		exit pid=2 time=1800000000
+		$(printf '%s\n' "$@")
+		exit pid=2 tid=3 time=1900000000
+		$(waited 1 1001 1900 waker=0)
+	EOF
+}
+
+# The kernel gives no id for the waker here.
+@test "the path enters a child whose last thread is not its main one, and leaves a thread that was only killed" {
+	with_helper "sample pid=2 tid=3 ip=1 time=1790000000" "sample pid=2 tid=3 ip=1 time=1800000001"
+	assert_equal "$(path comm | sed 's/\.[0-9]*//g')" "100:make 100:helper 799:app"
+	assert_equal "$(path comm --critical-path=3 | sed 's/.* //; s/\.[0-9]*//')" "899:helper"
+	# After pthread_exit() in the main thread, the others do go on.
+	with_helper "sample pid=2 tid=3 ip=1 time=1810000000" "sample pid=2 tid=3 ip=1 time=1820000000"
+	assert_contains "$(path comm | sed 's/\.[0-9]*//g')" "899:helper"
+	with_helper "$(waited 2 1700 1850 tid=3 waker=timer)"
+	assert_contains "$(path comm | sed 's/\.[0-9]*//g')" "899:helper"
+}
+
 @test "a thread outside the workload counts only while the workload waits for it" {
 	run_of <<-EOF
 		comm pid=9 name=server time=0
@@ -90,7 +118,7 @@ path() {
 }
 
 @test "it says what it had to assume" {
-	run_of config1=1000000 <<-EOF
+	CPUS=2 run_of config1=1000000 <<-EOF
 		$(waited 1 1000 1300 waker=77)
 		$(waited 1 1400 1600)
 		lost count=5
@@ -101,6 +129,7 @@ path() {
 	assert_contains "$output" "0.500 s of the path (50%) are [unsampled]"
 	assert_contains "$output" "cannot follow the wakers of waits below --off-cpu-thresh"
 	assert_contains "$output" "where records were lost"
+	assert_contains "$output" "if only some CPUs were recorded"
 }
 
 @test "threads that wake each other at one instant do not hold the path up" {
@@ -135,6 +164,20 @@ require_wakeups() {
 	assert_between "$(jq '.events[0].rows[0].overhead' path.json)" 80 100
 	# Among the time of all four processes it is far less.
 	assert_between "$(xperf report --wall --json --no-children -S digest -s sym | jq '.events[0].rows[0].overhead')" 1 45
+}
+
+@test "a thread that is busy until its process exits is not on the path" {
+	require_wakeups
+	require_command cc
+	cc -pthread -o app -x c - <<-EOF
+		#include <pthread.h>
+		#include <unistd.h>
+		static void *spin(void *none) { for (;;) continue; }
+		int main(void) { pthread_t id; pthread_create(&id, 0, spin, 0); usleep(500000); }
+	EOF
+	xperf record -q --off-cpu sh -c './app; ./app; true'
+	xperf report --critical-path --json --no-children -s comm,state >path.json
+	assert_between "$(jq '.events[0].rows[] | select(.comm == "app" and .state == "sleeping") | .period / 1e9' path.json)" 0.9 2
 }
 
 @test "make -j2: the slow file is first, the rows are the elapsed time, and a long job beside it is absent" {

@@ -37,6 +37,7 @@
  *are 1000 apart in time, and cycle over ip_count addresses that are ip_step apart. kill
  *stops there, as a recorder that is killed does
  */
+#include <ctype.h>
 #include <stdio.h>
 #include <sys/mman.h>
 
@@ -405,7 +406,7 @@ static struct xp_waker parse_waker(const char *text)
 
 	return (struct xp_waker){ .pid = tid,
 				  .tid = tid,
-				  .kind = tid			   ? XP_WAKER_THREAD
+				  .kind = isdigit(*text)	   ? XP_WAKER_THREAD
 					  : !strcmp(text, "timer") ? XP_WAKER_TIMER
 								   : XP_WAKER_INTERRUPT };
 }

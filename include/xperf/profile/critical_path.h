@@ -31,6 +31,9 @@ void xp_critical_path_deinit(struct xp_critical_path *path);
  * one that ran last. XP_NOT_FOUND if there is none.
  */
 uint32_t xp_critical_path_end(const struct xp_timeline *timeline);
-/* Back from the end of that lifeline. It keeps only what lies in `times`, unless that is NULL. */
+/*
+ * Back from the end of that lifeline, or of the one that the user chose. It keeps only what lies in
+ * `times`, unless that is NULL.
+ */
 void xp_critical_path_init(struct xp_critical_path *path, const struct xp_timeline *timeline,
-			   uint32_t last, const struct xp_time_spans *times);
+			   uint32_t last, bool is_chosen, const struct xp_time_spans *times);

@@ -20,10 +20,11 @@ struct xp_absence {
 /* One generation of a tid. */
 struct xp_lifeline {
 	uint32_t pid, tid;
-	uint32_t parent;     /* the lifeline that made it, or XP_NOT_FOUND */
-	uint32_t process;    /* that of its main thread */
-	uint32_t older;	     /* the one that had its tid before, or XP_NOT_FOUND */
-	uint64_t begin, end; /* those of the timeline, unless it was forked or has exited */
+	uint32_t parent;      /* the lifeline that made it, or XP_NOT_FOUND */
+	uint32_t process;     /* that of its main thread */
+	uint32_t older;	      /* the one that had its tid before, or XP_NOT_FOUND */
+	uint64_t begin, end;  /* those of the timeline, unless it was forked or has exited */
+	uint64_t alive_until; /* when it last woke or was seen in user space; or 0 */
 	bool forked, exited;
 	bool ran; /* something shows that it was ever on a CPU */
 	bool in_kernel;
@@ -47,6 +48,8 @@ XP_ALLOCATES struct xp_stage *xp_timeline_stage_create(struct xp_timeline *timel
 
 /* Whether a timeline of it would have absences. */
 bool xp_recording_has_absences(const struct xp_recording *recording);
+/* Says so if waits may be missing, as the recording is of only some CPUs. */
+void xp_timeline_notice_cpus(const struct xp_recording *recording, struct xp_notices *notices);
 
 /* The lifeline that had the tid last, as of that time; or XP_NOT_FOUND. */
 uint32_t xp_timeline_find(const struct xp_timeline *timeline, uint32_t tid, uint64_t time);
