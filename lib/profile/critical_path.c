@@ -168,8 +168,8 @@ static void list_exits(struct walk *walk)
 	for (uint32_t i = 0; i < count; i++) {
 		const uint32_t index = threads[last[i]].end > threads[i].end ? last[i] : i;
 
-		if (last[i] && threads[i].exited && threads[index].exited &&
-		    threads[i].parent != XP_NOT_FOUND)
+		if (last[i] && threads[i].process == i && threads[i].exited &&
+		    threads[index].exited && threads[i].parent != XP_NOT_FOUND)
 			xp_vec_push(&walk->exits, { threads[index].end, index });
 	}
 	xp_sort_items(walk->exits.items, walk->exits.count);

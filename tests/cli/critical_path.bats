@@ -141,6 +141,17 @@ with_helper() {
 	assert_equal "$(path state)" "400:sleeping 600:running"
 }
 
+@test "a damaged process whose main thread belongs to another is not taken for a child" {
+	run_of <<-EOF
+		fork pid=5 tid=2 ppid=1 time=1100000000
+		fork pid=2 tid=3 ppid=2 time=1200000000
+		exit pid=2 tid=3 time=1300000000
+		exit pid=5 tid=2 time=1400000000
+		$(waited 1 1150 1500 waker=0)
+	EOF
+	assert_equal "$(path comm)" "1000:make"
+}
+
 @test "a recording without wake-ups is refused" {
 	recording <<<$'event name=cpu-clock\nsample ip=1'
 	run -1 xperf report --critical-path
