@@ -3,6 +3,7 @@
 
 load ../cli/common
 load ../cli/cgroup
+load ../cli/sysfs
 load release
 
 teardown() {
@@ -115,4 +116,12 @@ teardown() {
 	assert_contains "$(xperf report -i old.data --wall 2>&1)" "sleeping includes the time queued"
 	xperf record -q --off-cpu "$WORKLOADS/waiting" 0 2 5
 	assert_equal "$(xperf report --wall --json -s state | jq "$states")" 1
+}
+
+@test "with --hybrid-merge a metric's events keep their core type, where each passed for the sum" {
+	require_perf_events
+	use_sysfs alderlake
+	local command=(stat "-x," --log-fd 1 --hybrid-merge -e faults:u -M ipc true)
+	assert_contains "$(released "${command[@]}")" ',cycles'
+	assert_contains "$(xperf "${command[@]}")" ',cpu_atom/cycles'
 }
