@@ -145,6 +145,22 @@ figures() {
 	assert_contains "$output" 'describes no clusters'
 }
 
+@test "counts of CPUs 1 and 2 are kept apart where an old perf calls them 0 and 1" {
+	for first in 0 1; do
+		# The maps of threads and CPUs, the configuration, two counts and the round.
+		"$TOOLS/mkrecording" perf.data <<-END
+			event name=faults config=2
+			record type=73 words=1,1,0,0
+			record type=74 words=0x0002000100020000
+			record type=75 words=0
+			record type=76 words=1,$first,10,1,1
+			record type=76 words=1,$((first + 1)),20,1,1
+			record type=77 words=1,1000
+		END
+		assert_equal "$(xperf stat report -i perf.data -A -x, 2>&1 | cut -d, -f1,2 | xargs)" 'CPU1,10 CPU2,20'
+	done
+}
+
 @test "the intervals before a kill are read, with a notice" {
 	run -137 xperf stat record -q -I 10 -e faults:u sh -c \
 		'until [ "$("$0" stat report -x, -i perf.data 2>&1 | grep -c faults)" -ge 2 ]; do :; done; kill -KILL $PPID' "$XPERF"

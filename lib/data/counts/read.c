@@ -15,6 +15,7 @@ struct xp_count_parser {
 	bool has_config, has_setup; /* the second is xperf's own */
 	bool has_readings;	    /* of the span that is being read */
 	bool has_spans, has_total;
+	bool indexes_cpus;
 	uint64_t interval_start_ns;
 };
 
@@ -113,8 +114,18 @@ static void take_cpus(struct xp_cpus *cpus, struct xp_cursor *in)
 	}
 }
 
-/* perf has numbered its groupings anew with each that it added. A pipe does not say its version. */
-static enum xp_grouping grouping_of(uint64_t number, const char *version, bool has_cache_level)
+/* 517 for perf 5.17. A pipe does not say its version, and gives 0. */
+static unsigned long release_of(const struct xp_count_parser *parser)
+{
+	char *rest;
+	const unsigned long major =
+		strtoul(parser->stream->recording->env.tool_version ?: "", &rest, 10);
+
+	return major * 100 + (*rest == '.' ? strtoul(rest + 1, NULL, 10) : 0);
+}
+
+/* perf has numbered its groupings anew with each that it added. */
+static enum xp_grouping grouping_of(uint64_t number, unsigned long release, bool has_cache_level)
 {
 	/* XP_GROUP_NONE also stands for perf's "unset". */
 	static const enum xp_grouping before_dies[] = { XP_GROUP_CPU, XP_GROUP_NONE,
@@ -130,15 +141,11 @@ static enum xp_grouping grouping_of(uint64_t number, const char *version, bool h
 						   XP_GROUP_CACHE,	XP_GROUP_CORE,
 						   XP_GROUP_THREAD,	XP_GROUP_NONE,
 						   XP_GROUP_NODE };
-	char *rest;
-	const unsigned long major = strtoul(version ?: "", &rest, 10);
-	const unsigned long release =
-		major * 100 + (*rest == '.' ? strtoul(rest + 1, NULL, 10) : 0);
 
 #define PICK(table) (number < XP_ARRAY_SIZE(table) ? (table)[number] : XP_GROUP_NONE)
 	if (!has_cache_level)
-		return major && release < 503 ? PICK(before_dies) : PICK(before_caches);
-	return major && release < 609 ? PICK(before_clusters) : PICK(latest);
+		return release && release < 503 ? PICK(before_dies) : PICK(before_caches);
+	return release && release < 609 ? PICK(before_clusters) : PICK(latest);
 #undef PICK
 }
 
@@ -156,8 +163,7 @@ static void take_config(struct xp_count_reader *reader, struct xp_cursor *in)
 		has_cache_level |= term == XP_TERM_CACHE_LEVEL;
 	}
 	options->grouping =
-		grouping_of(terms[XP_TERM_GROUPING],
-			    reader->parser->stream->recording->env.tool_version, has_cache_level);
+		grouping_of(terms[XP_TERM_GROUPING], release_of(reader->parser), has_cache_level);
 	options->no_scale = !terms[XP_TERM_SCALE];
 	/* perf asks for the last level by one that is too high. */
 	options->cache_level =
@@ -284,14 +290,22 @@ void xp_count_reader_close(struct xp_count_reader *reader)
 	xp_vec_deinit(&reader->others);
 }
 
-/* Before 5.17, perf wrote a CPU's index in place of its number. */
-static int cpu_of(const struct xp_cpus *cpus, int stored)
+/*
+ * Before 5.17, perf wrote a CPU's index in place of its number, unless it had the change
+ * backported. Indexes rise, so the first that differs from its CPU is the number of none.
+ */
+static int cpu_of(struct xp_count_reader *reader, int stored)
 {
+	struct xp_count_parser *parser = reader->parser;
+	const struct xp_cpus *cpus = &reader->cpus;
+
 	if (!cpus->count)
 		return -1;
-	if (stored < 0 || (size_t)stored >= cpus->count || xp_cpus_contain(cpus, stored))
+	if (stored < 0 || (size_t)stored >= cpus->count)
 		return stored;
-	return cpus->items[stored];
+	parser->indexes_cpus |=
+		!xp_cpus_contain(cpus, stored) && !parser->has_setup && release_of(parser) < 517;
+	return parser->indexes_cpus ? cpus->items[stored] : stored;
 }
 
 static bool take_count(struct xp_count_reader *reader, struct xp_cursor in)
@@ -301,7 +315,7 @@ static bool take_count(struct xp_count_reader *reader, struct xp_cursor in)
 	xp_cursor_read(&in, &body, sizeof(body));
 
 	const struct xp_evsel *evsel = event_of(reader, body.id);
-	const int cpu = cpu_of(&reader->cpus, body.cpu);
+	const int cpu = cpu_of(reader, body.cpu);
 
 	if (in.overrun || !evsel || body.thread >= reader->tids.count)
 		return false;
