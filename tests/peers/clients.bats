@@ -8,6 +8,7 @@ load peers
 setup() {
 	common_setup
 	require_perf_events
+	# shellcheck disable=SC2034  # for the teardown of record.bash
 	BACKGROUND=()
 	PATH+=${XPERF_PROGRAMS:+:$XPERF_PROGRAMS:$XPERF_PROGRAMS/samply/bin}
 	for directory in /usr/lib/llvm-*/bin; do PATH+=:$directory; done

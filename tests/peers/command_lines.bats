@@ -8,6 +8,7 @@ load peers
 setup() {
 	common_setup
 	require_perf_events
+	# shellcheck disable=SC2034  # for the teardown of record.bash
 	BACKGROUND=()
 	stand_in_for_perf
 }
