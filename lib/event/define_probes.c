@@ -54,7 +54,7 @@ static struct xp_error *find_files(struct definer *definer, struct xp_evsel *evs
 static struct xp_error *prepare_tracefs(struct definer *definer, bool in_kernel)
 {
 	if (!definer->tracefs)
-		XP_TRY(xp_tracefs_find(definer->notices, &definer->tracefs));
+		XP_TRY(xp_probe_find_tracefs(definer->notices, &definer->tracefs));
 	XP_TRY(xp_probe_check_access(definer->tracefs, in_kernel));
 	return definer->list->probes
 		       ? NULL

@@ -149,6 +149,23 @@ static struct xp_error *numbered_argument(const struct xp_fetch_site *site, uint
 	return *out ? NULL : xp_error_new("xperf does not know where this architecture passes it");
 }
 
+struct xp_error *xp_fetch_check_result(const struct xp_fetch_site *site)
+{
+	if (!site->after_return && !site->at_return)
+		return xp_error_remedy(xp_error_new("only a return has a result"),
+				       "probe FUNCTION%%return, or give -e a uretprobe");
+	if (site->point->is_tail_call)
+		return xp_error_remedy(xp_error_new("the result comes from a tail call"),
+				       "probe the return of the function that it jumps to");
+	const struct xp_data_type *type = xp_probed_facts(site->probed)->path
+						  ? xp_point_result_type(site->probed, site->point)
+						  : NULL;
+
+	return type && xp_type_is_float(type)
+		       ? xp_error_new("the kernel cannot fetch a floating-point result")
+		       : NULL;
+}
+
 /* The innermost part of a raw argument, such as %rdi in +8(%rdi). */
 static struct xp_error *translate(const struct xp_fetch_site *site, const char *word,
 				  struct xp_fetch *fetch, char **out)
@@ -164,9 +181,7 @@ static struct xp_error *translate(const struct xp_fetch_site *site, const char *
 	if (found >= 0) {
 		*out = xp_format("%%%s", probing->register_names[found]);
 	} else if (!strcmp(word, "$retval")) {
-		if (!site->after_return && !site->at_return)
-			return xp_error_remedy(xp_error_new("only a return has a result"),
-					       "probe FUNCTION%%return, or give -e a uretprobe");
+		XP_TRY(xp_fetch_check_result(site));
 		*out = xp_fetch_source(site, (struct xp_storage){ .kind = XP_STORED_AS_RESULT });
 	} else if (*word == '@' && facts->path &&
 		   (isalpha((unsigned char)word[1]) || word[1] == '_')) {
@@ -239,8 +254,10 @@ struct xp_error *xp_fetch_expand(const struct xp_fetch_site *site,
 		XP_VEC_FOREACH(variable, &variables) {
 			const enum xp_type_kind kind =
 				variable->type ? variable->type->kind : XP_TYPE_NUMBER;
+			XP_AUTO_FREE char *source =
+				xp_fetch_source(site, variable->pieces->storage);
 
-			if (variable->piece_count && (variable->is_parameter || all) &&
+			if (variable->piece_count && source && (variable->is_parameter || all) &&
 			    !variable->is_global && !xp_strings_contain(out, variable->name) &&
 			    (kind == XP_TYPE_NUMBER || kind == XP_TYPE_POINTER))
 				xp_vec_push(out, xp_strdup(variable->name));

@@ -41,6 +41,8 @@ struct xp_fetch xp_fetch_argument(const struct xp_fetch_site *site, const char *
 				  bool type_in_name);
 /* The kernel's text for a value, to be freed; NULL if it is nowhere. */
 char *xp_fetch_source(const struct xp_fetch_site *site, struct xp_storage storage);
+/* Fails unless $retval is the function's result there. */
+XP_MUST_USE struct xp_error *xp_fetch_check_result(const struct xp_fetch_site *site);
 /* Appends the arguments, with $vars and $params replaced by the names that they stand for. */
 XP_MUST_USE struct xp_error *xp_fetch_expand(const struct xp_fetch_site *site,
 					     const struct xp_strings *arguments,
@@ -50,6 +52,14 @@ XP_MUST_USE struct xp_error *xp_fetch_expand(const struct xp_fetch_site *site,
 XP_MUST_USE struct xp_error *xp_fetch_variable(const struct xp_fetch_site *site,
 					       const struct xp_argument *argument,
 					       struct xp_fetch *fetch);
+
+/*
+ * returns.c: appends the instructions to probe, or none if the kernel's return probe is safe. Fails
+ * with ENOTSUP if neither will do.
+ */
+XP_MUST_USE struct xp_error *xp_find_returns(struct xp_probed *probed, const struct xp_point *entry,
+					     const char *function, struct xp_notices *notices,
+					     struct xp_points *instructions);
 
 /* standard.c: appends the arguments that the C library's manual gives the function, untyped. */
 void xp_standard_variables(struct xp_probed *probed, const struct xp_point *point,

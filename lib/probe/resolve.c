@@ -75,7 +75,7 @@ static struct xp_probe *probe_called(struct resolver *resolver, char *group, cha
 
 static void add_own_field(struct xp_probe_site *site, const char *name, char *source)
 {
-	xp_vec_push(&site->fetches, { xp_strdup(name), source, xp_strdup("x64"), NULL });
+	xp_vec_push(&site->fetches, { xp_strdup(name), source, .type = xp_strdup("x64") });
 }
 
 static struct xp_error *add_frame_fields(const struct xp_fetch_site *at, struct xp_probe_site *site)
@@ -138,44 +138,6 @@ static struct xp_error *add_site(struct resolver *resolver, struct xp_probe *pro
 	return resolver->spec->paired && path ? add_frame_fields(at, site) : NULL;
 }
 
-/*
- * The kernel's return probe replaces the return address on the stack. Go's runtime dies of that
- * when it next walks the stack, and so does a program that throws an exception through the call.
- */
-static struct xp_error *find_returns(const struct resolver *resolver, const struct xp_point *entry,
-				     struct xp_points *instructions)
-{
-	const struct xp_probed_facts *facts = xp_probed_facts(resolver->probed);
-	XP_AUTO_FREE char *label = xp_point_label(entry);
-	const char *symbol = entry->symbol ?: "";
-	bool jumps_away = false;
-
-	if (entry->symbol_offset)
-		return xp_error_new("a return probe goes on the start of a function, not on %s",
-				    label);
-	if (facts->is_go) {
-		XP_TRY(xp_error_context(
-			xp_point_returns(resolver->probed, entry, instructions, &jumps_away),
-			"the kernel's return probe would kill a Go program, and xperf cannot probe "
-			"the return instructions of %s instead",
-			entry->symbol ?: label));
-		if (jumps_away)
-			xp_notice(resolver->options->notices,
-				  "%s may end in a tail call, whose return is not seen", symbol);
-		return NULL;
-	}
-	if (!facts->path || !(xp_skip_prefix(symbol, "_Z") || xp_skip_prefix(symbol, "_R")) ||
-	    (xp_succeeded(xp_point_returns(resolver->probed, entry, instructions, &jumps_away)) &&
-	     !jumps_away))
-		return NULL;
-	instructions->count = 0;
-	xp_notice(resolver->options->notices,
-		  "%s needs the kernel's return probe, so an exception or panic that unwinds "
-		  "through it will end the program",
-		  resolver->spec->function ?: symbol);
-	return NULL;
-}
-
 static char *default_group(const char *path)
 {
 	if (!path)
@@ -202,6 +164,7 @@ static struct xp_error *add_function(struct resolver *resolver, const char *func
 	const struct xp_probe_spec *spec = resolver->spec;
 	const struct xp_probed_facts *facts = xp_probed_facts(resolver->probed);
 	struct xp_point_query query = xp_probe_query(spec, resolver->options->with_inlined);
+	struct xp_notices *notices = resolver->options->notices;
 	XP_AUTO_STRINGS struct xp_strings arguments = { 0 };
 	XP_AUTO_VEC struct xp_points points = { 0 };
 
@@ -210,21 +173,27 @@ static struct xp_error *add_function(struct resolver *resolver, const char *func
 	else if (!facts->path)
 		query.offset -= xp_probed_reference_address(resolver->probed);
 	XP_TRY(xp_probed_find(resolver->probed, &query, &points));
-	struct xp_probe *probe = probe_called(resolver, default_group(facts->path),
-					      default_event(spec, function, points.items));
-
 	XP_VEC_FOREACH(point, &points) {
 		struct xp_fetch_site at = { resolver->probed, point, .function = function };
 		XP_AUTO_VEC struct xp_points returns = { 0 };
 
 		if (spec->offset || spec->has_address)
-			XP_TRY(xp_point_check(resolver->probed, point));
+			XP_TRY(xp_point_check(resolver->probed, point, notices));
 		if (spec->returns)
-			XP_TRY(find_returns(resolver, point, &returns));
+			XP_TRY(xp_find_returns(resolver->probed, point, function, notices,
+					       &returns));
 		else if (facts->is_go && point->at_entry)
 			xp_point_skip_stack_check(resolver->probed, point);
 		else if (xp_probe_spec_names_variables(spec))
 			xp_point_skip_prologue(resolver->probed, point);
+		if (facts->path && !spec->line && !returns.count &&
+		    (point->at_entry || point->past_prologue) &&
+		    xp_point_heads_loop(resolver->probed, point))
+			xp_notice(notices, "%s starts with a loop, so each pass counts as a call",
+				  point->symbol);
+		struct xp_probe *probe = probe_called(resolver, default_group(facts->path),
+						      default_event(spec, function, points.items));
+
 		at.at_return = returns.count;
 		at.after_return = spec->returns && !returns.count;
 		if (point == points.items)
@@ -232,6 +201,12 @@ static struct xp_error *add_function(struct resolver *resolver, const char *func
 		if (!returns.count)
 			XP_TRY(add_site(resolver, probe, &at, &arguments));
 		XP_VEC_FOREACH(instruction, &returns) {
+			/* Two probes on one instruction fire in no set order. */
+			if (spec->paired && instruction->address == point->address)
+				return xp_error_remedy(
+					xp_error_new("its first instruction leaves it, so there is "
+						     "nothing to time"),
+					"if that is a jump, time the function that it leads to");
 			at.point = instruction;
 			XP_TRY(add_site(resolver, probe, &at, &arguments));
 		}
@@ -254,10 +229,20 @@ static struct xp_error *add_functions(struct resolver *resolver)
 	if (!is_glob(resolver->spec))
 		return add_function(resolver, pattern);
 	xp_probed_functions(resolver->probed, true, &names);
-	XP_VEC_FOREACH(name, &names)
-		if (!fnmatch(pattern, *name, 0) && !strstr(*name, ".part."))
-			XP_TRY(add_function(resolver, *name));
-	return resolver->out->count ? NULL : xp_error_new("no function matches '%s'", pattern);
+	XP_VEC_FOREACH(name, &names) {
+		if (fnmatch(pattern, *name, 0) || strstr(*name, ".part."))
+			continue;
+		XP_AUTO_ERROR struct xp_error *error = add_function(resolver, *name);
+
+		if (error && error->code != ENOTSUP)
+			return xp_error_context(XP_TAKE(error), "%s", *name);
+		if (error)
+			xp_notice(resolver->options->notices, "left out %s: %s", *name,
+				  error->message);
+	}
+	return resolver->out->count
+		       ? NULL
+		       : xp_error_new("no function that can be probed matches '%s'", pattern);
 }
 
 static struct xp_error *add_marker(struct resolver *resolver, const struct xp_marker *marker)
@@ -374,6 +359,9 @@ static struct xp_error *unify_field(const struct resolver *resolver, struct xp_p
 		xp_replace_string(&fetch->name, xp_strdup(name));
 		xp_replace_string(&fetch->type, xp_strdup_or_null(type));
 	}
+	if (model && model->caveat)
+		xp_notice(resolver->options->notices, "%s of %s %s", name, probe->event,
+			  model->caveat);
 	if (lacking)
 		xp_notice(resolver->options->notices,
 			  "%s of %s cannot be fetched at %zu of its %zu places, and is %s there",

@@ -6,6 +6,7 @@
 
 #include "xperf/base/io.h"
 #include "xperf/base/text.h"
+#include "xperf/system/sysfs.h"
 
 #define LARGEST_LIST ((size_t)64 << 20)
 /* By default the kernel follows only a few calls of a function at once, and misses the others. */
@@ -51,6 +52,15 @@ static struct xp_error *open_control(const char *tracefs, bool in_kernel, int *f
 			"it must be built with CONFIG_%cPROBE_EVENTS", in_kernel ? 'K' : 'U');
 	return xp_error_remedy(xp_error_os(errno, "cannot define probes in %s", path),
 			       "that needs root, a writable tracefs and a kernel not in lockdown");
+}
+
+struct xp_error *xp_probe_find_tracefs(struct xp_notices *notices, char **tracefs)
+{
+	struct xp_error *error = xp_tracefs_find(notices, tracefs);
+
+	/* The usual remedy only lets the user read it. */
+	return error && geteuid() ? xp_error_remedy(error, "run as root, which probes need")
+				  : error;
 }
 
 struct xp_error *xp_probe_check_access(const char *tracefs, bool in_kernel)

@@ -79,8 +79,7 @@ static struct xp_error *start_at(struct value *value, const char *name)
 		value->type = value->variable.type;
 		return NULL;
 	}
-	if (!site->after_return && !site->at_return)
-		return xp_error_new("only a return has a result");
+	XP_TRY(xp_fetch_check_result(site));
 	value->variable.piece_count = 1;
 	value->variable.pieces->storage.kind = XP_STORED_AS_RESULT;
 	value->type = xp_point_result_type(site->probed, site->point);
@@ -225,9 +224,11 @@ static struct xp_error *walk(struct value *value, const char *text, char **last_
 						: xp_error_new("expected @user at '%s'", text);
 }
 
-static struct xp_error *choose_type(const struct value *value, uint64_t skipped, char **out)
+static struct xp_error *choose_type(const struct value *value, uint64_t skipped,
+				    struct xp_fetch *fetch)
 {
 	const struct xp_data_type *type = value->type;
+	char **out = &fetch->type;
 
 	if (!type) {
 		*out = xp_strdup(xp_standard_type(value->variable.name));
@@ -245,13 +246,17 @@ static struct xp_error *choose_type(const struct value *value, uint64_t skipped,
 
 	while (container < first + bits)
 		container *= 2;
+	if (xp_type_is_float(type))
+		fetch->caveat = "is a floating-point number, and is shown as its bits";
+	else if (xp_type_is_signed(type) && (value->bits || skipped))
+		fetch->caveat = "is part of a word, which the kernel reads without its sign";
 	if (value->bits || skipped)
 		*out = xp_format("b%" PRIu64 "@%" PRIu64 "/%u", bits, first, container);
 	else
 		*out = xp_format("%s%" PRIu64,
-				 type->kind == XP_TYPE_POINTER ? "x"
-				 : xp_type_is_signed(type)     ? "s"
-							       : "u",
+				 type->kind == XP_TYPE_POINTER || xp_type_is_float(type) ? "x"
+				 : xp_type_is_signed(type)				 ? "s"
+											 : "u",
 				 bits);
 	return NULL;
 }
@@ -279,7 +284,7 @@ struct xp_error *xp_fetch_variable(const struct xp_fetch_site *site,
 	if (fetch->type && (skipped || value.bits))
 		return xp_error_new("a part of a word takes no type");
 	if (!fetch->type)
-		XP_TRY(choose_type(&value, skipped, &fetch->type));
+		XP_TRY(choose_type(&value, skipped, fetch));
 	/* The kernel reads strings and arrays at the place that it is given. */
 	if (kind == XP_TYPE_POINTER && (is_string || strchr(fetch->type, '[')))
 		fetch->source = xp_format("+%s0(%s)", value.in_user_memory ? "u" : "", source);

@@ -1,6 +1,8 @@
 /* From a name to its function. Every alias counts here, so the tables by address will not do. */
 #include "function_offset.h"
 
+#include <errno.h>
+
 #include "binary.h"
 #include "demangle.h"
 #include "xperf/base/text.h"
@@ -65,10 +67,12 @@ struct xp_error *xp_functions_named(const struct xp_binary *binary,
 		return not_found(binary, name, functions);
 	if (!found->items->indirect)
 		return NULL;
-	return xp_error_remedy(
+	struct xp_error *error =
 		xp_error_new("'%s' in %s only selects an implementation when it is loaded", name,
-			     binary ? binary->identity.path : "the kernel"),
-		"probe the implementation that runs, as named in a profile");
+			     binary ? binary->identity.path : "the kernel");
+
+	return xp_error_remedy(xp_error_code(error, ENOTSUP),
+			       "probe the implementation that runs, as named in a profile");
 }
 
 static struct xp_error *find_function(struct xp_binary *binary, const char *name, uint64_t *offset)

@@ -357,6 +357,14 @@ build_go() {
 	assert_contains "$output" "cannot read the tracepoints"
 }
 
+@test "an ordinary user is told that probes need root" {
+	require_command setpriv
+	local user=(setpriv --reuid 65534 --regid 65534 --clear-groups /proc/self/fd/7)
+	run -1 "${user[@]}" probe -d "$GROUP:*" 7<"$XPERF"
+	assert_matches "$output" "root"
+	assert_lacks "$output" remount
+}
+
 @test "a Go program survives every kind of return probe" {
 	build_go
 	assert_equal "$(hits -e uprobe:growing:main.descend,uretprobe:growing:main.descend ./growing)" '80 80'
@@ -383,8 +391,108 @@ build_go() {
 	run -0 xperf trace -s --json -o out --function throwing:shop::check ./throwing
 	assert_equal "$output" 'caught 3, sum 147'
 	assert_equal "$(span out calls unfinished)" '7 3'
+	run -0 xperf trace -s --json -o out --function throwing:shop_total ./throwing
+	assert_equal "$output $(span out calls unfinished)" 'caught 3, sum 147 7 3'
+	run -0 xperf trace -s --json -o out --function throwing:shop::forward ./throwing
+	assert_matches "$output" 'ends in a tail call.*caught 3, sum 147'
+	assert_equal "$(span out calls unfinished)" '10 0'
+	run -125 xperf trace --function throwing:shop::jump ./throwing
+	assert_contains "$output" "nothing to time"
+	run -1 xperf probe -x throwing -D 'shop::forward%return $retval'
+	assert_contains "$output" "the result comes from a tail call"
 	c++ -O0 -g "$SOURCES/throwing.cpp" -o throwing
 	assert_equal "$(fields 'uprobe:throwing:shop::check one.price one.pages' ./throwing | tail -n 1)" 'price=21 pages=9'
+}
+
+@test "coroutines, setjmp and dlsym work as before under return probes" {
+	mkdir lib
+	cp "$(ldd points | awk '/libc\.so/ { print $3 }')" lib
+	cc -O2 -g "$SOURCES/awkward.c" -Wl,-rpath,'$ORIGIN/lib' -o awkward
+	for function in libc:{_setjmp,__sigsetjmp,getcontext,swapcontext,dlsym} awkward:yield; do
+		assert_equal "$(xperf stat -j -o counts -e "uretprobe:$function" ./awkward)" 'survived 1 1'
+		assert_between "$(jq '."counter-value" | tonumber' counts)" 1 20
+	done
+	xperf trace -s --json -o out --function awkward:yield ./awkward
+	assert_equal "$(span out calls timed unfinished)" '8 8 2'
+	assert_matches "$(xperf probe -x lib/libc.so.6 -D malloc%return)" '^r:'
+	run -125 xperf stat -e uretprobe:awkward:_start ./awkward
+	assert_contains "$output" "no call leads there"
+}
+
+@test "an offset in a stripped file is checked too" {
+	[[ $(uname -m) == x86_64 ]] || skip "this is about x86's instructions"
+	local call
+	call=$((0x$(objdump -dF --disassemble=descend points | awk '/\tcall/ { sub(":", "", $1); print $1; exit }')))
+	strip points
+	xperf probe -x points -D $call
+	run -1 xperf probe -x points -D $((call + 2))
+	assert_contains "$output" "that one starts at $(printf %#x $call)"
+	run -1 xperf probe -x points -D $call%return
+	assert_contains "$output" "no call leads there"
+}
+
+@test "at an entry, nothing is read from a frame that is yet to be made" {
+	local compiler
+	for compiler in 'cc -O2' 'clang -O2' 'clang -O2 -fno-omit-frame-pointer' 'clang -O0'; do
+		require_command "${compiler%% *}"
+		$compiler -g "$SOURCES/awkward.c" -o awkward
+		assert_equal "$(fields 'uprobe:awkward:framed a g h' ./awkward)" 'a=1 g=7 h=-2'
+		run fields 'uprobe:awkward:by_value pair.second' ./awkward
+		assert_matches "$output" '^second=22$|has not kept it there'
+	done
+}
+
+@test "a value or a count that would mislead gets a notice or an error" {
+	cc -O2 -g "$SOURCES/awkward.c" -o awkward
+	run -0 fields 'uprobe:awkward:scale dial->turn dial->level' ./awkward
+	assert_matches "$output" 'turn of .* without its sign.*level of .* as its bits.*turn=29 '
+	assert_matches "$(fields 'uprobe:awkward:scale $params' ./awkward)" '^count=1 dial=[^ ]+$'
+	run -1 xperf probe -x awkward -D 'scale%return $retval'
+	assert_contains "$output" "floating-point result"
+	run -0 hits -e uprobe:awkward:count_down ./awkward
+	assert_matches "$output" '^1$|each pass counts as a call.*5$'
+	assert_equal "$(hits -e uprobe:awkward:framed ./awkward 2>&1)" 1
+}
+
+@test "a glob leaves out what only selects an implementation" {
+	cc -shared -fPIC -xc - -o chosen.so <<-'END'
+		void copy_plain(void) {}
+		static void *choose(void) { return copy_plain; }
+		void copy(void) __attribute__((ifunc("choose")));
+	END
+	run -1 xperf probe -x chosen.so -D copy
+	run -0 xperf probe -x chosen.so -D 'copy*'
+	assert_matches "$output" "^p:probe_chosen/copy_plain .*left out copy: "
+	run -0 xperf probe -x points -D '[_t][si][tc]*%return'
+	assert_matches "$output" "tick__return .*left out _start: no call leads there"
+}
+
+# Each module numbers its types and strings on from the kernel's, so the two use the same numbers.
+@test "a module's BTF builds on the kernel's, and damaged BTF does no harm" {
+	grep -qw vfs_read /proc/kallsyms || skip "this kernel does not name its functions"
+	mkdir -p sys/kernel/btf
+	python3 - <<-'END'
+		import struct
+		def write(name, types, strings):
+		    types = struct.pack(f'<{len(types)}I', *types)
+		    head = struct.pack('<HBB5I', 0xeb9f, 1, 0, 24, 0, len(types), len(types), len(strings))
+		    open('sys/kernel/btf/' + name, 'wb').write(head + types + strings)
+		write('vmlinux', [1, 1 << 24, 4, 1 << 24 | 32], b'\0int\0')
+		for module, function, offset in ('first', b'vfs_write', 64), ('second', b'vfs_read', 128):
+		    write(module, [5, 4 << 24 | 1, 32, 9, 1, offset,  # struct box { int size; }
+		                   0, 2 << 24, 2,                     # a pointer to it
+		                   0, 13 << 24 | 1, 1, 5, 3,          # int (struct box *box)
+		                   14, 12 << 24, 4], b'box\0size\0' + function + b'\0')
+	END
+	export SYSFS_PATH=$PWD/sys
+	assert_matches "$(xperf probe -D 'vfs_read box->size' -D 'vfs_write box->size')" \
+		'size=\+16\(%[a-z0-9]+\):s32.*size=\+8\(%[a-z0-9]+\):s32$'
+	cp sys/kernel/btf/second whole
+	for ((at = 4; at < 96; at += 4)); do
+		{ head -c $at whole && printf '\2\0\0\2' && tail -c +$((at + 5)) whole; } >sys/kernel/btf/second
+		run xperf probe -D 'vfs_read box->size'
+		assert_between "$status" 0 1
+	done
 }
 
 @test "the kernel's arguments are described by its BTF" {

@@ -7,7 +7,8 @@
 /* In the syntax of the kernel's probe events. */
 struct xp_fetch {
 	char *name, *source;
-	char *type; /* or NULL */
+	char *type;	    /* or NULL */
+	const char *caveat; /* how the field differs from the value, or NULL */
 	/* Why it has no source at this site. Another site may have it. */
 	struct xp_error *problem;
 };

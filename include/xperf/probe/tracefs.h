@@ -6,6 +6,8 @@
 /* The line that defines one site, to be freed. */
 XP_ALLOCATES char *xp_probe_definition(const struct xp_probe *probe,
 				       const struct xp_probe_site *site);
+/* As xp_tracefs_find(), with the remedy for one who wants to write there. */
+XP_MUST_USE struct xp_error *xp_probe_find_tracefs(struct xp_notices *notices, char **tracefs);
 /* Whether this process may define such probes. The error has the remedy. */
 XP_MUST_USE struct xp_error *xp_probe_check_access(const char *tracefs, bool in_kernel);
 /* Defines all its sites, or none. No event may have its name. */

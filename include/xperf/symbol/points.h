@@ -21,6 +21,7 @@ struct xp_probed_facts {
 	const struct xp_arch *arch;
 	bool has_file; /* for the kernel, its vmlinux */
 	bool is_go;
+	bool leaves_frames;   /* it throws exceptions, or switches between stacks */
 	bool is_other_kernel; /* the given vmlinux is not the running one's */
 };
 
@@ -35,8 +36,9 @@ struct xp_point {
 	uint64_t symbol_offset;
 	bool at_entry; /* of a whole function, so arguments are where its caller put them */
 	bool past_prologue;
-	bool by_symbol; /* the kernel can find it by that name alone */
-	uint64_t scope; /* private: 1 + the index of the function in its unit, or 0 */
+	bool is_tail_call; /* a jump that stands for a return */
+	bool by_symbol;	   /* the kernel can find it by that name alone */
+	uint64_t scope;	   /* private: 1 + the index of the function in its unit, or 0 */
 };
 
 XP_VEC_TYPE(xp_points, struct xp_point);
@@ -57,14 +59,21 @@ struct xp_point_query {
 XP_MUST_USE struct xp_error *
 xp_probed_find(struct xp_probed *probed, const struct xp_point_query *query, struct xp_points *out);
 /* Fails if it is known to lie inside an instruction, which a probe would destroy. */
-XP_MUST_USE struct xp_error *xp_point_check(struct xp_probed *probed, const struct xp_point *point);
+XP_MUST_USE struct xp_error *xp_point_check(struct xp_probed *probed, const struct xp_point *point,
+					    struct xp_notices *notices);
 /* Moves an entry to where its arguments can be read, if they must first be stored. */
 void xp_point_skip_prologue(struct xp_probed *probed, struct xp_point *point);
 /* Moves a Go function's entry past its check of the stack, which runs twice if that must grow. */
 void xp_point_skip_stack_check(struct xp_probed *probed, struct xp_point *point);
+/* Fails if it is known that no call leads there, so that no return address is at hand. */
+XP_MUST_USE struct xp_error *xp_point_check_called(struct xp_probed *probed,
+						   const struct xp_point *point);
+/* Whether a later instruction of its function jumps back to it. */
+bool xp_point_heads_loop(struct xp_probed *probed, const struct xp_point *point);
 /*
- * Appends the return instructions of the function that starts there. Fails if there is none.
- * `jumps_away` is set if it may also end in a tail call.
+ * Appends the return instructions and the tail calls of the function that starts there. Fails if
+ * there is none, and with ENOSYS without a decoder. `jumps_away` is set if it may also leave by a
+ * jump that does not always leave.
  */
 XP_MUST_USE struct xp_error *xp_point_returns(struct xp_probed *probed,
 					      const struct xp_point *entry, struct xp_points *out,
@@ -112,6 +121,7 @@ const struct xp_data_type *xp_point_result_type(struct xp_probed *probed,
 const struct xp_data_type *xp_probed_pointee(struct xp_probed *probed,
 					     const struct xp_data_type *pointer);
 bool xp_type_is_signed(const struct xp_data_type *type);
+bool xp_type_is_float(const struct xp_data_type *type);
 /* The link address of a global variable, or 0. */
 uint64_t xp_probed_variable_address(struct xp_probed *probed, const char *name);
 /* The same for the kernel's reference symbol. */

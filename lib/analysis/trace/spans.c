@@ -156,11 +156,12 @@ static void end(struct xp_trace *trace, const struct xp_span_events *events,
 			sums_of(trace, span, current->state->thread)->calls++;
 		return;
 	}
-	while (nest->count > depth)
-		abandon(trace, span, &nest->items[--nest->count]);
-	struct xp_open_span *open = &nest->items[--nest->count];
+	struct xp_open_span ended = nest->items[depth - 1], *open = &ended;
 	struct xp_call_sums *sums = sums_of(trace, span, current->state->thread);
 
+	/* Those that began later may be on other stacks, as coroutines are, and end yet. */
+	memmove(nest->items + depth - 1, nest->items + depth,
+		(nest->count-- - depth) * sizeof(*nest->items));
 	sums->calls++;
 	if (xp_pairing_end(&trace->pairing, &open->interval, current->time) == XP_PAIR_WHOLE) {
 		const uint64_t duration = current->time - open->interval.begin;

@@ -1,8 +1,13 @@
 #include "probed.h"
 
+#include <errno.h>
 #include <inttypes.h>
 
 #include "xperf/symbol/frame_rule.h"
+
+enum {
+	LONGEST_INSTRUCTION = 15
+};
 
 static const struct xp_function *decode(struct xp_probed *probed, const struct xp_point *point)
 {
@@ -11,30 +16,83 @@ static const struct xp_function *decode(struct xp_probed *probed, const struct x
 	return place.function && place.index == place.function->entry ? place.function : NULL;
 }
 
-/* The kernel checks this for its own code only. */
-struct xp_error *xp_point_check(struct xp_probed *probed, const struct xp_point *point)
+/* The kernel checks this for its own code only. A stripped function is known by its frame table. */
+struct xp_error *xp_point_check(struct xp_probed *probed, const struct xp_point *point,
+				struct xp_notices *notices)
 {
-	const struct xp_function *function =
-		probed->facts.path && point->symbol_offset
-			? xp_binary_instruction(probed->binary,
-						point->offset - point->symbol_offset)
-				  .function
-			: NULL;
+	const struct xp_function *function = NULL;
 
-	if (!function)
+	if (!probed->facts.path || point->at_entry)
 		return NULL;
+	for (uint64_t back = 0; !function && back < LONGEST_INSTRUCTION; back++)
+		function = xp_binary_instruction(probed->binary, point->offset - back).function;
+	if (!function) {
+		xp_notice(notices,
+			  "xperf cannot check that an instruction starts at %#" PRIx64
+			  "; a probe inside one would destroy it",
+			  point->offset);
+		return NULL;
+	}
 	XP_VEC_FOREACH(each, &function->steps) {
 		const uint64_t into = point->address - each->step.address;
 
 		if (each->step.flow == XP_FLOW_INVALID)
 			break;
-		if (into && into < each->step.length)
+		if (!into || into >= each->step.length)
+			continue;
+		if (!point->symbol)
 			return xp_error_remedy(
-				xp_error_new("%s+%" PRIu64 " lies inside an instruction",
-					     point->symbol, point->symbol_offset),
-				"that one starts at +%" PRIu64, point->symbol_offset - into);
+				xp_error_new("%#" PRIx64 " lies inside an instruction",
+					     point->offset),
+				"that one starts at %#" PRIx64, point->offset - into);
+		return xp_error_remedy(xp_error_new("%s+%" PRIu64 " lies inside an instruction",
+						    point->symbol, point->symbol_offset),
+				       "that one starts at +%" PRIu64, point->symbol_offset - into);
 	}
 	return NULL;
+}
+
+/* Whether the stack is there as it is at an entry. `unknown` is the answer without a frame table.
+ */
+static bool has_bare_frame(struct xp_probed *probed, uint64_t address, bool unknown)
+{
+	const struct xp_storage now =
+		xp_point_frame(probed, &(struct xp_point){ .address = address });
+	const struct xp_storage bare =
+		xp_point_frame(probed, &(struct xp_point){ .at_entry = true });
+
+	return now.kind ? now.number == bare.number && now.offset == bare.offset : unknown;
+}
+
+struct xp_error *xp_point_check_called(struct xp_probed *probed, const struct xp_point *point)
+{
+	if (point->symbol_offset)
+		return xp_error_new("a return probe goes on the start of a function, not on "
+				    "%s+%" PRIu64,
+				    point->symbol, point->symbol_offset);
+	if (!probed->facts.path)
+		return NULL;
+	const struct xp_frame_rule *rule = xp_frame_rule_at(probed->binary, point->address);
+
+	if (has_bare_frame(probed, point->address, true) && !(rule && rule->outermost) &&
+	    point->address != probed->binary->image->header.e_entry)
+		return NULL;
+	return xp_error_remedy(xp_error_new("no call leads there, so a return probe would "
+					    "overwrite the program's data"),
+			       "give the start of a function that is called");
+}
+
+bool xp_point_heads_loop(struct xp_probed *probed, const struct xp_point *point)
+{
+	const struct xp_code_place place = xp_binary_instruction(probed->binary, point->offset);
+
+	for (size_t i = place.index; place.function && i < place.function->steps.count; i++) {
+		const struct xp_step *step = &place.function->steps.items[i].step;
+
+		if (step->flow != XP_FLOW_CALL && step->target == point->address)
+			return true;
+	}
+	return false;
 }
 
 /* The block that asks for more stack lies at the end, and jumps back to the entry. */
@@ -75,12 +133,19 @@ static bool may_leave(struct xp_probed *probed, const struct xp_function *functi
 		return false;
 	if (step->target)
 		return xp_function_find(function, step->target) == XP_NOT_FOUND;
-	const struct xp_storage now =
-		xp_point_frame(probed, &(struct xp_point){ .address = step->address });
-	const struct xp_storage bare =
-		xp_point_frame(probed, &(struct xp_point){ .at_entry = true });
+	return has_bare_frame(probed, step->address, true);
+}
 
-	return !now.kind || (now.number == bare.number && now.offset == bare.offset);
+/* A function without a frame may have a switch too. */
+static bool is_tail_call(struct xp_probed *probed, const struct xp_function *function,
+			 const struct xp_step *step)
+{
+	if (step->flow != XP_FLOW_JUMP || !may_leave(probed, function, step))
+		return false;
+	XP_VEC_FOREACH(each, &function->steps)
+		if (each->tabled && !step->target)
+			return false;
+	return has_bare_frame(probed, step->address, false);
 }
 
 struct xp_error *xp_point_returns(struct xp_probed *probed, const struct xp_point *entry,
@@ -91,20 +156,26 @@ struct xp_error *xp_point_returns(struct xp_probed *probed, const struct xp_poin
 	const size_t before = out->count;
 
 	if (problem)
-		return xp_error_remedy(xp_error_new("%s", problem->message), "%s",
-				       problem->remedy ?: "probe its entry instead");
+		return xp_error_remedy(xp_error_code(xp_error_new("%s", problem->message), ENOSYS),
+				       "%s", problem->remedy ?: "probe its entry instead");
 	if (!function)
 		return xp_error_remedy(xp_error_new("no function is known to start there"),
 				       "build it with its symbols, and name the function");
 	XP_VEC_FOREACH(each, &function->steps) {
+		const bool ends = is_tail_call(probed, function, &each->step);
 		struct xp_point point;
 
-		*jumps_away |= may_leave(probed, function, &each->step);
-		if (each->step.flow == XP_FLOW_RETURN &&
-		    xp_point_at(probed, each->step.address, &point))
+		*jumps_away |= !ends && may_leave(probed, function, &each->step);
+		if ((ends || each->step.flow == XP_FLOW_RETURN) &&
+		    xp_point_at(probed, each->step.address, &point)) {
+			point.is_tail_call = ends;
 			xp_vec_push(out, point);
+		}
 	}
-	return out->count > before ? NULL : xp_error_new("it has no return instruction");
+	if (out->count > before)
+		return NULL;
+	return xp_error_remedy(xp_error_new("it has no return instruction"),
+			       "probe its entry instead");
 }
 
 struct xp_storage xp_point_frame(struct xp_probed *probed, const struct xp_point *point)

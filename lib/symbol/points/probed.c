@@ -33,6 +33,30 @@ static void adopt(struct xp_probed *probed, struct xp_image *image)
 	xp_binary_collect(probed->binary, XP_FUNCTIONS, &probed->functions);
 }
 
+/* The C library only defines swapcontext(), so its own functions do not count. */
+static bool leaves_frames(const struct xp_probed *probed, const struct xp_image *image)
+{
+	static const char *const imports[] = { "__gxx_personality_v0", "__cxa_throw",
+					       "_Unwind_Resume",       "swapcontext",
+					       "setcontext",	       "jump_fcontext" };
+	Elf_Scn *section = xp_image_section(image, ".dynsym");
+	GElf_Shdr header;
+	Elf_Data *symbols = gelf_getshdr(section, &header) ? xp_section_data(section) : NULL;
+	GElf_Sym symbol;
+
+	for (int i = 0; symbols && gelf_getsym(symbols, i, &symbol); i++) {
+		const char *name = elf_strptr(image->elf, header.sh_link, symbol.st_name);
+
+		for (size_t j = 0; name && !symbol.st_shndx && j < XP_ARRAY_SIZE(imports); j++)
+			if (!strcmp(name, imports[j]))
+				return true;
+	}
+	XP_VEC_FOREACH(function, &probed->functions)
+		if (xp_skip_prefix(function->name, "__gxx_personality_v0"))
+			return true;
+	return false;
+}
+
 struct xp_error *xp_probed_open(const char *path, struct xp_probed **out)
 {
 	static const char *const go_sections[] = { ".go.buildinfo", ".note.go.buildid",
@@ -44,6 +68,7 @@ struct xp_error *xp_probed_open(const char *path, struct xp_probed **out)
 	XP_TRY(xp_image_open(path, &image));
 	adopt(probed, image);
 	probed->facts.path = image->path;
+	probed->facts.leaves_frames = leaves_frames(probed, image);
 	for (size_t i = 0; i < XP_ARRAY_SIZE(go_sections); i++)
 		probed->facts.is_go |= xp_image_section(image, go_sections[i]) != NULL;
 	*out = XP_TAKE(probed);

@@ -8,6 +8,7 @@ struct reader {
 	struct xp_probed *probed;
 	struct xp_typing *typing;
 	uint64_t address;
+	bool is_entry;		 /* so the function has no frame yet, whatever DWARF says */
 	struct xp_storage frame; /* what DW_OP_fbreg counts from */
 	struct xp_variables *out;
 };
@@ -47,6 +48,16 @@ static struct xp_storage read_operation(const struct reader *reader, Dwarf_Attri
 	return storage;
 }
 
+static bool is_in_own_frame(const struct reader *reader, struct xp_storage storage)
+{
+	const struct xp_storage callers =
+		xp_point_frame(reader->probed, &(struct xp_point){ .at_entry = true });
+
+	return callers.kind && storage.kind == XP_STORED_IN_MEMORY &&
+	       (storage.number == reader->probed->facts.arch->registers->fp ||
+		(storage.number == callers.number && storage.offset < callers.offset));
+}
+
 /* A probe can load, but cannot compute. */
 static struct xp_storage read_piece(const struct reader *reader, Dwarf_Attribute *location,
 				    const Dwarf_Op *ops, size_t count)
@@ -58,7 +69,8 @@ static struct xp_storage read_piece(const struct reader *reader, Dwarf_Attribute
 		storage = read_operation(reader, location, ops);
 	if (is_value && storage.kind == XP_STORED_IN_MEMORY && !storage.offset)
 		storage.kind = XP_STORED_IN_REGISTER;
-	else if (is_value != (storage.kind == XP_STORED_AS_CONSTANT))
+	else if (is_value != (storage.kind == XP_STORED_AS_CONSTANT) ||
+		 (reader->is_entry && is_in_own_frame(reader, storage)))
 		storage.kind = XP_STORED_NOWHERE;
 	return storage;
 }
@@ -128,6 +140,65 @@ static void walk(const struct reader *reader, Dwarf_Die *parent, int depth, bool
 			walk(reader, &die, depth + 1, false);
 }
 
+struct prologue {
+	uint64_t end;	/* UINT64_MAX if it is not known */
+	bool has_frame; /* at some statement, the stack is not as it was at the entry */
+};
+
+static bool is_bare(struct xp_probed *probed, struct xp_storage frame)
+{
+	const struct xp_storage bare =
+		xp_point_frame(probed, &(struct xp_point){ .at_entry = true });
+
+	return frame.number == bare.number && frame.offset == bare.offset;
+}
+
+/* clang marks the end of a prologue. gcc starts the second statement there. */
+static struct prologue prologue_of(struct xp_probed *probed, Dwarf_Die *function, uint64_t entry)
+{
+	uint64_t second = UINT64_MAX, marked = UINT64_MAX;
+	bool has_frame = false;
+	Dwarf_Lines *lines;
+	size_t count;
+
+	if (dwarf_getsrclines(&xp_dwarf_unit(probed->binary, entry)->die, &lines, &count))
+		count = 0;
+	for (size_t i = 0; i < count; i++) {
+		Dwarf_Line *row = dwarf_onesrcline(lines, i);
+		Dwarf_Addr address;
+		bool ends;
+
+		if (dwarf_lineaddr(row, &address) || address < entry ||
+		    dwarf_haspc(function, address) <= 0)
+			continue;
+		if (address > entry)
+			second = XP_MIN(second, address);
+		if (!dwarf_lineprologueend(row, &ends) && ends)
+			marked = XP_MIN(marked, address);
+		has_frame =
+			has_frame ||
+			!is_bare(probed,
+				 xp_point_frame(probed, &(struct xp_point){ .address = address }));
+	}
+	return (struct prologue){ marked == UINT64_MAX ? second : marked, has_frame };
+}
+
+/* clang counts from a register, as the prologue will leave it. This is that place at the entry. */
+static struct xp_storage frame_to_come(struct xp_probed *probed, Dwarf_Die *function,
+				       const struct xp_point *entry, uint8_t base)
+{
+	const struct prologue prologue = prologue_of(probed, function, entry->address);
+	const struct xp_storage later =
+		xp_point_frame(probed, &(struct xp_point){ .address = prologue.end });
+	struct xp_storage frame = xp_point_frame(probed, entry);
+
+	/* A function may put off making its frame until it needs one. */
+	if (!later.kind || later.number != base || (prologue.has_frame && is_bare(probed, later)))
+		return (struct xp_storage){ 0 };
+	frame.offset -= later.offset;
+	return frame;
+}
+
 static void find_frame(struct reader *reader, const struct xp_point *point)
 {
 	struct xp_unit *unit = xp_dwarf_unit(reader->probed->binary, point->address);
@@ -142,12 +213,16 @@ static void find_frame(struct reader *reader, const struct xp_point *point)
 		return;
 	reader->frame = ops->atom == DW_OP_call_frame_cfa ? xp_point_frame(reader->probed, point)
 							  : read_operation(reader, &attribute, ops);
+	if (reader->is_entry && reader->frame.kind == XP_STORED_IN_REGISTER)
+		reader->frame =
+			frame_to_come(reader->probed, &function, point, reader->frame.number);
 }
 
-struct xp_error *xp_point_variables(struct xp_probed *probed, const struct xp_point *point,
-				    struct xp_variables *out)
+static struct xp_error *read_variables(struct xp_probed *probed, const struct xp_point *point,
+				       bool is_entry, struct xp_variables *out)
 {
-	struct reader reader = { probed, xp_probed_typing(probed), point->address, .out = out };
+	struct reader reader = { probed, xp_probed_typing(probed), point->address, is_entry,
+				 .out = out };
 	Dwarf_Die scope, unit;
 
 	if (!xp_point_scope(probed, point, &scope)) {
@@ -167,6 +242,12 @@ struct xp_error *xp_point_variables(struct xp_probed *probed, const struct xp_po
 	return NULL;
 }
 
+struct xp_error *xp_point_variables(struct xp_probed *probed, const struct xp_point *point,
+				    struct xp_variables *out)
+{
+	return read_variables(probed, point, point->at_entry, out);
+}
+
 /*
  * Without optimization, DWARF gives only the slots to which the prologue copies the arguments. With
  * it, some are in registers, and the others where the caller put them.
@@ -176,7 +257,7 @@ static bool stores_arguments(struct xp_probed *probed, const struct xp_point *po
 	XP_AUTO_VEC struct xp_variables variables = { 0 };
 	bool any = false;
 
-	xp_error_destroy(xp_point_variables(probed, point, &variables));
+	xp_error_destroy(read_variables(probed, point, false, &variables));
 	XP_VEC_FOREACH(variable, &variables) {
 		const enum xp_storage_kind kind = variable->pieces->storage.kind;
 
@@ -187,33 +268,17 @@ static bool stores_arguments(struct xp_probed *probed, const struct xp_point *po
 	return any;
 }
 
-/* clang marks the end of a prologue. gcc starts the second statement there. */
 void xp_point_skip_prologue(struct xp_probed *probed, struct xp_point *point)
 {
-	uint64_t second = UINT64_MAX, marked = UINT64_MAX;
-	Dwarf_Lines *lines;
 	Dwarf_Die function;
-	size_t count;
 
 	if (!point->at_entry || probed->facts.is_go || !xp_point_scope(probed, point, &function) ||
-	    !stores_arguments(probed, point) ||
-	    dwarf_getsrclines(&xp_dwarf_unit(probed->binary, point->address)->die, &lines, &count))
+	    !stores_arguments(probed, point))
 		return;
-	for (size_t i = 0; i < count; i++) {
-		Dwarf_Line *row = dwarf_onesrcline(lines, i);
-		Dwarf_Addr address;
-		bool ends;
+	const struct prologue prologue = prologue_of(probed, &function, point->address);
 
-		if (dwarf_lineaddr(row, &address) || address <= point->address ||
-		    dwarf_haspc(&function, address) <= 0)
-			continue;
-		second = XP_MIN(second, address);
-		if (!dwarf_lineprologueend(row, &ends) && ends)
-			marked = XP_MIN(marked, address);
-	}
-	if (second != UINT64_MAX)
-		point->past_prologue =
-			xp_point_at(probed, marked == UINT64_MAX ? second : marked, point);
+	if (prologue.end != UINT64_MAX)
+		point->past_prologue = xp_point_at(probed, prologue.end, point);
 }
 
 const struct xp_data_type *xp_point_result_type(struct xp_probed *probed,
@@ -241,4 +306,9 @@ const struct xp_data_type *xp_probed_pointee(struct xp_probed *probed,
 bool xp_type_is_signed(const struct xp_data_type *type)
 {
 	return xp_type_of(type)->is_signed;
+}
+
+bool xp_type_is_float(const struct xp_data_type *type)
+{
+	return xp_type_of(type)->is_float;
 }

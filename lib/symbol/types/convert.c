@@ -196,6 +196,20 @@ static const struct xp_data_type *convert_typedef(struct xp_typing *typing, Dwar
 	return keep(typing, &renamed);
 }
 
+/* clang gives an enumeration's only through the type that it rests on. */
+static void read_encoding(Dwarf_Die *die, struct xp_type *type)
+{
+	Dwarf_Die base;
+
+	if (!dwarf_hasattr(die, DW_AT_encoding) && xp_die_follow(die, DW_AT_type, &base) &&
+	    !dwarf_peel_type(&base, &base))
+		die = &base;
+	const uint64_t encoding = xp_die_number(die, DW_AT_encoding, 0);
+
+	type->is_signed = encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
+	type->is_float = encoding == DW_ATE_float;
+}
+
 static const struct xp_data_type *convert_anew(struct xp_typing *typing, Dwarf_Die *die, int depth)
 {
 	struct xp_type type = { .shown.size = xp_die_number(die, DW_AT_byte_size, 0) };
@@ -232,8 +246,7 @@ static const struct xp_data_type *convert_anew(struct xp_typing *typing, Dwarf_D
 	case DW_TAG_base_type:
 	case DW_TAG_enumeration_type:
 		type.shown.kind = XP_TYPE_NUMBER;
-		type.is_signed = xp_die_number(die, DW_AT_encoding, 0) == DW_ATE_signed ||
-				 xp_die_number(die, DW_AT_encoding, 0) == DW_ATE_signed_char;
+		read_encoding(die, &type);
 		break;
 	default:
 		break;

@@ -24,7 +24,7 @@ enum {
 struct xp_type {
 	struct xp_data_type shown;
 	bool open; /* it ends in an array of no stated length, or of one element */
-	bool is_signed;
+	bool is_signed, is_float;
 	uint32_t btf_target; /* of a pointer from the kernel's BTF; 0 for void */
 	uint32_t height;     /* of its members and theirs, which bounds recursion */
 	uint64_t weight;     /* their count */

@@ -29,7 +29,7 @@ static void print_site(FILE *stream, const struct xp_probe *probe, const struct 
 
 static struct xp_error *open_tracefs(const struct xp_probe_command *command, char **tracefs)
 {
-	XP_TRY(xp_tracefs_find(&command->invocation->notices, tracefs));
+	XP_TRY(xp_probe_find_tracefs(&command->invocation->notices, tracefs));
 	if (!command->dry_run)
 		xp_probes_sweep(*tracefs, &command->invocation->notices);
 	return NULL;

@@ -1,4 +1,4 @@
-// Of ten calls of shop::check(), three throw.
+// Of ten calls of shop::check(), three throw, through a tail call and a function with a C name.
 #include <cstdio>
 
 namespace shop {
@@ -11,6 +11,24 @@ __attribute__((noinline)) int check(const book &one)
 		throw one.pages;
 	return one.price;
 }
+
+__attribute__((noinline)) int jump(const book &one)
+{
+	return check(one);
+}
+
+volatile int forwarded;
+
+__attribute__((noinline)) int forward(const book &one)
+{
+	forwarded = 1;
+	return jump(one);
+}
+}
+
+extern "C" __attribute__((noinline)) int shop_total(int sum, const shop::book &one)
+{
+	return sum + shop::forward(one);
 }
 
 int main(int argc, char **)
@@ -19,7 +37,7 @@ int main(int argc, char **)
 
 	for (int i = 0; i < 10; i++) {
 		try {
-			sum += shop::check(shop::book{ { 20 + argc }, i });
+			sum = shop_total(sum, shop::book{ { 20 + argc }, i });
 		} catch (int) {
 			caught++;
 		}
