@@ -8,14 +8,22 @@
 #include "xperf/base/io.h"
 #include "xperf/base/links.h"
 
+int xp_open_temporary(const char *path, char **temporary)
+{
+	XP_AUTO_FREE char *name = xp_path_beside(path, ".xperf-XXXXXX");
+	const int fd = mkostemp(name, O_CLOEXEC);
+
+	if (fd >= 0)
+		*temporary = XP_TAKE(name);
+	return fd;
+}
+
 struct xp_error *xp_new_file_open(struct xp_new_file *file, const char *path, mode_t mode)
 {
-	XP_AUTO_FREE char *temporary = xp_path_beside(path, ".xperf-XXXXXX");
-
-	*file = (struct xp_new_file){ .fd = mkostemp(temporary, O_CLOEXEC), .path = path };
+	*file = (struct xp_new_file){ .path = path };
+	file->fd = xp_open_temporary(path, &file->temporary);
 	if (file->fd < 0)
 		return xp_error_os(errno, "cannot create %s", path);
-	file->temporary = XP_TAKE(temporary);
 	fchmod(file->fd, mode & ACCESSPERMS);
 	return NULL;
 }

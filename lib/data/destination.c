@@ -8,6 +8,7 @@
 
 #include "xperf/base/io.h"
 #include "xperf/base/links.h"
+#include "xperf/base/new_file.h"
 #include "xperf/base/text.h"
 
 #define ANOTHER_NAME "name another file with -o"
@@ -83,14 +84,10 @@ static struct xp_error *open_path(struct xp_destination *destination)
 	} else if (errno != ENOENT || !*destination->name) {
 		return xp_error_os(errno, "cannot create %s", destination->name);
 	}
-
-	XP_AUTO_FREE char *temporary = xp_path_beside(destination->path, ".xperf-XXXXXX");
-
-	destination->fd = mkostemp(temporary, O_CLOEXEC);
+	destination->fd = xp_open_temporary(destination->path, &destination->temporary);
 	if (destination->fd < 0)
 		return xp_error_remedy(xp_error_os(errno, "cannot create %s", destination->name),
 				       "name a file in a directory that you may write in, with -o");
-	destination->temporary = XP_TAKE(temporary);
 	return NULL;
 }
 

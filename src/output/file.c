@@ -8,6 +8,7 @@
 #include "output/guard.h"
 #include "xperf/base/io.h"
 #include "xperf/base/links.h"
+#include "xperf/base/new_file.h"
 
 /* The mode of the file that it replaces, or of any new one. */
 static mode_t mode_for(const struct stat *former)
@@ -36,13 +37,9 @@ static struct xp_error *open_descriptor(struct xp_output_file *file, int *fd)
 		*fd = open(file->name, O_WRONLY | O_CLOEXEC | O_NOCTTY);
 		return NULL;
 	}
-	XP_AUTO_FREE char *temporary = xp_path_beside(file->path, ".xperf-XXXXXX");
-
-	*fd = mkostemp(temporary, O_CLOEXEC);
-	if (*fd >= 0) {
-		file->temporary = XP_TAKE(temporary);
+	*fd = xp_open_temporary(file->path, &file->temporary);
+	if (*fd >= 0)
 		fchmod(*fd, mode_for(exists ? &status : NULL));
-	}
 	return NULL;
 }
 

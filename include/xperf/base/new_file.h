@@ -5,6 +5,9 @@
 
 #include "xperf/base/error.h"
 
+/* Opens a hidden file that can be renamed to the path. If that fails: -1, with errno set. */
+int xp_open_temporary(const char *path, char **temporary);
+
 struct xp_new_file {
 	int fd;
 	const char *path;
