@@ -70,6 +70,11 @@ static void add_pair(const struct pairing *pairing, const struct xp_hist_event *
 	    !pairing->criteria->event)
 		xp_notice(pairing->notices,
 			  "all waits begin in the scheduler; --wall names the code that waits");
+	if (sides->hist->profile->options.wall &&
+	    xp_off_cpu_has_wakeups(old->event) != xp_off_cpu_has_wakeups(new->event))
+		xp_notice(pairing->notices,
+			  "only one recording tells queued from sleeping, so those states do not "
+			  "compare; -s dso,sym sums them");
 	xp_diff_init(diff, sides, pairing->criteria->drift);
 	drop_rows(diff, pairing->criteria);
 }

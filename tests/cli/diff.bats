@@ -111,14 +111,14 @@ run_of() {
 	assert_matches "$(verdicts)" '^changed:more.* steady:noise'
 }
 
-# waits FILE RUNNING_MS FLUSH_MS PREEMPTIONS: flush() sleeps once, and a second thread idles for 5 s.
+# waits FILE RUNNING_MS FLUSH_MS PREEMPTIONS [FIELD]: flush() sleeps once, and a second thread idles for 5 s.
 waits() {
 	local switch
 	switch="sample event=1 kernel=1 ip=$(at 0) time=9000000000 callchain=kernel,$(at 0),user"
 	printf '1000 100 compute\n1100 100 flush\n1200 100 idle\n' >"root/tmp/perf-1.map"
 	"$TOOLS/mkrecording" "$1" <<-END
 		event name=cpu-clock period=1000000 fields=+callchain
-		event name=offcpu-time config=10 fields=+callchain
+		event name=offcpu-time config=10 fields=+callchain${5:+,$5}
 		mmap path=//anon start=0x1000 size=0x1000
 		$(functions schedule)
 		sample ip=0x1010 callchain=user,0x1010 period=1000000 repeat=$2
@@ -149,6 +149,9 @@ wall_verdicts() {
 	assert_contains "$output" "flush sleeping grew by 1.85% of the old total of 'wall-time'"
 	run -0 xperf diff old new
 	assert_contains "$output" "--wall names the code that waits"
+	waits woken 300 100 1 aux
+	assert_contains "$(xperf diff --wall old woken 2>&1)" "only one recording tells queued from sleeping"
+	assert_lacks "$(xperf diff --wall old new 2>&1)" "only one recording"
 	profile plain a=1
 	run -1 xperf diff --wall old plain
 	assert_matches "$output" "plain: --wall needs the time off the CPU"
