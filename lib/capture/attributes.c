@@ -467,6 +467,9 @@ static struct xp_error *plan_waits(const struct xp_capture_request *request,
 
 		attr->sample_type |= sampling->cgroups ? PERF_SAMPLE_CGROUP : 0;
 		attr->cgroup = sampling->cgroups && request->target->kind != XP_TARGET_CPUS;
+		/* The kernel tells of cgroups only to a CPU's events that have some other flag for
+		 * sideband records too. This one brings none by itself. */
+		attr->comm_exec = attr->cgroup;
 	}
 	plan_returns(request, events);
 	return NULL;

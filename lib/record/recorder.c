@@ -113,6 +113,7 @@ static struct xp_error *make_stages(struct xp_recorder *recorder)
 		xp_stages_insert(&recorder->stages, stage_makers[i](&context));
 	XP_TRY(add_unwinding(recorder));
 	XP_TRY(add_mem_time(recorder));
+	xp_stages_insert(&recorder->stages, xp_used_cgroups_stage_create(&context));
 	return xp_store_begin(recorder->store, &context);
 }
 

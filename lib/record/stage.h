@@ -25,6 +25,8 @@ xp_stage_maker xp_own_hits_stage_create;
 xp_stage_maker xp_build_id_stage_create;
 /* Turns context switches into samples of the waits between them. */
 xp_stage_maker xp_off_cpu_stage_create;
+/* Keeps the names of only those cgroups that samples refer to. Takes samples as they are stored. */
+xp_stage_maker xp_used_cgroups_stage_create;
 /* Adds records of the symbols that samples hit. Each file has its own: see part.h. */
 xp_stage_maker xp_symbol_stage_create;
 /* Lists the build-ids of the mappings in a file's header. NULL for a pipe, which has none. */

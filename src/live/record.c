@@ -22,6 +22,7 @@ struct run {
 	struct xp_consumer consumer;
 	struct xp_loop loop;
 	struct xp_recorder *recorder;
+	bool all_cgroups;	    /* were asked for; --off-cpu samples cgroups anyway */
 	struct xp_strings to_cache; /* the finished files */
 };
 
@@ -217,6 +218,7 @@ static struct xp_error *plan(struct run *run, struct xp_record_options *options,
 	struct xp_live_options *live = &options->live;
 	const uint64_t ring_bytes = live->capture.ring_pages * (uint64_t)sysconf(_SC_PAGESIZE);
 
+	run->all_cgroups = live->capture.sampling.cgroups;
 	XP_TRY(xp_loop_plan(&run->loop, live, invocation));
 	XP_TRY(xp_long_run_plan(&options->long_run, ring_bytes * run->loop.target.cpus.count,
 				&run->long_run));
@@ -247,6 +249,7 @@ static struct xp_error *create_recorder(struct run *run)
 		.off_cpu = options->live.capture.sampling.off_cpu ? &run->loop.target : NULL,
 		.off_cpu_cgroup = run->loop.cgroups.count ? run->loop.cgroups.items[0] : NULL,
 		.off_cpu_threshold_ns = options->off_cpu_threshold_ns,
+		.only_used_cgroups = options->live.capture.sampling.cgroups && !run->all_cgroups,
 		.command_line = run->loop.invocation->command_line,
 		.metrics = &run->loop.metrics,
 		.files = &run->loop.poller.log,
@@ -258,6 +261,16 @@ static struct xp_error *create_recorder(struct run *run)
 	return xp_recorder_create(&recorder, run->notices, &run->recorder);
 }
 
+/* Every switch is recorded, whatever the frequency. */
+static const char *lighter_way(const struct xp_sampling *sampling)
+{
+	if (!sampling->off_cpu)
+		return "sample less often";
+	return sampling->call_graph.mode == XP_CALL_GRAPH_FP
+		       ? "record fewer threads"
+		       : "copy less of each stack, as with --call-graph unwind,8192";
+}
+
 static void conclude(struct run *run)
 {
 	const struct xp_live_options *live = &run->options->live;
@@ -266,7 +279,7 @@ static void conclude(struct run *run)
 	show_notices(run);
 	xp_capture_notice_losses(run->loop.capture,
 				 has_switches ? "samples and switches" : "samples",
-				 "sample less often", run->notices);
+				 lighter_way(&live->capture.sampling), run->notices);
 	xp_print_notices(run->notices);
 	show_finished_files(run);
 	fill_cache(run);

@@ -82,6 +82,20 @@ require_run_delay() {
 		"/$CGROUP/victim /$CGROUP/victim/inner"
 }
 
+@test "other cgroups are named only with --all-cgroups, and a new one in each file that needs it" {
+	require_wakeups
+	require_scratch_cgroup
+	make_cgroups unrelated
+	xperf record -q --off-cpu --all-cgroups true
+	assert_contains "$(matching -ao "$CGROUP/unrelated" perf.data)" unrelated
+	xperf record -q --off-cpu --switch-output=1s -o part -- sh -c 'mkdir "$0" && exec "$@"' "$CGROUP_DIR/new" \
+		"${IN_CGROUP[@]}" "$CGROUP_DIR/new" "$WORKLOADS/waiting" 0 1500
+	for file in part.*; do
+		assert_empty "$(matching -ao "$CGROUP/unrelated" "$file")"
+	done
+	assert_contains "$(xperf report --wall -s cgroup -i "$file")" "/$CGROUP/new"
+}
+
 @test "under -C, a wait ends when its thread runs on another CPU" {
 	require_wakeups
 	other=$(awk '/^Cpus_allowed_list/ { sub(/.*[^0-9]/, "", $2); print $2 }' /proc/self/status)

@@ -34,6 +34,7 @@ struct xp_recorder_options {
 	const struct xp_target *off_cpu; /* whose waits are to be stored, or NULL */
 	const char *off_cpu_cgroup;	 /* that they have to be in, or NULL */
 	uint64_t off_cpu_threshold_ns;
+	bool only_used_cgroups;		  /* are named in the file */
 	char *const *command_line;	  /* to be stored; ends with NULL */
 	const struct xp_strings *metrics; /* definitions to be stored, or NULL */
 	const struct xp_file_log *files;  /* the series whose polls are to come, or NULL */
