@@ -419,6 +419,15 @@ build_go() {
 	assert_contains "$output" "no call leads there"
 }
 
+@test "where instructions cannot be decoded, a notice says what is at risk" {
+	require_command c++
+	c++ -O2 -g "$SOURCES/throwing.cpp" -o throwing
+	# This makes it a file for the 68000.
+	printf '\4' | dd of=throwing bs=1 seek=18 conv=notrunc status=none
+	run -0 xperf probe -x throwing -D shop::check%return -D main+1
+	assert_matches "$output" '^r:.*will end the program.*cannot check that an instruction starts'
+}
+
 @test "an offset in a stripped file is checked too" {
 	[[ $(uname -m) == x86_64 ]] || skip "this is about x86's instructions"
 	local call

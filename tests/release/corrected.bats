@@ -125,3 +125,16 @@ teardown() {
 	assert_contains "$(released "${command[@]}")" ',cycles'
 	assert_contains "$(xperf "${command[@]}")" ',cpu_atom/cycles'
 }
+
+@test "a return is probed on its instructions, or refused, where the kernel's return probe did harm" {
+	require_root
+	require_command c++
+	c++ -O2 "$ROOT/tests/workloads/probed_programs/throwing.cpp" -o throwing
+	require_event uprobe:throwing:main
+	[[ -w /sys/kernel/tracing/uprobe_events ]] || skip "probes cannot be defined here"
+	ulimit -c 0
+	run -134 released stat -e uretprobe:throwing:shop_total ./throwing
+	run -0 xperf stat -e uretprobe:throwing:shop_total ./throwing
+	run -0 released stat -e uretprobe:throwing:_start true
+	run -125 xperf stat -e uretprobe:throwing:_start true
+}

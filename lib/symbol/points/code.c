@@ -70,7 +70,7 @@ struct xp_error *xp_point_check_called(struct xp_probed *probed, const struct xp
 		return xp_error_new("a return probe goes on the start of a function, not on "
 				    "%s+%" PRIu64,
 				    point->symbol, point->symbol_offset);
-	if (!probed->facts.path)
+	if (!probed->facts.path || !probed->facts.arch->instructions)
 		return NULL;
 	const struct xp_frame_rule *rule = xp_frame_rule_at(probed->binary, point->address);
 
