@@ -3,6 +3,13 @@
 #include "xperf/data/built_batch.h"
 #include "xperf/data/sideband.h"
 
+/*
+ * A ring gets its space back batch by batch, and what stages copy of one stays in the cache.
+ * Without a limit, -a --off-cpu --call-graph unwind lost 10% to 54% beside pgbench; with it,
+ * nothing.
+ */
+#define MOST_BATCH_BYTES ((size_t)1 << 20)
+
 struct xp_live_batch {
 	struct xp_batch batch;
 	struct xp_ring *ring; /* or NULL */
@@ -70,13 +77,14 @@ static struct xp_live_batch *take_records(struct xp_ring *ring, uint64_t head)
 {
 	const size_t offset = ring->tail & (ring->size - 1);
 	const size_t room = ring->size - offset, unread = head - ring->tail;
+	const size_t most = XP_MIN(room, MOST_BATCH_BYTES);
 	const uint8_t *start = ring->data + offset;
 	struct xp_live_batch *live = XP_NEW(struct xp_live_batch);
 
 	live->ring = ring;
 	live->position = ring->tail;
 	live->batch.bytes = start;
-	live->batch.size = unread > room ? whole_records_within(start, room) : unread;
+	live->batch.size = unread > most ? whole_records_within(start, most) : unread;
 	if (!live->batch.size) {
 		xp_buf_append(&live->storage, start, room);
 		xp_buf_append(&live->storage, ring->data, record_size(start) - room);
