@@ -1,5 +1,7 @@
 /* What a probe can break or misread. It prints "survived", its argc and whether dlsym() worked. */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <dlfcn.h>
 #include <setjmp.h>
 #include <stdio.h>
@@ -20,6 +22,14 @@ struct dial {
 	int turn : 5;
 	float level;
 };
+
+/* A compiler may drop the arguments of a static function. */
+long yield(int task);
+void touch(const void *address);
+long framed(long a, long b, long c, long d, long e, long f, long g, enum direction h);
+long by_value(long count, struct pair pair);
+double scale(int count, double factor, const struct dial *dial);
+void count_down(volatile int *left);
 
 static ucontext_t scheduler, tasks[2];
 static char stacks[2][65536];
