@@ -447,6 +447,7 @@ build_go() {
 		$compiler -g "$SOURCES/awkward.c" -o awkward
 		assert_equal "$(fields 'uprobe:awkward:framed a g h' ./awkward)" 'a=1 g=7 h=-2'
 		run fields 'uprobe:awkward:by_value pair.second' ./awkward
+		((status == 0 || status == 125))
 		assert_matches "$output" '^second=22$|has not kept it there'
 	done
 }
