@@ -89,10 +89,34 @@ TEST(batches_are_whole_and_stay_intact_until_released_in_any_order)
 	xp_batch_queue_deinit(&queue);
 }
 
+TEST(a_large_ring_gets_space_back_before_all_of_it_is_taken)
+{
+	const struct xp_record header = { .type = PERF_RECORD_SAMPLE, .size = 40000 };
+	const size_t size = 8 << 20, count = size / header.size;
+	XP_AUTO_FREE uint8_t *data = XP_NEW_ARRAY(uint8_t, size);
+	struct perf_event_mmap_page control = { .data_head = count * header.size };
+	struct xp_ring ring = { .control = &control, .data = data, .size = size };
+	struct xp_batch_queue queue = { 0 };
+	size_t samples = 0;
+
+	for (size_t i = 0; i < count; i++)
+		memcpy(data + i * header.size, &header, sizeof(header));
+	xp_batch_queue_add_ring(&queue, &ring);
+	for (const struct xp_batch *batch; (batch = xp_batch_queue_next(&queue));) {
+		assert_in_range(batch->size, header.size, size / 4);
+		samples += batch->sample_count;
+		xp_batch_queue_release(&queue, batch);
+		assert_int_equal(control.data_tail, samples * header.size);
+	}
+	assert_int_equal(samples, count);
+	xp_batch_queue_deinit(&queue);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(batches_are_whole_and_stay_intact_until_released_in_any_order),
+		cmocka_unit_test(a_large_ring_gets_space_back_before_all_of_it_is_taken),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -129,7 +129,8 @@ static void arrive(struct xp_sched *sched, struct xp_sched_task *task, uint64_t 
 					   : 0;
 }
 
-/* What records have said so far was about other threads than those with the same ids in payloads. */
+/* What records have said so far was about other threads than those with the same ids in payloads.
+ */
 static void enter_namespace(struct xp_sched *sched)
 {
 	sched->in_namespace = true;
