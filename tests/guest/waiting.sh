@@ -22,3 +22,14 @@ test_wall_time_is_split_between_computing_and_sleeping() {
 	assert_near "$(awk '/;main;compute[; ]/ { sum += $NF } END { print sum }' stacks)" "$computed" 10
 	assert_near "$(awk '/;main;rest;.*\[sleeping\]/ { sum += $NF } END { print sum }' stacks)" "$rested" 10
 }
+
+test_time_at_the_limit_of_cpu_max_is_throttled() {
+	load cgroup
+	echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
+	require_scratch_cgroup_v2
+	echo '20000 100000' >"$CGROUP_DIR/cpu.max"
+	xperf record -q -F 99 --off-cpu -- "${IN_CGROUP[@]}" "$CGROUP_DIR" "$WORKLOADS/waiting" 300 0
+	xperf report --json --wall --no-children -s blocker >report
+	assert_near "$(jq '.events[0].rows[] | select(.blocker == "[throttled]") | .period / 1000 | floor' report)" \
+		"$(awk '$1 == "throttled_usec" { print $2 }' "$CGROUP_DIR/cpu.stat")" 10
+}
