@@ -17,6 +17,7 @@ bool xp_wait_decode(const struct xp_recorded_event *event, const struct xp_recor
 	if (causes.blocker.kind > XP_BLOCKER_THROTTLED)
 		causes.blocker = (struct xp_blocker){ 0 };
 	*out = (struct xp_wait){ .state = state,
+				 .uninterruptible = record->misc & XP_MISC_UNINTERRUPTIBLE,
 				 .begin = sample->head.time - sample->head.period,
 				 .end = sample->head.time,
 				 .waker = causes.waker,

@@ -22,6 +22,11 @@ struct walk {
 	 */
 	uint32_t client; /* or XP_NOT_FOUND */
 	uint64_t client_waits_from;
+	/*
+	 * The same goes for a thread of the workload that only held a lock of the kernel's: else
+	 * the briefest contention would turn the path to an unrelated job.
+	 */
+	bool client_is_locked_out;
 };
 
 void xp_critical_path_deinit(struct xp_critical_path *path)
@@ -143,6 +148,11 @@ static void enter(struct walk *walk, uint32_t index)
 
 static void move_to(struct walk *walk, uint32_t next, uint64_t waits_from)
 {
+	if (walk->client_is_locked_out && walk->client != next) {
+		enter(walk, next);
+		return;
+	}
+	walk->client_is_locked_out = false;
 	if (walk->is_member[next]) {
 		walk->client = XP_NOT_FOUND;
 	} else if (walk->is_member[walk->thread]) {
@@ -223,6 +233,11 @@ static void pass_absence(struct walk *walk, const struct xp_absence *absence)
 
 	if (waker != XP_NOT_FOUND) {
 		walk->jumped_at = walk->time;
+		if (absence->uninterruptible && walk->client == XP_NOT_FOUND) {
+			walk->client = walk->thread;
+			walk->client_waits_from = absence->begin;
+		}
+		walk->client_is_locked_out |= absence->uninterruptible;
 		move_to(walk, waker, absence->begin);
 	} else if (has_waker) {
 		walk->path->outside_waker_ns += keep(walk, absence->begin, false);

@@ -27,6 +27,7 @@ struct step {
 	uint32_t pid, tid;
 	uint32_t other_pid, other_tid; /* the parent or the waker */
 	uint8_t kind, state, waker_kind;
+	bool uninterruptible;
 };
 
 struct sampled_thread {
@@ -106,9 +107,10 @@ static void take_wait(struct timeline_stage *stage, const struct xp_recorded_eve
 	    !xp_interval_is_dated(&sample.head) || !xp_wait_decode(event, record, &sample, &wait))
 		return;
 	stage->has_waits = true;
-	add_step(stage, (struct step){ wait.end, wait.begin, sample.head.pid, sample.head.tid,
-				       wait.waker.pid, wait.waker.tid, STEP_WAITED,
-				       (uint8_t)wait.state, wait.waker.kind });
+	add_step(stage,
+		 (struct step){ wait.end, wait.begin, sample.head.pid, sample.head.tid,
+				wait.waker.pid, wait.waker.tid, STEP_WAITED, (uint8_t)wait.state,
+				wait.waker.kind, wait.uninterruptible });
 }
 
 static void take_sample(struct timeline_stage *stage, const struct xp_record *record)
@@ -364,7 +366,8 @@ static void apply_step(struct timeline_stage *stage, const struct step *step)
 		break;
 	case STEP_WAITED:
 		add_absence(thread, (struct xp_absence){ step->begin, step->time, step->other_tid,
-							 step->state, step->waker_kind });
+							 step->state, step->waker_kind,
+							 step->uninterruptible });
 		timeline->has_absences = true;
 		if (step->state == XP_STATE_SLEEPING)
 			thread->alive_until = step->time;

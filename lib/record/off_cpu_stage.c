@@ -48,6 +48,7 @@ struct thread {
 	uint64_t cgroup;      /* at its last switch; a new thread has its parent's */
 
 	struct xp_waker waker;
+	bool uninterruptible;	     /* the sleep that it ended */
 	struct xp_waker early_waker; /* came while it ran, and counts if no other does */
 	uint64_t early_wakeup;
 	struct xp_throttle_cache throttle;
@@ -128,9 +129,11 @@ static bool append_sample(struct off_cpu_stage *off, const struct xp_sample_plan
 static void append_wait(struct off_cpu_stage *off, struct thread *thread, uint64_t end,
 			uint32_t return_cpu)
 {
-	static const uint16_t flags[] = { [PREEMPTED] = XP_MISC_PREEMPTED,
-					  [QUEUED] = XP_MISC_QUEUED,
-					  [RUNNABLE] = XP_MISC_PREEMPTED };
+	const uint16_t flags[] = { [SLEEPING] =
+					   thread->uninterruptible ? XP_MISC_UNINTERRUPTIBLE : 0,
+				   [PREEMPTED] = XP_MISC_PREEMPTED,
+				   [QUEUED] = XP_MISC_QUEUED,
+				   [RUNNABLE] = XP_MISC_PREEMPTED };
 	const uint64_t length = end - thread->wait.begin;
 	struct xp_wait_causes causes = { .waker = thread->waker };
 	struct xp_sample sample;
@@ -190,7 +193,7 @@ static void begin_wait(struct off_cpu_stage *off, struct thread *thread, enum wa
 static void clear_wait(struct thread *thread)
 {
 	xp_buf_deinit(&thread->sample);
-	thread->wait.open = thread->stack_is_sent = false;
+	thread->wait.open = thread->stack_is_sent = thread->uninterruptible = false;
 	thread->waker = thread->early_waker = (struct xp_waker){ 0 };
 	thread->seen = 0;
 }
@@ -230,10 +233,11 @@ static void take_scheduler_sample(struct off_cpu_stage *off, const struct xp_rec
 				  uint64_t time)
 {
 	const struct xp_recorded_event *event = xp_sample_event(off->context.captured, record);
-	struct xp_waker waker = { 0 };
-	const pid_t woken =
-		off->scheduler ? xp_scheduler_add(off->scheduler, event, record, &waker) : 0;
-	struct thread *thread = woken ? xp_map_find(&off->threads, woken) : NULL;
+	const struct xp_wakeup wakeup = off->scheduler
+						? xp_scheduler_add(off->scheduler, event, record)
+						: (struct xp_wakeup){ 0 };
+	const struct xp_waker waker = wakeup.waker;
+	struct thread *thread = wakeup.woken ? xp_map_find(&off->threads, wakeup.woken) : NULL;
 
 	if (!thread)
 		return;
@@ -244,6 +248,7 @@ static void take_scheduler_sample(struct off_cpu_stage *off, const struct xp_rec
 	if (!thread->wait.open || thread->kind != SLEEPING)
 		return;
 	thread->waker = waker;
+	thread->uninterruptible = wakeup.uninterruptible;
 	time = XP_MAX(time, thread->wait.begin);
 	xp_pairing_end(&off->pairing, &thread->wait, time);
 	if (time > thread->wait.begin) {

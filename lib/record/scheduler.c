@@ -16,6 +16,7 @@ enum {
 	COMMON_PID_OFFSET = 4,
 	COMMON_SIZE = 8,
 	/* In prev_state. */
+	STATE_UNINTERRUPTIBLE = 0x02,
 	STATE_DEAD_OR_ZOMBIE = 0x30,
 };
 
@@ -51,6 +52,7 @@ struct xp_scheduler {
 	XP_MAP(uint32_t, struct cpu) cpus;
 	bool in_namespace;		  /* samples have other ids than payloads */
 	XP_MAP(uint32_t, pid_t) ids_here; /* if so: by global id, from each thread's last switch */
+	XP_MAP(uint32_t, bool) uninterruptible; /* the threads that sleep so, by global id */
 	XP_MAP(struct xp_blocker, uint64_t) tally;
 };
 
@@ -115,6 +117,7 @@ void xp_scheduler_destroy(struct xp_scheduler *scheduler)
 	xp_payloads_destroy(scheduler->payloads);
 	xp_map_deinit(&scheduler->cpus);
 	xp_map_deinit(&scheduler->ids_here);
+	xp_map_deinit(&scheduler->uninterruptible);
 	xp_map_deinit(&scheduler->tally);
 	free(scheduler);
 }
@@ -122,6 +125,7 @@ void xp_scheduler_destroy(struct xp_scheduler *scheduler)
 void xp_scheduler_forget(struct xp_scheduler *scheduler)
 {
 	xp_map_clear(&scheduler->cpus);
+	xp_map_clear(&scheduler->uninterruptible);
 }
 
 uint64_t xp_scheduler_thread_start(const struct xp_scheduler *scheduler)
@@ -146,6 +150,17 @@ static struct run run_of(uint32_t global_id, struct xp_bytes name)
 	return run;
 }
 
+/* Whether the thread's last sleep was uninterruptible. That is then forgotten. */
+static bool take_uninterruptible(struct xp_scheduler *scheduler, uint32_t global_id)
+{
+	bool *known = xp_map_find(&scheduler->uninterruptible, global_id);
+
+	if (!known)
+		return false;
+	xp_map_remove(&scheduler->uninterruptible, known);
+	return true;
+}
+
 static void add_switch(struct xp_scheduler *scheduler, const struct xp_sample *sample,
 		       uint32_t global_id)
 {
@@ -158,6 +173,10 @@ static void add_switch(struct xp_scheduler *scheduler, const struct xp_sample *s
 	ended->who.cgroup = global_id ? sample->cgroup : 0;
 	cpu->current = run_of((uint32_t)xp_payload_number(scheduler->next_pid, sample->raw, 0),
 			      xp_payload_string(scheduler->next_comm, sample->raw));
+	if (state & STATE_UNINTERRUPTIBLE)
+		*xp_map_get(&scheduler->uninterruptible, global_id) = true;
+	else
+		take_uninterruptible(scheduler, global_id);
 	if (scheduler->in_namespace && sample->head.tid) {
 		pid_t *id = xp_map_get(&scheduler->ids_here, global_id);
 
@@ -221,26 +240,30 @@ static enum xp_waker_kind kind_of_wakeup(const struct xp_scheduler *scheduler,
 	return XP_WAKER_INTERRUPT;
 }
 
-pid_t xp_scheduler_add(struct xp_scheduler *scheduler, const struct xp_recorded_event *event,
-		       const struct xp_record *record, struct xp_waker *waker)
+struct xp_wakeup xp_scheduler_add(struct xp_scheduler *scheduler,
+				  const struct xp_recorded_event *event,
+				  const struct xp_record *record)
 {
+	struct xp_wakeup wakeup = { 0 };
 	struct xp_sample sample;
 
 	if (!xp_sample_decode(&event->plan, record, &sample) || sample.raw.size < COMMON_SIZE)
-		return 0;
+		return wakeup;
 	if (event == scheduler->switches) {
 		add_switch(scheduler, &sample, xp_load_u32(sample.raw.bytes + COMMON_PID_OFFSET));
-		return 0;
+		return wakeup;
 	}
 
 	const uint32_t woken = (uint32_t)xp_payload_number(scheduler->woken, sample.raw, 0);
 	const pid_t *id_here = xp_map_find(&scheduler->ids_here, woken);
 
-	*waker = (struct xp_waker){ .kind = kind_of_wakeup(scheduler, &sample) };
-	if (waker->kind == XP_WAKER_THREAD)
-		*waker = xp_scheduler_waker(scheduler, sample.head.cpu, sample.head.pid,
-					    sample.head.tid);
-	return !scheduler->in_namespace ? (pid_t)woken : id_here ? *id_here : 0;
+	wakeup.woken = !scheduler->in_namespace ? (pid_t)woken : id_here ? *id_here : 0;
+	wakeup.uninterruptible = take_uninterruptible(scheduler, woken);
+	wakeup.waker.kind = kind_of_wakeup(scheduler, &sample);
+	if (wakeup.waker.kind == XP_WAKER_THREAD)
+		wakeup.waker = xp_scheduler_waker(scheduler, sample.head.cpu, sample.head.pid,
+						  sample.head.tid);
+	return wakeup;
 }
 
 /* From the newest, which is 0. NULL past the oldest. */

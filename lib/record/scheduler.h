@@ -21,10 +21,16 @@ struct xp_scheduler *xp_scheduler_create(const struct xp_recording *captured,
 					 struct xp_notices *notices);
 void xp_scheduler_destroy(struct xp_scheduler *scheduler);
 
-/* Takes a sample of one of its events. Returns the thread that it woke; else, or without an id, 0.
- */
-pid_t xp_scheduler_add(struct xp_scheduler *scheduler, const struct xp_recorded_event *event,
-		       const struct xp_record *record, struct xp_waker *waker);
+struct xp_wakeup {
+	pid_t woken; /* 0 for a sample that is no wake-up, and for a thread without an id */
+	bool uninterruptible; /* its sleep was */
+	struct xp_waker waker;
+};
+
+/* Takes a sample of one of its events. */
+struct xp_wakeup xp_scheduler_add(struct xp_scheduler *scheduler,
+				  const struct xp_recorded_event *event,
+				  const struct xp_record *record);
 /* The thread on that CPU has given itself a new name. */
 void xp_scheduler_rename(struct xp_scheduler *scheduler, uint32_t cpu, const char *name);
 /* For a pause, in which threads switch unseen. */

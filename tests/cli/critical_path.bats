@@ -117,6 +117,32 @@ with_helper() {
 	assert_equal "$(path comm,state)" "200:server:running 200:server:sleeping 600:make:running"
 }
 
+@test "a job that held a lock of the kernel's counts only while the lock was waited for" {
+	run_of <<-EOF
+		fork pid=2 ppid=1 time=1000000000
+		comm pid=2 name=beside exec=1 time=1000000000
+		$(ran 1 1000 1880 2)
+		$(ran 2 1000 1900 3)
+		$(waited 1 1880 1900 waker=2 uninterruptible=1)
+		$(ran 1 1900 2000 2)
+	EOF
+	assert_equal "$(path comm,state)" "20:beside:running 980:make:running"
+}
+
+# Each sleep as D or S, by its misc, and its nanoseconds. The clock's short samples in the kernel are S too.
+sleeps() {
+	xperf script -D | sed -nE 's/.*SAMPLE\(IP, 0x(100)?1\).* period: ([0-9]+).*/\1 \2/p' | sed 's/^100/D/; s/^ /S /'
+}
+
+@test "the recorder tells uninterruptible sleeps from others" {
+	require_wakeups
+	cc -x c -o sleeper - <<<'#include <unistd.h>
+		int main(void) { if (!vfork()) { usleep(200000); _exit(0); } return usleep(200000); }'
+	xperf record -q --off-cpu ./sleeper
+	# The parent in vfork(), and the two calls of usleep().
+	assert_equal "$(sleeps | awk '$2 > 1e8 { print $1 }' | sort | xargs)" "D S S"
+}
+
 @test "it says what it had to assume" {
 	CPUS=2 run_of config1=1000000 <<-EOF
 		$(waited 1 1000 1300 waker=77)
@@ -209,6 +235,8 @@ require_wakeups() {
 	xperf report --critical-path --json --no-children -s cmdline >path.json
 	assert_matches "$(jq -r '.events[0].rows[0].cmdline' path.json)" ' slow\.c'
 	assert_between "$(jq "([.events[0].rows[].period] | add) / 1e9 / ($(tr , . <took))" path.json)" 0.97 1.03
-	assert_lacks "$(<path.json)" beside.c
+	# The two compilers may meet at a lock of the kernel's, and the one then waits for the other.
+	assert_between "$(jq '[.events[0].rows[] | select(.cmdline | test(" beside[.]c")).period] | add // 0' path.json)" 0 \
+		"$(sleeps | awk '$1 == "D" { sum += $2 } END { printf "%.0f\n", sum }')"
 	assert_contains "$(xperf report --wall -s cmdline -g none --percent-limit 1)" beside.c
 }

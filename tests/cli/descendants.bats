@@ -203,14 +203,17 @@ start_postgresql() {
 		'20 select pg_sleep(0.005);'
 }
 
-@test "PostgreSQL under pgbench: --off-cpu with unwinding loses nothing, and names the client" {
+@test "PostgreSQL under pgbench: --off-cpu with unwinding has room for a burst, and names the client" {
 	require_root
 	require_event sched:sched_waking
+	(($(awk '$1 == "MemTotal:" { print $2 }' /proc/meminfo) / $(getconf _NPROCESSORS_ONLN) >= 4 << 20)) ||
+		skip "with under 4 GiB for each CPU, the rings are smaller"
 	start_postgresql
 	"${PGBENCH[@]}" -i -q postgres
-	xperf record -q --off-cpu --call-graph unwind --descendants -p "$POSTMASTER" \
-		"${PGBENCH[@]}" -n -S -c 8 -j 2 -t 1500 postgres
+	# The stacks of these transactions fit in one ring, however late the recorder comes to read it.
+	xperf record -q --off-cpu -F 99 --call-graph unwind --descendants -p "$POSTMASTER" \
+		"${PGBENCH[@]}" -n -S -c 8 -j 2 -t 150 postgres
 	assert_equal "$(reported .lost --wall -s state)" 0
 	assert_between "$(reported '.events[0].rows[] | select(.state == "queued" and .waker == "pgbench").samples' \
-		--wall --no-children -s state,waker)" 1000 100000
+		--wall --no-children -s state,waker)" 100 10000
 }

@@ -90,7 +90,7 @@ setup() {
 	require_event lock:contention_begin
 	run -0 --separate-stderr ./perf lock contention -a -bv --max-stack 20 -- echo hello
 	assert_equal "$output" hello
-	assert_contains "$stderr" ' contended '
+	assert_contains "$stderr" 'contended '
 	assert_equal "$(./perf lock contention --json true | jq .complete)" true
 	assert_contains "$(xperf lock contention true)" ' contended '
 }

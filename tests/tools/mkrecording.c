@@ -29,9 +29,9 @@
  *   lost count=N [samples=1]			throttle [lifted=1]
  *   switch [out=1 preempted=1]			round
  *   record type=N [words=LIST]			any other record
- *   sample ... [queued=1 waker=TID|timer|interrupt aux=HEX]	of a wait, with the field aux
- *   sample ip=A [kernel=1 preempted=1 exact=1 period= addr= weight= weight2= weight3= data_src=
- *	    phys_addr= cgroup= data_page_size= code_page_size= transaction= raw=HEX stack=HEX
+ *   sample ... [queued=1 uninterruptible=1 waker=TID|timer|interrupt aux=HEX]	of a wait, with the
+ *field aux sample ip=A [kernel=1 preempted=1 exact=1 period= addr= weight= weight2= weight3=
+ *data_src= phys_addr= cgroup= data_page_size= code_page_size= transaction= raw=HEX stack=HEX
  *regs=LIST callchain=LIST branches=FROM,TO,FLAGS,... read=LIST repeat=N ip_step=N ip_count=N] A
  *call chain may hold the markers `kernel` and `user`. `read` has the totals of the group. Repeats
  *are 1000 apart in time, and cycle over ip_count addresses that are ip_step apart. kill
@@ -417,6 +417,7 @@ static void do_sample(struct builder *builder)
 	const uint64_t first_ip = sample.head.ip;
 	const bool preempted = number(builder, "preempted");
 	const bool queued = number(builder, "queued");
+	const bool uninterruptible = number(builder, "uninterruptible");
 	const char *waker = script_text(&builder->line, "waker");
 	const struct xp_wait_causes causes = { .waker = waker ? parse_waker(waker)
 							      : (struct xp_waker){ 0 } };
@@ -436,6 +437,8 @@ static void do_sample(struct builder *builder)
 			((struct xp_record *)builder->out.data)->misc |= XP_MISC_PREEMPTED;
 		if (queued)
 			((struct xp_record *)builder->out.data)->misc |= XP_MISC_QUEUED;
+		if (uninterruptible)
+			((struct xp_record *)builder->out.data)->misc |= XP_MISC_UNINTERRUPTIBLE;
 		if (exact)
 			((struct xp_record *)builder->out.data)->misc |= PERF_RECORD_MISC_EXACT_IP;
 		add_built(builder);

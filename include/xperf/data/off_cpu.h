@@ -19,6 +19,8 @@
 /* In a sample's misc. A wait with neither is a sleep. */
 #define XP_MISC_PREEMPTED PERF_RECORD_MISC_SWITCH_OUT_PREEMPT
 #define XP_MISC_QUEUED PERF_RECORD_MISC_SWITCH_OUT
+/* Of a sleep whose wake-up was seen: it was in state D, as for a lock of the kernel's or a disk. */
+#define XP_MISC_UNINTERRUPTIBLE (1 << 12)
 
 /* The values of XP_FACET_STATE. */
 enum xp_run_state {
@@ -68,6 +70,7 @@ struct xp_wait_causes {
 
 struct xp_wait {
 	enum xp_run_state state;
+	bool uninterruptible;
 	uint64_t begin, end; /* if xp_interval_is_dated() */
 	struct xp_waker waker;
 	struct xp_blocker blocker;

@@ -15,6 +15,7 @@ struct xp_absence {
 	uint32_t waker_tid; /* of a sleep that a thread ended */
 	uint8_t state;	    /* enum xp_run_state */
 	uint8_t waker_kind; /* enum xp_waker_kind */
+	bool uninterruptible;
 };
 
 /* One generation of a tid. */
