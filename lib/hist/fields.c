@@ -71,7 +71,7 @@ bool xp_list_has_facet(const char *list, uint64_t facet)
 	     name = strtok_r(NULL, "+, ", &rest)) {
 		const struct xp_field *field = NULL;
 
-		if (xp_succeeded(xp_field_find(name, XP_SORT_LIST, &field)) &&
+		if (xp_succeeded(xp_field_find(name, XP_SORT_LIST, &field)) && field &&
 		    field->facets & facet)
 			return true;
 	}

@@ -68,7 +68,8 @@ struct xp_error *xp_wall_init(struct xp_wall *wall, const struct xp_recording *r
 					     .leader = waits->index,
 					     .name = XP_WALL_EVENT,
 					     .attr = waits->attr },
-				  .clock = xp_attr_is_clock(&running->attr) ? running->index : XP_NOT_FOUND };
+				  .clock = xp_attr_is_clock(&running->attr) ? running->index
+									    : XP_NOT_FOUND };
 	return NULL;
 }
 

@@ -78,7 +78,7 @@ struct xp_sched_cpu {
 struct xp_sched {
 	XP_VEC(struct xp_sched_task *) tasks;
 	bool has_wakeups, has_migrations, has_runtimes;
-	bool in_namespace; /* a task's pid is that of the recorder's, but its tid is not */
+	bool in_namespace;	  /* a task's pid is that of the recorder's, but its tid is not */
 	struct xp_pairing delays; /* no_begin counts arrivals without a wake-up */
 	uint64_t delays_across_loss;
 	uint64_t switches, unknown_arrivals;
