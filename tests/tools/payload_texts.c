@@ -112,6 +112,20 @@ static void print_texts(const struct xp_tracepoint *tracepoint, struct xp_payloa
 	putchar('\n');
 }
 
+/* Other tests define probes, and remove them at any moment. */
+static void drop_test_probes(struct xp_tracepoints *tracepoints)
+{
+	size_t kept = 0;
+
+	XP_VEC_FOREACH(tracepoint, tracepoints) {
+		if (xp_skip_prefix(tracepoint->name, "xperf_"))
+			free(tracepoint->name);
+		else
+			tracepoints->items[kept++] = *tracepoint;
+	}
+	tracepoints->count = kept;
+}
+
 int main(int argc, char **argv)
 {
 	XP_AUTO(xp_tracepoints_deinit) struct xp_tracepoints tracepoints = { 0 };
@@ -123,6 +137,7 @@ int main(int argc, char **argv)
 		return xp_traceevent_serve();
 	if (argc != 2 || !xp_succeeded(xp_tracepoints_match(argv[1], "*", "*", &tracepoints)))
 		return EXIT_FAILURE;
+	drop_test_probes(&tracepoints);
 	XP_VEC_FOREACH(tracepoint, &tracepoints) {
 		char *path = xp_format("%s/events/%s/format", argv[1], tracepoint->name);
 
