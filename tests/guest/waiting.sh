@@ -29,7 +29,7 @@ test_time_at_the_limit_of_cpu_max_is_throttled() {
 	require_scratch_cgroup_v2
 	echo '20000 100000' >"$CGROUP_DIR/cpu.max"
 	xperf record -q -F 99 --off-cpu -- "${IN_CGROUP[@]}" "$CGROUP_DIR" "$WORKLOADS/waiting" 300 0
-	xperf report --json --wall --no-children -s blocker >report
-	assert_near "$(jq '.events[0].rows[] | select(.blocker == "[throttled]") | .period / 1000 | floor' report)" \
+	xperf report --json --wall --no-children -s blocker >blockers
+	assert_near "$(jq '.events[0].rows[] | select(.blocker == "[throttled]") | .period / 1000 | floor' blockers)" \
 		"$(awk '$1 == "throttled_usec" { print $2 }' "$CGROUP_DIR/cpu.stat")" 10
 }
