@@ -5,13 +5,13 @@
 #include <fnmatch.h>
 #include <glob.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "xperf/base/io.h"
 #include "xperf/base/text.h"
 #include "xperf/probe/spec.h"
+#include "xperf/symbol/cache.h"
 #include "xperf/symbol/points.h"
 #include "xperf/system/maps.h"
 #include "xperf/system/program.h"
@@ -233,28 +233,19 @@ struct xp_error *xp_probe_find_file(const char *name, const struct xp_probe_scop
 	return NULL;
 }
 
-/* An entry is a link to ../../PATH/BUILD-ID. */
 void xp_probe_cached_files(struct xp_strings *paths)
 {
-	XP_AUTO_FREE char *usual = xp_format("%s/.debug", xp_getenv("HOME", ""));
-	XP_AUTO_FREE char *pattern =
-		xp_format("%s/.build-id/*/*", xp_getenv("PERF_BUILDID_DIR", usual));
-	glob_t found = { 0 };
+	XP_AUTO_FREE char *cache = xp_cache_directory();
 
-	for (size_t i = 0, count = glob(pattern, 0, NULL, &found) ? 0 : found.gl_pathc; i < count;
-	     i++) {
-		char target[PATH_MAX] = "";
+	if (!cache)
+		return;
 
-		if (readlink(found.gl_pathv[i], target, sizeof(target) - 1) <= 0 ||
-		    !xp_skip_prefix(target, "../../"))
-			continue;
-		*strrchr(target, '/') = '\0';
-		const char *path = target + strlen("../..");
+	XP_AUTO(xp_cache_entries_deinit) struct xp_cache_entries entries = xp_cache_list(cache);
 
-		if (!access(path, R_OK) && !xp_strings_contain(paths, path))
-			xp_vec_push(paths, xp_strdup(path));
-	}
-	globfree(&found);
+	XP_VEC_FOREACH(entry, &entries)
+		if (*entry->path == '/' && !access(entry->path, R_OK) &&
+		    !xp_strings_contain(paths, entry->path))
+			xp_vec_push(paths, XP_TAKE(entry->path));
 }
 
 void xp_probe_marker_names(const char *path, struct xp_strings *names)
