@@ -89,8 +89,7 @@ static void note_time(struct xp_timeline *timeline, uint64_t time)
 
 static void add_step(struct timeline_stage *stage, struct step step)
 {
-	/* The idle task and those outside the PID namespace have 0, and the dead -1. */
-	if (!step.tid || step.tid == XP_NO_ID || step.time > INT64_MAX)
+	if (!xp_is_thread_id(step.tid) || step.time > INT64_MAX)
 		return;
 	note_time(stage->timeline, step.begin);
 	note_time(stage->timeline, step.time);
@@ -282,7 +281,7 @@ static void end_thread(struct xp_lifeline *thread, uint64_t time)
 
 static void apply_fork(struct xp_timeline *timeline, const struct step *step)
 {
-	const uint32_t parent = step->other_tid && step->other_tid != XP_NO_ID
+	const uint32_t parent = xp_is_thread_id(step->other_tid)
 					? present_thread(timeline, step->other_pid, step->other_tid)
 					: XP_NOT_FOUND;
 	const uint32_t index = add_thread(timeline, step->pid, step->tid);

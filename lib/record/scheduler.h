@@ -8,12 +8,6 @@
 #include "xperf/data/off_cpu.h"
 #include "xperf/data/sideband.h"
 
-/* The idle task and those outside the PID namespace have 0, and the dead -1. */
-static inline bool xp_is_thread_id(uint32_t tid)
-{
-	return tid && tid != XP_NO_ID;
-}
-
 struct xp_scheduler;
 
 /* NULL if the tracepoints are not among the events. */

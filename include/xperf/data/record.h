@@ -19,6 +19,12 @@ struct xp_record {
 /* A pid, tid or CPU that was not recorded; the kernel's own mappings have this pid too. */
 #define XP_NO_ID UINT32_MAX
 
+/* The idle task and those outside the PID namespace have 0, and the dead -1. */
+static inline bool xp_is_thread_id(uint32_t tid)
+{
+	return tid && tid != XP_NO_ID;
+}
+
 /* The types that PERF_RECORD_* lacks. Those from 64 on are written by tools, not the kernel. */
 enum {
 	XP_RECORD_CALLCHAIN_DEFERRED = 22,

@@ -146,7 +146,7 @@ static void enter_namespace(struct xp_sched *sched)
 static void take_ids(struct xp_sched *sched, struct xp_sched_task *task,
 		     const struct xp_sample_head *head)
 {
-	if (!head->tid || head->tid == XP_NO_ID)
+	if (!xp_is_thread_id(head->tid))
 		return;
 	if (XP_UNLIKELY(head->tid != task->tid && !sched->in_namespace))
 		enter_namespace(sched);
