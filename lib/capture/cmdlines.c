@@ -15,6 +15,7 @@
 #include "xperf/base/strpool.h"
 #include "xperf/base/thread.h"
 #include "xperf/data/sideband.h"
+#include "xperf/system/procfs.h"
 
 /* The kernel tells of an exec before it has set up the arguments. */
 #define RETRY_NS (100 * XP_NS_PER_US)
@@ -306,6 +307,11 @@ struct xp_cmdline_watch *xp_cmdline_watch_create(const struct xp_capture_request
 {
 	if (request->options.cmdlines == XP_CMDLINES_NONE)
 		return NULL;
+	/* Its directories would be those of other processes. */
+	if (!xp_proc_is_ours()) {
+		xp_notice(request->notices, "no command lines are stored; " XP_PROC_REMEDY);
+		return NULL;
+	}
 
 	struct xp_cmdline_watch *watch = XP_NEW(struct xp_cmdline_watch);
 	XP_AUTO_VEC struct xp_tasks tasks = xp_current_tasks(request->target);

@@ -158,3 +158,10 @@ subprocess.run(sys.argv[1:])' "$WORKLOADS/split" 700
 	xperf record -q --no-cmdlines -e cpu-clock:u sh job
 	run -1 grep -a s3cret perf.data
 }
+
+@test "with the /proc of another PID namespace, no command line is read" {
+	unshare -pf true || skip "cannot make a PID namespace"
+	run -0 unshare -pf "$XPERF" record -e cpu-clock:u "$WORKLOADS/split" 30
+	assert_contains "$output" "no command lines are stored"
+	assert_lacks "$(unshare -pf --mount-proc "$XPERF" record -e cpu-clock:u true 2>&1)" "no command lines"
+}
