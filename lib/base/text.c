@@ -106,3 +106,10 @@ size_t xp_utf8_decode(const char *text, uint32_t *code_point)
 	*code_point = value;
 	return length;
 }
+
+uint64_t xp_number_after(const char *text, const char *label)
+{
+	const char *found = text ? strstr(text, label) : NULL;
+
+	return found ? strtoull(found + strlen(label), NULL, 10) : 0;
+}

@@ -21,8 +21,13 @@ struct xp_file_header {
 	uint64_t features[XP_FEATURE_BITS / 64];
 };
 
-/* The kind of EVENT_UPDATE that names an event. */
-#define XP_UPDATE_NAME 2
+/* Kinds of EVENT_UPDATE. */
+enum {
+	XP_UPDATE_UNIT,
+	XP_UPDATE_SCALE,
+	XP_UPDATE_NAME,
+};
+
 /* Of XP_MESSAGE_BEGIN, XP_MESSAGE_END and XP_MESSAGE_FEATURE. */
 #define XP_FRAMING_VERSION 1
 

@@ -141,13 +141,6 @@ static void describe_cpus(struct xp_env *env)
 	list_siblings(env, &topology, UNIT_CORE, &env->cores);
 }
 
-static uint64_t number_after(const char *text, const char *label)
-{
-	const char *found = text ? strstr(text, label) : NULL;
-
-	return found ? strtoull(found + strlen(label), NULL, 10) : 0;
-}
-
 static void describe_nodes(struct xp_env *env)
 {
 	XP_AUTO_FREE char *root = xp_format("%s/devices/system/node", xp_sysfs_root());
@@ -160,8 +153,8 @@ static void describe_nodes(struct xp_env *env)
 		XP_AUTO_FREE char *memory = xp_read_attribute("%s/node%d/meminfo", root, *number);
 
 		xp_vec_push(&env->nodes, { .number = (uint32_t)*number,
-					   .total_kb = number_after(memory, "MemTotal:"),
-					   .free_kb = number_after(memory, "MemFree:"),
+					   .total_kb = xp_number_after(memory, "MemTotal:"),
+					   .free_kb = xp_number_after(memory, "MemFree:"),
 					   .cpus = keep(env, xp_read_attribute("%s/node%d/cpulist",
 									       root, *number)) });
 	}

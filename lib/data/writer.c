@@ -194,11 +194,9 @@ struct xp_error *xp_writer_copy(struct xp_writer *writer, const struct xp_batch 
 		xp_describe_pipe_binaries(description, &writer->ready);
 	XP_VEC_FOREACH(offset, &batch->others) {
 		const struct xp_record *record = xp_batch_record(batch, *offset);
-		/* The markers of a directory promise nothing once its files are joined. */
-		const bool is_void =
-			record && record->type == XP_RECORD_FINISHED_ROUND && !batch->rounds;
 
-		if (!record || *offset < from || !(is_void || xp_describes(description, record)))
+		if (!record || *offset < from ||
+		    !(xp_is_void_marker(batch, record) || xp_describes(description, record)))
 			continue;
 		XP_TRY(xp_writer_add(writer, batch->bytes + from, *offset - from));
 		from = XP_MIN(*offset + record->size, batch->size);

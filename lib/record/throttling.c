@@ -1,6 +1,7 @@
 #include "throttling.h"
 
 #include "xperf/base/io.h"
+#include "xperf/base/text.h"
 
 /* Shorter waits are not worth a look into /proc. */
 #define SHORTEST_NS XP_NS_PER_MS
@@ -20,21 +21,14 @@ struct xp_throttle_account {
 	XP_MAP(uint32_t, uint64_t) charged_until; /* by CPU */
 };
 
-static uint64_t number_after(const char *text, const char *key)
-{
-	const char *found = text ? strstr(text, key) : NULL;
-
-	return found ? strtoull(found + strlen(key), NULL, 10) : 0;
-}
-
 static struct counts read_counts(const struct xp_throttling *throttling, const char *path)
 {
 	XP_AUTO_FREE char *text =
 		xp_read_attribute("%s%s/cpu.stat", throttling->hierarchy.mount, path);
 
-	return (struct counts){ number_after(text, "\nnr_throttled "),
-				number_after(text, "\nthrottled_time ") +
-					number_after(text, "\nthrottled_usec ") * XP_NS_PER_US };
+	return (struct counts){ xp_number_after(text, "\nnr_throttled "),
+				xp_number_after(text, "\nthrottled_time ") +
+					xp_number_after(text, "\nthrottled_usec ") * XP_NS_PER_US };
 }
 
 /* The root has no limit, but that of a container's own cgroup namespace may. */

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "xperf/arch/arch.h"
+#include "xperf/data/data_source.h"
 
 static void put_branches(struct xp_buf *out, const struct xp_sample *sample, bool is_call_stack)
 {
@@ -41,12 +42,7 @@ static void put_registers(struct xp_buf *out, const struct xp_arch *arch, const 
 
 static void put_page_size(struct xp_buf *out, const char *kind, uint64_t size)
 {
-	const char *unit = "BKMG";
-
-	for (; size >= 1024 && unit[1]; unit++)
-		size /= 1024;
-	xp_buf_printf(out, " .. %s page size: ", kind);
-	xp_buf_printf(out, size ? "%" PRIu64 "%c\n" : "N/A\n", size, *unit);
+	xp_buf_printf(out, " .. %s page size: %s\n", kind, xp_page_size_label(size).text);
 }
 
 static void put_access(struct xp_buf *out, uint64_t type, const struct xp_sample *sample)

@@ -14,6 +14,8 @@ char *xp_trim(char *text);
 /* An empty environment variable counts as unset. */
 const char *xp_getenv(const char *name, const char *otherwise);
 
+/* The decimal number after a label, as in files of /proc; 0 without the label or a text. */
+uint64_t xp_number_after(const char *text, const char *label);
 /* The whole text as decimal or 0x hexadecimal; a leading 0 does not mean octal. */
 XP_MUST_USE bool xp_parse_u64(const char *text, uint64_t *out);
 XP_MUST_USE bool xp_parse_i64(const char *text, int64_t *out);

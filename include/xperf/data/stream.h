@@ -45,3 +45,9 @@ static inline const struct xp_record *xp_batch_record(const struct xp_batch *bat
 		       ? record
 		       : NULL;
 }
+
+/* A round marker of a directory, whose files are read in turn. It promises nothing in a copy. */
+static inline bool xp_is_void_marker(const struct xp_batch *batch, const struct xp_record *record)
+{
+	return record->type == XP_RECORD_FINISHED_ROUND && !batch->rounds;
+}

@@ -13,9 +13,3 @@ XP_MUST_USE struct xp_error *xp_jit_stage_create(const struct xp_injection *inje
 /* The build-id of a mapped object. Says so if it is a file that is no longer what was recorded. */
 struct xp_build_id xp_object_build_id(struct xp_objects *objects, uint32_t object,
 				      struct xp_notices *notices);
-
-/* One of a directory, whose files are read in turn. In a built batch it would count as real. */
-static inline bool xp_is_void_marker(const struct xp_batch *batch, const struct xp_record *record)
-{
-	return record->type == XP_RECORD_FINISHED_ROUND && !batch->rounds;
-}

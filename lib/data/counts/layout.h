@@ -1,16 +1,11 @@
 /* What the writer and the reader of counts agree on. */
 #pragma once
 
+#include "../format.h"
 #include "xperf/base/strpool.h"
 #include "xperf/data/counts.h"
 
 #define XP_COUNTS_VERSION 1
-
-/* Kinds of EVENT_UPDATE. */
-enum {
-	XP_UPDATE_UNIT,
-	XP_UPDATE_SCALE,
-};
 
 /* Kinds of CPU_MAP. */
 enum {
