@@ -17,6 +17,18 @@ common_setup() {
 	export HOME=$BATS_TEST_TMPDIR
 	unset XDG_DATA_HOME XDG_CACHE_HOME XPERF_EVENTS_PATH SYSFS_PATH PERF_CPUID DEBUGINFOD_URLS
 	watch_subshells
+	await_watchdog
+}
+
+# Bats 1.8 starts a watchdog for each test and signals it at the end. If a short test ends before
+# the watchdog listens, the watchdog or its sleep stays, and the whole file waits for the timeout.
+await_watchdog() {
+	local state
+	# It listens by the time that it first sleeps.
+	while [[ ${BATS_killer_pid-} ]] && read -r _ _ state _ <"/proc/$BATS_killer_pid/stat" &&
+		[[ $state == [RD] ]]; do
+		sleep 0.01
+	done
 }
 
 # The shell overlooks a failure in "$(...)", in <(...) and at the start of a pipeline, so that an

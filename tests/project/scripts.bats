@@ -13,9 +13,13 @@ setup() {
 # cli_test FILE BODY...: a test for each body.
 cli_test() {
 	local i=0 body
-	for body in "${@:2}"; do
-		printf '@%s "case %d" {\n%s\n}\n' test $((i += 1)) "$body"
-	done >"checkout/tests/cli/$1.bats"
+	{
+		declare -f await_watchdog
+		echo 'setup() { await_watchdog; }'
+		for body in "${@:2}"; do
+			printf '@%s "case %d" {\n%s\n}\n' test $((i += 1)) "$body"
+		done
+	} >"checkout/tests/cli/$1.bats"
 }
 
 # run_tests -STATUS ARGUMENT...: away from the variables and programs of the bats that runs this file.
