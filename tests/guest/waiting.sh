@@ -23,13 +23,24 @@ test_wall_time_is_split_between_computing_and_sleeping() {
 	assert_near "$(awk '/;main;rest;.*\[sleeping\]/ { sum += $NF } END { print sum }' stacks)" "$rested" 10
 }
 
+throttled_us() { awk '$1 == "throttled_usec" { print $2 }' "$CGROUP_DIR/cpu.stat"; }
+has_been_throttled_for() { (($(throttled_us) >= $1)); }
+
 test_time_at_the_limit_of_cpu_max_is_throttled() {
+	local recorder
 	load cgroup
 	echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
 	require_scratch_cgroup_v2
-	echo '20000 100000' >"$CGROUP_DIR/cpu.max"
-	xperf record -q -F 99 --off-cpu -- "${IN_CGROUP[@]}" "$CGROUP_DIR" "$WORKLOADS/waiting" 300 0
+	# A wait also has the emulator's delay in waking the CPU, so each throttling is far longer.
+	echo '50000 1000000' >"$CGROUP_DIR/cpu.max"
+	"$XPERF" record -q -F 99 --off-cpu -- "${IN_CGROUP[@]}" "$CGROUP_DIR" "$WORKLOADS/waiting" 600000 0 &
+	recorder=$!
+	wait_until has_been_throttled_for 2500000
+	# cpu.stat would also count a throttling that begins as the workload exits.
+	echo max >"$CGROUP_DIR/cpu.max"
+	kill "$(<"$CGROUP_DIR/cgroup.procs")"
+	wait "$recorder" || (($? == 143))
 	xperf report --json --wall --no-children -s blocker >blockers
 	assert_near "$(jq '.events[0].rows[] | select(.blocker == "[throttled]") | .period / 1000 | floor' blockers)" \
-		"$(awk '$1 == "throttled_usec" { print $2 }' "$CGROUP_DIR/cpu.stat")" 10
+		"$(throttled_us)" 10
 }
