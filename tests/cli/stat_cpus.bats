@@ -100,7 +100,9 @@ cache() {
 	xperf stat record -q -a -A "${events[@]}"
 	xperf stat report -j -o counts -i perf.data
 	assert_equal "$(key shared core) $(key faults cpu)" 'S3-D0-C10 0 1'
-	assert_equal "$(value shared)" "$(total faults)"
+	# Against its own counts by CPU: other programs fault between the readings of two counters.
+	assert_equal "$(value shared)" "$(xperf script -i perf.data | awk '$NF == "shared" { sum += $3 } END { print sum }')"
+	assert_between "$(value shared)" 3000 1e9
 	count -a -A --percore-show-thread "${events[@]}"
 	assert_equal "$(key shared cpu)" '0 1'
 	assert_equal "$(value shared '.cpu == "0"')" "$(value shared '.cpu == "1"')"
