@@ -119,17 +119,19 @@ subprocess.run(sys.argv[1:])' "$WORKLOADS/split" 700
 @test "another user's is stored only with --cmdlines" {
 	require_root
 	require_unprivileged "$WORKLOADS/split"
-	in_background setpriv --reuid=65534 --regid=65534 --clear-groups ./split 600002
+	# -a also sees another run of this test, as root starts its workload.
+	ms=$((700000 + $$))
+	in_background setpriv --reuid=65534 --regid=65534 --clear-groups ./split "$ms"
 	wait_until grep -qs split "/proc/$PID/comm"
 	for target in "-p $PID" -a; do
 		# shellcheck disable=SC2086  # several words
 		xperf record -q -e cpu-clock $target sleep 0.5
 		assert_equal "$(lines --pid "$PID")" "split [another user's]"
 		assert_contains "$(xperf report -s cmdline 2>&1)" "record with --cmdlines"
-		run -1 grep -qa 'split 600002' perf.data
+		run -1 grep -qa "split $ms" perf.data
 	done
 	xperf record -q -e cpu-clock -p "$PID" --cmdlines sleep 0.5
-	assert_equal "$(lines)" "./split 600002"
+	assert_equal "$(lines)" "./split $ms"
 	unprivileged ./xperf record -q -o own.data ./split 100
 	assert_equal "$(lines -f -i own.data -c split --percent-limit 50)" "./split 100"
 }
@@ -148,10 +150,10 @@ subprocess.run(sys.argv[1:])' "$WORKLOADS/split" 700
 		xperf script --show-all-events --json
 		xperf data convert --to-json -
 		# The dump's last column, with its lines joined.
-		xperf script -D | sed -n 's/^\.  [0-9a-f]\{4\}: .\{50\}//p' | tr -d '\n'
+		xperf script -D | sed -n 's/^\.  [0-9a-f]\{4\}: .\{50\}//p' | tr -d '\n' >dumped
 	} >exported 2>&1
-	assert_contains "$(tail -n 1 exported)" xperfmsg
-	run -1 grep -a s3cret exported
+	assert_contains "$(<dumped)" xperfmsg
+	run -1 grep -a s3cret exported dumped
 	assert_matches "$(xperf report -s cmdline --folded)" $'(^|\n)s3cret;'
 	assert_contains "$(xperf report -s cmdline --html -)" s3cret
 	assert_contains "$(xperf report -s cmdline --pprof - | gzip -d | tr -d '\0')" s3cret

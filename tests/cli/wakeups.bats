@@ -9,6 +9,9 @@ require_wakeups() {
 	require_root
 	require_command taskset
 	require_event sched:sched_waking
+	# The spinner of this file's sanitized run would take the CPU from the threads of this one.
+	exec {TURN}<"$BATS_TEST_FILENAME"
+	flock "$TURN"
 	CPU=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
 }
 
