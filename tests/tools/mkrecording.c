@@ -29,13 +29,15 @@
  *   lost count=N [samples=1]			throttle [lifted=1]
  *   switch [out=1 preempted=1]			round
  *   record type=N [words=LIST]			any other record
- *   sample ... [queued=1 uninterruptible=1 waker=TID|timer|interrupt aux=HEX]	of a wait, with the
- *field aux sample ip=A [kernel=1 preempted=1 exact=1 period= addr= weight= weight2= weight3=
- *data_src= phys_addr= cgroup= data_page_size= code_page_size= transaction= raw=HEX stack=HEX
- *regs=LIST callchain=LIST branches=FROM,TO,FLAGS,... read=LIST repeat=N ip_step=N ip_count=N] A
- *call chain may hold the markers `kernel` and `user`. `read` has the totals of the group. Repeats
- *are 1000 apart in time, and cycle over ip_count addresses that are ip_step apart. kill
- *stops there, as a recorder that is killed does
+ *   sample ip=A [kernel=1 preempted=1 exact=1 period= addr= weight= weight2= weight3= data_src=
+ *	    phys_addr= cgroup= data_page_size= code_page_size= transaction= raw=HEX stack=HEX
+ *	    regs=LIST callchain=LIST branches=FROM,TO,FLAGS,... read=LIST repeat=N ip_step=N
+ *	    ip_count=N]
+ *	A call chain may hold the markers `kernel` and `user`. `read` has the totals of the group.
+ *	Repeats are 1000 apart in time, and cycle over ip_count addresses that are ip_step apart.
+ *	A wait, with the field aux, also takes
+ *	[queued=1 uninterruptible=1 waker=TID|timer|interrupt aux=HEX].
+ *   kill					stops there, as a recorder that is killed does
  */
 #include <ctype.h>
 #include <stdio.h>
