@@ -15,6 +15,7 @@
 #include "output/escape.h"
 #include "output/guard.h"
 #include "output/message.h"
+#include "output/notices.h"
 #include "tui/screen.h"
 #include "xperf/base/text.h"
 #include "xperf/data/traceevent.h"
@@ -122,6 +123,10 @@ static struct xp_error *run(int argc, char **argv, struct xp_invocation *invocat
 	}
 	if (!strcmp(argv[0], "--no-pager")) {
 		setenv("PERF_PAGER", "cat", 1);
+		return run(argc - 1, argv + 1, invocation);
+	}
+	if (!strcmp(argv[0], "--all-notices")) {
+		xp_notices_keep_apart();
 		return run(argc - 1, argv + 1, invocation);
 	}
 	const char *cache = xp_skip_prefix(argv[0], "--buildid-dir");

@@ -1,7 +1,7 @@
 #include "xperf/base/error.h"
 
 enum {
-	MOST_NOTICES = 1000
+	MOST_NOTICES = 5000
 };
 
 struct xp_error *xp_error_new(const char *format, ...)

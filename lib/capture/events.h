@@ -95,4 +95,3 @@ struct xp_refusal {
 bool xp_sampling_substitute(const struct xp_refusal *refusal);
 /* Splits the weak groups that would never run, and lowers a :P that would have to take turns. */
 void xp_sampling_fit_to_counters(struct xp_evlist *list, struct xp_notices *notices);
-void xp_notice_clock_instead(struct xp_notices *notices);

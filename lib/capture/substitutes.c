@@ -65,7 +65,9 @@ static bool use_clock(const struct xp_refusal *refusal)
 		if ((*other)->first_instance == cycles->first_instance && is_cycles(*other) &&
 		    samples_plain_cycles(*other))
 			return false;
-	xp_notice_clock_instead(refusal->notices);
+	xp_notice(refusal->notices, "%s, so cpu-clock is sampled instead of cycles",
+		  xp_has_core_pmu() ? "this machine's PMU cannot sample cycles"
+				    : "this machine has no PMU");
 	turn_into_clock(refusal->list, cycles);
 	return true;
 }

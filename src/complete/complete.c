@@ -133,6 +133,7 @@ static void complete_commands(const struct xp_command *const *commands, const ch
 
 	xp_completion_begin("words", word, word);
 	if (*word == '-') {
+		xp_completion_offer(word, "--all-notices", "do not merge like notices");
 		xp_completion_offer(word, "--buildid-dir", "use and fill this cache of binaries");
 		xp_completion_offer(word, "--help", "list the commands");
 		xp_completion_offer(word, "--no-pager", "use no pager");

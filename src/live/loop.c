@@ -80,7 +80,7 @@ struct xp_error *xp_loop_plan(struct xp_loop *loop, struct xp_live_options *opti
 	XP_TRY(xp_live_plan_metrics(options, &loop->target, &loop->metrics));
 	if (options->capture.sampling.off_cpu)
 		XP_TRY(plan_off_cpu(loop, options));
-	XP_TRY(xp_sampling_add_default(loop->events, notices));
+	XP_TRY(xp_sampling_add_default(loop->events, notices, &loop->clock_by_default));
 	XP_TRY(xp_prepare_probes(&options->events, &loop->target, invocation));
 	xp_events_apply_cgroups(&options->events);
 	return plan_files(loop);

@@ -44,6 +44,7 @@ struct xp_loop {
 	struct xp_file_poller poller;
 	uint64_t collected_ns; /* the stream has been given all that is older */
 	bool ended;
+	bool clock_by_default; /* no event was named, and there is no PMU */
 
 	/* For the consumer to set. */
 	uint64_t deadline_ns; /* a drain is wanted then */

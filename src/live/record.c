@@ -41,7 +41,7 @@ static void show_notices(const struct run *run)
 	xp_print_notices_unless(run->options->quiet, run->notices);
 }
 
-static void print_summary(const struct xp_finished_file *file)
+static void print_summary(const struct run *run, const struct xp_finished_file *file)
 {
 	const struct xp_writer_totals *written = &file->written;
 	XP_AUTO_BUF struct xp_buf line = { 0 };
@@ -49,6 +49,8 @@ static void print_summary(const struct xp_finished_file *file)
 	xp_buf_printf(&line, "[ %s record: Captured and wrote %.3f MB %s (%" PRIu64 " samples)",
 		      xp_dialect()->program, (double)written->file_bytes / BYTES_PER_MB, file->path,
 		      file->samples);
+	if (run->loop.clock_by_default && !xp_dialect()->bare_summary)
+		xp_buf_puts(&line, ", of cpu-clock as there is no PMU");
 	if (written->after_compression)
 		xp_buf_printf(&line, ", compressed (original %.3f MB, ratio is %.3f)",
 			      (double)written->before_compression / BYTES_PER_MB,
@@ -90,7 +92,7 @@ static void show_finished_files(struct run *run)
 				  file.path, file.samples);
 		xp_print_notices(run->notices);
 		if (!run->options->quiet)
-			print_summary(&file);
+			print_summary(run, &file);
 		if (fills_cache(run))
 			xp_vec_push(&run->to_cache, XP_TAKE(file.path));
 		free(file.path);

@@ -13,6 +13,7 @@ static const struct xp_dialect dialects[] = {
 		/* Clients choose their parser of `script` by it, and later versions print more. */
 		.version = "6.1.0-xperf-" XP_VERSION,
 		.trace_output = "/dev/stderr",
+		.bare_summary = true,
 		.locks_on_stderr = true,
 		.perf_features = true,
 		.perf_list_keys = true,

@@ -10,6 +10,7 @@ struct xp_dialect {
 	const char *program; /* in the version and in record's summary */
 	const char *version;
 	const char *trace_output;  /* without -o; NULL for standard output */
+	bool bare_summary;	   /* record's does not name the default event */
 	bool locks_on_stderr;	   /* the table of lock contention, without --output */
 	bool perf_features;	   /* version --build-options names perf's features */
 	bool perf_list_keys;	   /* list --json */

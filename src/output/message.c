@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "output/escape.h"
+#include "output/notices.h"
 
 static bool silenced;
 
@@ -27,10 +28,13 @@ void xp_silence_notices(void)
 
 void xp_print_notices(struct xp_notices *notices)
 {
-	if (silenced)
-		notices->shown = notices->texts.count;
-	while (notices->shown < notices->texts.count)
-		xp_print_escaped(stderr, "xperf: note: %s", notices->texts.items[notices->shown++]);
+	XP_AUTO_STRINGS struct xp_strings lines = { 0 };
+
+	if (!silenced)
+		xp_notices_merge(notices, notices->shown, &lines);
+	notices->shown = notices->texts.count;
+	XP_VEC_FOREACH(line, &lines)
+		xp_print_escaped(stderr, "xperf: note: %s", *line);
 }
 
 void xp_print_notices_unless(bool quiet, struct xp_notices *notices)

@@ -1,8 +1,24 @@
 #include "output/sparkline.h"
 
+#include <langinfo.h>
+#include <locale.h>
 #include <math.h>
 
-static const char *const bars[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
+enum {
+	LEVELS = 8
+};
+
+static const char *const *bars_of_locale(void)
+{
+	static const char *const blocks[LEVELS] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
+	static const char *const ascii[LEVELS] = { "_", ".", "-", "=", "+", "*", "%", "#" };
+	const locale_t locale = newlocale(LC_CTYPE_MASK, "", (locale_t)0);
+	const bool is_utf8 = locale && !strcmp(nl_langinfo_l(CODESET, locale), "UTF-8");
+
+	if (locale)
+		freelocale(locale);
+	return is_utf8 ? blocks : ascii;
+}
 
 static double mean_of(const double *values, size_t count)
 {
@@ -21,7 +37,8 @@ static double mean_of(const double *values, size_t count)
 void xp_sparkline(struct xp_buf *out, const double *values, size_t count, double floor,
 		  size_t width)
 {
-	const size_t top = XP_ARRAY_SIZE(bars) - 1, length = XP_MIN(count, width);
+	const char *const *bars = bars_of_locale();
+	const size_t top = LEVELS - 1, length = XP_MIN(count, width);
 	XP_AUTO_FREE double *means = XP_NEW_ARRAY(double, length);
 	double low = floor, high = -INFINITY;
 

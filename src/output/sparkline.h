@@ -1,4 +1,4 @@
-/* A series as one line of bars. */
+/* A series as one line of bars, which are ASCII unless the locale is UTF-8. */
 #pragma once
 
 #include "xperf/base/buf.h"

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "output/header.h"
+#include "output/notices.h"
 #include "tui/annotate.h"
 #include "tui/browser_state.h"
 #include "xperf/base/text.h"
@@ -242,8 +243,10 @@ static void set_limit(struct xp_browser *browser)
 void xp_show_notices(const struct xp_notices *notices)
 {
 	XP_AUTO_PAGE struct xp_page page = { 0 };
+	XP_AUTO_STRINGS struct xp_strings lines = { 0 };
 
-	XP_VEC_FOREACH(text, &notices->texts) {
+	xp_notices_merge(notices, 0, &lines);
+	XP_VEC_FOREACH(text, &lines) {
 		xp_page_add_wrapped(&page, *text);
 		xp_page_add(&page, XP_STYLE_PLAIN, "\n");
 	}

@@ -5,6 +5,7 @@
 
 #include "export/formats.h"
 #include "output/escape.h"
+#include "output/notices.h"
 #include "tui/browser_state.h"
 #include "view/quality.h"
 
@@ -185,7 +186,10 @@ static void draw_title(const struct xp_browser *browser)
 static void draw_status(const struct xp_browser *browser, size_t line)
 {
 	XP_AUTO_BUF struct xp_buf quality = { 0 }, text = { 0 };
-	const size_t notices = browser->notices->texts.count;
+	XP_AUTO_STRINGS struct xp_strings merged = { 0 };
+
+	xp_notices_merge(browser->notices, 0, &merged);
+	const size_t notices = merged.count;
 
 	xp_quality_text(browser->report->hist, &quality);
 	xp_buf_puts(&text, "? keys");

@@ -70,14 +70,14 @@ pipe_recording() {
 	assert_matches "$output" '3:.JIT. tid 1:... name60000.2:.JIT. tid 1:... .ambiguous. name[^:]* \| \.\.\..1:small:'
 }
 
-@test "notices end after a thousand" {
+@test "notices end after five thousand" {
 	{
 		echo 'event name=e'
-		seq 1100 | awk '{ print "mmap start=4096 size=8 path=/jit-" $1 ".dump" }'
+		seq 5100 | awk '{ print "mmap start=4096 size=8 path=/jit-" $1 ".dump" }'
 		echo 'sample ip=1'
 	} | recording
 	bounded report --symfs . >/dev/null 2>notices
-	assert_equal "$(wc -l <notices): $(tail -n 1 notices)" '1001: xperf: note: notices after the first 1000 are left out'
+	assert_matches "$(<notices)" '\(and 4999 more like this: .*note: notices after the first 5000 are left out$'
 }
 
 @test "no file that a recording names is opened if it is a FIFO" {

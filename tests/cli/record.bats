@@ -31,15 +31,17 @@ load record
 	assert_split perf -i - <piped
 }
 
-@test "the default event is cycles, or the clock with a notice" {
+@test "the default event is cycles, or the clock that the summary names" {
 	run -0 xperf record true
 	if has_pmu; then
 		assert_matches "$(xperf evlist)" 'cycles|cpu-clock'
 	else
-		assert_contains "$output" "no PMU, so cpu-clock is sampled instead of cycles"
+		assert_matches "$output" 'samples\), of cpu-clock as there is no PMU \]$'
+		assert_lacks "$output" "instead of cycles"
 		assert_matches "$(xperf evlist)" '^cpu-clock(:u)?$'
 		run -0 xperf record -e cycles:u true
-		assert_contains "$output" "instead of cycles"
+		assert_contains "$output" "no PMU, so cpu-clock is sampled instead of cycles"
+		assert_lacks "$output" "as there is no PMU"
 		assert_equal "$(xperf evlist)" cpu-clock:u
 		run -0 xperf record -e cycles,page-faults true
 		assert_matches "$(xperf evlist | xargs)" '^cpu-clock(:u)? page-faults(:u)?$'

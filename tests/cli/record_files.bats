@@ -25,7 +25,10 @@ has_polled() {
 	assert_equal "$(file temp '[.kind, .unit, .value, .min, .max] | join(" ")')" 'level C 90.5 40 90.5'
 	assert_equal "$(file tx '[.kind, .value, ([.series[][1]] | add)] | join(" ")')" 'delta 615 615'
 	assert_contains "$(xperf evlist -v)" 999
-	run -0 xperf report --stdio
+	LC_ALL=C run -0 xperf report --stdio
+	assert_matches "$output" '# File temp: min 40, mean [0-9.]+, max 90.5 C  _.*#'
+	assert_empty "$(tr -d '\0-\177' <<<"$output")"
+	LC_ALL=C.UTF-8 run -0 xperf report --stdio
 	assert_matches "$output" '# File temp: min 40, mean [0-9.]+, max 90.5 C  ▁.*█'
 	assert_contains "$output" '# File tx: total 615  '
 	require_perf

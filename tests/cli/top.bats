@@ -110,7 +110,7 @@ is_sampling() {
 	echo 7 >level
 	echo 100 >total
 	waiting "echo 42 >level; echo 100100 >total; exec '$WORKLOADS/two_phases' 3000 100 /dev/null"
-	start_top -p "$TARGET" -i -d 1000 -M "$FPM" -f level,unit=C -F total,unit=B
+	LC_ALL=C.UTF-8 start_top -p "$TARGET" -i -d 1000 -M "$FPM" -f level,unit=C -F total,unit=B
 	go
 	finish "$TOP"
 	assert_matches "$(<frames)" '# File level,unit=C: +42 C  ▁.# File total,unit=B: +[1-9][0-9]* B/s  █'

@@ -72,6 +72,13 @@ follow() {
 	assert_equal "$(xperf report --json -s sym | jq -r '.events[0].rows[0].sym')" serve
 }
 
+@test "the guide: memory that grows" {
+	printf '#!/bin/sh\nexec "%s" 20000\n' "$WORKLOADS/leaking" >app
+	follow 'Why does its memory grow?'
+	assert_contains "$output" '# File rss'
+	assert_matches "$(grep -E '^ .*%.*\] keep$' <<<"$output")" '^ +(9[5-9]|100)\.'
+}
+
 @test "the guide: memory" {
 	follow 'Which memory does it touch?'
 	assert_matches "$output" 'Overhead.*Symbol.*Overhead.*Data'

@@ -69,5 +69,5 @@ int xp_sampling_clock(const struct xp_sampling *sampling);
 bool xp_kernel_inherits_group_reads(void);
 
 /* Gives a list without counters the default event: cycles, or the clock where there is no PMU. */
-XP_MUST_USE struct xp_error *xp_sampling_add_default(struct xp_evlist *list,
-						     struct xp_notices *notices);
+XP_MUST_USE struct xp_error *
+xp_sampling_add_default(struct xp_evlist *list, struct xp_notices *notices, bool *for_lack_of_pmu);

@@ -113,7 +113,7 @@ static void print_text(const struct xp_annotation *annotation,
 
 /* As text, unless there is a JSON writer. */
 static void print_function(const struct request *request, const struct xp_annotation *annotation,
-			   struct xp_json *json, struct xp_notices *notices)
+			   bool is_first, struct xp_json *json, struct xp_notices *notices)
 {
 	XP_VEC_FOREACH(note, &annotation->notes.texts)
 		xp_notice(notices, "%s", *note);
@@ -123,8 +123,9 @@ static void print_function(const struct request *request, const struct xp_annota
 		xp_annotation_json(annotation, &request->report->annotation, json);
 		return;
 	}
-	fflush(stdout);
-	xp_print_notices_unless(request->report->quiet, notices);
+	/* Those of the other functions wait for the end, where like ones can merge. */
+	if (is_first)
+		xp_print_notices_unless(request->report->quiet, notices);
 	print_text(annotation, request->report);
 }
 
@@ -143,7 +144,7 @@ static void print_functions(const struct request *request,
 		xp_annotations_init(batch, &functions->items[first], count, &options->disassembler,
 				    &files);
 		for (size_t i = 0; i < count; i++) {
-			print_function(request, &batch[i], json, notices);
+			print_function(request, &batch[i], !first && !i, json, notices);
 			xp_annotation_deinit(&batch[i]);
 		}
 	}

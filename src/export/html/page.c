@@ -2,6 +2,7 @@
 
 #include "output/escape.h"
 #include "output/file.h"
+#include "output/notices.h"
 #include "view/quality.h"
 
 #define MAX_HALVINGS 24
@@ -53,12 +54,14 @@ void xp_html_pack(struct xp_buf *out, uint64_t number)
 
 static void write_about(struct xp_html_draft *draft, unsigned halvings)
 {
+	XP_AUTO_STRINGS struct xp_strings notes = { 0 };
 	struct xp_json *json = &draft->json;
 
 	(void)halvings;
 	xp_html_text(json, "title", draft->page->title);
 	xp_json_begin_array(json, "notes");
-	XP_VEC_FOREACH(text, &draft->notices->texts)
+	xp_notices_merge(draft->notices, 0, &notes);
+	XP_VEC_FOREACH(text, &notes)
 		xp_html_text(json, NULL, *text);
 	xp_json_end_array(json);
 	xp_json_begin_array(json, "layers");
