@@ -5,6 +5,8 @@
 #include "xperf/base/text.h"
 
 #define LEAST_NAMED_SHARE 0.1 /* percent */
+/* Every function hides its caller in its first and last instructions. */
+#define LEAST_HIDDEN_SHARE 10
 
 enum {
 	NAMED_PROBLEMS = 4
@@ -15,7 +17,6 @@ enum {
 	IS_CUT = 1,
 	HAS_USER_FRAME = 2,
 	IS_ROOTED = 4,
-	IS_CUT_IN_MISSING_BINARY = 8,
 };
 
 bool xp_function_starts_thread(const char *name)
@@ -56,45 +57,72 @@ static uint8_t traits_of(const struct xp_hist *hist, const struct xp_call_node *
 	       (is_libc_caller || xp_function_starts_thread(location->name) ? IS_ROOTED : 0);
 }
 
-const struct xp_error *xp_unwinding_problem(const struct xp_object *object)
+static struct xp_stack stack_of_bucket(const struct xp_hist *hist,
+				       const struct xp_hist_event *event, uint32_t index)
 {
-	if (!object->binary || object->identity.kind != XP_BINARY_FILE ||
-	    xp_binary_status(object->binary) == XP_BINARY_STRIPPED)
-		return NULL;
-	return xp_binary_problem(object->binary);
+	struct xp_bucket bucket;
+
+	xp_profile_bucket(hist->profile, event->event->index, index, &bucket);
+	return xp_stacks_get(&hist->profile->stacks, (uint32_t)bucket.extra[XP_FACET_STACK]);
 }
 
-/* For the outermost frame of a chain that is cut. */
-static uint8_t cut_reason_of(struct xp_hist *hist, const struct xp_call_node *node)
+static void count_cut(struct xp_hist *hist, const struct xp_hist_event *event,
+		      struct xp_stack stack, uint64_t samples)
 {
-	const uint32_t object = hist->locations.all.items[node->location].frame.object;
-	const struct xp_error *problem =
-		xp_unwinding_problem(&hist->machine->objects.all.items[object]);
+	uint32_t object = XP_OBJECT_UNKNOWN_USER;
 
-	hist->flaws.blind_problem = problem ?: hist->flaws.blind_problem;
-	return problem ? IS_CUT_IN_MISSING_BINARY : 0;
+	while (!stack.cut && stack.caller != XP_NO_STACK) {
+		object = stack.frame.object;
+		stack = xp_stacks_get(&hist->profile->stacks, stack.caller);
+	}
+	xp_cuts_add(&hist->flaws.cuts, stack.cut, event->event, object, samples);
 }
 
-static bool copies_stacks(const struct xp_recording *recording)
+static bool hides_caller(struct xp_hist *hist, struct xp_stack stack)
 {
-	XP_VEC_FOREACH(event, &recording->events)
-		if (xp_event_chain_source(*event) == XP_CHAINS_STACK_COPIES)
-			return true;
-	return false;
+	struct xp_objects *objects = &hist->machine->objects;
+
+	while (objects->all.items[stack.frame.object].level != '.' && stack.caller != XP_NO_STACK)
+		stack = xp_stacks_get(&hist->profile->stacks, stack.caller);
+	return objects->all.items[stack.frame.object].level == '.' &&
+	       xp_frame_hides_caller(objects, stack.frame);
 }
 
-void xp_count_stack_flaws(struct xp_hist *hist, const struct xp_call_tree *tree)
+/* The tree has merged addresses and reasons, so these come from the buckets. */
+static void count_causes(struct xp_hist *hist, const struct xp_hist_event *event,
+			 const uint8_t *traits, uint64_t in_rows)
 {
+	const struct xp_tally *tally = &hist->profile->tallies.items[event->event->index];
+	const bool may_hide = xp_event_may_hide_callers(event->event);
+	const uint64_t stride = in_rows / XP_LEAVES_EXAMINED + 1;
+	uint64_t passed = 0;
+
+	for (uint32_t i = 0; i < event->calls.node_of_bucket.count; i++) {
+		if (event->row_of_bucket.items[i] == XP_NOT_FOUND)
+			continue;
+
+		const uint64_t samples = tally->sums.items[i].samples;
+		const uint64_t examined = (passed + samples) / stride - passed / stride;
+
+		passed += samples;
+		if (traits[event->calls.node_of_bucket.items[i]] & IS_CUT)
+			count_cut(hist, event, stack_of_bucket(hist, event, i), samples);
+		else if (may_hide && examined &&
+			 hides_caller(hist, stack_of_bucket(hist, event, i)))
+			hist->flaws.hidden += examined * stride;
+	}
+}
+
+void xp_count_stack_flaws(struct xp_hist *hist, const struct xp_hist_event *event)
+{
+	const struct xp_call_tree *tree = &event->calls;
 	XP_AUTO_FREE uint8_t *traits = XP_NEW_ARRAY(uint8_t, tree->nodes.count);
-	const bool unwinds = copies_stacks(hist->profile->recording);
+	uint64_t in_rows = 0;
 
 	for (size_t index = 0; index < tree->nodes.count; index++) {
 		const struct xp_call_node *node = &tree->nodes.items[index];
 
 		traits[index] = node->caller == XP_NOT_FOUND ? 0 : traits[node->caller];
-		if (unwinds && traits[index] & IS_CUT &&
-		    tree->nodes.items[node->caller].caller == XP_NOT_FOUND)
-			traits[index] |= cut_reason_of(hist, node);
 		if (!(traits[index] & IS_ROOTED))
 			traits[index] |= traits_of(hist, node);
 	}
@@ -103,13 +131,13 @@ void xp_count_stack_flaws(struct xp_hist *hist, const struct xp_call_tree *tree)
 
 		if (end->row == XP_NOT_FOUND)
 			continue;
-		if (found & IS_CUT_IN_MISSING_BINARY)
-			hist->flaws.blind += end->sums.samples;
+		in_rows += end->sums.samples;
 		if (found & IS_CUT)
 			hist->flaws.cut += end->sums.samples;
 		if (found & (IS_CUT | HAS_USER_FRAME) && !(found & IS_ROOTED))
 			hist->flaws.broken += end->sums.samples;
 	}
+	count_causes(hist, event, traits, in_rows);
 }
 
 struct unnamed_object {
@@ -182,33 +210,29 @@ void xp_explain_unnamed(const struct xp_flaws *flaws, const struct xp_objects *o
 			  troubled.count - named == 1 ? "binary" : "binaries");
 }
 
-static const char *const cut_remedies[] = {
-	[XP_CHAINS_NONE] = "record with --call-graph unwind",
-	[XP_CHAINS_FRAME_POINTERS] = "record with --call-graph unwind",
-	[XP_CHAINS_STACK_COPIES] = "copy more of the stack, as with --call-graph unwind,65528",
-	[XP_CHAINS_UNWOUND] = "copy more of the stack, as with --call-graph unwind,65528",
-	[XP_CHAINS_LBR] = "the hardware keeps few calls: record with --call-graph unwind",
-};
-
-void xp_explain_stacks(const struct xp_flaws *flaws, enum xp_chain_source source, bool limited,
-		       struct xp_notices *notices)
+void xp_explain_stacks(const struct xp_flaws *flaws, enum xp_chain_source source,
+		       const struct xp_objects *objects, struct xp_notices *notices)
 {
-	if (source == XP_CHAINS_FRAME_POINTERS && !limited && flaws->broken * 2 > flaws->samples)
+	const uint64_t other_cuts =
+		flaws->cut - flaws->cuts.by_reason[XP_CUT_FRAME_POINTER].samples;
+	const uint64_t broken = flaws->broken - XP_MIN(other_cuts, flaws->broken);
+	struct xp_cuts cuts = flaws->cuts;
+
+	if (source == XP_CHAINS_FRAME_POINTERS && broken * 2 > flaws->samples) {
 		xp_notice(
 			notices,
 			"%.1f%% of the stacks do not reach the start of their thread: code without "
 			"frame pointers breaks them; record with --call-graph unwind",
-			share_of(flaws, flaws->broken));
-	else if (flaws->blind * 2 > flaws->cut && share_of(flaws, flaws->blind) >= 1)
+			share_of(flaws, broken));
+		xp_notice_sleepers(objects->recording, notices);
+		cuts.by_reason[XP_CUT_FRAME_POINTER].samples = 0;
+	} else if (flaws->hidden && share_of(flaws, flaws->hidden) >= LEAST_HIDDEN_SHARE) {
 		xp_notice(notices,
-			  "%.1f%% of the stacks are cut in a binary that is not at hand: %s; %s",
-			  share_of(flaws, flaws->blind), flaws->blind_problem->message,
-			  flaws->blind_problem->remedy ?: "record with --call-graph unwind");
-	else if (flaws->cut && share_of(flaws, flaws->cut) >= 1)
-		xp_notice(notices,
-			  "%.1f%% of the stacks lack their outer frames and start at [cut]; %s",
-			  share_of(flaws, flaws->cut),
-			  limited ? "raise --max-stack" : cut_remedies[source]);
+			  "about %.0f%% of the stacks skip the caller of their innermost function, "
+			  "which has set up no frame pointer; record with --call-graph unwind",
+			  share_of(flaws, XP_MIN(flaws->hidden, flaws->samples)));
+	}
+	xp_cuts_explain(&cuts, flaws->samples, objects, notices);
 }
 
 void xp_hist_notices(const struct xp_hist *hist, struct xp_notices *notices)
@@ -221,9 +245,5 @@ void xp_hist_notices(const struct xp_hist *hist, struct xp_notices *notices)
 			   hist->unnamed_samples.count, notices);
 	xp_explain_types(hist, notices);
 	xp_explain_own_cost(hist, notices);
-	xp_explain_stacks(&hist->flaws, source, hist->profile->options.max_stack, notices);
-	if (hist->flaws.cut && share_of(&hist->flaws, hist->flaws.cut) >= 1) {
-		xp_notice_sleepers(hist->profile->recording, notices);
-		xp_notice_precise_chains(hist->profile->recording, notices);
-	}
+	xp_explain_stacks(&hist->flaws, source, &hist->machine->objects, notices);
 }

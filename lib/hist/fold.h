@@ -83,7 +83,7 @@ void xp_hist_types_destroy(struct xp_hist_types *types);
 /* flaws.c */
 
 void xp_count_unnamed(struct xp_hist *hist, const struct xp_bucket *bucket);
-void xp_count_stack_flaws(struct xp_hist *hist, const struct xp_call_tree *tree);
+void xp_count_stack_flaws(struct xp_hist *hist, const struct xp_hist_event *event);
 
 /* own_cost.c */
 void xp_count_own_cost(struct xp_fold *fold, const struct xp_bucket *bucket);

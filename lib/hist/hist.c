@@ -56,7 +56,7 @@ static void fold_event(struct xp_hist *hist, struct xp_hist_event *event)
 	if (fold.tree)
 		xp_tree_builder_finish(fold.tree);
 	if (fold.tree && xp_event_has_chains(event->event))
-		xp_count_stack_flaws(hist, &event->calls);
+		xp_count_stack_flaws(hist, event);
 	xp_map_deinit(&fold.passed);
 }
 

@@ -2,12 +2,13 @@
 
 #include "xperf/base/text.h"
 #include "xperf/data/deferred.h"
+#include "xperf/symbol/frame_rule.h"
 #include "xperf/symbol/function.h"
 #include "xperf/unwind/unwind.h"
 
 enum {
-	KERNEL_DEPTH_LIMIT = 127, /* the default of kernel.perf_event_max_stack */
-	UNWOUND_DEPTH_LIMIT = 2048,
+	/* The kernel trims a copy of the stack to fit its record, but never below this. */
+	SURE_STACK_COPY = 60000,
 	/* In code without symbols, addresses this near count as one function. */
 	FUNCTION_REACH = 4096,
 	/* How many instructions are followed back to the call that has just returned. */
@@ -71,8 +72,13 @@ static uint8_t cpumode_after(uint64_t marker)
 /* False once the chain has ended. Past an unmapped user address, the rest is garbage. */
 static inline bool push_link(struct xp_chain *chain, struct xp_chain_link link)
 {
-	chain->cut = chain->links.count && (link.frame.object == XP_OBJECT_UNKNOWN_USER ||
-					    chain->links.count == chain->max_depth);
+	if (!chain->links.count)
+		chain->cut = XP_CUT_NONE;
+	else if (link.frame.object == XP_OBJECT_UNKNOWN_USER)
+		chain->cut = XP_CUT_FRAME_POINTER;
+	else
+		chain->cut =
+			chain->links.count == chain->max_depth ? XP_CUT_MAX_STACK : XP_CUT_NONE;
 	if (!chain->cut)
 		xp_vec_push(&chain->links, link);
 	return !chain->cut;
@@ -87,6 +93,19 @@ XP_ALWAYS_INLINE bool add_link(const struct question *asked, uint8_t cpumode, ui
 	return push_link(asked->chain, (struct xp_chain_link){ address, frame, is_return });
 }
 
+/* Of a stored chain that ends at this address. The recorder ends its own with the reason. */
+static enum xp_cut stored_reason(const struct question *asked, uint64_t address)
+{
+	const bool unwound = xp_event_chain_source(asked->event) == XP_CHAINS_UNWOUND;
+
+	if (asked->chain->cut != XP_CUT_FRAME_POINTER ||
+	    !(unwound || xp_event_is_off_cpu(asked->event)))
+		return asked->chain->cut;
+	if (address && address < XP_CUT_COUNT)
+		return (enum xp_cut)address;
+	return unwound || !address ? XP_CUT_UNEXPLAINED : XP_CUT_FRAME_POINTER;
+}
+
 /* The stored chain, up to so many of its user addresses. Returns how many addresses it took. */
 static size_t add_stored(struct question *asked, size_t user_addresses)
 {
@@ -99,7 +118,8 @@ static size_t add_stored(struct question *asked, size_t user_addresses)
 		const uint64_t entry = sample->callchain.items[i];
 
 		if (entry >= (uint64_t)PERF_CONTEXT_MAX) {
-			asked->chain->cut = entry == XP_CONTEXT_USER_DEFERRED && user_addresses;
+			if (entry == XP_CONTEXT_USER_DEFERRED && user_addresses)
+				asked->chain->cut = XP_CUT_DEFERRED;
 			if (entry == XP_CONTEXT_USER_DEFERRED)
 				break;
 			cpumode = cpumode_after(entry);
@@ -119,8 +139,10 @@ static size_t add_stored(struct question *asked, size_t user_addresses)
 			asked->start = entry;
 			asked->start_cpumode = cpumode;
 		}
-		if (!repeats_head && !add_link(asked, cpumode, entry, is_return))
+		if (!repeats_head && !add_link(asked, cpumode, entry, is_return)) {
+			asked->chain->cut = stored_reason(asked, entry);
 			break;
+		}
 		is_return = true;
 	}
 	return depth;
@@ -156,8 +178,56 @@ static bool prepare_unwinder(struct xp_chain *chain)
 	if (!layout)
 		return false;
 	chain->unwinder = xp_unwinder_create(layout);
-	chain->unwound = XP_NEW_ARRAY(struct xp_unwound_frame, UNWOUND_DEPTH_LIMIT);
+	chain->unwound = XP_NEW_ARRAY(struct xp_unwound_frame, XP_UNWOUND_DEPTH_LIMIT);
 	return true;
+}
+
+/* Of a thread that slept from the start, only the stack pointer and program counter are known. */
+static bool is_from_proc(const struct question *asked)
+{
+	const struct xp_words values = asked->sample->user_registers.values;
+	size_t others = 0;
+
+	if (!xp_event_is_off_cpu(asked->event))
+		return false;
+	for (size_t i = 1; i < values.count; i++)
+		others += values.items[i] != values.items[0];
+	return others <= 2;
+}
+
+static enum xp_cut why_copy_ended(const struct question *asked, uint64_t wanted)
+{
+	const uint32_t size = asked->event->attr.sample_stack_user;
+
+	if (wanted > XP_LARGEST_STACK_COPY)
+		return XP_CUT_TOO_LARGE;
+	if (asked->sample->user_stack.size < XP_MIN(size, (uint32_t)SURE_STACK_COPY))
+		return XP_CUT_COPY_SHORT;
+	/* If it asked for enough, the copy was trimmed, as any larger one would be. */
+	return wanted <= size ? XP_CUT_TOO_LARGE : XP_CUT_COPY_FULL;
+}
+
+static enum xp_cut why_unwinding_ended(const struct question *asked, struct xp_unwind_result result)
+{
+	const struct xp_chain *chain = asked->chain;
+	const uint32_t last = xp_vec_last(&chain->links).frame.object;
+
+	if (result.end == XP_UNWIND_WHOLE)
+		return XP_CUT_NONE;
+	if (xp_unwinding_problem(&chain->machine->objects.all.items[last]))
+		return XP_CUT_NO_BINARY;
+	if (result.end == XP_UNWIND_STACK_CUT) {
+		const enum xp_cut reason = why_copy_ended(asked, result.stack_wanted);
+
+		return reason != XP_CUT_COPY_FULL && is_from_proc(asked) ? XP_CUT_ASLEEP : reason;
+	}
+	if (result.end == XP_UNWIND_TOO_DEEP)
+		return XP_CUT_TOO_DEEP;
+	if (result.end == XP_UNWIND_OTHER_STACK)
+		return XP_CUT_OTHER_STACK;
+	if (is_from_proc(asked))
+		return XP_CUT_ASLEEP;
+	return result.end == XP_UNWIND_NO_RULE ? XP_CUT_NO_TABLES : XP_CUT_BAD_RULE;
 }
 
 static void add_unwound(struct question *asked)
@@ -174,12 +244,12 @@ static void add_unwound(struct question *asked)
 	};
 
 	if (sample->user_registers.abi != PERF_SAMPLE_REGS_ABI_64 || !prepare_unwinder(chain)) {
-		chain->cut = true;
+		chain->cut = XP_CUT_NO_UNWINDER;
 		return;
 	}
 
 	const struct xp_unwind_result result =
-		xp_unwind(chain->unwinder, &input, chain->unwound, UNWOUND_DEPTH_LIMIT);
+		xp_unwind(chain->unwinder, &input, chain->unwound, XP_UNWOUND_DEPTH_LIMIT);
 
 	if (!asked->start_cpumode && result.count) {
 		asked->start = chain->unwound[0].address;
@@ -194,7 +264,7 @@ static void add_unwound(struct question *asked)
 			       (struct xp_chain_link){ found->address, frame, found->is_return }))
 			return;
 	}
-	chain->cut = result.end != XP_UNWIND_WHOLE;
+	chain->cut = why_unwinding_ended(asked, result);
 }
 
 /*
@@ -213,7 +283,7 @@ static void resume_frame_pointers(const struct question *asked)
 	if (next >= stored.count)
 		return;
 
-	const size_t limit = asked->event->attr.sample_max_stack ?: KERNEL_DEPTH_LIMIT;
+	const size_t limit = asked->event->attr.sample_max_stack ?: XP_KERNEL_DEPTH_LIMIT;
 	size_t meeting = 1;
 
 	while (meeting < chain->links.count &&
@@ -226,7 +296,7 @@ static void resume_frame_pointers(const struct question *asked)
 		if (!add_link(asked, PERF_RECORD_MISC_USER, stored.items[next], true))
 			return;
 	}
-	chain->cut = stored.count - markers - 1 == limit;
+	chain->cut = stored.count - markers - 1 == limit ? XP_CUT_KERNEL_LIMIT : XP_CUT_NONE;
 }
 
 /* Without the PMU's capabilities, any of the sizes that Intel has made counts. */
@@ -250,8 +320,8 @@ static void add_open_calls(const struct question *asked)
 		if (!add_link(asked, PERF_RECORD_MISC_USER, sample->branches[i].from, false))
 			return;
 	}
-	asked->chain->cut =
-		fills_lbr(&asked->chain->machine->objects.recording->env, sample->branch_count);
+	if (fills_lbr(&asked->chain->machine->objects.recording->env, sample->branch_count))
+		asked->chain->cut = XP_CUT_LBR;
 }
 
 static bool in_one_function(struct xp_objects *objects, struct xp_frame a, struct xp_frame b,
@@ -283,16 +353,14 @@ static bool was_sampled_at(const struct question *asked, uint8_t cpumode, uint64
 		FUNCTION_REACH);
 }
 
-void xp_notice_precise_chains(const struct xp_recording *recording, struct xp_notices *notices)
+bool xp_frame_hides_caller(struct xp_objects *objects, struct xp_frame frame)
 {
-	XP_VEC_FOREACH(event, &recording->events) {
-		if (xp_event_has_chains(*event) &&
-		    ((*event)->attr.precise_ip || xp_skip_prefix((*event)->name, "ibs_")))
-			xp_notice(notices,
-				  "a precise sample's stack may be cut if its function returned "
-				  "before the kernel took the stack; an event without precision, "
-				  "such as -e cycles, keeps it");
-	}
+	const enum xp_binary_kind kind = objects->all.items[frame.object].identity.kind;
+	struct xp_binary *binary = kind == XP_BINARY_FILE || kind == XP_BINARY_VDSO
+					   ? xp_objects_binary(objects, frame.object)
+					   : NULL;
+
+	return binary && xp_binary_lacks_frame_record(binary, frame.offset);
 }
 
 /* PEBS and IBS note an address, and the kernel takes the chain in the interrupt that follows. */
@@ -390,7 +458,7 @@ static bool restore_caller(const struct question *asked)
 		asked->start - steps[start.index].step.address + steps[back.index].step.address;
 
 	if (chain->links.count == chain->max_depth)
-		chain->cut = true;
+		chain->cut = XP_CUT_MAX_STACK;
 	else
 		xp_vec_resize(&chain->links, chain->links.count + 1);
 	if (chain->links.count == 1)
@@ -412,7 +480,7 @@ static void keep_own_callers(const struct question *asked)
 	if (drop_callees(asked->chain) || has_own_caller(asked) || restore_caller(asked))
 		return;
 	asked->chain->links.count = 1;
-	asked->chain->cut = true;
+	asked->chain->cut = XP_CUT_RETURNED;
 }
 
 void xp_chain_resolve(struct xp_chain *chain, const struct xp_recorded_event *event,
@@ -441,8 +509,9 @@ void xp_chain_resolve(struct xp_chain *chain, const struct xp_recorded_event *ev
 		resume_frame_pointers(&asked);
 	} else if (has_calls) {
 		add_open_calls(&asked);
-	} else if (source != XP_CHAINS_UNWOUND) {
-		chain->cut = depth == (size_t)(event->attr.sample_max_stack ?: KERNEL_DEPTH_LIMIT);
+	} else if (source != XP_CHAINS_UNWOUND &&
+		   depth == (size_t)(event->attr.sample_max_stack ?: XP_KERNEL_DEPTH_LIMIT)) {
+		chain->cut = XP_CUT_KERNEL_LIMIT;
 	}
 	/* Newer CPUs note their open calls with the address; the last one then led to its function.
 	 */

@@ -70,8 +70,8 @@ void xp_path_add_unsampled(struct xp_profile *profile)
 		if (stack == XP_NO_STACK)
 			stack = xp_stacks_add(
 				&profile->stacks,
-				(struct xp_stack){ XP_NO_STACK,
-						   { .object = XP_OBJECT_UNSAMPLED } });
+				(struct xp_stack){ .caller = XP_NO_STACK,
+						   .frame.object = XP_OBJECT_UNSAMPLED });
 		add_unsampled(profile, thread, stack, ns);
 	}
 }

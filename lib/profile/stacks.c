@@ -33,7 +33,7 @@ uint32_t xp_stacks_intern(struct xp_stacks *stacks, const struct xp_chain *chain
 	size_t depth = 0;
 
 	if (chain->cut)
-		stack = extend(stacks, stack, (struct xp_frame){ .object = XP_OBJECT_CUT },
+		stack = extend(stacks, stack, (struct xp_frame){ XP_OBJECT_CUT, chain->cut },
 			       depth++);
 	for (size_t i = chain->links.count; i-- > 0;)
 		stack = extend(stacks, stack, chain->links.items[i].frame, depth++);
@@ -48,7 +48,8 @@ uint32_t xp_stacks_push(struct xp_stacks *stacks, uint32_t caller, struct xp_fra
 
 uint32_t xp_stacks_add(struct xp_stacks *stacks, struct xp_stack stack)
 {
-	const uint64_t key[] = { stack.frame.offset, xp_pack32(stack.caller, stack.frame.object) };
+	const uint64_t key[] = { stack.cut ?: stack.frame.offset,
+				 xp_pack32(stack.caller, stack.frame.object) };
 
 	return xp_keyset_add(&stacks->keys, key, 2);
 }

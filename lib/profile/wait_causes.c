@@ -92,7 +92,7 @@ uint32_t xp_add_waker_stack(const struct xp_facet_input *input, uint32_t stack)
 
 	if (chain->cut)
 		stack = xp_stacks_push(&profile->stacks, stack,
-				       (struct xp_frame){ .object = XP_OBJECT_CUT });
+				       (struct xp_frame){ XP_OBJECT_CUT, chain->cut });
 	for (size_t i = chain->links.count; i-- > 0;)
 		stack = xp_stacks_push(&profile->stacks, stack, chain->links.items[i].frame);
 	return stack;

@@ -102,7 +102,7 @@ void xp_wall_mark_stack(struct xp_chain *chain, enum xp_run_state state)
 							    XP_STATE_SLEEPING };
 
 	if (chain->links.count == 1 && !chain->links.items[0].address) {
-		chain->cut = true;
+		chain->cut = XP_CUT_UNEXPLAINED;
 	} else {
 		xp_vec_push(&chain->links, mark);
 		memmove(chain->links.items + 1, chain->links.items,

@@ -16,13 +16,14 @@ struct sleep {
 
 struct unwinding {
 	struct xp_rewriter rewriter;
-	uint64_t shortened; /* counted by the thread that drains the rings */
+	_Atomic uint64_t shortened; /* counted by the thread that drains the rings */
 
 	/* Of the thread that unwinds. */
 	struct xp_chain chain;
 	struct entries entries;
 	XP_MAP(uint32_t, struct sleep) sleeps; /* by thread, from its wake-up until it runs */
-	uint64_t unwound, cut;
+	uint64_t unwound;
+	struct xp_cuts cuts;
 };
 
 /* The size of the copies stays and tells how the chains were made, unless they only mended them. */
@@ -44,7 +45,7 @@ static bool takes(struct xp_recorded_event *event)
 
 /*
  * The kernel's part, then the user's. Each address that is no return address, as after a signal
- * frame, follows a marker. A cut chain ends with address 0, which perf too shows as unknown.
+ * frame, follows a marker. A cut chain ends with the reason, which perf shows as unknown.
  */
 static struct xp_words stored_chain(struct unwinding *unwinding, const struct xp_sample *sample)
 {
@@ -66,7 +67,7 @@ static struct xp_words stored_chain(struct unwinding *unwinding, const struct xp
 	if (chain->cut && !in_user)
 		xp_vec_push(&unwinding->entries, PERF_CONTEXT_USER);
 	if (chain->cut)
-		xp_vec_push(&unwinding->entries, 0);
+		xp_vec_push(&unwinding->entries, chain->cut);
 	return (struct xp_words){ unwinding->entries.items, unwinding->entries.count };
 }
 
@@ -91,9 +92,22 @@ static void admit(struct xp_rewriter *rewriter, const struct xp_recorded_event *
 		rewriter->not_admitted++;
 		return;
 	}
-	unwinding->shortened += sample.user_stack.size > allowed;
+	if (sample.user_stack.size > allowed)
+		unwinding->shortened++;
 	sample.user_stack.size = XP_MIN(sample.user_stack.size, allowed);
 	xp_append_sample(out, &event->plan, &sample, record->misc);
+}
+
+/* Whether the copy has one of the sizes that allowed_stack() gives under pressure. */
+static bool was_shortened(const struct unwinding *unwinding,
+			  const struct xp_resolved_record *record)
+{
+	for (size_t sixteenths = 8; unwinding->shortened && sixteenths <= 16; sixteenths++) {
+		if (record->sample.user_stack.size ==
+		    allowed_stack(record->event->attr.sample_stack_user, sixteenths, 16))
+			return true;
+	}
+	return false;
 }
 
 /* The wait in the queue comes without a copy of the stack, and takes the chain of its sleep. */
@@ -130,9 +144,15 @@ static void unwind(struct xp_rewriter *rewriter, const struct xp_resolved_record
 		xp_chain_init(&unwinding->chain, rewriter->replay.machine, 0);
 	xp_chain_resolve(&unwinding->chain, event, &original->sample, original->state,
 			 original->time);
+	if (unwinding->chain.cut == XP_CUT_COPY_SHORT && was_shortened(unwinding, original))
+		unwinding->chain.cut = XP_CUT_SHORTENED;
 	out->sample.callchain = stored_chain(unwinding, &original->sample);
 	unwinding->unwound++;
-	unwinding->cut += unwinding->chain.cut && event->attr.exclude_callchain_user;
+	/* The notice that unwinding fell behind covers those that were shortened. */
+	if (unwinding->chain.cut && unwinding->chain.cut != XP_CUT_SHORTENED &&
+	    event->attr.exclude_callchain_user)
+		xp_cuts_add(&unwinding->cuts, unwinding->chain.cut, event,
+			    xp_vec_last(&unwinding->chain.links).frame.object, 1);
 	if (wait.state == XP_STATE_SLEEPING && wait.waker.kind && !xp_off_cpu_threshold_ns(event)) {
 		*xp_map_get(&unwinding->sleeps, tid) =
 			(struct sleep){ wait.end, unwinding->entries };
@@ -148,14 +168,10 @@ static void report(struct xp_rewriter *rewriter, uint64_t dropped)
 		xp_notice(rewriter->notices,
 			  "unwinding fell behind: %" PRIu64 " stacks were shortened and %" PRIu64
 			  " samples dropped; sample less often",
-			  unwinding->shortened, dropped);
-	if (unwinding->cut * 100 > unwinding->unwound) {
-		xp_notice(rewriter->notices,
-			  "%.1f%% of the stacks could not be followed to their end, and are marked "
-			  "as cut; deep ones need a larger copy, up to --call-graph unwind,65528",
-			  100.0 * (double)unwinding->cut / (double)unwinding->unwound);
-		xp_notice_sleepers(&rewriter->incoming, rewriter->notices);
-	}
+			  (uint64_t)unwinding->shortened, dropped);
+	if (unwinding->unwound)
+		xp_cuts_explain(&unwinding->cuts, unwinding->unwound,
+				&unwinding->chain.machine->objects, rewriter->notices);
 }
 
 static void deinit(struct xp_rewriter *rewriter)

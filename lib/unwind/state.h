@@ -11,7 +11,7 @@ struct xp_unwind_state {
 	const uint8_t *stack;
 	uint64_t stack_start;
 	uint64_t stack_size;
-	bool read_past_stack;
+	uint64_t stack_wanted; /* the size that a read past the copy needed, or 0 */
 };
 
 static inline bool xp_unwind_state_register(const struct xp_unwind_state *state, uint64_t number,
@@ -36,7 +36,8 @@ static inline bool xp_unwind_state_read(struct xp_unwind_state *state, uint64_t 
 	const uint64_t at = address - state->stack_start;
 
 	if (XP_UNLIKELY(at >= state->stack_size || state->stack_size - at < sizeof(*out))) {
-		state->read_past_stack |= address >= state->stack_start;
+		if (address >= state->stack_start)
+			state->stack_wanted = XP_MAX(state->stack_wanted, at + sizeof(*out));
 		return false;
 	}
 	*out = xp_load_u64(state->stack + at);

@@ -196,46 +196,84 @@ static bool start(const struct xp_register_layout *layout, const struct xp_unwin
 	       (state->known >> layout->pc & 1);
 }
 
+/* The kernel puts a signal frame right below what it interrupts, unless it changes stacks. */
+static bool left_signal_stack(uint64_t handler_sp, uint64_t interrupted_sp)
+{
+	static const uint64_t largest_signal_frame = 16 << 10;
+
+	return interrupted_sp - handler_sp > largest_signal_frame;
+}
+
+/* makecontext() and its like plant the start of a function, to which no call returns. */
+static bool is_planted(struct xp_unwinder *unwinder, const struct xp_unwound_frame *frame)
+{
+	struct xp_code_address next = frame->location;
+
+	next.offset++;
+	return frame->is_return && rule_at(unwinder, next);
+}
+
+/* For a frame whose caller was not found. */
+static struct xp_unwind_result stopped(const struct xp_unwind_state *state, bool has_rule,
+				       size_t count)
+{
+	if (state->stack_wanted)
+		return (struct xp_unwind_result){ count, XP_UNWIND_STACK_CUT, state->stack_wanted };
+	return (struct xp_unwind_result){ .count = count,
+					  .end = has_rule ? XP_UNWIND_BROKEN : XP_UNWIND_NO_RULE };
+}
+
 struct xp_unwind_result xp_unwind(struct xp_unwinder *unwinder, const struct xp_unwind_input *input,
 				  struct xp_unwound_frame *frames, size_t capacity)
 {
 	const struct xp_register_layout *layout = unwinder->layout;
 	struct xp_unwind_state state = { .stack = input->stack, .stack_size = input->stack_size };
 	const struct xp_frame_rule *rule = NULL;
+	bool changed_stacks = false;
 
 	if (!start(layout, input, &state))
-		return (struct xp_unwind_result){ 0, XP_UNWIND_BROKEN };
+		return (struct xp_unwind_result){ .count = 0, .end = XP_UNWIND_BROKEN };
 	for (size_t count = 0;;) {
 		struct xp_unwound_frame frame = { .address = state.registers[layout->pc] };
 		const bool returns = count && !(rule && rule->signal_frame);
 
 		/* Some threads begin with a return address of 0 rather than none. */
 		if (returns && !frame.address)
-			return (struct xp_unwind_result){ count, XP_UNWIND_WHOLE };
+			return (struct xp_unwind_result){ .count = count, .end = XP_UNWIND_WHOLE };
 		if (!input->locate(input->context, frame.address - returns, &frame.location)) {
 			if (count)
-				return (struct xp_unwind_result){ count, rule ? XP_UNWIND_BROKEN
+				return (struct xp_unwind_result){ .count = count,
+								  .end = rule ? XP_UNWIND_BROKEN
 									      : XP_UNWIND_NO_RULE };
 			frame.location = (struct xp_code_address){ 0 };
 		}
 		if (count == capacity)
-			return (struct xp_unwind_result){ count, XP_UNWIND_TOO_DEEP };
+			return (struct xp_unwind_result){ .count = count,
+							  .end = XP_UNWIND_TOO_DEEP };
 		rule = rule_at(unwinder, frame.location);
 		/* Nothing called the signal trampoline: a handler returns to its first byte. */
 		frame.is_return = returns && !(rule && rule->signal_frame);
 		frame.location.offset += returns && !frame.is_return;
 		frames[count++] = frame;
 		if (rule && rule->outermost)
-			return (struct xp_unwind_result){ count, XP_UNWIND_WHOLE };
+			return (struct xp_unwind_result){ .count = count, .end = XP_UNWIND_WHOLE };
 
+		if (!rule && is_planted(unwinder, &frame))
+			return (struct xp_unwind_result){ .count = count,
+							  .end = XP_UNWIND_OTHER_STACK };
 		if (!rule && !returns &&
 		    follow_link_register(layout, &state, input, frame.location))
 			continue;
-		if (rule ? follow_rule(layout, &state, rule) : follow_frame_pointer(layout, &state))
-			continue;
-		if (state.read_past_stack)
-			return (struct xp_unwind_result){ count, XP_UNWIND_STACK_CUT };
-		return (struct xp_unwind_result){ count,
-						  rule ? XP_UNWIND_BROKEN : XP_UNWIND_NO_RULE };
+
+		const uint64_t sp = state.registers[layout->sp];
+
+		if (changed_stacks && sp - state.stack_start >= state.stack_size)
+			return (struct xp_unwind_result){ .count = count,
+							  .end = XP_UNWIND_OTHER_STACK };
+		if (!(rule ? follow_rule(layout, &state, rule)
+			   : follow_frame_pointer(layout, &state)))
+			return stopped(&state, rule, count);
+		changed_stacks = rule && rule->signal_frame &&
+				 left_signal_stack(sp, state.registers[layout->sp]);
 	}
 }

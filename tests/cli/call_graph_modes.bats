@@ -90,7 +90,7 @@ NESTED=';main;descend;descend;descend;.*qsort.*;compare;outer;inner '
 @test "a stack that is larger than its copy is marked as cut" {
 	for mode in dwarf unwind; do
 		run -0 xperf record -F 997 -e cpu-clock:u --call-graph "$mode,2048" "$WORKLOADS/nested" 100 50
-		[[ $mode == dwarf ]] || assert_contains "$output" 'marked as cut'
+		[[ $mode == dwarf ]] || assert_contains "$output" 'larger than the 2048 bytes'
 		fold
 		assert_between "$(share '^nested;\[cut\];descend;.*;inner ')" 90 100
 		assert_contains "$(<notes)" 'copy more of the stack'

@@ -180,3 +180,17 @@ has_pmu() {
 	compgen -G '/sys/bus/event_source/devices/cpu' >/dev/null ||
 		compgen -G '/sys/bus/event_source/devices/*/cpus' >/dev/null
 }
+
+# provoke CAUSE REMEDY COMMAND...: one of its notices has both texts. CAUSE is as in the source,
+# where tests/project/remedies.bats looks for it. The output goes to `provoked`.
+provoke() {
+	PROVOKED=$1
+	"${@:3}" >provoked 2>provoked.err || fail "status $? from ${*:3}: $(<provoked.err)" || return
+	assert_contains "$(grep -F -- "$1" provoked.err || echo "no '$1', only: $(<provoked.err)" >&2)" "$2"
+}
+
+# remedied COMMAND...: it follows that remedy, and the notice is gone. The output goes to `remedied`.
+remedied() {
+	"$@" >remedied 2>remedied.err || fail "status $? from $*: $(<remedied.err)" || return
+	assert_lacks "$(<remedied.err)" "$PROVOKED"
+}

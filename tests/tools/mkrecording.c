@@ -8,7 +8,7 @@
  * First the description:
  *
  *   event name=N [type=1 config=0 period=1|freq= fields=LIST inherit=1 regs=MASK branch_type=
- *	   defer=1 config1= switches=1 on_exec=1]
+ *	   defer=1 config1= switches=1 on_exec=1 stack_size=]
  *	Fields, by default ip,tid,time,cpu,period: those and addr id identifier stream_id read
  *	callchain raw branches regs stack weight weight_struct data_src transaction phys_addr cgroup
  *	aux data_page_size code_page_size. "+LIST" adds to the default. With several events, each
@@ -152,6 +152,7 @@ static void do_event(struct builder *builder)
 		.read_format = PERF_FORMAT_ID,
 		.inherit = number(builder, "inherit"),
 		.sample_regs_user = number(builder, "regs"),
+		.sample_stack_user = number(builder, "stack_size"),
 		.branch_sample_type = number(builder, "branch_type"),
 		.sample_id_all = 1,
 	};

@@ -89,7 +89,8 @@ static uint64_t read_registers(pid_t pid, uint64_t out[XP_DWARF_REGISTERS])
 
 static void print_stack(const struct xp_unwound_frame *frames, struct xp_unwind_result result)
 {
-	static const char *const ends[] = { "whole", "cut", "no-rule", "broken", "too-deep" };
+	static const char *const ends[] = { "whole",  "cut",	  "no-rule",
+					    "broken", "too-deep", "other-stack" };
 
 	printf("%s ", ends[result.end]);
 	for (size_t i = result.count; i--;) {

@@ -3,6 +3,7 @@
 
 #include "xperf/arch/arch.h"
 #include "xperf/data/sideband.h"
+#include "xperf/profile/cuts.h"
 #include "xperf/record/unwinding.h"
 
 enum {
@@ -50,7 +51,7 @@ static struct xp_error *count_records(struct xp_stage *sink, const struct xp_bat
 		assert_int_equal(sample.head.time, ++outcome->samples);
 		assert_int_equal(sample.callchain.count, 3);
 		assert_int_equal(sample.callchain.items[1], 0x1000);
-		assert_int_equal(sample.callchain.items[2], 0);
+		assert_int_equal(sample.callchain.items[2], XP_CUT_BAD_RULE);
 	}
 	return NULL;
 }
@@ -89,7 +90,7 @@ static struct outcome unwind_with_backlog(size_t backlog)
 	assert_ok(xp_stages_finish(stage));
 	xp_stages_destroy(stage);
 	XP_VEC_FOREACH(text, &notices.texts) {
-		all_cut |= strstr(*text, "100.0% of the stacks could not be followed") != NULL;
+		all_cut |= strstr(*text, "100.0% of the stacks lack their outer frames") != NULL;
 		if (!strstr(*text, "fell behind"))
 			continue;
 		outcome.notices++;

@@ -29,8 +29,8 @@ struct xp_flaws {
 	uint64_t unnamed;
 	uint64_t cut;	 /* the chain is known to lack its outer frames */
 	uint64_t broken; /* it does not reach the start of its thread, known or not */
-	uint64_t blind;	 /* it is cut in a binary that is missing */
-	const struct xp_error *blind_problem; /* of one such binary */
+	uint64_t hidden; /* its innermost function hides its caller; an estimate */
+	struct xp_cuts cuts;
 	/* These are counted for the keys about data types. */
 	uint64_t accesses;
 	uint64_t typed, stack_operations; /* among those */

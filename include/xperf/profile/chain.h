@@ -1,7 +1,15 @@
 /* A sample's call chain as frames, whichever way it was recorded. */
 #pragma once
 
+#include "xperf/data/off_cpu.h"
+#include "xperf/profile/cuts.h"
 #include "xperf/profile/machine.h"
+
+enum {
+	XP_KERNEL_DEPTH_LIMIT = 127, /* the default of kernel.perf_event_max_stack */
+	XP_UNWOUND_DEPTH_LIMIT = 2048,
+	XP_LARGEST_STACK_COPY = XP_RECORD_MAX_SIZE,
+};
 
 struct xp_chain_link {
 	uint64_t address;
@@ -17,7 +25,7 @@ struct xp_chain {
 
 	/* From the sample's own address outwards; never empty. */
 	XP_VEC(struct xp_chain_link) links;
-	bool cut; /* it is known to lack its outer frames */
+	enum xp_cut cut; /* why it is known to lack its outer frames, or 0 */
 
 	struct xp_unwinder *unwinder; /* made when the first stack needs it */
 	struct xp_unwound_frame *unwound;
@@ -42,8 +50,18 @@ static inline bool xp_event_has_chains(const struct xp_recorded_event *event)
 	return xp_event_chain_source(event) != XP_CHAINS_NONE;
 }
 
-/* To follow a notice about cut stacks. */
-void xp_notice_precise_chains(const struct xp_recording *recording, struct xp_notices *notices);
+/*
+ * Whether a chain of frame pointers that enters user code at this frame skips the caller: the
+ * function has made no frame record, so the register still points to its caller's.
+ */
+bool xp_frame_hides_caller(struct xp_objects *objects, struct xp_frame frame);
+
+static inline bool xp_event_may_hide_callers(const struct xp_recorded_event *event)
+{
+	/* The recorder mends the chains of waits. */
+	return xp_event_chain_source(event) == XP_CHAINS_FRAME_POINTERS &&
+	       !xp_event_is_off_cpu(event);
+}
 
 /* The state and the time are those that the machine is asked with. */
 void xp_chain_resolve(struct xp_chain *chain, const struct xp_recorded_event *event,

@@ -43,15 +43,17 @@ struct xp_unwound_frame {
 /* Any but the first means that outer frames are missing. */
 enum xp_unwind_end {
 	XP_UNWIND_WHOLE,
-	XP_UNWIND_STACK_CUT, /* the copy of the stack is too short */
-	XP_UNWIND_NO_RULE,   /* neither a table nor a frame pointer: is the binary missing? */
-	XP_UNWIND_BROKEN,    /* a rule could not be followed, or led to no code */
-	XP_UNWIND_TOO_DEEP,  /* there was no room for more frames */
+	XP_UNWIND_STACK_CUT,   /* the copy of the stack is too short */
+	XP_UNWIND_NO_RULE,     /* neither a table nor a frame pointer: is the binary missing? */
+	XP_UNWIND_BROKEN,      /* a rule could not be followed, or led to no code */
+	XP_UNWIND_TOO_DEEP,    /* there was no room for more frames */
+	XP_UNWIND_OTHER_STACK, /* they are on another stack, as those of a coroutine are */
 };
 
 struct xp_unwind_result {
 	size_t count;
 	enum xp_unwind_end end;
+	uint64_t stack_wanted; /* with XP_UNWIND_STACK_CUT: the copy needed at least this size */
 };
 
 /* Fills the frames, innermost first. Only the first may lie outside mapped code. */

@@ -121,7 +121,7 @@ static uint32_t resolve_stack(struct xp_profile *profile, struct xp_resolved_rec
 	sample->user_registers.abi = PERF_SAMPLE_REGS_ABI_NONE;
 	sample->branch_count = 0;
 	xp_chain_resolve(&profile->chain, current->event, sample, current->state, current->time);
-	profile->chain.cut = false;
+	profile->chain.cut = XP_CUT_NONE;
 	return xp_stacks_intern(&profile->stacks, &profile->chain);
 }
 

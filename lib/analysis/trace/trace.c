@@ -158,7 +158,7 @@ bool xp_trace_add_stack(struct xp_trace *trace, const struct xp_resolved_record 
 		return false;
 	if (options->max_stack && chain->links.count > options->max_stack) {
 		chain->links.count = options->max_stack;
-		chain->cut = false;
+		chain->cut = XP_CUT_NONE;
 	}
 	entry->stack = xp_stacks_intern(&trace->stacks, chain);
 	return true;

@@ -209,21 +209,35 @@ static struct xp_known_frame find_link(struct xp_visitor *visitor, uint32_t styl
 	return xp_visitor_find_frame(visitor, style, link->frame, link->address - link->is_return);
 }
 
-static void mark_cut(struct xp_visitor *visitor, uint32_t style, enum xp_chain_source source)
+static void mark_cut(struct xp_visitor *visitor, uint32_t style)
 {
 	struct xp_visitor_state *state = visitor->state;
 	const uint32_t last = xp_vec_last(&state->chain.links).frame.object;
-	const struct xp_error *problem = source == XP_CHAINS_STACK_COPIES
-						 ? xp_unwinding_problem(object_of(visitor, last))
-						 : NULL;
 	const struct xp_frame mark = { .object = XP_OBJECT_CUT };
 
 	state->flaws.cut++;
-	state->flaws.blind += problem != NULL;
-	state->flaws.blind_problem = problem ?: state->flaws.blind_problem;
+	xp_cuts_add(&state->flaws.cuts, state->chain.cut, visitor->current.event, last, 1);
 	state->described_chain.cut = true;
 	xp_vec_push(&state->described_chain.frames,
 		    description_of(xp_visitor_find_frame(visitor, style, mark, 0)));
+}
+
+/* The total is not known yet, so the stride grows with the samples seen. */
+static void count_hidden_caller(struct xp_visitor *visitor)
+{
+	struct xp_visitor_state *state = visitor->state;
+	const uint64_t stride = state->flaws.samples / XP_LEAVES_EXAMINED + 1;
+
+	if (++state->unexamined < stride)
+		return;
+	XP_VEC_FOREACH(link, &state->chain.links) {
+		if (object_of(visitor, link->frame.object)->level != '.')
+			continue;
+		if (xp_frame_hides_caller(&visitor->machine->objects, link->frame))
+			state->flaws.hidden += state->unexamined;
+		break;
+	}
+	state->unexamined = 0;
 }
 
 const struct xp_described_chain *xp_visitor_chain(struct xp_visitor *visitor, uint32_t style)
@@ -260,7 +274,9 @@ const struct xp_described_chain *xp_visitor_chain(struct xp_visitor *visitor, ui
 	if (chain->links.count == chain->max_depth)
 		return described;
 	if (chain->cut)
-		mark_cut(visitor, style, source);
+		mark_cut(visitor, style);
+	else if (style & XP_STYLE_SYMBOLS && xp_event_may_hide_callers(current->event))
+		count_hidden_caller(visitor);
 	state->flaws.broken +=
 		style & XP_STYLE_SYMBOLS && !rooted && (chain->cut || has_user_frame);
 	return described;

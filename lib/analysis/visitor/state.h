@@ -53,6 +53,7 @@ struct xp_visitor_state {
 
 	bool counted; /* whether the flaws include the current sample */
 	struct xp_flaws flaws;
+	uint64_t unexamined;	  /* chains since the last in which a hidden caller was sought */
 	XP_VEC(uint64_t) unnamed; /* samples by object */
 	enum xp_chain_source chain_source;
 };

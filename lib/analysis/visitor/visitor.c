@@ -128,7 +128,5 @@ void xp_visitor_notices(const struct xp_visitor *visitor, struct xp_notices *not
 	xp_sequence_notices(&state->sequence, notices);
 	xp_explain_unnamed(&state->flaws, &visitor->machine->objects, state->unnamed.items,
 			   state->unnamed.count, notices);
-	xp_explain_stacks(&state->flaws, state->chain_source, false, notices);
-	if (state->flaws.cut * 100 >= XP_MAX(state->flaws.samples, 1))
-		xp_notice_precise_chains(visitor->machine->objects.recording, notices);
+	xp_explain_stacks(&state->flaws, state->chain_source, &visitor->machine->objects, notices);
 }
