@@ -31,15 +31,16 @@ const struct xp_error *xp_unwinding_problem(const struct xp_object *object)
 	return xp_binary_problem(object->binary);
 }
 
-static char *lacks_binary(const struct xp_cut_count *count, const struct xp_object *object)
+static char *lacks_binary(const struct xp_cuts *cuts, const struct xp_object *object)
 {
 	const struct xp_error *problem = xp_unwinding_problem(object);
 
 	/* The copies of the stack are gone, so finding the binary now mends nothing. */
-	if (!problem || count->event->to_unwind ||
-	    xp_event_chain_source(count->event) != XP_CHAINS_STACK_COPIES)
+	if (!problem || cuts->by_recorder ||
+	    xp_event_chain_source(cuts->by_reason[XP_CUT_NO_BINARY].event) !=
+		    XP_CHAINS_STACK_COPIES)
 		return xp_format("%s could not be read while recording; record with --call-graph "
-				 "dwarf, and give the report a copy of it with --symfs",
+				 "dwarf, and add a copy of it with 'xperf buildid-cache -a FILE'",
 				 object->name);
 	return xp_format("they are cut in a binary that is not at hand: %s; %s", problem->message,
 			 problem->remedy ?: "record with --call-graph unwind");
@@ -57,9 +58,11 @@ static char *lacks_tables(const struct xp_object *object)
 }
 
 /* The cause, and the remedy if there is one. */
-static char *describe(enum xp_cut reason, const struct xp_cut_count *count,
-		      const struct xp_object *object)
+static char *describe(const struct xp_cuts *cuts, enum xp_cut reason,
+		      const struct xp_objects *objects)
 {
+	const struct xp_cut_count *count = &cuts->by_reason[reason];
+	const struct xp_object *object = &objects->all.items[count->object];
 	const struct xp_attr *attr = &count->event->attr;
 
 	switch (reason) {
@@ -80,7 +83,7 @@ static char *describe(enum xp_cut reason, const struct xp_cut_count *count,
 	case XP_CUT_NO_TABLES:
 		return lacks_tables(object);
 	case XP_CUT_NO_BINARY:
-		return lacks_binary(count, object);
+		return lacks_binary(cuts, object);
 	case XP_CUT_BAD_RULE:
 		return xp_format("the call-frame tables of %s do not lead to a caller",
 				 object->name);
@@ -134,8 +137,7 @@ void xp_cuts_explain(const struct xp_cuts *cuts, uint64_t stacks, const struct x
 
 		if (count->samples < most && count->samples * 100 < stacks)
 			continue;
-		XP_AUTO_FREE char *why =
-			describe(reason, count, &objects->all.items[count->object]);
+		XP_AUTO_FREE char *why = describe(cuts, reason, objects);
 
 		xp_notice(notices,
 			  "%.1f%% of the stacks lack their outer frames and start at [cut]: %s",

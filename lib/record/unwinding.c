@@ -193,6 +193,7 @@ struct xp_error *xp_unwinding_create(struct xp_recording *recording, size_t back
 						      false };
 	struct unwinding *unwinding = XP_NEW(struct unwinding);
 
+	unwinding->cuts.by_recorder = true;
 	unwinding->rewriter =
 		(struct xp_rewriter){ .kind = &kind, .notices = notices, .backlog_limit = backlog };
 	return xp_error_remedy(xp_rewriter_start(&unwinding->rewriter, recording, out),

@@ -102,17 +102,16 @@ assert_no_remedy() {
 
 @test "a binary that the recorder could not read" {
 	build -fomit-frame-pointer
-	mkdir -p "root$PWD"
-	cp ends "root$PWD"
-	ln -s /usr /lib root
+	cp ends copy
 	# It runs from a descriptor, and has ended before its first sample is unwound.
 	exec {program}<ends
 	rm ends
 	provoke 'could not be read while recording' '--call-graph dwarf' \
 		xperf record -e cpu-clock:u --call-graph unwind "/proc/self/fd/$program"
-	provoke 'could not be read while recording' --symfs xperf report --folded
+	provoke 'could not be read while recording' 'xperf buildid-cache -a' xperf report --folded
 	remedied xperf record -e cpu-clock:u --call-graph dwarf "/proc/self/fd/$program"
-	remedied xperf report --folded --symfs root
+	xperf buildid-cache -a copy
+	remedied xperf report --folded
 	assert_share remedied ';main;.*work;spin '
 }
 
@@ -161,7 +160,7 @@ assert_no_remedy() {
 	END
 	provoke '60.0% of the stacks' 'the 4096 bytes' xperf report --folded
 	assert_equal "$(sort provoked)" $'app;[cut];[a] 9\napp;[cut];[b] 1'
-	assert_matches "$(<provoked.err)" '30.0% of the stacks[^%]*another stack.*10.0% of the stacks[^%]*does not say why'
+	assert_matches "$(<provoked.err)" '10.0% of the stacks[^%]*does not say why.*30.0% of the stacks[^%]*another stack'
 	remedied xperf report --folded -d b
 	assert_contains "$(<remedied.err)" '100.0% of the stacks lack'
 }

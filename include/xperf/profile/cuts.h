@@ -38,6 +38,7 @@ struct xp_cut_count {
 /* A zeroed one is empty. */
 struct xp_cuts {
 	struct xp_cut_count by_reason[XP_CUT_COUNT];
+	bool by_recorder; /* which drops the copies of the stacks */
 };
 
 /* The object is that of the outermost frame that was found. */
