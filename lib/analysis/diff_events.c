@@ -52,6 +52,15 @@ static void drop_rows(struct xp_diff *diff, const struct xp_diff_criteria *crite
 	diff->rows.count = kept;
 }
 
+static bool tells_states_apart(const struct xp_query *query)
+{
+	XP_VEC_FOREACH(key, &query->keys) {
+		if ((*key)->facets & XP_FACET(STATE))
+			return true;
+	}
+	return false;
+}
+
 static void add_pair(const struct pairing *pairing, const struct xp_hist_event *old,
 		     const struct xp_hist_event *new)
 {
@@ -70,7 +79,7 @@ static void add_pair(const struct pairing *pairing, const struct xp_hist_event *
 	    !pairing->criteria->event)
 		xp_notice(pairing->notices,
 			  "all waits begin in the scheduler; --wall names the code that waits");
-	if (sides->hist->profile->options.wall &&
+	if (sides->hist->profile->options.wall && tells_states_apart(sides->hist->query) &&
 	    xp_off_cpu_has_wakeups(old->event) != xp_off_cpu_has_wakeups(new->event))
 		xp_notice(pairing->notices,
 			  "only one recording tells queued from sleeping, so those states do not "

@@ -39,8 +39,8 @@ static char *lacks_binary(const struct xp_cuts *cuts, const struct xp_object *ob
 	if (!problem || cuts->by_recorder ||
 	    xp_event_chain_source(cuts->by_reason[XP_CUT_NO_BINARY].event) !=
 		    XP_CHAINS_STACK_COPIES)
-		return xp_format("%s could not be read while recording; record with --call-graph "
-				 "dwarf, and add a copy of it with 'xperf buildid-cache -a FILE'",
+		return xp_format("%s could not be read while recording; record again, and keep it "
+				 "in place and readable until the end",
 				 object->name);
 	return xp_format("they are cut in a binary that is not at hand: %s; %s", problem->message,
 			 problem->remedy ?: "record with --call-graph unwind");

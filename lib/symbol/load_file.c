@@ -13,7 +13,14 @@
 #include "xperf/base/text.h"
 #include "xperf/system/maps.h"
 
-#define SYMFS_REMEDY "put the recorded build under a directory given with --symfs, or record again"
+/* --symfs replaces the root for every binary, so a directory with just this one would not do. */
+static const char *way_to_recorded_build(const struct xp_binary *binary)
+{
+	return binary->identity.build_id.size
+		       ? "add the recorded build with 'xperf buildid-cache -a FILE', give a copy "
+			 "of the recorded root with --symfs, or record again"
+		       : "give a copy of the recorded root with --symfs, or record again";
+}
 
 void xp_binary_collect(const struct xp_binary *binary, enum xp_symbol_class wanted,
 		       struct xp_candidates *candidates)
@@ -132,9 +139,9 @@ static XP_PRINTF(2) bool try_path(struct xp_binary *binary, const char *path_for
 					 : xp_image_open(path, &image);
 
 	if (error) {
-		error = xp_error_remedy(error, error->code == EACCES
-						       ? "run as a user who may read it"
-						       : SYMFS_REMEDY);
+		error = xp_error_remedy(error, "%s",
+					error->code == EACCES ? "run as a user who may read it"
+							      : way_to_recorded_build(binary));
 		xp_binary_refuse(binary, XP_BINARY_MISSING, error);
 		return false;
 	}
@@ -149,7 +156,8 @@ static XP_PRINTF(2) bool try_path(struct xp_binary *binary, const char *path_for
 
 	if (why) {
 		error = xp_error_new("%s is not what was recorded: %s", path, why);
-		xp_binary_refuse(binary, XP_BINARY_CHANGED, xp_error_remedy(error, SYMFS_REMEDY));
+		xp_binary_refuse(binary, XP_BINARY_CHANGED,
+				 xp_error_remedy(error, "%s", way_to_recorded_build(binary)));
 		return false;
 	}
 	xp_binary_adopt(binary, XP_TAKE(image));

@@ -39,6 +39,28 @@ lines_of() {
 	assert_matches "$output" 'Load Remote HITM *: *3 '
 }
 
+@test "the remedies for a report that lacks lines" {
+	{
+		memory_event
+		access 0 'load hit L3 hitm' addr=0x5000 repeat=5000
+		access 0 'load hit L3 hitm' addr=0x6000
+	} | recording
+	provoke 'each are left out' --show-all xperf c2c report --stdio
+	remedied xperf c2c report --stdio --show-all
+	provoke 'no line has this kind of contention' '-d tot' xperf c2c report --stdio -d peer
+	remedied xperf c2c report --stdio -d tot
+	{ memory_event && access 1 'store hit L1' addr=0x5000; } | recording
+	provoke 'no load was sampled' 'xperf c2c record' xperf c2c report --stdio
+	require_perf_events
+	xperf c2c record -q -- "$WORKLOADS/sharing" same atomic 100
+	remedied xperf c2c report --stdio
+	[[ $HOSTTYPE == x86_64 ]] && ! has_pmu || return 0
+	xperf c2c record -q -F 1 -- true
+	provoke 'no sample is at a memory instruction' 'record for longer' xperf c2c report --stdio
+	xperf c2c record -q -- "$WORKLOADS/sharing" same atomic 100
+	remedied xperf c2c report --stdio
+}
+
 @test "a line's rows have offsets, code, threads, CPUs and latencies" {
 	sharing
 	assert_equal "$(xperf c2c report --json |

@@ -62,12 +62,19 @@ lines() {
 	assert_equal "$status" 0
 	assert_contains "$output" "reading the command line of process $PID hangs"
 	assert_equal "$(lines)" "split [not read]"
+	# shellcheck disable=SC2016
+	local hung=(unshare -m sh -c 'mount --bind never "/proc/$0/cmdline" && exec "$@" -p "$0" sleep 0.3'
+		"$PID" "$XPERF" record -e cpu-clock:u)
+	provoke 'hangs, so none has been stored' --no-cmdlines "${hung[@]}"
+	remedied "${hung[@]}" --no-cmdlines
 }
 
 @test "a recording without them says so" {
 	recording <<<$'event name=cpu-clock\ncomm name=app\nsample ip=1'
 	assert_equal "$(lines)" "app [not read]"
-	assert_contains "$(xperf report -s cmdline 2>&1)" "has no command lines"
+	provoke 'has no command lines for these' "'xperf record'" xperf report -s cmdline
+	xperf record -q -e cpu-clock:u "$WORKLOADS/split" 100
+	remedied xperf report -s cmdline
 }
 
 @test "children have their own arguments and titles, and perf reads the file" {
@@ -127,11 +134,12 @@ subprocess.run(sys.argv[1:])' "$WORKLOADS/split" 700
 		# shellcheck disable=SC2086  # several words
 		xperf record -q -e cpu-clock $target sleep 0.5
 		assert_equal "$(lines --pid "$PID")" "split [another user's]"
-		assert_contains "$(xperf report -s cmdline 2>&1)" "record with --cmdlines"
+		provoke "other users' processes were not stored" --cmdlines xperf report -s cmdline
 		run -1 grep -qa "split $ms" perf.data
 	done
 	xperf record -q -e cpu-clock -p "$PID" --cmdlines sleep 0.5
 	assert_equal "$(lines)" "./split $ms"
+	remedied xperf report -s cmdline
 	unprivileged ./xperf record -q -o own.data ./split 100
 	assert_equal "$(lines -f -i own.data -c split --percent-limit 50)" "./split 100"
 }
@@ -163,7 +171,6 @@ subprocess.run(sys.argv[1:])' "$WORKLOADS/split" 700
 
 @test "with the /proc of another PID namespace, no command line is read" {
 	unshare -pf true || skip "cannot make a PID namespace"
-	run -0 unshare -pf "$XPERF" record -e cpu-clock:u "$WORKLOADS/split" 30
-	assert_contains "$output" "no command lines are stored"
-	assert_lacks "$(unshare -pf --mount-proc "$XPERF" record -e cpu-clock:u true 2>&1)" "no command lines"
+	provoke 'no command lines are stored' --mount-proc unshare -pf "$XPERF" record -e cpu-clock:u true
+	remedied unshare -pf --mount-proc "$XPERF" record -e cpu-clock:u true
 }

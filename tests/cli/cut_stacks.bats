@@ -98,6 +98,10 @@ assert_no_remedy() {
 	provoke 'cut in a binary that is not at hand' --symfs xperf report --folded
 	remedied xperf report --folded --symfs root
 	assert_share remedied ';main;.*work;spin '
+	provoke 'cut in a binary that is not at hand' 'xperf buildid-cache -a' xperf report --folded
+	xperf buildid-cache -a "root$PWD/ends"
+	remedied xperf report --folded
+	assert_share remedied ';main;.*work;spin '
 }
 
 @test "a binary that the recorder could not read" {
@@ -106,12 +110,11 @@ assert_no_remedy() {
 	# It runs from a descriptor, and has ended before its first sample is unwound.
 	exec {program}<ends
 	rm ends
-	provoke 'could not be read while recording' '--call-graph dwarf' \
+	provoke 'could not be read while recording' 'keep it in place' \
 		xperf record -e cpu-clock:u --call-graph unwind "/proc/self/fd/$program"
-	provoke 'could not be read while recording' 'xperf buildid-cache -a' xperf report --folded
-	remedied xperf record -e cpu-clock:u --call-graph dwarf "/proc/self/fd/$program"
-	xperf buildid-cache -a copy
-	remedied xperf report --folded
+	provoke 'could not be read while recording' 'keep it in place' xperf report --folded
+	mv copy ends
+	remedied profile unwind
 	assert_share remedied ';main;.*work;spin '
 }
 

@@ -67,7 +67,10 @@ labels() {
 	build_cases
 	recording 'name=cache-misses type=0 config=3' "ip=$ACCESS" "ip=$AFTER"
 	assert_equal "$(labels)" '2 (unknown)'
-	assert_contains "$(<notices)" 'does not tell which instruction'
+	provoke 'does not tell which instruction' 'xperf mem record' xperf report -s type
+	require_perf_events
+	xperf mem record -q "$WORKLOADS/split" 50
+	remedied xperf report -s type
 }
 
 @test "on arm64 only exact samples get a type" {
@@ -84,7 +87,12 @@ labels() {
 	build_cases -g0
 	recording name=cpu-clock "ip=$AFTER"
 	assert_equal "$(labels)" '1 (unknown)'
-	assert_matches "$(<notices)" 'no debug information was found for cases; build it with -g'
+	provoke 'no debug information was found for' 'cases; build it with -g' xperf report -s type
+	provoke 'no sample is at an access whose type' 'with -g' xperf annotate --data-type
+	build_cases -g
+	recording name=cpu-clock "ip=$AFTER"
+	remedied xperf annotate --data-type
+	assert_lacks "$(xperf report -s type 2>&1)" 'no debug information'
 }
 
 @test "a separate debug file gives the types of a stripped binary" {
@@ -108,7 +116,8 @@ labels() {
 	assert_equal "$(xperf report --json -s typeoff --vmlinux vmlinux | jq -r '.events[0].rows[].typeoff' | xargs)" \
 		'struct order +0x8 (paid) struct order +0x40 (customer)'
 	assert_equal "$(labels)" '3 (unknown)'
-	assert_contains "$(<notices)" 'give --vmlinux'
+	provoke "the kernel's vmlinux is not here" 'give --vmlinux' xperf report -s type
+	remedied xperf report -s type --vmlinux vmlinux
 }
 
 @test "the quality line has the share of accesses with a type" {

@@ -147,10 +147,11 @@ wall_verdicts() {
 		'[["wall-time",20000000]]'
 	run -1 xperf diff --wall --symfs root --fail-above 1 old new
 	assert_contains "$output" "flush sleeping grew by 1.85% of the old total of 'wall-time'"
-	run -0 xperf diff old new
-	assert_contains "$output" "--wall names the code that waits"
+	provoke 'all waits begin in the scheduler' --wall xperf diff old new
+	remedied xperf diff --wall old new
 	waits woken 300 100 1 aux
-	assert_contains "$(xperf diff --wall old woken 2>&1)" "only one recording tells queued from sleeping"
+	provoke 'only one recording tells queued' '-s dso,sym' xperf diff --wall old woken
+	remedied xperf diff --wall -s dso,sym old woken
 	assert_lacks "$(xperf diff --wall old new 2>&1)" "only one recording"
 	profile plain a=1
 	run -1 xperf diff --wall old plain

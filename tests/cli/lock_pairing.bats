@@ -106,7 +106,15 @@ build_mixture() {
 1, 100, spinlock, pipe_read+0x10, pipe_read+0x10:do_syscall_64+0x10"
 	assert_equal "$(rows --stack-skip 3 -Y rwsem)" "1, 2500000, rwsem:W, do_syscall_64+0x10"
 	assert_equal "$(rows --max-stack 2 -Y rwsem)" "1, 2500000, rwsem:W, [unknown]"
-	assert_contains "$(<notices)" "end before the caller"
+	provoke 'end before the caller' --max-stack xperf lock contention --kallsyms kallsyms --max-stack 2
+	remedied xperf lock contention --kallsyms kallsyms --max-stack 8
+	provoke 'end before the caller' --stack-skip xperf lock contention --kallsyms kallsyms --stack-skip 7
+	remedied xperf lock contention --kallsyms kallsyms --stack-skip 3
+	provoke 'names are missing' --kallsyms xperf lock contention
+	remedied xperf lock contention --kallsyms kallsyms
+	grep -v ' D ' kallsyms >functions
+	provoke 'no lock has a name' CONFIG_KALLSYMS_ALL xperf lock contention -l --kallsyms functions
+	remedied xperf lock contention -l --kallsyms kallsyms
 }
 
 @test "rows by thread, lock and cgroup, from a compressed pipe too" {

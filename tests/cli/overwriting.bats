@@ -149,6 +149,12 @@ assert_newest_fill() {
 	assert_between "$(reported '.events[0].rows[] | select(.dso == "fault_threads").samples' -s dso -i "$1")" 1000 30000
 }
 
+@test "-z makes room for the samples that did not fit" {
+	local limited=(bash -c 'ulimit -f 600 && exec "$@"' - "$XPERF" record -q)
+	provoke 'as there was no room for more' 'use -z' "${limited[@]}" "${FLIGHT[@]}"
+	remedied "${limited[@]}" -z "${FLIGHT[@]}"
+}
+
 @test "--overwrite keeps the newest samples that fit under a limit on the file's size" {
 	run -0 bash -c 'ulimit -f 200 && exec "$@"' - "$XPERF" record -q "${FLIGHT[@]}"
 	assert_newest_fill perf.data $((200 << 10))

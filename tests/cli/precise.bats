@@ -28,7 +28,7 @@ folded() {
 	EOF
 	assert_equal "$(folded)" "app;[cut];copy 1 app;main;emit 1 app;main;parse;scan 1"
 	run -0 xperf script
-	assert_contains "$output" "if its function returned"
+	assert_contains "$output" "precise sample had returned"
 }
 
 @test "the code tells a precise sample's callers where the chain lacks its function" {

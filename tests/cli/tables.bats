@@ -31,6 +31,18 @@ installed_code() {
 	xperf stat --dry-run -e my.event | jq -r .config
 }
 
+@test "tables bring what list and --td-level said they would" {
+	provoke 'nothing on this machine matches' 'xperf tables install' xperf list my.event
+	make_kernel linux 0x11
+	xperf tables install linux
+	remedied xperf list my.event
+	require_corpus
+	provoke 'only level 1 of top-down is built in' 'xperf tables install' xperf stat --td-level 3 --dry-run
+	cp -r "$CORPUS/vendor-json/linux/arch/x86" linux/tools/perf/pmu-events/arch
+	xperf tables install linux
+	remedied xperf stat --td-level 3 --dry-run
+}
+
 @test "a kernel tree and then its tarball install, each in place of the last" {
 	make_kernel 'my linux' 0x11
 	xperf tables install 'my linux'

@@ -78,9 +78,14 @@ require_intel_libpfm() {
 	PERF_CPUID=Other-1-1-1 run -125 xperf stat --dry-run -e INSTRUCTION_RETIRED
 	export LIBPFM_FORCE_PMU=skl
 	assert_equal "$(encodings l1d_pend_miss.fb_full 2>notices)" 'cpu=0x248 '
-	assert_contains "$(<notices)" 'encoded by libpfm4'
 	assert_contains "$(xperf list l1d_pend)" l1d_pend_miss.fb_full
 	run -125 xperf stat --dry-run -e l1d_pend_miss.fb_full.u
+	provoke 'is encoded by libpfm4' 'xperf tables install' xperf stat --dry-run -e l1d_pend_miss.fb_full
+	mkdir perfmon
+	echo 'GenuineIntel-6-55,V1,/core.json,core,,,' >perfmon/mapfile.csv
+	echo '{"Events": [{"EventName": "L1D_PEND_MISS.FB_FULL", "EventCode": "0x48"}]}' >perfmon/core.json
+	xperf tables install perfmon
+	PERF_CPUID=GenuineIntel-6-55-4 remedied xperf stat --dry-run -e l1d_pend_miss.fb_full
 }
 
 @test "hybrid and uncore names reach each of their PMUs" {

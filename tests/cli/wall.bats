@@ -78,8 +78,9 @@ app;main;work;schedule 200000"
 	assert_equal "$(rows period --wall -s time,state --time-quantum 500ms)" \
 		"500000000:1.500000:sleeping 200000000:1.000000:preempted 200000000:1.000000:sleeping 100000000:1.000000:running"
 	run -0 xperf report --wall -s time --time-quantum 1ns --json
-	assert_contains "$output" "raise --time-quantum"
 	assert_contains "$output" '"period": 1000000000'
+	provoke 'steps of time, and are charged' 'raise --time-quantum' xperf report --wall -s time --time-quantum 1ns
+	remedied xperf report --wall -s time --time-quantum 1ms
 }
 
 @test "perf's sums have no times, and its cycles are weighed by their frequency" {

@@ -51,7 +51,7 @@ static struct xp_error *count_records(struct xp_stage *sink, const struct xp_bat
 		assert_int_equal(sample.head.time, ++outcome->samples);
 		assert_int_equal(sample.callchain.count, 3);
 		assert_int_equal(sample.callchain.items[1], 0x1000);
-		assert_int_equal(sample.callchain.items[2], XP_CUT_BAD_RULE);
+		assert_int_equal(sample.callchain.items[2], XP_CUT_NO_TABLES);
 	}
 	return NULL;
 }
