@@ -64,9 +64,12 @@ static bool tells_states_apart(const struct xp_query *query)
 static void add_pair(const struct pairing *pairing, const struct xp_hist_event *old,
 		     const struct xp_hist_event *new)
 {
+	const struct xp_diff_profile *profiles = pairing->profiles;
 	const struct xp_attr *before = &old->event->attr, *after = &new->event->attr;
-	const struct xp_diff_side sides[] = { { pairing->profiles[XP_SIDE_OLD].hist, old },
-					      { pairing->profiles[XP_SIDE_NEW].hist, new } };
+	const struct xp_diff_side sides[] = {
+		{ profiles[XP_SIDE_OLD].hist, old, profiles[XP_SIDE_OLD].seconds },
+		{ profiles[XP_SIDE_NEW].hist, new, profiles[XP_SIDE_NEW].seconds },
+	};
 	struct xp_diff *diff = xp_vec_add(pairing->diffs);
 
 	if (before->exclude_kernel != after->exclude_kernel ||

@@ -54,7 +54,9 @@ verdicts() {
 	profile new emit=730 parse=600
 	run -1 xperf diff --fail-above 29 old new
 	assert_contains "$output" "parse grew by 30.00% of the old total"
-	run -0 xperf diff --fail-above 31 old new
+	run -1 xperf diff --fail-above 31 old new
+	assert_contains "$output" "the whole grew by 33.00% of the old total"
+	run -0 xperf diff --fail-above 34 old new
 	run -0 xperf diff --fail-above 0 new old
 }
 

@@ -16,6 +16,18 @@ static void take_paths(const struct xp_invocation *invocation, struct xp_diff_op
 		xp_vec_push(&options->paths, invocation->argv[i]);
 }
 
+/* With --when, one recording is both sides. */
+static struct xp_error *take_one_path(const struct xp_invocation *invocation,
+				      struct xp_diff_options *options)
+{
+	if (invocation->argc > 1)
+		return xp_error_remedy(xp_error_new("--when compares the times of one recording"),
+				       "name one file, or leave out --when");
+	for (int side = 0; side < XP_SIDES; side++)
+		xp_vec_push(&options->paths, invocation->argc ? invocation->argv[0] : "perf.data");
+	return NULL;
+}
+
 static void options_deinit(struct xp_diff_options *options)
 {
 	xp_vec_deinit(&options->paths);
@@ -41,11 +53,14 @@ static struct xp_error *run(struct xp_invocation *invocation)
 		XP_OPT_STRING(0, "event", &report.event, "NAME", "compare only this event"),
 		XP_OPT_FLAG(0, "wall", &report.wall,
 			    "compare time on and off the CPU together; needs record --off-cpu"),
+		XP_OPT_STRING(0, "when", &options.when, "FORMULA",
+			      "in one recording, compare the times at which a formula over its "
+			      "files held with the rest"),
 		XP_OPT_DOUBLE(0, "drift", &options.drift_percent, 0, 1000, "PERCENT",
-			      "how much a row's cost differs between like runs (default 5)"),
+			      "how much a cost differs between like runs (default 5)"),
 		XP_OPT_DOUBLE(0, "fail-above", &options.fail_above, 0, INT32_MAX, "PERCENT",
-			      "exit 1 if a row grew, beyond noise, by more than this share of the "
-			      "old total"),
+			      "exit 1 if the total or a row grew, beyond noise, by more than this "
+			      "share of the old total"),
 		XP_OPT_HEADING("Output"),
 		XP_OPT_FORMAT("json", &report, xp_json_format, "one JSON object"),
 		XP_OPT_FILE_FORMAT("html", &report, xp_html_format,
@@ -78,7 +93,10 @@ static struct xp_error *run(struct xp_invocation *invocation)
 	};
 
 	XP_TRY(xp_options_parse(table, XP_OPERANDS_ANYWHERE, invocation));
-	take_paths(invocation, &options);
+	if (options.when)
+		XP_TRY(take_one_path(invocation, &options));
+	else
+		take_paths(invocation, &options);
 	if (report.wall)
 		report.default_sort = "dso,sym,state";
 	XP_TRY(xp_comparison_init(&comparison, &options, &invocation->notices));
@@ -97,7 +115,7 @@ static struct xp_error *run(struct xp_invocation *invocation)
 
 const struct xp_command xp_command_diff = {
 	.name = "diff",
-	.summary = "Compare recordings, row by row",
+	.summary = "Compare recordings, in total and row by row",
 	.usage = "[OPTION...] [[OLD] NEW...]",
 	.failure_status = XP_EXIT_FAILURE,
 	.run = run,

@@ -9,6 +9,7 @@
 struct xp_diff_options {
 	const struct xp_report_options *report; /* of all recordings */
 	XP_VEC(const char *) paths;		/* the old one, and at least one more */
+	const char *when; /* a formula, or NULL. With it both paths are the same */
 	double drift_percent;
 	double fail_above; /* negative for never */
 	bool baseline_only;
@@ -24,13 +25,16 @@ struct xp_comparison {
 	const struct xp_diff_options *options;
 	XP_VEC(struct xp_report *) reports; /* one for each path */
 	XP_VEC(struct xp_compared_pair) pairs;
+	/* With --when: the options of each side, and the formula of the old one. */
+	struct xp_report_options side_options[XP_SIDES];
+	char *negation;
 };
 
 XP_MUST_USE struct xp_error *xp_comparison_init(struct xp_comparison *comparison,
 						const struct xp_diff_options *options,
 						struct xp_notices *notices);
 void xp_comparison_deinit(struct xp_comparison *comparison);
-/* An error that names the row, if one grew by more than --fail-above allows. */
+/* An error that names the total or the row, if one grew by more than --fail-above allows. */
 XP_MUST_USE struct xp_error *xp_comparison_verdict(const struct xp_comparison *comparison);
 
 /* One event's rows as a table. The table points back to it, so it must not be moved. */
@@ -38,11 +42,15 @@ struct xp_diff_view {
 	struct xp_table table;
 	const struct xp_diff *diff;
 	XP_VEC(size_t) figures; /* of each column */
+	bool for_programs; /* a row that follows the whole has its own verdict, and not "as all" */
 };
 
 void xp_diff_view_init(struct xp_diff_view *view, const struct xp_diff *diff, bool samples,
 		       bool periods);
 void xp_diff_view_deinit(struct xp_diff_view *view);
+
+/* Appends the total's change, its verdict and where it lies: "+98.20%, more: all of it grew". */
+void xp_diff_total_text(const struct xp_diff *diff, struct xp_buf *out);
 
 XP_MUST_USE struct xp_error *xp_comparison_html(const struct xp_comparison *comparison,
 						struct xp_notices *notices);
