@@ -170,3 +170,97 @@ wall_verdicts() {
 	grown=$(($(cut -d ' ' -f 2 after) - $(cut -d ' ' -f 2 before)))
 	assert_between "$(jq '.delta_period / 1000 | floor' row)" $((grown * 95 / 100)) $((grown * 105 / 100))
 }
+
+# forty FILE SAMPLES [NAME=SAMPLES...]: 40 functions with about so many samples each, and others.
+forty() {
+	local index entries=()
+	for index in {1..40}; do entries+=("f$index=$(($2 + (index * 7 + $2) % 9 - 4))"); done
+	profile "$1" "${entries[@]}" "${@:3}"
+}
+
+total() {
+	xperf diff --json "$@" | jq -r '.events[0].total | "\(.change | round) \(.verdict) \(.scope)"'
+}
+
+@test "a cost that is spread over 40 functions is stated, and fails --fail-above" {
+	forty old 12
+	forty new 24
+	assert_equal "$(total old new)" "98 more all"
+	assert_equal "$(total new old)" "-50 less all"
+	assert_equal "$(xperf diff --json old new | jq -c '[.events[0].rows[] | [.verdict, .scope]] | unique')" '[["noise","all"]]'
+	run -1 xperf diff --fail-above 5 old new
+	assert_matches "$output" 'Total: \+98.*, more: all of it grew, and no row stands out.*the whole grew by 98'
+	assert_contains "$output" "as all"
+	assert_lacks "$output" noise
+	run -1 xperf diff --fail-above 5 --percent-limit 50 old new
+	run -0 xperf diff --fail-above 110 old new
+	run -0 xperf diff --fail-above 5 new old
+	assert_lacks "$(xperf diff -t , old new)" Total
+}
+
+@test "the total tells all of it from one row, and says what it could have seen" {
+	forty old 100 hot=1000
+	forty one 100 hot=4000
+	forty both 200 hot=8000
+	forty drifted 108 hot=1080
+	assert_contains "$(xperf diff old one)" "more: it grew in 1 row, not all over"
+	assert_contains "$(xperf diff old both)" "more: all of it grew, and 1 row more than the rest"
+	assert_equal "$(xperf diff --json old both | jq -c '[.events[0].rows[] | select(.scope == "row").sym]')" '["hot"]'
+	assert_contains "$(xperf diff old drifted)" "noise: it would take about +16% to tell"
+	run -0 xperf diff --fail-above 5 old drifted
+	assert_equal "$(total old drifted --drift 0)" "8 more all"
+	assert_matches "$(xperf diff -S hot old one)" 'Total of the chosen rows: \+300.00%'
+	profile lone main=1000 rare=3
+	profile slower main=2000 rare=3
+	assert_equal "$(total lone slower)" "100 more row"
+}
+
+@test "seeded like runs with Poisson counts and drift fail the gate at most once in 20" {
+	local run alarms=0
+	for run in {0..60}; do
+		# The machine's speed differs between two runs by the default drift of 5%.
+		awk -v seed="$run" '
+			function uniform() { return (state = state * 16807 % 2147483647) / 2147483647 }
+			BEGIN {
+				print "event name=cpu-clock"
+				state = 12345 + seed * 7654321
+				for (i = 0; i < 12; i++) normal += uniform() - 0.5
+				for (i = 1; i <= 40; i++) {
+					left = 400 / i * (1 + normal * 0.05 / sqrt(2))
+					for (count = 0; (left += log(uniform())) > 0;) count++
+					printf "ksymbol name=f%d address=0xffffffff0000%02x00 size=0x100\n", i, i
+					if (count) printf "sample kernel=1 ip=0xffffffff0000%02x10 repeat=%d\n", i, count
+				}
+			}' | "$TOOLS/mkrecording" "$run"
+		((run == 0)) || xperf diff --fail-above 5 $((run - 1)) "$run" &>/dev/null || alarms=$((alarms + 1))
+	done
+	assert_between "$alarms" 0 3
+	assert_equal "$(xperf diff --json 0 1 | jq '.events[0].rows | length')" 40
+}
+
+@test "--when compares the times at which a formula held with the rest, per second of each" {
+	require_perf_events
+	echo 40 >temp
+	xperf record -q -e cpu-clock:u -f temp,name=heat --file-interval 5 "$WORKLOADS/two_phases" 10000 200 temp
+	xperf diff --json --when 'heat > 60' -s sym | jq '.events[0]' >event
+	assert_equal "$(jq -r '.rows[0] | "\(.sym) \(.verdict)"' event)" "compute more"
+	assert_equal "$(jq .new.period event)" "$(xperf report --json --when 'heat > 60' | jq '.events[0].period')"
+	assert_equal "$(jq .old.period event)" "$(xperf report --json --when 'heat < 60' | jq '.events[0].period')"
+	jq -e '.total.new_per_second * .new.seconds / .new.period - 1 | fabs < 1e-6' event
+	jq -e '([.rows[].new_per_second] | add) / .total.new_per_second - 1 | fabs < 1e-6' event
+	# The lengths are those of the polls' own log.
+	xperf report --json | jq '[.files[0].series | . as $all | range(1; length) | $all[. - 1:. + 1] |
+		select(.[0][1] == 40 and .[1][1] == 40) | .[1][0] - .[0][0]] | add' >cool
+	jq -e --slurpfile cool cool '.old.seconds > 0 and .old.seconds <= $cool[0] + 0.001' event
+	assert_matches "$(xperf diff --when 'heat > 60' perf.data)" "'heat > 60' held for .* per second, .*Delta/s"
+
+	run -1 xperf diff --when 'heat > 600'
+	assert_contains "$output" "never true"
+	run -1 xperf diff --when 'heat > 6'
+	assert_contains "$output" "never false"
+	assert_lacks "$output" "never held"
+	run -1 xperf diff --when 'heat > 60' perf.data perf.data
+	assert_contains "$output" "one recording"
+	run -1 xperf diff --when 'heat > 60' - < <(xperf record -q -o - true || :)
+	assert_contains "$output" "a pipe"
+}

@@ -84,6 +84,9 @@ static struct xp_error *compute_times(struct xp_comparison *comparison, int side
 	XP_TRY(compute_side(report, notices));
 	if (seconds_of(report) > 0)
 		return NULL;
+	/* They would call the negation "the formula". */
+	if (side == XP_SIDE_OLD)
+		xp_notices_deinit(notices);
 	return xp_error_remedy(
 		xp_error_new(
 			"the formula of --when was never %s at two polls in a row, so there is "

@@ -168,8 +168,8 @@ void xp_diff_total_text(const struct xp_diff *diff, struct xp_buf *out)
 		xp_buf_printf(out, "%+.2f%%%s, ", change, is_per_second(diff) ? " per second" : "");
 	xp_buf_printf(out, "%s: ", xp_diff_verdict(diff, total));
 	if (total->scope == XP_SCOPE_ROW)
-		xp_buf_printf(out, "%zu row%s %s, and the rest did not", diff->leading_rows, plural,
-			      verb);
+		xp_buf_printf(out, "it %s in %zu row%s, not all over", verb, diff->leading_rows,
+			      plural);
 	else if (total->scope == XP_SCOPE_ALL && diff->leading_rows)
 		xp_buf_printf(out, "all of it %s, and %zu row%s more than the rest", verb,
 			      diff->leading_rows, plural);
