@@ -46,8 +46,8 @@ require_perf_tests() {
 	export XPERF_PERF_TESTS=$directory
 }
 
-# Two clients go to $XPERF_PROGRAMS: hotspot's package would bring a desktop along, and only
-# conda-forge has one of samply. Their tests skip without them.
+# Three clients go to $XPERF_PROGRAMS: hotspot's package would bring a desktop along, only
+# conda-forge has one of samply, and only npm has speedscope. Their tests skip without them.
 require_clients() {
 	[[ -x $XPERF_PROGRAMS/hotspot-perfparser ]] ||
 		unpack_from_packages "usr/lib/$(gcc -print-multiarch)/libexec/hotspot-perfparser" \
@@ -55,4 +55,7 @@ require_clients() {
 	command -v samply >/dev/null || [[ -x $XPERF_PROGRAMS/samply/bin/samply ]] ||
 		micromamba create -qy -p "$XPERF_PROGRAMS/samply" -c conda-forge samply </dev/null >&2 ||
 		say "samply is missing, and micromamba could not fetch it, so its test will skip"
+	[[ -d $XPERF_PROGRAMS/speedscope/node_modules/speedscope ]] ||
+		npm install --silent --ignore-scripts --prefix "$XPERF_PROGRAMS/speedscope" speedscope@1.25.0 </dev/null >&2 ||
+		say "speedscope is missing, and npm could not fetch it, so its test will skip"
 }

@@ -12,7 +12,9 @@
 	ROW(context, FORMAT, "json", "one JSON object", xp_json_format) \
 	ROW(context, FORMAT, "folded", "a line per stack, for flame-graph tools", xp_folded_format) \
 	ROW(context, FILE_FORMAT, "html", "write a page with a flame graph", xp_html_format) \
-	ROW(context, FILE_FORMAT, "pprof", "write a profile for pprof", xp_pprof_format)
+	ROW(context, FILE_FORMAT, "pprof", "write a profile for pprof", xp_pprof_format) \
+	ROW(context, FILE_FORMAT, "trace-json", "write a timeline for Perfetto or speedscope", \
+	    xp_trace_format)
 
 #define XP_FORMAT_OPTION(options, kind, name, help, format) \
 	XP_OPT_##kind(name, options, format, help),

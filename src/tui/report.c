@@ -80,7 +80,8 @@ struct xp_error *xp_report_run(const struct xp_report_options *options, struct x
 	XP_TRY(xp_report_prepare(&report, notices));
 	if (format->prepare)
 		XP_TRY(format->prepare(&report, notices));
-	XP_TRY(xp_report_compute(&report, notices));
+	if (!format->reads_samples)
+		XP_TRY(xp_report_compute(&report, notices));
 	XP_TRY(format->write(&report, notices));
 	if (options->thread_counts)
 		xp_print_thread_counts(&counts, options->separator, !options->quiet, notices);

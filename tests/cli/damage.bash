@@ -179,12 +179,14 @@ reading_commands() {
 		report $read --folded
 		report $read --pprof /dev/null
 		report $read --html /dev/null
+		report $read --trace-json /dev/null
 		report $read --json --when level>1|total>0
 		mem report $read --stdio -F +op,cache,memory,snoop,dtlb
 		mem report $read -D
 		c2c report $read --stdio --show-all --no-source
 		diff --symfs root --kallsyms kallsyms --json damaged.data damaged.data
 		diff --symfs root --kallsyms kallsyms --wall damaged.data damaged.data
+		diff --symfs root --kallsyms kallsyms --when level>1 damaged.data
 		evlist -i damaged.data -v -g
 		buildid-list -i damaged.data -H --symfs root
 		annotate $read --stdio

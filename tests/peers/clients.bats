@@ -76,3 +76,41 @@ require_x86() {
 	# Its strings come only with the frames that it has found.
 	for name in sixty thirty main; do grep -qa "$name" parsed; done
 }
+
+# same_shares_in_speedscope [OPTION...]: each function's share with all that it calls, to 0.02 points.
+same_shares_in_speedscope() {
+	xperf report --trace-json trace.json "$@"
+	node "$BATS_TEST_DIRNAME/speedscope.js" "$SPEEDSCOPE" trace.json >imported
+	assert_equal "$(jq -c .warnings imported)" '[]'
+	xperf report --folded --no-inline -g period "$@" >folded
+	jq -e -R -n --slurpfile imported imported '
+		[inputs | capture("^[^;]*;(?<stack>.*) (?<weight>[0-9]+)$") | .weight |= tonumber | .stack |= split(";")] as $lines |
+		($lines | map(.weight) | add) as $all | $imported[0] as $theirs | ($theirs.own | add) as $their_all |
+		[$lines[].stack[]] | unique | length > 3 and all(. as $name |
+			([$lines[] | select(.stack | index([$name])).weight] | add) / $all - $theirs.total[$name] / $their_all | fabs < 0.0002)' folded
+}
+
+require_speedscope() {
+	SPEEDSCOPE=${XPERF_PROGRAMS-}/speedscope/node_modules/speedscope
+	[[ -d $SPEEDSCOPE ]] || skip "speedscope is missing; scripts/test fetches it with npm"
+	require_command node
+	require_perf_events
+}
+
+@test "speedscope's importer reads the trace, with the report's shares" {
+	require_speedscope
+	xperf record -q -g -e cpu-clock "$WORKLOADS/split" 500
+	same_shares_in_speedscope
+	xperf report --json --no-children -s sym | jq -e --slurpfile imported imported '
+		$imported[0].own as $own | [.events[0].rows[] | select(.sym | IN("sixty", "thirty", "ten"))] |
+		length == 3 and all(.overhead - 100 * $own[.sym] / ($own | add) | fabs < 0.02)'
+	assert_matches "$(jq -r '.threads[]' imported)" '^split .*split'
+}
+
+@test "speedscope's importer finds the shares of --wall in a trace with waits" {
+	require_speedscope
+	require_root
+	xperf record -q -g --off-cpu "$WORKLOADS/waiting" 3 2 100 2
+	same_shares_in_speedscope --wall
+	jq -e '.own["[sleeping]"] > 0 and (.threads | length > 1)' imported
+}

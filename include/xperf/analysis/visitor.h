@@ -31,6 +31,7 @@ struct xp_visitor_options {
 	int max_stack;			  /* 0 for no limit */
 	enum xp_inline_frames inline_frames;
 	struct xp_strings stop_symbols; /* a chain ends at any of them */
+	bool wall; /* filters on code judge a wait by the frame that profile/wall.h charges */
 };
 
 /* What a description needs. Descriptions in different styles are kept apart. */

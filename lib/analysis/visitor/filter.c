@@ -1,5 +1,6 @@
 #include "state.h"
 #include "xperf/base/text.h"
+#include "xperf/profile/wall.h"
 
 struct xp_error *xp_visitor_prepare_filters(struct xp_visitor_state *state)
 {
@@ -95,10 +96,22 @@ void xp_visitor_judge_frame(const struct xp_filter_options *filters,
 		!filters->symbols.count || (name && xp_strings_contain(&filters->symbols, name));
 }
 
+static struct xp_frame judged_frame(struct xp_visitor *visitor)
+{
+	const struct xp_resolved_record *current = &visitor->current;
+	struct xp_chain *chain = &visitor->state->chain;
+
+	if (!visitor->state->options->wall || !xp_event_is_off_cpu(current->event))
+		return xp_visitor_own_frame(visitor);
+	xp_chain_resolve(chain, current->event, &current->sample, current->state, current->time);
+	xp_wall_mark_stack(chain, xp_interval_run_state(current->event, current->record));
+	return xp_wall_charged_frame(chain);
+}
+
 static bool chooses_code(struct xp_visitor *visitor)
 {
 	const struct xp_visitor_state *state = visitor->state;
-	const struct xp_frame frame = xp_visitor_own_frame(visitor);
+	const struct xp_frame frame = judged_frame(visitor);
 	const struct xp_known_frame known =
 		xp_visitor_find_frame(visitor, XP_STYLE_SYMBOLS | XP_STYLE_UNDESCRIBED, frame, 0);
 	const uint64_t range = state->options->address_range ?: 1;
