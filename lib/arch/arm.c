@@ -16,6 +16,7 @@ static const struct xp_register_layout registers = {
 	.count = XP_ARRAY_SIZE(dwarf_numbers),
 	.unwind_mask = (UINT64_C(1) << 33) - 1,
 	.general_mask = (UINT64_C(1) << 33) - 1,
+	.word_size = 8,
 	.pc = 32,
 	.sp = 31,
 	.fp = 29,

@@ -20,12 +20,45 @@ static const struct xp_register_layout registers = {
 	.unwind_mask = 0xff01ff,
 	.general_mask = 0xff0fff,
 	.vector_mask = UINT64_MAX << 32,
+	.word_size = 8,
 	.pc = 16,
 	.sp = 7,
 	.fp = 6,
 	.link = XP_DWARF_REGISTERS,
 	.record_ends_frame = true,
 	.code_address_mask = UINT64_MAX,
+};
+
+static const int8_t dwarf_numbers_32[] = { 0, 3, 1, 2, 6, 7, 5, 4, 8 };
+
+static const struct xp_register_layout registers_32 = {
+	.dwarf_numbers = dwarf_numbers_32,
+	.count = XP_ARRAY_SIZE(dwarf_numbers_32),
+	.unwind_mask = 0x1ff,
+	.general_mask = 0xffff,
+	.word_size = 4,
+	.pc = 8,
+	.sp = 4,
+	.fp = 5,
+	.link = XP_DWARF_REGISTERS,
+	.record_ends_frame = true,
+	.code_address_mask = UINT32_MAX,
+};
+
+static const uint8_t vdso_writer_32[] = {
+	0x83, 0xc4, 0x10,	/* add $16, %esp: to the auxiliary vector */
+	0x58, 0x59,		/* 1: pop %eax; pop %ecx */
+	0x85, 0xc0, 0x74, 0x17, /* test %eax, %eax; jz 2f */
+	0x83, 0xf8, 0x21,	/* cmp $AT_SYSINFO_EHDR, %eax */
+	0x75, 0xf5,		/* jne 1b */
+	0x0f, 0xb7, 0x51, 0x30, /* movzwl e_shnum(%ecx), %edx */
+	0x6b, 0xd2, 0x28,	/* imul $sizeof(Elf32_Shdr), %edx */
+	0x03, 0x51, 0x20,	/* add e_shoff(%ecx), %edx */
+	0x6a, 0x04, 0x58,	/* %eax = write */
+	0x6a, 0x01, 0x5b,	/* %ebx = 1 */
+	0xcd, 0x80,		/* int $0x80 */
+	0x6a, 0x01, 0x58,	/* 2: %eax = exit */
+	0x31, 0xdb, 0xcd, 0x80, /* xor %ebx, %ebx; int $0x80 */
 };
 
 static void name_register(unsigned int bit, struct xp_register_name *out)
@@ -173,6 +206,7 @@ static double tsc_frequency(void)
 const struct xp_arch xp_x86_64 = {
 	.uname_pattern = "x86_64",
 	.elf_machine = EM_X86_64,
+	.compat = &xp_i386,
 	.registers = &registers,
 	.instructions = &xp_x86_64_instructions,
 	.name_register = name_register,
@@ -192,6 +226,8 @@ const struct xp_arch xp_i386 = {
 	.uname_pattern = "*86*",
 	.elf_machine = EM_386,
 	.is_32_bit = true,
+	.registers = &registers_32,
+	.vdso_writer = { vdso_writer_32, sizeof(vdso_writer_32) },
 	.name_register = name_register,
 	.plt = { find_stubs_32, R_386_JMP_SLOT, R_386_GLOB_DAT, R_386_IRELATIVE, 11 },
 	.objdump = { "i386", true, { "j", "call", "loop" } },

@@ -3,6 +3,7 @@
 
 #include "fold.h"
 #include "xperf/base/text.h"
+#include "xperf/symbol/source.h"
 
 #define LEAST_NAMED_SHARE 0.1 /* percent */
 /* Every function hides its caller in its first and last instructions. */
@@ -169,6 +170,17 @@ static int decimals_of(double share)
 	return decimals;
 }
 
+static void explain_sources(const struct xp_objects *objects, struct xp_notices *notices)
+{
+	XP_VEC_FOREACH(object, &objects->all) {
+		const struct xp_error *problem =
+			object->binary ? xp_binary_source_problem(object->binary) : NULL;
+
+		if (problem)
+			xp_notice(notices, "%s; %s", problem->message, problem->remedy);
+	}
+}
+
 void xp_explain_unnamed(const struct xp_flaws *flaws, const struct xp_objects *objects,
 			const uint64_t *unnamed, size_t count, struct xp_notices *notices)
 {
@@ -176,6 +188,7 @@ void xp_explain_unnamed(const struct xp_flaws *flaws, const struct xp_objects *o
 	uint64_t other_samples = 0;
 	size_t named = 0;
 
+	explain_sources(objects, notices);
 	for (size_t index = 0; index < count; index++) {
 		const struct xp_object *object = &objects->all.items[index];
 		const uint64_t samples = unnamed[index];

@@ -35,7 +35,8 @@ void xp_chain_init(struct xp_chain *chain, struct xp_machine *machine, size_t ma
 void xp_chain_deinit(struct xp_chain *chain)
 {
 	xp_vec_deinit(&chain->links);
-	xp_unwinder_destroy(chain->unwinder);
+	xp_unwinder_destroy(chain->unwinders[false]);
+	xp_unwinder_destroy(chain->unwinders[true]);
 	free(chain->unwound);
 }
 
@@ -164,22 +165,27 @@ static bool locate_code(void *context, uint64_t address, struct xp_code_address 
 	return true;
 }
 
-/* False for a CPU whose registers are not known. */
-static bool prepare_unwinder(struct xp_chain *chain)
+/* NULL for a CPU whose registers are not known. */
+static struct xp_unwinder *unwinder_for(struct xp_chain *chain, uint64_t abi)
 {
-	if (chain->unwinder)
-		return true;
+	const bool is_32_bit = abi == PERF_SAMPLE_REGS_ABI_32;
 
-	const char *arch = chain->machine->objects.recording->env.arch;
+	if (!is_32_bit && abi != PERF_SAMPLE_REGS_ABI_64)
+		return NULL;
+	if (chain->unwinders[is_32_bit])
+		return chain->unwinders[is_32_bit];
+
+	const char *name = chain->machine->objects.recording->env.arch;
 	/* Only a recorder that was killed names none, and its file has hardly moved. */
-	const struct xp_register_layout *layout =
-		(arch ? xp_arch_of_uname(arch) : xp_arch_host())->registers;
+	const struct xp_arch *arch = name ? xp_arch_of_uname(name) : xp_arch_host();
 
-	if (!layout)
-		return false;
-	chain->unwinder = xp_unwinder_create(layout);
-	chain->unwound = XP_NEW_ARRAY(struct xp_unwound_frame, XP_UNWOUND_DEPTH_LIMIT);
-	return true;
+	if (arch->is_32_bit != is_32_bit)
+		arch = arch->compat;
+	if (!arch || !arch->registers)
+		return NULL;
+	if (!chain->unwound)
+		chain->unwound = XP_NEW_ARRAY(struct xp_unwound_frame, XP_UNWOUND_DEPTH_LIMIT);
+	return chain->unwinders[is_32_bit] = xp_unwinder_create(arch->registers);
 }
 
 /* Of a thread that slept from the start, only the stack pointer and program counter are known. */
@@ -243,13 +249,15 @@ static void add_unwound(struct question *asked)
 		.context = asked,
 	};
 
-	if (sample->user_registers.abi != PERF_SAMPLE_REGS_ABI_64 || !prepare_unwinder(chain)) {
+	struct xp_unwinder *unwinder = unwinder_for(chain, sample->user_registers.abi);
+
+	if (!unwinder) {
 		chain->cut = XP_CUT_NO_UNWINDER;
 		return;
 	}
 
 	const struct xp_unwind_result result =
-		xp_unwind(chain->unwinder, &input, chain->unwound, XP_UNWOUND_DEPTH_LIMIT);
+		xp_unwind(unwinder, &input, chain->unwound, XP_UNWOUND_DEPTH_LIMIT);
 
 	if (!asked->start_cpumode && result.count) {
 		asked->start = chain->unwound[0].address;

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <sys/mman.h>
+#include <sys/utsname.h>
 
 #include "xperf/base/text.h"
 
@@ -53,20 +54,57 @@ void xp_objects_deinit(struct xp_objects *objects)
 	xp_strpool_deinit(&objects->names);
 	xp_strpool_deinit(&objects->listed_paths);
 	xp_vec_deinit(&objects->listed_ids);
+	xp_map_deinit(&objects->latest);
 	xp_stored_deinit(&objects->stored);
+}
+
+/* Records that were made from /proc have no generation. */
+static bool is_same_file(const struct xp_binary_identity *a, const struct xp_binary_identity *b)
+{
+	return a->inode == b->inode && (!a->inode_generation || !b->inode_generation ||
+					a->inode_generation == b->inode_generation);
+}
+
+/* perf lists the build-id that a path has at the end, which is not that of earlier files there. */
+static void note_replacement(struct xp_objects *objects, uint32_t index)
+{
+	const struct xp_binary_identity *identity = &objects->all.items[index].identity;
+	const struct xp_file_place place = { identity->path, identity->device };
+
+	if (identity->kind != XP_BINARY_FILE || !identity->inode)
+		return;
+	uint32_t *latest = xp_map_get_or_add(&objects->latest, place, index);
+	struct xp_object *former = &objects->all.items[*latest];
+
+	objects->all.items[index].former = *latest == index ? 0 : *latest;
+	*latest = index;
+	if (is_same_file(&former->identity, identity))
+		return;
+	for (; former > objects->all.items && !former->replaced;
+	     former = &objects->all.items[former->former]) {
+		former->replaced = true;
+		if (former->id_is_listed) {
+			former->identity.build_id = (struct xp_build_id){ 0 };
+			former->binary = NULL;
+			former->messages_supplied = 0;
+		}
+	}
 }
 
 static uint32_t intern_object(struct xp_objects *objects, struct xp_object object)
 {
 	const struct xp_binary_identity *identity = &object.identity;
-	XP_AUTO_FREE char *key = xp_format(
-		"%d %d %s %" PRIx64 " %" PRIx64 " %" PRIx64 " %s %s", identity->kind,
-		object.has_symbols, xp_build_id_format(&identity->build_id).text, identity->device,
-		identity->inode, identity->inode_generation, object.name, identity->path);
+	XP_AUTO_FREE char *key =
+		xp_format("%d %d %d %s %" PRIx64 " %" PRIx64 " %" PRIx64 " %s %s", identity->kind,
+			  xp_is_compat_vdso(identity), object.has_symbols,
+			  xp_build_id_format(&identity->build_id).text, identity->device,
+			  identity->inode, identity->inode_generation, object.name, identity->path);
 	const uint32_t index = XP_OBJECT_FIRST_MAPPED + xp_strpool_intern(&objects->keys, key);
 
-	if (index == objects->all.count)
+	if (index == objects->all.count) {
 		add_object(objects, object);
+		note_replacement(objects, index);
+	}
 	return index;
 }
 
@@ -281,15 +319,39 @@ static uint64_t recording_end_ns(const struct xp_recording *recording)
 	return ((uint64_t)end + 1) * XP_NS_PER_SEC;
 }
 
+static bool is_of_this_host(const struct xp_recording *recording)
+{
+	struct utsname system;
+
+	return recording->env.hostname && !uname(&system) &&
+	       !strcmp(recording->env.hostname, system.nodename);
+}
+
+static void take_listed_id(struct xp_objects *objects, struct xp_object *object)
+{
+	struct xp_binary_identity *identity = &object->identity;
+	const struct xp_build_id id =
+		listed_build_id(objects, xp_is_compat_vdso(identity) ? "[vdso32]" : identity->path);
+
+	/* The later file's mapping may be yet to come, or it may never have run. */
+	if (id.size && identity->inode && !object->replaced && objects->symbolizer &&
+	    is_of_this_host(objects->recording) &&
+	    xp_was_replaced_by(objects->symbolizer, identity, &id))
+		identity->successor = id;
+	else
+		*(object->replaced ? &identity->successor : &identity->build_id) = id;
+	object->id_is_listed = true;
+}
+
 struct xp_binary *xp_objects_binary(struct xp_objects *objects, uint32_t object)
 {
 	struct xp_object *entry = &objects->all.items[object];
 
 	if (entry->binary || !entry->has_symbols)
 		return entry->binary;
-	if (!entry->identity.build_id.size)
-		entry->identity.build_id = listed_build_id(objects, entry->identity.path);
 	entry->identity.recorded_ns = recording_end_ns(objects->recording);
+	if (!entry->identity.build_id.size)
+		take_listed_id(objects, entry);
 	entry->identity.release = objects->recording->env.os_release;
 	entry->binary = xp_symbolizer_binary(objects->symbolizer, &entry->identity);
 	return entry->binary;

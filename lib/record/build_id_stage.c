@@ -44,9 +44,9 @@ struct build_id_stage {
 	struct xp_stage stage;
 	struct xp_stage_context context;
 	XP_MAP(struct file_key, struct file) files;
-	XP_MAP(struct inode, uint32_t) versions; /* how many of each have been seen */
-	struct xp_build_id vdso;
-	struct xp_buf copy; /* of the batch: a ring cannot be written to */
+	XP_MAP(struct inode, uint32_t) versions;    /* how many of each have been seen */
+	XP_MAP(uint64_t, struct xp_build_id) vdsos; /* by whether the process is a 32-bit one */
+	struct xp_buf copy;			    /* of the batch: a ring cannot be written to */
 };
 
 /* Whether a time of day lies between the record and now. Records of what existed have no time. */
@@ -111,9 +111,12 @@ static struct file identify(struct build_id_stage *ids, const struct xp_record *
 
 	if (!xp_mmap_decode(record, &mapping))
 		return (struct file){ 0 };
-	/* A 32-bit process has another vdso than this one. */
-	if (strcmp(mapping.path, "[vdso]") == 0 && mapping.start > UINT32_MAX)
-		return (struct file){ .id = ids->vdso };
+	if (strcmp(mapping.path, "[vdso]") == 0) {
+		const uint64_t compat = mapping.start <= UINT32_MAX;
+
+		return (struct file){ .id = *xp_map_get_or_add(&ids->vdsos, compat,
+							       xp_build_id_of_vdso(compat)) };
+	}
 	if (!mapping.inode)
 		return (struct file){ 0 };
 
@@ -181,6 +184,7 @@ static void destroy(struct xp_stage *stage)
 
 	xp_map_deinit(&ids->files);
 	xp_map_deinit(&ids->versions);
+	xp_map_deinit(&ids->vdsos);
 	xp_buf_deinit(&ids->copy);
 	free(ids);
 }
@@ -191,6 +195,5 @@ struct xp_stage *xp_build_id_stage_create(const struct xp_stage_context *context
 
 	ids->stage = (struct xp_stage){ .add = add, .destroy = destroy };
 	ids->context = *context;
-	ids->vdso = xp_build_id_of_vdso();
 	return &ids->stage;
 }

@@ -170,8 +170,11 @@ static void encode(const struct survey *survey, const struct sighting *sighting,
 			sample.head.ip = sighting->pc;
 			sample.head.cpumode = PERF_RECORD_MISC_USER;
 		}
+		/* /proc does not say, but a 64-bit process has its stack or its libc far higher. */
+		const bool is_32_bit = (sighting->pc | sighting->sp) <= UINT32_MAX;
+
 		sample.user_registers = (struct xp_sample_registers){
-			PERF_SAMPLE_REGS_ABI_64,
+			is_32_bit ? PERF_SAMPLE_REGS_ABI_32 : PERF_SAMPLE_REGS_ABI_64,
 			{ registers, fill_registers(attr->sample_regs_user, sighting, registers) }
 		};
 		sample.user_stack = (struct xp_bytes){ (const uint8_t *)sighting->stack.data,

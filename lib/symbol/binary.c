@@ -33,6 +33,7 @@ void xp_binary_destroy(struct xp_binary *binary)
 	xp_image_destroy(binary->debug);
 	xp_image_destroy(binary->image);
 	xp_error_destroy(binary->problem);
+	xp_error_destroy(binary->source_problem);
 	xp_address_ranges_deinit(&binary->supplied.ranges);
 	xp_vec_deinit(&binary->supplied.symbols);
 	xp_arena_deinit(&binary->supplied.arena);

@@ -62,6 +62,7 @@ struct xp_binary {
 	_Atomic bool loaded, variables_loaded;
 	enum xp_binary_status status;
 	struct xp_error *problem;
+	struct xp_error *_Atomic source_problem; /* read without waiting for a load */
 
 	struct xp_image *image; /* NULL if not found, and for names from kallsyms */
 	struct xp_image *debug; /* a separate file with its symbols or DWARF, or NULL */
@@ -118,9 +119,3 @@ bool xp_recorded_on_this_release(const struct xp_binary_identity *identity);
 
 /* The name itself, or a lasting demangled one. */
 const char *xp_symbolizer_show(struct xp_symbolizer *symbolizer, const char *name);
-
-/* A 32-bit process has a vdso of its own, which this one cannot see. */
-static inline bool xp_is_compat_vdso(const struct xp_binary_identity *identity)
-{
-	return identity->start && identity->start <= UINT32_MAX;
-}

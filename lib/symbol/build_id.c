@@ -64,9 +64,9 @@ struct xp_build_id xp_build_id_of_file(const char *path)
 	return image ? image->build_id : (struct xp_build_id){ 0 };
 }
 
-struct xp_build_id xp_build_id_of_vdso(void)
+struct xp_build_id xp_build_id_of_vdso(bool compat)
 {
-	XP_AUTO_IMAGE struct xp_image *image = xp_image_of_vdso();
+	XP_AUTO_IMAGE struct xp_image *image = xp_image_of_vdso(compat);
 
 	return image ? image->build_id : (struct xp_build_id){ 0 };
 }

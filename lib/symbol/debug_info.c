@@ -33,9 +33,10 @@ static void attach_shared(struct xp_binary *binary, struct xp_dwarf *dwarf, cons
 		dwarf->shared = open_dwarf(image);
 	}
 	dwarf->shared_image = image;
-	dwarf->shared_is_missing = !dwarf->shared;
 	if (dwarf->shared)
 		dwarf_setalt(dwarf->dwarf, dwarf->shared);
+	else
+		dwarf->missing_shared = XP_TAKE(full);
 }
 
 static struct xp_image *find_image(struct xp_binary *binary, struct xp_dwarf *dwarf)
@@ -96,5 +97,6 @@ void xp_dwarf_destroy(struct xp_dwarf *dwarf)
 	dwarf_end(dwarf->shared);
 	xp_image_destroy(dwarf->shared_image);
 	xp_image_destroy(dwarf->image);
+	free(dwarf->missing_shared);
 	free(dwarf);
 }

@@ -26,7 +26,7 @@ struct xp_dwarf {
 	/* What dwz moved out, to share between binaries. */
 	Dwarf *shared;
 	struct xp_image *shared_image;
-	bool shared_is_missing;
+	char *missing_shared; /* its path, if it was not found */
 
 	bool units_indexed;
 	XP_VEC(struct xp_unit) units;

@@ -121,7 +121,8 @@ static const struct xp_frame_rule *for_stub(struct xp_binary *binary, uint64_t o
 	const struct xp_arch *arch = binary->image->arch;
 	const struct xp_register_layout *layout = arch->registers;
 	const struct xp_symbol *stub = xp_symbol_table_find(&binary->stubs, offset);
-	const struct xp_recovery pushed = { layout->pc, XP_SAVED_AT_CFA, .offset = -8 };
+	const struct xp_recovery pushed = { layout->pc, XP_SAVED_AT_CFA,
+					    .offset = -layout->word_size };
 	struct xp_frame_rule rule = { .return_address = layout->link,
 				      .cfa = { .kind = XP_FROM_REGISTER, .base = layout->sp } };
 
@@ -129,7 +130,8 @@ static const struct xp_frame_rule *for_stub(struct xp_binary *binary, uint64_t o
 		return NULL;
 	if (layout->link == XP_DWARF_REGISTERS) {
 		rule.return_address = layout->pc;
-		rule.cfa.offset = offset - stub->start == arch->plt.after_push ? 16 : 8;
+		rule.cfa.offset =
+			layout->word_size * (offset - stub->start == arch->plt.after_push ? 2 : 1);
 		rule.count = 1;
 	}
 	return keep(&binary->arena, &rule, &pushed);

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <libdeflate.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -97,18 +96,6 @@ struct xp_image *xp_image_from_memory(const char *name, void *bytes, size_t size
 	image->memory = bytes;
 	image->elf = elf_memory(bytes, size);
 	return read_headers(image) ? XP_TAKE(image) : NULL;
-}
-
-struct xp_image *xp_image_of_vdso(void)
-{
-	const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
-
-	if (!header)
-		return NULL;
-	/* The section headers come last. */
-	const size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
-
-	return xp_image_from_memory("[vdso]", xp_memdup(header, size), size);
 }
 
 void xp_image_destroy(struct xp_image *image)

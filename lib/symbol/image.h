@@ -46,8 +46,8 @@ bool xp_image_resume_reading(struct xp_image *image);
 struct xp_image *xp_image_from_memory(const char *name, void *bytes, size_t size);
 /* From xz, zstd or gzip. NULL if it is none of them, damaged, too large, or holds no ELF file. */
 struct xp_image *xp_image_unpack(const char *name, struct xp_cursor packed);
-/* This process's; NULL if it has none. */
-struct xp_image *xp_image_of_vdso(void);
+/* This process's, or that of 32-bit ones, which takes running a program. NULL if there is none. */
+struct xp_image *xp_image_of_vdso(bool compat);
 void xp_image_destroy(struct xp_image *image);
 void xp_image_release(struct xp_image **image);
 #define XP_AUTO_IMAGE XP_AUTO(xp_image_release)

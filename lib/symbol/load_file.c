@@ -6,6 +6,7 @@
 #include <linux/fs.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -112,6 +113,9 @@ static const char *difference(const struct xp_binary *binary, const struct xp_im
 		return xp_build_id_equal(&recorded->build_id, &image->build_id)
 			       ? NULL
 			       : "its build-id differs";
+	if (recorded->successor.size && xp_build_id_equal(&recorded->successor, &image->build_id) &&
+	    recorded->inode != image->status.st_ino)
+		return "it replaced that file during the recording";
 	/* A copy has neither the inode nor the time, so the user's word stands. */
 	if (binary->symbolizer->options.symfs)
 		return NULL;
@@ -126,6 +130,22 @@ static const char *difference(const struct xp_binary *binary, const struct xp_im
 	if (limit && xp_timespec_ns(changed) > limit)
 		return "it was modified since";
 	return NULL;
+}
+
+bool xp_was_replaced_by(const struct xp_symbolizer *symbolizer,
+			const struct xp_binary_identity *identity, const struct xp_build_id *id)
+{
+	struct stat status;
+
+	/* The recording's end was rounded up, by as much as a second. */
+	if (symbolizer->options.symfs || stat(identity->path, &status) ||
+	    xp_pack32(major(status.st_dev), minor(status.st_dev)) != identity->device ||
+	    status.st_ino == identity->inode ||
+	    xp_timespec_ns(status.st_ctim) + XP_NS_PER_SEC > identity->recorded_ns)
+		return false;
+	const struct xp_build_id present = xp_build_id_of_file(identity->path);
+
+	return xp_build_id_equal(&present, id);
 }
 
 /* Adopts the file if it is the recorded one, and otherwise notes why not. */
@@ -240,8 +260,7 @@ bool xp_recorded_on_this_release(const struct xp_binary_identity *identity)
 void xp_load_vdso(struct xp_binary *binary)
 {
 	const struct xp_binary_identity *recorded = &binary->identity;
-	XP_AUTO_IMAGE struct xp_image *own =
-		xp_is_compat_vdso(recorded) ? NULL : xp_image_of_vdso();
+	XP_AUTO_IMAGE struct xp_image *own = xp_image_of_vdso(xp_is_compat_vdso(recorded));
 
 	if (own && (recorded->build_id.size ? xp_build_id_equal(&recorded->build_id, &own->build_id)
 					    : xp_recorded_on_this_release(recorded))) {
@@ -256,6 +275,7 @@ void xp_load_vdso(struct xp_binary *binary)
 				"report under the kernel that was recorded"));
 	else
 		xp_binary_refuse(binary, XP_BINARY_MISSING,
-				 xp_error_new("the vdso of a 32-bit process cannot be read"));
+				 xp_error_new("the recorded vdso cannot be read: this system has "
+					      "none, or runs no 32-bit programs"));
 	try_copies(binary);
 }

@@ -70,16 +70,25 @@ static bool is_special_file(const char *image_path, const char *directory, const
 	return !stat(full, &status) && !S_ISREG(status.st_mode);
 }
 
+/* Not through dwarf_attr_integrate(), which would open the file. */
+static const char *own_string(Dwarf_Die *die, unsigned int name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr(die, name, &attribute));
+}
+
+static const char *split_file_name(Dwarf_Die *unit)
+{
+	return own_string(unit, DW_AT_dwo_name) ?: own_string(unit, DW_AT_GNU_dwo_name);
+}
+
 /* libdw opens whatever a skeleton names, and would wait for ever at a FIFO. */
 static bool names_special_file(const struct xp_binary *binary, Dwarf_Die *unit)
 {
 	const struct xp_image *const images[] = { binary->image, binary->debug,
 						  binary->dwarf->image };
-	Dwarf_Attribute attribute;
-	const char *name =
-		dwarf_formstring(dwarf_attr(unit, DW_AT_dwo_name, &attribute))
-			?: dwarf_formstring(dwarf_attr(unit, DW_AT_GNU_dwo_name, &attribute));
-	const char *directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+	const char *name = split_file_name(unit), *directory = own_string(unit, DW_AT_comp_dir);
 
 	for (size_t i = 0; name && i < XP_ARRAY_SIZE(images); i++)
 		if (images[i] && (is_special_file(images[i]->path, ".", name) ||
@@ -101,15 +110,47 @@ bool xp_unit_entries(const struct xp_binary *binary, Dwarf_Die *unit)
 	return true;
 }
 
+/* For a unit whose entries could not be read. */
+static struct xp_error *missing_file(const struct xp_binary *binary, Dwarf_Die *unit)
+{
+	const char *shared = binary->dwarf->missing_shared;
+
+	if (shared)
+		return xp_error_remedy(
+			xp_error_new("%s has no inline frames: its shared debug file (dwz) is "
+				     "missing or of another build",
+				     binary->identity.path),
+			"put it at %s, or set DEBUGINFOD_URLS to a server that has it", shared);
+	const char *name = split_file_name(unit), *directory = own_string(unit, DW_AT_comp_dir);
+
+	if (!name)
+		return NULL;
+	const bool whole = *name == '/' || !directory || *directory != '/';
+
+	return xp_error_remedy(
+		xp_error_new("%s lacks inline frames: a .dwo file of its split debug information "
+			     "is missing or of another build",
+			     binary->identity.path),
+		"put it at %s%s%s%s, or build without -gsplit-dwarf and record again",
+		whole ? "" : directory, whole ? "" : "/", name,
+		whole && *name != '/' ? " in the binary's directory" : "");
+}
+
 static void index_scopes(const struct xp_binary *binary, struct xp_unit *unit)
 {
+	struct xp_dwarf *dwarf = binary->dwarf;
 	Dwarf_Die entries = unit->die;
 
-	/* Without the right shared file, libdw would take names from any file at its path. */
-	if (!unit->indexed && !binary->dwarf->shared_is_missing &&
-	    xp_unit_entries(binary, &entries))
-		index_children(unit, &entries, XP_NOT_FOUND, 0);
+	if (unit->indexed)
+		return;
 	unit->indexed = true;
+	/* Without the right shared file, libdw would take names from any file at its path. */
+	const bool readable = !dwarf->missing_shared && xp_unit_entries(binary, &entries);
+
+	if (readable)
+		index_children(unit, &entries, XP_NOT_FOUND, 0);
+	if (!binary->source_problem && (!readable || entries.addr == unit->die.addr))
+		((struct xp_binary *)binary)->source_problem = missing_file(binary, &unit->die);
 }
 
 static const char *string_of(Dwarf_Die *die, unsigned int name)
@@ -244,6 +285,11 @@ static struct xp_dwarf *lock_dwarf(struct xp_binary *binary)
 		xp_binary_load(binary);
 	pthread_mutex_lock(&binary->lock);
 	return xp_binary_dwarf(binary);
+}
+
+const struct xp_error *xp_binary_source_problem(struct xp_binary *binary)
+{
+	return binary->source_problem;
 }
 
 void xp_binary_files(struct xp_binary *binary, struct xp_found_files *files)

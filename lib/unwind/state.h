@@ -8,6 +8,7 @@
 struct xp_unwind_state {
 	uint64_t registers[XP_DWARF_REGISTERS];
 	uint64_t known; /* a bit for each register */
+	uint8_t word_size;
 	const uint8_t *stack;
 	uint64_t stack_start;
 	uint64_t stack_size;
@@ -35,12 +36,13 @@ static inline bool xp_unwind_state_read(struct xp_unwind_state *state, uint64_t 
 {
 	const uint64_t at = address - state->stack_start;
 
-	if (XP_UNLIKELY(at >= state->stack_size || state->stack_size - at < sizeof(*out))) {
+	if (XP_UNLIKELY(at >= state->stack_size || state->stack_size - at < state->word_size)) {
 		if (address >= state->stack_start)
-			state->stack_wanted = XP_MAX(state->stack_wanted, at + sizeof(*out));
+			state->stack_wanted = XP_MAX(state->stack_wanted, at + state->word_size);
 		return false;
 	}
-	*out = xp_load_u64(state->stack + at);
+	*out = state->word_size == sizeof(*out) ? xp_load_u64(state->stack + at)
+						: xp_load_u32(state->stack + at);
 	return true;
 }
 

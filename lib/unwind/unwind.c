@@ -136,16 +136,16 @@ static bool follow_frame_pointer(const struct xp_register_layout *layout,
 	static const uint64_t largest_frame = 1 << 20;
 	uint64_t record, fp, pc;
 
-	if (!xp_unwind_state_register(state, layout->fp, &record) || record % 8 ||
+	if (!xp_unwind_state_register(state, layout->fp, &record) || record % layout->word_size ||
 	    record - state->registers[layout->sp] > largest_frame ||
 	    !xp_unwind_state_read(state, record, &fp) ||
-	    !xp_unwind_state_read(state, record + 8, &pc) || !pc)
+	    !xp_unwind_state_read(state, record + layout->word_size, &pc) || !pc)
 		return false;
 	state->known = 0;
 	xp_unwind_state_set(state, layout->fp, fp);
 	xp_unwind_state_set(state, layout->pc, pc & layout->code_address_mask);
 	/* Where it is not the caller's, it is still a lower bound. */
-	state->registers[layout->sp] = record + 16;
+	state->registers[layout->sp] = record + 2 * layout->word_size;
 	state->known |= (uint64_t)layout->record_ends_frame << layout->sp;
 	return true;
 }
@@ -183,13 +183,16 @@ static bool follow_link_register(const struct xp_register_layout *layout,
 static bool start(const struct xp_register_layout *layout, const struct xp_unwind_input *input,
 		  struct xp_unwind_state *state)
 {
+	const uint64_t word_mask = UINT64_MAX >> (64 - 8 * layout->word_size);
 	const uint8_t *value = input->registers;
 
+	state->word_size = layout->word_size;
 	for (unsigned int bit = 0; bit < layout->count; bit++) {
 		if (!(input->register_mask >> bit & 1))
 			continue;
 		if (layout->dwarf_numbers[bit] >= 0)
-			xp_unwind_state_set(state, layout->dwarf_numbers[bit], xp_load_u64(value));
+			xp_unwind_state_set(state, layout->dwarf_numbers[bit],
+					    xp_load_u64(value) & word_mask);
 		value += sizeof(uint64_t);
 	}
 	return xp_unwind_state_register(state, layout->sp, &state->stack_start) &&

@@ -48,7 +48,7 @@ static void read_mappings(pid_t pid, struct xp_symbolizer *symbolizer, struct ma
 		mapping.offset = strtoull(line + strlen(" r-xp "), NULL, 16);
 		if (strstr(line, "[vdso]"))
 			identity = (struct xp_binary_identity){ XP_BINARY_VDSO, "[vdso]",
-								.build_id = xp_build_id_of_vdso() };
+								.build_id = xp_build_id_of_vdso(false) };
 		mapping.binary = identity.path ? xp_symbolizer_binary(symbolizer, &identity) : NULL;
 		if (line[3] == 'x')
 			xp_vec_push(mappings, mapping);

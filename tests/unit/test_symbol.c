@@ -159,7 +159,7 @@ TEST(this_program_is_named_while_many_load)
 TEST(the_vdso_is_named_only_if_it_is_this_one)
 {
 	struct xp_binary_identity identity = { .kind = XP_BINARY_VDSO,
-					       .build_id = xp_build_id_of_vdso() };
+					       .build_id = xp_build_id_of_vdso(false) };
 	void *vdso = dlopen("linux-vdso.so.1", RTLD_LAZY | RTLD_NOLOAD);
 
 	if (!vdso || !identity.build_id.size)

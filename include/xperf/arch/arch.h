@@ -31,6 +31,7 @@ struct xp_arch {
 	const char *uname_pattern; /* an extended glob of what `uname -m` says */
 	uint16_t elf_machine;	   /* EM_* */
 	bool is_32_bit;
+	const struct xp_arch *compat; /* that of the 32-bit programs which it also runs */
 
 	const struct xp_register_layout *registers;
 	const struct xp_instruction_set *instructions; /* see instruction.h */
@@ -49,6 +50,12 @@ struct xp_arch {
 		const char *symbol;
 		uint16_t saved_registers; /* their offset from sp; they lie in DWARF's order */
 	} signal_return;
+
+	/* A program that, given one argument and no environment, writes its vdso to stdout. */
+	struct {
+		const uint8_t *code;
+		size_t size;
+	} vdso_writer;
 
 	struct {
 		const char *machine;	 /* for -m */

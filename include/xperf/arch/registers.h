@@ -14,6 +14,8 @@ struct xp_register_layout {
 	uint64_t general_mask; /* all that any event can sample */
 	uint64_t vector_mask;  /* those that only some PMUs can */
 
+	uint8_t word_size; /* of an address, and of a register on the stack */
+
 	/* By DWARF number. */
 	uint8_t pc, sp, fp;
 	uint8_t link; /* XP_DWARF_REGISTERS where a call pushes its return address instead */

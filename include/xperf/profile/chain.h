@@ -27,7 +27,9 @@ struct xp_chain {
 	XP_VEC(struct xp_chain_link) links;
 	enum xp_cut cut; /* why it is known to lack its outer frames, or 0 */
 
-	struct xp_unwinder *unwinder; /* made when the first stack needs it */
+	struct xp_unwinder *unwinders[2];
+		/* of 64-bit processes, and of 32-bit ones */ /* made when the first stack needs it
+							       */
 	struct xp_unwound_frame *unwound;
 };
 

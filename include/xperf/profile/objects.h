@@ -1,6 +1,7 @@
 /* What addresses belong to: each binary once, however many processes map it. */
 #pragma once
 
+#include "xperf/base/map.h"
 #include "xperf/base/strpool.h"
 #include "xperf/data/sideband.h"
 #include "xperf/profile/space.h"
@@ -39,6 +40,9 @@ struct xp_object {
 	uint32_t name_index; /* in xp_objects.names */
 	char level;	     /* perf's letter: . user, k kernel, g and u in a guest, H hypervisor */
 	bool has_symbols;    /* there is a binary to ask */
+	uint32_t former;     /* the object that had its path before, or 0 */
+	bool replaced;	     /* another file was mapped from its path later */
+	bool id_is_listed;   /* its build-id is not its mapping's, but that listed for its path */
 	struct xp_binary_identity identity;
 	struct xp_binary *binary; /* see xp_objects_binary() */
 	size_t messages_supplied; /* how many of the stored ones its binary has had */
@@ -51,6 +55,11 @@ struct xp_frame {
 	uint64_t offset;
 };
 
+struct xp_file_place {
+	const char *path; /* in xp_objects.names */
+	uint64_t device;
+};
+
 struct xp_objects {
 	const struct xp_recording *recording;
 	struct xp_symbolizer *symbolizer;
@@ -61,6 +70,7 @@ struct xp_objects {
 	struct xp_strpool listed_paths;
 	XP_VEC(struct xp_build_id) listed_ids;
 	size_t listed_count;
+	XP_MAP(struct xp_file_place, uint32_t) latest; /* the object that last appeared there */
 	struct xp_stored stored;
 };
 

@@ -38,5 +38,7 @@ void xp_binary_files(struct xp_binary *binary, struct xp_found_files *files);
 struct xp_source_frames xp_binary_source(struct xp_binary *binary, uint64_t offset);
 /* The same without files and lines, which spares reading the unit's table of them. */
 struct xp_source_frames xp_binary_functions(struct xp_binary *binary, uint64_t offset);
+/* Why some of the answers so far lack inline frames, with a remedy; or NULL. Loads nothing. */
+const struct xp_error *xp_binary_source_problem(struct xp_binary *binary);
 /* Where the code at the offset was compiled, from which relative paths start; or NULL. */
 const char *xp_binary_source_directory(struct xp_binary *binary, uint64_t offset);

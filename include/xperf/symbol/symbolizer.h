@@ -63,8 +63,22 @@ struct xp_binary_identity {
 	uint64_t inode_generation;
 	uint64_t recorded_ns; /* since 1970: the recording's end, such as its file's mtime */
 	uint64_t mapped_ns;   /* since 1970: when it was first mapped */
-	const char *release;  /* of the recorded kernel, as uname -r */
+	struct xp_build_id successor; /* of a build that took its path during the recording */
+	const char *release;	      /* of the recorded kernel, as uname -r */
 };
+
+/* A 32-bit process has a vdso of its own. */
+static inline bool xp_is_compat_vdso(const struct xp_binary_identity *identity)
+{
+	return identity->kind == XP_BINARY_VDSO && identity->start && identity->start <= UINT32_MAX;
+}
+
+/*
+ * Whether the file that now has the path, and this build-id, took the place of the recorded one
+ * before the recording ended. Only for a recording of this host.
+ */
+bool xp_was_replaced_by(const struct xp_symbolizer *symbolizer,
+			const struct xp_binary_identity *identity, const struct xp_build_id *id);
 
 /* Does no I/O. The same binary gives the same object, whichever process mapped it. */
 struct xp_binary *xp_symbolizer_binary(struct xp_symbolizer *symbolizer,

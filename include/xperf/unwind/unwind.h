@@ -1,5 +1,5 @@
 /*
- * From a sample's user registers and stack bytes to its call chain, for x86-64 and arm64 on any
+ * From a sample's user registers and stack bytes to its call chain, for x86 and arm64 on any
  * host. Call-frame tables lead where a binary has them, and the frame pointer elsewhere.
  *
  * An unwinder is a cache of rules: keep one per thread, no longer than the symbolizer.
@@ -20,7 +20,7 @@ struct xp_code_address {
 	uint32_t object; /* the caller's own number for it */
 };
 
-/* Of a 64-bit process. The bytes need no alignment. */
+/* The bytes need no alignment. */
 struct xp_unwind_input {
 	uint64_t register_mask; /* the event's sample_regs_user */
 	const void *registers;	/* 8 bytes for each bit set */

@@ -37,7 +37,7 @@ struct xp_typing *xp_binary_typing(struct xp_binary *binary)
 	const struct xp_image *image = binary->image ?: dwarf->image;
 
 	/* Without the right shared file, libdw would take types from any file at its path. */
-	if (!dwarf->dwarf || dwarf->shared_is_missing || !image->arch->instructions)
+	if (!dwarf->dwarf || dwarf->missing_shared || !image->arch->instructions)
 		return NULL;
 	for (size_t i = 0; i < XP_ARRAY_SIZE(images); i++)
 		if (images[i])
