@@ -55,6 +55,7 @@ void xp_objects_deinit(struct xp_objects *objects)
 	xp_strpool_deinit(&objects->listed_paths);
 	xp_vec_deinit(&objects->listed_ids);
 	xp_map_deinit(&objects->latest);
+	xp_map_deinit(&objects->members);
 	xp_stored_deinit(&objects->stored);
 }
 
@@ -234,6 +235,35 @@ static struct xp_mapping map_generated(struct xp_objects *objects,
 	return map_range(mmap->start, mmap->size, 0, index);
 }
 
+/* A recorder that gave the mapping a build-id has named the member too. */
+static struct xp_archive_member member_of(struct xp_objects *objects,
+					  const struct xp_mmap_record *mmap)
+{
+	if (!mmap->offset || mmap->data || mmap->build_id.size || mmap->path[0] != '/' ||
+	    !objects->symbolizer)
+		return (struct xp_archive_member){ 0 };
+	const struct xp_file_offset key = { xp_strpool_copy(&objects->names, mmap->path),
+					    mmap->inode, mmap->offset };
+
+	return *xp_map_get_or_add(&objects->members, key,
+				  xp_symbolizer_member(objects->symbolizer, mmap->path,
+						       (pid_t)mmap->pid, mmap->offset));
+}
+
+static struct xp_mapping map_file(struct xp_objects *objects, const struct xp_mmap_record *mmap,
+				  struct xp_object object)
+{
+	const struct xp_archive_member member = member_of(objects, mmap);
+	XP_AUTO_FREE char *path = member.start ? xp_member_path(mmap->path, &member) : NULL;
+
+	if (path) {
+		object.identity.path = path;
+		object.name = xp_path_basename(path);
+	}
+	return map_range(mmap->start, mmap->size, mmap->offset - member.start - mmap->start,
+			 intern_object(objects, object));
+}
+
 struct xp_mapping xp_objects_map(struct xp_objects *objects, const struct xp_mmap_record *mmap,
 				 uint64_t time)
 {
@@ -266,8 +296,7 @@ struct xp_mapping xp_objects_map(struct xp_objects *objects, const struct xp_mma
 		return map_range(mmap->start, mmap->size, -mmap->start,
 				 intern_object(objects, object));
 	object.has_symbols = mmap->path[0] == '/';
-	return map_range(mmap->start, mmap->size, mmap->offset - mmap->start,
-			 intern_object(objects, object));
+	return map_file(objects, mmap, object);
 }
 
 struct xp_mapping xp_objects_map_ksymbol(struct xp_objects *objects,

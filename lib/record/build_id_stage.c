@@ -2,7 +2,8 @@
  * A build-id is read when its mapping is seen and stored in that record, so that it survives a kill
  * and no pass over the file is needed at the end. A mapping whose file has changed or gone by then
  * keeps its device and inode. So does a file without an id; if that is rewritten in place, the
- * upper half of its inode's generation tells the versions apart.
+ * upper half of its inode's generation tells the versions apart. A mapping from an archive is
+ * rewritten as one of the member, so that it is known when the archive is gone.
  */
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -12,6 +13,7 @@
 #include "xperf/base/io.h"
 #include "xperf/base/map.h"
 #include "xperf/data/sideband.h"
+#include "xperf/symbol/member.h"
 
 #define MISC_BUILD_ID (1 << 14)
 
@@ -33,11 +35,13 @@ struct inode {
 struct file_key {
 	struct inode inode;
 	uint64_t changed_ns;
+	uint64_t offset; /* 0 for the file as a whole */
 };
 
 struct file {
 	struct xp_build_id id;
 	uint32_t version;
+	struct xp_archive_member member;
 };
 
 struct build_id_stage {
@@ -47,6 +51,9 @@ struct build_id_stage {
 	XP_MAP(struct inode, uint32_t) versions;    /* how many of each have been seen */
 	XP_MAP(uint64_t, struct xp_build_id) vdsos; /* by whether the process is a 32-bit one */
 	struct xp_buf copy;			    /* of the batch: a ring cannot be written to */
+	XP_MAP(uint64_t, struct xp_archive_member)
+	members; /* by the offset of their record in that */
+	struct xp_built_batch renamed;
 };
 
 /* Whether a time of day lies between the record and now. Records of what existed have no time. */
@@ -104,6 +111,15 @@ static char *find_file(const struct build_id_stage *ids, const struct xp_record 
 	return path && !is_since(ids, record, status->st_ctim) ? xp_strdup(path) : NULL;
 }
 
+static struct file identify_member(const char *path, uint64_t offset, struct file whole)
+{
+	const struct xp_archive_member member = xp_member_at(path, offset);
+
+	return member.start ? (struct file){ xp_build_id_of_member(path, member.start),
+					     whole.version, member }
+			    : whole;
+}
+
 static struct file identify(struct build_id_stage *ids, const struct xp_record *record)
 {
 	struct xp_mmap_record mapping;
@@ -125,11 +141,15 @@ static struct file identify(struct build_id_stage *ids, const struct xp_record *
 	if (!path)
 		return (struct file){ .version = UNKNOWN_VERSION };
 
-	const struct file_key key = { { status.st_dev, status.st_ino },
-				      xp_timespec_ns(status.st_ctim) };
+	struct file_key key = { .inode = { status.st_dev, status.st_ino },
+				.changed_ns = xp_timespec_ns(status.st_ctim) };
 	uint32_t *versions = xp_map_get(&ids->versions, key.inode);
 
-	return *xp_map_get_or_add(&ids->files, key, { xp_build_id_of_file(path), (*versions)++ });
+	const struct file whole = *xp_map_get_or_add(
+		&ids->files, key, { .id = xp_build_id_of_file(path), .version = (*versions)++ });
+
+	key.offset = mapping.data ? 0 : mapping.offset;
+	return *xp_map_get_or_add(&ids->files, key, identify_member(path, key.offset, whole));
 }
 
 static void rewrite(struct build_id_stage *ids, struct xp_record *record)
@@ -145,6 +165,9 @@ static void rewrite(struct build_id_stage *ids, struct xp_record *record)
 	const struct file file = identify(ids, record);
 	struct stored_id stored = { .size = file.id.size };
 
+	if (file.member.start)
+		*xp_map_get(&ids->members, (uint64_t)((char *)record - ids->copy.data)) =
+			file.member;
 	if (!file.id.size) {
 		/* Files of data change all the time, and have no names to get wrong. */
 		if (file.version && !(record->misc & PERF_RECORD_MISC_MMAP_DATA))
@@ -155,6 +178,39 @@ static void rewrite(struct build_id_stage *ids, struct xp_record *record)
 	memcpy(stored.bytes, file.id.bytes, file.id.size);
 	memcpy((uint8_t *)record + STORED_ID_OFFSET, &stored, sizeof(stored));
 	record->misc |= MISC_BUILD_ID;
+}
+
+static bool append_as_member(struct build_id_stage *ids, const struct xp_record *record,
+			     const struct xp_archive_member *member)
+{
+	struct xp_mmap_record mapping;
+	struct xp_stamp stamp;
+	const struct xp_recorded_event *event =
+		xp_trailer_decode(ids->context.stored, record, &stamp.trailer);
+
+	if (!event || !xp_mmap_decode(record, &mapping))
+		return false;
+	XP_AUTO_FREE char *path = xp_member_path(mapping.path, member);
+
+	mapping.path = path;
+	mapping.offset -= member->start;
+	stamp.plan = &event->plan;
+	xp_mmap_encode(&ids->renamed.records, &mapping, &stamp);
+	return true;
+}
+
+static struct xp_error *pass_with_members(struct build_id_stage *ids, const struct xp_batch *batch)
+{
+	const struct xp_record *record;
+
+	for (uint64_t at = 0; (record = xp_batch_record(batch, at)); at += record->size) {
+		const struct xp_archive_member *member = xp_map_find(&ids->members, at);
+
+		if (!member || !append_as_member(ids, record, member))
+			xp_buf_append(&ids->renamed.records, record, record->size);
+	}
+	xp_map_deinit(&ids->members);
+	return xp_stage_pass_built(&ids->stage, &ids->renamed);
 }
 
 static struct xp_error *add(struct xp_stage *stage, const struct xp_batch *batch)
@@ -175,7 +231,7 @@ static struct xp_error *add(struct xp_stage *stage, const struct xp_batch *batch
 		}
 		rewrite(ids, (struct xp_record *)(ids->copy.data + *offset));
 	}
-	return xp_stage_pass(stage, &passed);
+	return ids->members.count ? pass_with_members(ids, &passed) : xp_stage_pass(stage, &passed);
 }
 
 static void destroy(struct xp_stage *stage)
@@ -186,6 +242,7 @@ static void destroy(struct xp_stage *stage)
 	xp_map_deinit(&ids->versions);
 	xp_map_deinit(&ids->vdsos);
 	xp_buf_deinit(&ids->copy);
+	xp_built_batch_deinit(&ids->renamed);
 	free(ids);
 }
 

@@ -66,6 +66,7 @@ struct xp_binary {
 
 	struct xp_image *image; /* NULL if not found, and for names from kallsyms */
 	struct xp_image *debug; /* a separate file with its symbols or DWARF, or NULL */
+	uint64_t member_start;	/* in its archive, or 0 */
 	uint64_t shift;		/* the kernel's offsets less its link addresses */
 
 	struct xp_symbol_table functions;

@@ -64,6 +64,14 @@ struct xp_build_id xp_build_id_of_file(const char *path)
 	return image ? image->build_id : (struct xp_build_id){ 0 };
 }
 
+struct xp_build_id xp_build_id_of_member(const char *archive, uint64_t start)
+{
+	XP_AUTO_IMAGE struct xp_image *image = NULL;
+
+	xp_error_destroy(xp_image_open_member(archive, start, &image));
+	return image ? image->build_id : (struct xp_build_id){ 0 };
+}
+
 struct xp_build_id xp_build_id_of_vdso(bool compat)
 {
 	XP_AUTO_IMAGE struct xp_image *image = xp_image_of_vdso(compat);

@@ -123,8 +123,10 @@ static struct xp_error *make_entry(const char *cache, const struct xp_build_id *
 }
 
 /* A copy, not a hard link as perf makes: that would change with a file rewritten in place. */
-static struct xp_error *copy_file(const char *from, const char *to, mode_t mask)
+static struct xp_error *copy_file(const char *from, const struct xp_image *member, const char *to,
+				  mode_t mask)
 {
+	uint64_t left = member ? xp_image_extent(member) : UINT64_MAX;
 	XP_AUTO_NEW_FILE struct xp_new_file copy = { 0 };
 	XP_AUTO_FREE char *bytes = xp_alloc(COPY_STEP, 1);
 	XP_AUTO_CLOSE int fd = -1;
@@ -132,7 +134,10 @@ static struct xp_error *copy_file(const char *from, const char *to, mode_t mask)
 
 	XP_TRY(xp_open_regular(from, &fd));
 	XP_TRY(xp_new_file_open(&copy, to, fstat(fd, &status) ? S_IRUSR : status.st_mode & mask));
-	for (ssize_t size; (size = read(fd, bytes, COPY_STEP));) {
+	if (member && lseek(fd, (off_t)member->start, SEEK_SET) < 0)
+		return xp_error_os(errno, "cannot read %s", from);
+	for (ssize_t size; (size = read(fd, bytes, XP_MIN(left, (uint64_t)COPY_STEP)));
+	     left -= size) {
 		if (size < 0)
 			return xp_error_os(errno, "cannot read %s", from);
 		XP_TRY(xp_write_all(copy.fd, to, bytes, (size_t)size));
@@ -158,7 +163,7 @@ struct addition {
 	bool replace;
 };
 
-/* From a file, or else from an image in memory. */
+/* From a file, from an image in memory, or with both from a member of an archive. */
 static struct xp_error *add_file(const struct addition *addition, const char *name,
 				 const char *from, const struct xp_image *image)
 {
@@ -171,7 +176,8 @@ static struct xp_error *add_file(const struct addition *addition, const char *na
 	if (!from)
 		return copy_memory(image, to);
 	/* /proc/kallsyms shows its addresses only to some. */
-	return copy_file(from, to, strcmp(from, XP_PROC_KALLSYMS) ? ~(S_IWGRP | S_IWOTH) : S_IRWXU);
+	return copy_file(from, image, to,
+			 strcmp(from, XP_PROC_KALLSYMS) ? ~(S_IWGRP | S_IWOTH) : S_IRWXU);
 }
 
 struct xp_error *xp_cache_add(const char *cache, struct xp_binary *binary, bool replace)
@@ -199,7 +205,7 @@ struct xp_error *xp_cache_add(const char *cache, struct xp_binary *binary, bool 
 		const struct addition shared = { cache, file->build_id, file->path, replace };
 
 		XP_TRY(add_file(is_shared ? &shared : &addition, is_own ? "elf" : "debug",
-				file->path, NULL));
+				file->path, is_own && binary->image->start ? binary->image : NULL));
 	}
 	return NULL;
 }

@@ -56,6 +56,16 @@ static uint8_t rank_of(const GElf_Sym *symbol)
 	       (binding != STB_WEAK) << 1 | (binding == STB_GLOBAL);
 }
 
+/* Of made-up sections, those of whole segments come last. */
+static size_t section_around(const struct section_headers *sections, uint64_t address)
+{
+	size_t index = sections->count - 1;
+
+	while (index && address - sections->items[index].sh_addr >= sections->items[index].sh_size)
+		index--;
+	return index;
+}
+
 static void collect_table(const struct xp_image *image, const struct section_headers *sections,
 			  size_t table_index, enum xp_symbol_class wanted,
 			  struct xp_candidates *candidates)
@@ -71,6 +81,9 @@ static void collect_table(const struct xp_image *image, const struct section_hea
 		return;
 	xp_vec_reserve(candidates, candidates->count + table.entries->d_size / sizeof(symbol));
 	for (size_t i = 0; (name = xp_symtab_entry(&table, i, &symbol)); i++) {
+		if (image->has_made_up_sections && symbol.st_shndx &&
+		    symbol.st_shndx < SHN_LORESERVE)
+			symbol.st_shndx = section_around(sections, symbol.st_value);
 		if (symbol.st_shndx >= sections->count || symbol.st_shndx >= SHN_LORESERVE)
 			continue;
 		const GElf_Shdr *section = &sections->items[symbol.st_shndx];

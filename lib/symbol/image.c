@@ -5,11 +5,15 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "sections.h"
 #include "xperf/base/io.h"
 #include "xperf/base/text.h"
 
 /* No deflate stream grows by more. */
 #define HIGHEST_DEFLATE_RATIO 1032
+
+/* For made-up section headers, of which there are under 80. */
+#define SECTIONS_ROOM 8192
 
 static struct xp_image *create(const char *path, int fd)
 {
@@ -46,6 +50,7 @@ static bool read_headers(struct xp_image *image)
 	for (int i = 0; gelf_getphdr(image->elf, i, &segment); i++) {
 		if (segment.p_type == PT_NOTE)
 			read_notes(image, segment.p_offset, segment.p_filesz, segment.p_align);
+		image->is_dynamic |= segment.p_type == PT_DYNAMIC;
 		if (segment.p_type == PT_LOAD)
 			xp_vec_push(&image->segments, { segment.p_vaddr, segment.p_offset,
 							segment.p_filesz, segment.p_flags & PF_X });
@@ -53,7 +58,62 @@ static bool read_headers(struct xp_image *image)
 	return true;
 }
 
-static struct xp_error *open_image(const char *path, bool unmapped, struct xp_image **out)
+static bool read_view(struct xp_image *image, uint8_t *bytes, size_t size)
+{
+	elf_end(image->elf);
+	xp_vec_deinit(&image->segments);
+	image->build_id = (struct xp_build_id){ 0 };
+	image->elf = elf_memory((char *)bytes, size);
+	return read_headers(image);
+}
+
+static bool make_up_sections(struct xp_image *image, uint8_t *bytes, size_t size)
+{
+	const uint64_t offset = xp_align_up(size, sizeof(uint64_t));
+	XP_AUTO_BUF struct xp_buf sections = { 0 };
+
+	xp_elf_set_sections(bytes, 0, 0);
+	if (!read_view(image, bytes, size))
+		return false;
+	const uint16_t count =
+		xp_make_sections(image->elf, xp_cursor_over(bytes, size), offset, &sections);
+
+	memcpy(bytes + offset, sections.data, sections.size);
+	xp_elf_set_sections(bytes, offset, count);
+	image->has_made_up_sections = true;
+	return read_view(image, bytes, offset + sections.size);
+}
+
+/* libelf maps only whole files, and leaves no room behind them. */
+static bool open_view(struct xp_image *image)
+{
+	const uint64_t file_size = (uint64_t)image->status.st_size;
+	/* This machine's pages may be larger than the recorded one's. */
+	const size_t skipped = image->start % (size_t)getpagesize();
+	char magic[SELFMAG];
+
+	if (image->start > file_size || file_size - image->start < sizeof(Elf64_Ehdr) ||
+	    pread(image->fd, magic, SELFMAG, (off_t)image->start) != SELFMAG ||
+	    memcmp(magic, ELFMAG, SELFMAG) != 0)
+		return false;
+	const size_t size = file_size - image->start, room = skipped + size + SECTIONS_ROOM;
+	const int access = PROT_READ | PROT_WRITE, flags = MAP_PRIVATE | MAP_NORESERVE;
+	uint8_t *view = mmap(NULL, room, access, flags | MAP_ANONYMOUS, -1, 0);
+
+	if (view == MAP_FAILED)
+		return false;
+	image->view = view;
+	image->view_size = room;
+	image->unmapped = false;
+	if (mmap(view, skipped + size, access, flags | MAP_FIXED, image->fd,
+		 (off_t)(image->start - skipped)) == MAP_FAILED)
+		return false;
+	return (read_view(image, view + skipped, size) && !xp_image_lacks_sections(image)) ||
+	       make_up_sections(image, view + skipped, size);
+}
+
+static struct xp_error *open_image(const char *path, uint64_t start, bool unmapped,
+				   struct xp_image **out)
 {
 	int fd;
 
@@ -63,22 +123,49 @@ static struct xp_error *open_image(const char *path, bool unmapped, struct xp_im
 	if (fstat(fd, &image->status))
 		return xp_error_os(errno, "cannot read %s", path);
 	/* Private, since decompressing a section rewrites its header. */
-	image->elf = elf_begin(fd, unmapped ? ELF_C_READ : ELF_C_READ_MMAP_PRIVATE, NULL);
+	if (!start)
+		image->elf = elf_begin(fd, unmapped ? ELF_C_READ : ELF_C_READ_MMAP_PRIVATE, NULL);
 	image->unmapped = unmapped;
-	if (!read_headers(image))
-		return xp_error_new("%s is not an ELF file", path);
+	image->start = start;
+	if ((!read_headers(image) || xp_image_lacks_sections(image)) && !open_view(image))
+		return xp_error_code(
+			xp_error_new(start ? "%s has no ELF file where one was recorded"
+					   : "%s is not an ELF file",
+				     path),
+			ENOEXEC);
 	*out = XP_TAKE(image);
 	return NULL;
 }
 
 struct xp_error *xp_image_open(const char *path, struct xp_image **out)
 {
-	return open_image(path, false, out);
+	return open_image(path, 0, false, out);
 }
 
 struct xp_error *xp_image_open_unmapped(const char *path, struct xp_image **out)
 {
-	return open_image(path, true, out);
+	return open_image(path, 0, true, out);
+}
+
+struct xp_error *xp_image_open_member(const char *path, uint64_t start, struct xp_image **out)
+{
+	return open_image(path, start, false, out);
+}
+
+uint64_t xp_image_extent(const struct xp_image *image)
+{
+	const GElf_Ehdr *file = &image->header;
+	uint64_t end = 0;
+	GElf_Shdr header;
+
+	XP_VEC_FOREACH(segment, &image->segments)
+		end = XP_MAX(end, segment->offset + segment->size);
+	if (image->has_made_up_sections)
+		return end;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));)
+		if (gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS)
+			end = XP_MAX(end, header.sh_offset + header.sh_size);
+	return XP_MAX(end, file->e_shoff + (uint64_t)file->e_shnum * file->e_shentsize);
 }
 
 void xp_image_stop_reading(struct xp_image *image)
@@ -103,6 +190,8 @@ void xp_image_destroy(struct xp_image *image)
 	if (!image)
 		return;
 	elf_end(image->elf);
+	if (image->view)
+		munmap(image->view, image->view_size);
 	xp_close(&image->fd);
 	xp_vec_deinit(&image->segments);
 	XP_VEC_FOREACH(section, &image->inflated)
@@ -162,7 +251,8 @@ void xp_image_pin_frame_tables(const struct xp_image *image)
 
 void xp_image_drop_descriptor(struct xp_image *image)
 {
-	if (image->fd >= 0 && !image->unmapped && !elf_cntl(image->elf, ELF_C_FDREAD))
+	if (image->fd >= 0 && !image->unmapped &&
+	    (image->view || !elf_cntl(image->elf, ELF_C_FDREAD)))
 		xp_close(&image->fd);
 }
 

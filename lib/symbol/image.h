@@ -28,6 +28,12 @@ struct xp_image {
 	struct stat status; /* of the file, when it was opened */
 	bool unmapped;
 	void *memory; /* the bytes, if they came from no file */
+	/* A mapping of our own, for a member of an archive or a file with made-up sections. */
+	uint8_t *view;
+	size_t view_size;
+	uint64_t start;		   /* of a member, in the file */
+	bool has_made_up_sections; /* so its symbols' indexes of sections mean nothing */
+	bool is_dynamic;
 	GElf_Ehdr header;
 	const struct xp_arch *arch;
 	struct xp_build_id build_id;
@@ -36,6 +42,11 @@ struct xp_image {
 };
 
 XP_MUST_USE struct xp_error *xp_image_open(const char *path, struct xp_image **out);
+/* Of the ELF file that starts at that offset, a multiple of 4096. */
+XP_MUST_USE struct xp_error *xp_image_open_member(const char *path, uint64_t start,
+						  struct xp_image **out);
+/* Up to the end of the last thing that its headers describe. */
+uint64_t xp_image_extent(const struct xp_image *image);
 /* Reads what is asked for instead of mapping it, so a file that shrinks meanwhile does no harm. */
 XP_MUST_USE struct xp_error *xp_image_open_unmapped(const char *path, struct xp_image **out);
 /* Closes the file of an unmapped image: only what has been read stays available. */

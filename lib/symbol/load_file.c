@@ -12,6 +12,7 @@
 
 #include "xperf/base/io.h"
 #include "xperf/base/text.h"
+#include "xperf/symbol/member.h"
 #include "xperf/system/maps.h"
 
 /* --symfs replaces the root for every binary, so a directory with just this one would not do. */
@@ -87,7 +88,8 @@ void xp_binary_adopt(struct xp_binary *binary, struct xp_image *image)
 	}
 	convert_to_offsets(image, &candidates);
 	xp_symbol_table_build(&binary->functions, &candidates);
-	if (binary->symbolizer->options.copy_names)
+	if (binary->symbolizer->options.copy_names ||
+	    (binary->symbolizer->options.for_recorder && image->view))
 		XP_VEC_FOREACH(symbol, &binary->functions.symbols)
 			symbol->linkage_name =
 				xp_arena_strdup(&binary->arena, symbol->linkage_name);
@@ -154,9 +156,10 @@ static XP_PRINTF(2) bool try_path(struct xp_binary *binary, const char *path_for
 	const struct xp_binary_identity *recorded = &binary->identity;
 	XP_AUTO_FREE char *path = XP_FORMAT_ARGUMENTS(path_format);
 	XP_AUTO_IMAGE struct xp_image *image = NULL;
-	struct xp_error *error = binary->symbolizer->options.for_recorder
-					 ? xp_image_open_unmapped(path, &image)
-					 : xp_image_open(path, &image);
+	struct xp_error *error =
+		binary->member_start ? xp_image_open_member(path, binary->member_start, &image)
+		: binary->symbolizer->options.for_recorder ? xp_image_open_unmapped(path, &image)
+							   : xp_image_open(path, &image);
 
 	if (error) {
 		error = xp_error_remedy(error, "%s",
@@ -240,6 +243,7 @@ void xp_load_file(struct xp_binary *binary)
 	XP_AUTO_FREE char *path = xp_recorded_path(binary);
 	const pid_t first = binary->identity.pid, latest = binary->latest_pid;
 
+	binary->member_start = xp_member_split(path);
 	if (try_path(binary, "%s%s", xp_symbolizer_root(binary->symbolizer), path))
 		return;
 	if (!binary->symbolizer->options.symfs &&

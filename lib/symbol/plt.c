@@ -6,25 +6,35 @@
 
 #include "xperf/base/map.h"
 
+enum {
+	STUB_ALIGNMENT = 16,
+	SHORTEST_STUB = 8
+};
+
+struct target {
+	const char *name;
+	bool only_for_stubs; /* other code does not jump through its slot */
+};
+
 struct plt {
 	const struct xp_image *image;
 	const struct xp_symbol_table *functions;
 	struct xp_arena *names;
 	struct xp_candidates *candidates;
-	XP_MAP(uint64_t, const char *) targets; /* by slot */
+	XP_MAP(uint64_t, struct target) targets; /* by slot */
 };
 
 static void add_stub(struct plt *plt, const struct xp_plt_stub *stub)
 {
-	const char *const *target = xp_map_find(&plt->targets, stub->slot);
+	const struct target *target = xp_map_find(&plt->targets, stub->slot);
 	uint64_t offset;
 
 	if (!target || !xp_image_code_offset(plt->image, stub->address, &offset))
 		return;
-	const size_t length = strcspn(*target, "@");
+	const size_t length = strcspn(target->name, "@");
 	char *name = xp_arena_alloc(plt->names, length + sizeof("@plt"));
 
-	memcpy(mempcpy(name, *target, length), "@plt", sizeof("@plt"));
+	memcpy(mempcpy(name, target->name, length), "@plt", sizeof("@plt"));
 	xp_vec_push(plt->candidates, { .start = offset, .size = stub->size, .name = name });
 }
 
@@ -34,12 +44,17 @@ static const char *target_of(const struct plt *plt, const struct xp_symtab *symb
 	const struct xp_arch *arch = plt->image->arch;
 	const uint32_t type = GELF_R_TYPE(relocation->r_info);
 	GElf_Sym symbol;
-	uint64_t offset;
+	uint64_t offset, address = relocation->r_addend;
 
 	if (type == arch->plt.jump_slot || type == arch->plt.glob_dat)
 		return xp_symtab_entry(symbols, GELF_R_SYM(relocation->r_info), &symbol);
-	if (type != arch->plt.irelative ||
-	    !xp_image_code_offset(plt->image, relocation->r_addend, &offset))
+	if (type != arch->plt.irelative)
+		return NULL;
+	/* A relocation without an addend has it in its slot. */
+	if (!address)
+		xp_image_read(plt->image, relocation->r_offset, &address,
+			      arch->registers->word_size);
+	if (!xp_image_code_offset(plt->image, address, &offset))
 		return NULL;
 	const struct xp_symbol *resolver = xp_symbol_table_find(plt->functions, offset);
 
@@ -69,7 +84,51 @@ static void read_relocations(struct plt *plt, Elf_Scn *section, const GElf_Shdr 
 		const char *target = target_of(plt, &symbols, &relocation);
 
 		if (target && target[0])
-			(void)xp_map_get_or_add(&plt->targets, relocation.r_offset, target);
+			(void)xp_map_get_or_add(&plt->targets, relocation.r_offset,
+						{ target, GELF_R_TYPE(relocation.r_info) !=
+								  plt->image->arch->plt.glob_dat });
+	}
+}
+
+/* Without real sections, stubs are told from other jumps by their slots and their neighbours. */
+static void search_code(struct plt *plt, Elf_Scn *section, const GElf_Shdr *header, uint64_t got)
+{
+	const uint64_t skipped = -header->sh_addr % STUB_ALIGNMENT;
+	struct xp_plt_section code = { xp_section_bytes(section), header->sh_addr + skipped,
+				       STUB_ALIGNMENT, got };
+	XP_AUTO_VEC struct xp_plt_stubs stubs = { 0 };
+	uint64_t low = UINT64_MAX, high = 0, offset;
+
+	xp_cursor_bytes(&code.code, skipped);
+	plt->image->arch->plt.find_stubs(&code, &stubs);
+	XP_VEC_FOREACH(stub, &stubs) {
+		const struct target *target = xp_map_find(&plt->targets, stub->slot);
+
+		if (!target || !xp_image_code_offset(plt->image, stub->address, &offset) ||
+		    xp_symbol_table_find(plt->functions, offset)) {
+			stub->size = 0;
+		} else if (target->only_for_stubs) {
+			low = XP_MIN(low, stub->address);
+			high = XP_MAX(high, stub->address + stub->size);
+		}
+	}
+	for (size_t i = stubs.count; i--;)
+		if (stubs.items[i].size && stubs.items[i].address + stubs.items[i].size == low)
+			low = stubs.items[i].address;
+	for (size_t i = 0; i < stubs.count; i++) {
+		struct xp_plt_stub stub = stubs.items[i];
+
+		if (!stub.size || stub.address < low || stub.address > high)
+			continue;
+		high = XP_MAX(high, stub.address + stub.size);
+		/* Two short ones share a place. */
+		if (i && stubs.items[i - 1].address == stub.address) {
+			stub.address += SHORTEST_STUB;
+			stub.size = SHORTEST_STUB;
+		} else if (i + 1 < stubs.count && stubs.items[i + 1].address == stub.address) {
+			stub.size = SHORTEST_STUB;
+		}
+		add_stub(plt, &stub);
 	}
 }
 
@@ -102,6 +161,10 @@ void xp_collect_plt(const struct xp_image *image, const struct xp_symbol_table *
 							  header.sh_entsize, got },
 				&stubs);
 	}
+	for (Elf_Scn *section = NULL;
+	     image->has_made_up_sections && (section = elf_nextscn(image->elf, section));)
+		if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR)
+			search_code(&plt, section, &header, got);
 	XP_VEC_FOREACH(stub, &stubs)
 		add_stub(&plt, stub);
 	xp_map_deinit(&plt.targets);

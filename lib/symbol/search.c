@@ -3,6 +3,7 @@
 #include <zlib.h>
 
 #include "xperf/base/text.h"
+#include "xperf/symbol/member.h"
 
 #define DEBUG_DIRECTORY "/usr/lib/debug"
 
@@ -39,14 +40,17 @@ static struct xp_image *in_perf_cache(const char *cache, enum xp_file_role role,
 	const struct xp_build_id_text hex = xp_build_id_format(id);
 	XP_AUTO_FREE char *entry = xp_format("%s/.build-id/%.2s/%s", cache, hex.text, hex.text + 2);
 
+	XP_AUTO_FREE char *file = xp_format("%s/elf", entry);
+
+	/* `xperf archive` packs a member's whole archive. */
 	if (role == XP_EXECUTABLE)
-		return xp_open_build(id, "%s/elf", entry) ?: xp_open_build(id, "%s/vdso", entry);
+		return xp_open_build(id, "%s", file) ?: xp_open_build(id, "%s/vdso", entry) ?: xp_open_member_build(file, id);
 	struct xp_image *image = xp_open_build(id, "%s/debug", entry);
 
 	if (image)
 		return image;
 	/* The copy may date from before the binary was stripped. */
-	XP_AUTO_IMAGE struct xp_image *copy = xp_open_build(id, "%s/elf", entry);
+	XP_AUTO_IMAGE struct xp_image *copy = xp_open_build(id, "%s", file);
 
 	return copy && xp_image_section(copy, ".symtab") ? XP_TAKE(copy) : NULL;
 }
@@ -121,6 +125,8 @@ struct xp_image *xp_find_debug_file(const struct xp_binary *binary)
 	struct debug_link link = { &binary->image->build_id, xp_cursor_string(&bytes), 0 };
 	XP_AUTO_FREE char *path = xp_recorded_path(binary);
 
+	/* A member's debug file lies beside its archive. */
+	xp_member_split(path);
 	xp_cursor_bytes(&bytes, -(strlen(link.name) + 1) & 3);
 	link.crc = xp_cursor_u32(&bytes);
 

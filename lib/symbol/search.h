@@ -7,6 +7,8 @@
 /* NULL unless the file is there and has this build-id. */
 XP_PRINTF(2)
 struct xp_image *xp_open_build(const struct xp_build_id *id, const char *path_format, ...);
+/* Likewise for any member of an archive. */
+struct xp_image *xp_open_member_build(const char *path, const struct xp_build_id *id);
 /* In the debug directory's index, perf's cache, and last from debuginfod. NULL if nowhere. */
 struct xp_image *xp_find_by_build_id(struct xp_symbolizer *symbolizer, enum xp_file_role role,
 				     const struct xp_build_id *id);

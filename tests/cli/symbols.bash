@@ -70,3 +70,31 @@ build_stripped() {
 	objcopy --only-keep-debug program program.debug
 	strip program
 }
+
+require_32_bit() {
+	{ gcc -m32 -xc - -o is-32-bit <<<'int main(void) { return 0; }' && ./is-32-bit; } 2>/dev/null ||
+		skip "32-bit programs cannot be built or run"
+}
+
+# damage_sections FILE none|beyond|garbage|zeros|nameless: in ways that leave it running.
+damage_sections() {
+	python3 - "$@" <<-'END'
+		import random, struct, sys
+		path, how = sys.argv[1:]
+		data = bytearray(open(path, "rb").read())
+		form, place, counts = ("<Q", 40, 58) if data[4] == 2 else ("<I", 32, 46)
+		start, = struct.unpack_from(form, data, place)
+		size = len(data) - start
+		if how == "none":
+		    struct.pack_into(form, data, place, 0)
+		    struct.pack_into("<3H", data, counts, 0, 0, 0)
+		    del data[start:]
+		elif how == "beyond":
+		    struct.pack_into(form, data, place, 0x7ffffff0)
+		elif how == "nameless":
+		    struct.pack_into("<H", data, counts + 4, 999)
+		else:
+		    data[start:] = bytes(size) if how == "zeros" else random.Random(1).randbytes(size)
+		open(path, "wb").write(data)
+	END
+}

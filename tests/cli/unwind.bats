@@ -2,6 +2,7 @@
 # The unwinder, at every instruction of a program.
 
 load common
+load symbols
 
 setup() {
 	common_setup
@@ -49,6 +50,23 @@ assert_all_whole() {
 	require_command ld.lld
 	build_and_step -fuse-ld=lld -Wl,-z,now
 	assert_all_whole
+}
+
+@test "every stack of a 32-bit program is whole" {
+	require_32_bit
+	for options in -Wl,-z,now '-Wl,-z,lazy -fno-pie -no-pie -fno-omit-frame-pointer'; do
+		# shellcheck disable=SC2086
+		build_and_step -m32 $options
+		assert_all_whole
+	done
+}
+
+@test "every stack is whole without section headers" {
+	build_and_step -Wl,-z,now -rdynamic
+	damage_sections program none
+	step ./program
+	assert_empty "$(matching -Ev '^whole _start;.*;main(;|$)' stacks)"
+	assert_stack ';main;.*;qsort@plt$'
 }
 
 @test "through lazy binding" {

@@ -1,6 +1,7 @@
 /* Registers, a stack, and then the ELF file whose tables and symbols the unwinder goes by. */
 #include "xperf/unwind/unwind.h"
 #include "fuzz.h"
+#include "xperf/symbol/member.h"
 
 enum {
 	/* The input has 16 bits for each, so that a change is likely to give an address. */
@@ -9,6 +10,8 @@ enum {
 	STACK_START = 0x7000,
 	FRAME_CAPACITY = 24,
 	START_COUNT = 64,
+	IS_32_BIT = 0x80,
+	IN_ARCHIVE = 0x40,
 };
 
 struct process {
@@ -58,11 +61,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
 	static const struct xp_symbolizer_options options = { .symfs = "root-with-input",
 							      .offline = true };
-	static const struct xp_binary_identity identity = { XP_BINARY_FILE, .path = "/program" };
 	struct xp_cursor in = xp_cursor_over(bytes, size);
 	const uint8_t choice = xp_cursor_u8(&in);
-	const struct xp_register_layout *layout =
-		xp_arch_of_uname(choice & 1 ? "aarch64" : "x86_64")->registers;
+	const struct xp_register_layout *layout = xp_arch_of_uname(choice & 1		? "aarch64"
+								   : choice & IS_32_BIT ? "i686"
+											: "x86_64")
+							  ->registers;
 	uint64_t registers[REGISTER_COUNT], stack[STACK_WORDS];
 	struct xp_unwound_frame frames[FRAME_CAPACITY];
 	struct xp_symbolizer *symbolizer;
@@ -72,6 +76,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	write_input(in.at, in.left);
 	REQUIRE(accepted(xp_symbolizer_create(&options, &symbolizer)));
 
+	const struct xp_archive_member member = xp_symbolizer_member(
+		symbolizer, "/program", 0, choice & IN_ARCHIVE ? in.left / 4096 * 4096 : 0);
+	XP_AUTO_FREE char *path =
+		member.start ? xp_member_path("/program", &member) : xp_strdup("/program");
+	const struct xp_binary_identity identity = { XP_BINARY_FILE, .path = path };
 	struct process process = { xp_symbolizer_binary(symbolizer, &identity), in.left };
 	struct xp_unwinder *unwinder = xp_unwinder_create(layout);
 	const struct xp_unwind_input input = { .register_mask = layout->unwind_mask,
@@ -87,7 +96,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 
 		REQUIRE(count <= FRAME_CAPACITY);
 		name_frames(frames, count);
-		*register_in(registers, layout, layout->pc) += 1 + (choice >> 1);
+		*register_in(registers, layout, layout->pc) += 1 + (choice >> 1 & 31);
 	}
 	xp_binary_variable(process.binary, stack[0]);
 	xp_unwinder_destroy(unwinder);

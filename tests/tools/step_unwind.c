@@ -47,8 +47,11 @@ static void read_mappings(pid_t pid, struct xp_symbolizer *symbolizer, struct ma
 		mapping.end = strtoull(line + 1, &line, 16);
 		mapping.offset = strtoull(line + strlen(" r-xp "), NULL, 16);
 		if (strstr(line, "[vdso]"))
-			identity = (struct xp_binary_identity){ XP_BINARY_VDSO, "[vdso]",
-								.build_id = xp_build_id_of_vdso(false) };
+			identity = (struct xp_binary_identity){
+				XP_BINARY_VDSO, "[vdso]",
+				.build_id = xp_build_id_of_vdso(mapping.start <= UINT32_MAX),
+				.start = mapping.start
+			};
 		mapping.binary = identity.path ? xp_symbolizer_binary(symbolizer, &identity) : NULL;
 		if (line[3] == 'x')
 			xp_vec_push(mappings, mapping);
@@ -68,20 +71,31 @@ static bool locate(void *context, uint64_t address, struct xp_code_address *out)
 	return false;
 }
 
+static bool is_32_bit(pid_t pid)
+{
+	struct user_regs_struct r;
+	struct iovec filled = { &r, sizeof(r) };
+
+	check(!ptrace(PTRACE_GETREGSET, pid, NT_PRSTATUS, &filled), "ptrace");
+	return filled.iov_len < sizeof(r);
+}
+
 /* In the order of the layout's unwind_mask. Returns the stack pointer. */
 static uint64_t read_registers(pid_t pid, uint64_t out[XP_DWARF_REGISTERS])
 {
 	struct user_regs_struct r;
 
-	check(!ptrace(PTRACE_GETREGSET, pid, NT_PRSTATUS, &(struct iovec){ &r, sizeof(r) }),
-	      "ptrace");
 #ifdef __x86_64__
+	/* This form is the same for a 32-bit process. */
+	check(!ptrace(PTRACE_GETREGS, pid, NULL, &r), "ptrace");
 	const uint64_t ordered[] = { r.rax, r.rbx, r.rcx, r.rdx, r.rsi, r.rdi, r.rbp, r.rsp, r.rip,
 				     r.r8,  r.r9,  r.r10, r.r11, r.r12, r.r13, r.r14, r.r15 };
 
 	memcpy(out, ordered, sizeof(ordered));
 	return r.rsp;
 #else
+	check(!ptrace(PTRACE_GETREGSET, pid, NT_PRSTATUS, &(struct iovec){ &r, sizeof(r) }),
+	      "ptrace");
 	memcpy(out, &r, XP_DWARF_REGISTERS * sizeof(*out));
 	return r.sp;
 #endif
@@ -139,8 +153,9 @@ int main(int argc, char **argv)
 	      "symbolizer");
 
 	const size_t stack_size = strtoul(argv[1], NULL, 0), capacity = strtoul(argv[2], NULL, 0);
-	const struct xp_register_layout *layout = xp_arch_of_uname(system.machine)->registers;
 	const pid_t pid = run_to_first_stop(argv + 3);
+	const struct xp_arch *arch = xp_arch_of_uname(system.machine);
+	const struct xp_register_layout *layout = (is_32_bit(pid) ? arch->compat : arch)->registers;
 	XP_AUTO_FREE char *memory_path = xp_format("/proc/%d/mem", pid);
 	XP_AUTO_CLOSE int memory = open(memory_path, O_RDONLY);
 	XP_AUTO_FREE void *stack = xp_alloc(stack_size, 1);

@@ -6,6 +6,7 @@
 #include "xperf/data/sideband.h"
 #include "xperf/profile/space.h"
 #include "xperf/profile/stored.h"
+#include "xperf/symbol/member.h"
 
 /* The first objects stand for addresses that nothing maps; their offsets are the addresses. */
 enum {
@@ -60,6 +61,11 @@ struct xp_file_place {
 	uint64_t device;
 };
 
+struct xp_file_offset {
+	const char *path; /* likewise */
+	uint64_t inode, offset;
+};
+
 struct xp_objects {
 	const struct xp_recording *recording;
 	struct xp_symbolizer *symbolizer;
@@ -71,6 +77,7 @@ struct xp_objects {
 	XP_VEC(struct xp_build_id) listed_ids;
 	size_t listed_count;
 	XP_MAP(struct xp_file_place, uint32_t) latest; /* the object that last appeared there */
+	XP_MAP(struct xp_file_offset, struct xp_archive_member) members;
 	struct xp_stored stored;
 };
 

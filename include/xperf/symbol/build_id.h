@@ -22,6 +22,7 @@ bool xp_build_id_equal(const struct xp_build_id *a, const struct xp_build_id *b)
 
 /* These give size 0 for whatever has no id, is not ELF or cannot be read. */
 struct xp_build_id xp_build_id_of_file(const char *path);
+struct xp_build_id xp_build_id_of_member(const char *archive, uint64_t start);
 struct xp_build_id xp_build_id_of_vdso(bool compat); /* compat: that of 32-bit processes */
 struct xp_build_id xp_build_id_of_kernel(void);
 /* A loaded module, named as in /proc/modules. */

@@ -34,9 +34,16 @@ static bool append_with_id(struct mapping_id_stage *ids, const struct xp_record 
 
 	const struct xp_recorded_event *event =
 		xp_trailer_decode(recording, record, &stamp.trailer);
-	const uint32_t object = xp_objects_map(&ids->objects, &mapping, stamp.trailer.time).object;
+	const struct xp_mapping mapped =
+		xp_objects_map(&ids->objects, &mapping, stamp.trailer.time);
+	const struct xp_binary_identity *identity = &ids->objects.all.items[mapped.object].identity;
 
-	mapping.build_id = xp_object_build_id(&ids->objects, object, ids->notices);
+	/* The id may be that of a member of an archive, which the record must then name. */
+	if (identity->kind == XP_BINARY_FILE) {
+		mapping.path = identity->path;
+		mapping.offset = mapping.start + mapped.to_offset;
+	}
+	mapping.build_id = xp_object_build_id(&ids->objects, mapped.object, ids->notices);
 	if (!event || !mapping.build_id.size)
 		return false;
 	stamp.plan = &event->plan;
