@@ -56,9 +56,8 @@ static void explain_switching(const struct xp_hist *hist, const struct xp_hist_e
 	if (has_waits(hist->profile->recording))
 		xp_notice(notices,
 			  "finish_task_switch has %.1f%% of %s, and much of that is likely the "
-			  "cost of "
-			  "recording each switch; --off-cpu=basic, --user-callchains and -F 99 "
-			  "each cost less",
+			  "cost of recording each switch; for the time on the CPU, record with -F "
+			  "99 and without --off-cpu",
 			  share, event->event->name);
 	else if (restarts_at_switches(&event->event->attr))
 		xp_notice(

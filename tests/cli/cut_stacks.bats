@@ -107,11 +107,12 @@ assert_no_remedy() {
 @test "a binary that the recorder could not read" {
 	build -fomit-frame-pointer
 	cp ends copy
-	# It runs from a descriptor, and has ended before its first sample is unwound.
+	# It runs from a descriptor, and has ended before the recorder looks for it.
 	exec {program}<ends
 	rm ends
-	provoke 'could not be read while recording' 'keep it in place' \
-		xperf record -e cpu-clock:u --call-graph unwind "/proc/self/fd/$program"
+	# shellcheck disable=SC2016  # for the measured shell
+	provoke 'could not be read while recording' 'keep it in place' xperf record -e cpu-clock:u -F 999 \
+		--call-graph unwind,2048 sh -c 'kill -STOP $PPID; "$0"; kill -CONT $PPID' "/proc/self/fd/$program"
 	provoke 'could not be read while recording' 'keep it in place' xperf report --folded
 	mv copy ends
 	remedied profile unwind
@@ -135,6 +136,19 @@ assert_no_remedy() {
 	provoke 'do not reach the start of their thread' '--call-graph unwind' profile fp frames 3
 	remedied profile unwind frames 3
 	assert_share remedied '^ends;_start;'
+}
+
+@test "a frame pointer that leads astray in some of the stacks" {
+	[[ $(uname -m) == x86_64 ]] || skip "elsewhere tables count from the frame pointer"
+	build -fno-omit-frame-pointer
+	mv ends good
+	build -fomit-frame-pointer
+	local mixed=(-q -e cpu-clock:u sh -c './good; ./good; ./good; ./ends mislead')
+	xperf record -g "${mixed[@]}"
+	provoke 'keeps no frame pointer; record' 'code in ends ' xperf report --folded
+	xperf record --call-graph unwind "${mixed[@]}"
+	remedied xperf report --folded
+	assert_contains "$(<remedied)" ';main;mislead;work;spin '
 }
 
 @test "a leaf without a frame pointer hides its caller, and one that has it does not" {

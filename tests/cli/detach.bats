@@ -123,6 +123,10 @@ assert_said_once() {
 	assert_contains "$output" "most of the command's CPU time was not measured"
 	run -0 unprivileged ./xperf stat -e faults sh -c './split 100; true'
 	assert_lacks "$output" "not measured"
+	((EUID == 0)) || return 0
+	provoke "most of the command's CPU time" 'use -a' unprivileged ./xperf stat -e faults sh -c './secret 300; true'
+	unset SYSFS_PATH
+	remedied unprivileged --{inh,ambient}-caps=+perfmon ./xperf stat -a -e faults sh -c './secret 300; true'
 }
 
 @test "-a still has the waits of a program that changes its user" {

@@ -238,5 +238,8 @@ make_limited_cgroup() {
 	run -0 xperf record --off-cpu -m 8 sh -c 'kill -STOP $PPID; "$0" pipe 20; kill -CONT $PPID' "$WORKLOADS/waking"
 	assert_matches "$output" 'ring buffers of [0-9]+ KiB; raise -m to [0-9]+[KM], or'
 	xperf record -q --off-cpu taskset -c "$CPU" "$WORKLOADS/waking" pipe 20000
-	assert_matches "$(xperf report --event cpu-clock -g none 2>&1)" 'finish_task_switch has [0-9.]+% of cpu-clock.*cost of recording'
+	provoke 'cost of recording each switch' '-F 99 and without --off-cpu' xperf report --event cpu-clock -g none
+	xperf record -q -e cpu-clock -F 99 taskset -c "$CPU" "$WORKLOADS/waking" pipe 20000
+	remedied xperf report
+	assert_lacks "$(<remedied.err)" 'finish_task_switch has'
 }

@@ -165,11 +165,12 @@ app;main;work;schedule;[preempted] 100000"
 			sample kernel=1 ip=$(at 1) repeat=20
 			sample kernel=1 ip=$(at 2) repeat=3
 		EOF
-		xperf report 2>&1
+		xperf report
 	}
-	assert_matches "$(switching period=250000 fields=ip,tid,time)" 'finish_task_switch has 20.0% of cpu-clock.*-F 99 or -a'
-	assert_lacks "$(switching period=250000 fields=ip,tid,time,cpu)" "the cost of"
-	assert_lacks "$(switching period=10101010 fields=ip,tid,time)" "the cost of"
+	provoke 'restarting the sampling timer' '-F 99 or -a' switching period=250000 fields=ip,tid,time
+	assert_contains "$(<provoked.err)" 'finish_task_switch has 20.0% of cpu-clock'
+	remedied switching period=250000 fields=ip,tid,time,cpu
+	remedied switching period=10101010 fields=ip,tid,time
 	assert_contains "$(xperf report -S perf_output_copy --percentage relative 2>&1)" "perf_* functions have 100.0%"
 }
 

@@ -52,6 +52,18 @@ KEPT static void with_frame(size_t size, int has_hole)
 	sink++;
 }
 
+/* Its caller's frame pointer is replaced by one that leads to no code. */
+KEPT static void mislead(void)
+{
+	static void *const nowhere[2] = { NULL, (void *)0x1234 };
+	const void *volatile *record = __builtin_frame_address(0);
+	const void *saved = *record;
+
+	*record = nowhere;
+	work();
+	*record = saved;
+}
+
 int main(int argc, char **argv)
 {
 	static char other_stack[1 << 17];
@@ -68,11 +80,14 @@ int main(int argc, char **argv)
 		swapcontext(&back, &fiber);
 	} else if (!strcmp(shape, "sigaltstack")) {
 		sigaltstack(&other, NULL);
-		sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = handle, .sa_flags = SA_ONSTACK },
+		sigaction(SIGUSR1,
+			  &(struct sigaction){ .sa_handler = handle, .sa_flags = SA_ONSTACK },
 			  NULL);
 		raise(SIGUSR1);
 	} else if (!strcmp(shape, "bytes") || !strcmp(shape, "hole")) {
 		with_frame((size_t)size, !strcmp(shape, "hole"));
+	} else if (!strcmp(shape, "mislead")) {
+		mislead();
 	} else {
 		recurse(size);
 	}

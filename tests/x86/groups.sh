@@ -14,13 +14,6 @@ shares() {
 	sed -n 's/.*was on the PMU for \([0-9.]*\)%.*/\1/p' <<<"$output"
 }
 
-# limit_sample_rate HZ: the kernel takes a new limit only while it may lower it by itself.
-limit_sample_rate() {
-	echo 25 >/proc/sys/kernel/perf_cpu_time_max_percent
-	echo "$1" >/proc/sys/kernel/perf_event_max_sample_rate
-	echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent
-}
-
 # on skl/6.1 zen4/6.12
 test_sampled_metrics_are_split_to_run_beside_the_watchdog() {
 	local first second

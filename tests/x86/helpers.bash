@@ -63,3 +63,10 @@ served_on_this_model() {
 	[[ $MODEL != zen* ]] || fast='load_l1=L1 '
 	echo "load_contended=L3 ${fast}load_l2=L2 load_l3=L3 load_ram=Other store=L1"
 }
+
+# limit_sample_rate HZ: the kernel takes a new limit only while it may lower it by itself.
+limit_sample_rate() {
+	echo 25 >/proc/sys/kernel/perf_cpu_time_max_percent
+	echo "$1" >/proc/sys/kernel/perf_event_max_sample_rate
+	echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent
+}

@@ -235,9 +235,10 @@ static void notice_doubts(const struct xp_lock_reader *reader, struct xp_notices
 		xp_notice(notices, "the recording tells of a loss too late, so two waits for a "
 				   "sleeping lock may have been taken for one");
 	if (has_sleepers && rings > 0 && rings < reader->gaps.recording->env.cpus_online)
-		xp_notice(notices,
-			  "if only some CPUs were recorded, two waits of a thread that "
-			  "moved may have been taken for one; record all, and give -C here");
+		xp_notice(
+			notices,
+			"if only some CPUs were recorded, two waits of a thread that "
+			"moved may have been taken for one; record all, and give -C with -i here");
 }
 
 void xp_lock_waits_finish(struct xp_lock_waits *waits, struct xp_notices *notices)
