@@ -87,7 +87,7 @@ day_of_a_thread() {
 	echo 40 >level
 	echo 0 >total
 	# shellcheck disable=SC2016
-	xperf record -q -e cpu-clock:u -f level,unit=C -F total,unit=B --file-interval 10 bash -c '
+	xperf record -q -e cpu-clock:u -f level,name=level,unit=C -F total,name=total,unit=B --file-interval 10 bash -c '
 		for value in 40 90 none 50; do echo $value >new; mv new level; echo $((sum += 1000)) >new; mv new total; sleep 0.4; done'
 	xperf report --trace-json trace.json
 	counter() { jq -c --arg name "$1" "[.traceEvents[] | select(.ph == \"C\" and .name == \$name)] | $2" trace.json; }

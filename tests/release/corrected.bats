@@ -138,3 +138,14 @@ teardown() {
 	run -0 released stat -e uretprobe:throwing:_start true
 	run -125 xperf stat -e uretprobe:throwing:_start true
 }
+
+@test "diff --fail-above fails a total that doubled, which passed if no one row stood out" {
+	local samples
+	for samples in 10 20; do
+		printf 'event name=cpu-clock\nsample ip=0x1000 repeat=%d\n' "$samples" >script
+		printf "sample ip=0x1000 pid=%d repeat=$samples\n" {2..40} >>script
+		"$TOOLS/mkrecording" "$samples.data" <script
+	done
+	run -0 released diff -s pid --fail-above 5 10.data 20.data
+	run -1 xperf diff -s pid --fail-above 5 10.data 20.data
+}
