@@ -70,7 +70,12 @@ static void add_side(struct xp_diff *diff, int side, struct xp_strpool *identiti
 		const uint32_t index = xp_strpool_intern(identities, xp_buf_text(&identity));
 
 		if (index == diff->rows.count)
-			xp_vec_push(&diff->rows, (struct xp_diff_row){ .labels = labels });
+			xp_vec_push(&diff->rows,
+				    (struct xp_diff_row){
+					    .identity = xp_arena_strndup(&diff->arena,
+									 xp_buf_text(&identity),
+									 identity.size),
+					    .labels = labels });
 		xp_sums_add(&diff->rows.items[index].sums[side], &xp_ref_row(&ref)->sums);
 		xp_sums_add(&diff->total.sums[side], &xp_ref_row(&ref)->sums);
 	}

@@ -1,6 +1,10 @@
 #include "xperf/system/workload.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <link.h>
+#include <malloc.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -23,6 +27,47 @@ static bool is_missing(int code)
 	return code == ENOENT || code == ENOTDIR;
 }
 
+static bool redirect(int fd, const char *path, int flags)
+{
+	XP_AUTO_CLOSE int opened = open(path, flags | O_CLOEXEC);
+
+	return opened >= 0 && dup2(opened, fd) >= 0;
+}
+
+/* Those pages come back from the file when they are used. */
+static int drop_read_only_pages(struct dl_phdr_info *object, size_t size, void *context)
+{
+	const uintptr_t page_mask = (uintptr_t)getpagesize() - 1;
+
+	(void)size, (void)context;
+	for (size_t i = 0; i < object->dlpi_phnum; i++) {
+		const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+		const uintptr_t start = object->dlpi_addr + segment->p_vaddr;
+
+		if (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W))
+			madvise((void *)(start & ~page_mask), segment->p_memsz, MADV_DONTNEED);
+	}
+	return 0;
+}
+
+/*
+ * The peak that wait4() gives begins at what the process held before exec. This brings that below
+ * what any program with a C library needs, and tells the parent what CPU time it took.
+ */
+static void shed_memory(int gate)
+{
+	XP_AUTO_CLOSE int peak = open("/proc/self/clear_refs", O_WRONLY | O_CLOEXEC);
+
+	malloc_trim(0);
+	dl_iterate_phdr(drop_read_only_pages, NULL);
+
+	const uint64_t spent_ns = xp_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+
+	/* 5 resets the peak. Without /proc, it stays too high for the smallest programs. */
+	(void)!write(peak, "5", 1);
+	send(gate, &spent_ns, sizeof(spent_ns), MSG_NOSIGNAL);
+}
+
 /*
  * One byte through the gate lets it go. It answers with an errno, or by closing the gate in exec.
  */
@@ -37,6 +82,12 @@ static _Noreturn void run_child(char *const *argv, const struct xp_workload_setu
 	if (setup->stdout_to_stderr)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
 	sigprocmask(SIG_SETMASK, &setup->blocked, NULL);
+	if (setup->input && !redirect(STDIN_FILENO, setup->input, O_RDONLY))
+		_exit(XP_EXIT_NOT_EXECUTABLE);
+	if (setup->discards_output && redirect(STDOUT_FILENO, "/dev/null", O_WRONLY))
+		dup2(STDOUT_FILENO, STDERR_FILENO);
+	if (setup->sheds_memory)
+		shed_memory(gate);
 	if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) != 1)
 		_exit(EXIT_FAILURE);
 	execvp(argv[0], argv);
@@ -67,6 +118,11 @@ struct xp_error *xp_workload_fork(char *const *argv, const struct xp_workload_se
 	}
 	*workload =
 		(struct xp_workload){ .pid = pid, .gate = xp_take_fd(&ours), .program = argv[0] };
+	xp_close(&theirs);
+	/* Waiting also keeps the shedding out of the run's time. */
+	if (setup->sheds_memory)
+		TEMP_FAILURE_RETRY(
+			read(workload->gate, &workload->setup_ns, sizeof(workload->setup_ns)));
 	return NULL;
 }
 
@@ -113,6 +169,16 @@ void xp_workload_signal(const struct xp_workload *workload, int signal)
 	kill(workload->pid, SIGCONT);
 }
 
+/* Returns what is left to take from elsewhere. */
+static uint64_t deduct(struct timeval *time, uint64_t ns)
+{
+	const uint64_t had = xp_timeval_ns(*time), left = had - XP_MIN(had, ns);
+
+	*time = (struct timeval){ (time_t)(left / XP_NS_PER_SEC),
+				  (suseconds_t)(left % XP_NS_PER_SEC / XP_NS_PER_US) };
+	return ns - (had - left);
+}
+
 void xp_workload_reap(struct xp_workload *workload, struct xp_workload_result *result)
 {
 	int status = 0;
@@ -124,6 +190,7 @@ void xp_workload_reap(struct xp_workload *workload, struct xp_workload_result *r
 		xp_workload_signal(workload, SIGKILL);
 	xp_close(&workload->gate);
 	TEMP_FAILURE_RETRY(wait4(workload->pid, &status, 0, &result->usage));
+	deduct(&result->usage.ru_utime, deduct(&result->usage.ru_stime, workload->setup_ns));
 	result->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 	result->status =
 		result->signal ? XP_EXIT_SIGNAL_BASE + result->signal : WEXITSTATUS(status);

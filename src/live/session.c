@@ -187,6 +187,9 @@ struct xp_error *xp_session_create(const struct xp_session_options *options,
 	session->signal_fd = -1;
 	xp_workload_setup_save(&session->setup);
 	session->setup.stdout_to_stderr = options->stdout_to_stderr;
+	session->setup.discards_output = options->discards_output;
+	session->setup.sheds_memory = options->sheds_memory;
+	session->setup.input = options->input;
 	/* Now, so that files opened after many events find room too. */
 	xp_raise_descriptor_limit();
 	XP_TRY(xp_control_init(&session->control, options->control));

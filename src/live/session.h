@@ -27,6 +27,9 @@ struct xp_session_options {
 	const char *control;   /* or NULL */
 	bool takes_sigusr2;    /* see xp_session_take_sigusr2() */
 	bool stdout_to_stderr; /* for the workload, when xperf writes data to stdout */
+	/* As in struct xp_workload_setup. */
+	bool discards_output, sheds_memory;
+	const char *input;
 };
 
 /* clang-format off */

@@ -1,5 +1,6 @@
 #include "output/escape.h"
 
+#include <ctype.h>
 #include <locale.h>
 #include <wchar.h>
 
@@ -74,6 +75,21 @@ void xp_escape_label(struct xp_buf *out, const char *text)
 		xp_buf_append(out, *text == '\n' ? "n" : text, 1);
 	}
 	xp_buf_puts(out, "\"");
+}
+
+void xp_escape_markdown(struct xp_buf *out, const char *text)
+{
+	XP_AUTO_FREE char *plain = xp_escaped(text);
+
+	for (const char *at = plain; *at; at++) {
+		const bool joins_words = *at == '_' && at > plain &&
+					 isalnum((unsigned char)at[-1]) &&
+					 isalnum((unsigned char)at[1]);
+
+		if (strchr("\\`*_[]<>|&~$#@:", *at) && !joins_words)
+			xp_buf_puts(out, "\\");
+		xp_buf_append(out, at, 1);
+	}
 }
 
 void xp_escape_json(struct xp_buf *out, const char *text)

@@ -9,6 +9,8 @@
 void xp_escape_terminal(struct xp_buf *out, const char *text);
 /* As for a terminal but keeping newlines and tabs, and quoted by RFC 4180 where it must be. */
 void xp_escape_csv(struct xp_buf *out, const char *text, const char *separator);
+/* As for a terminal, and with a backslash before what Markdown would take for markup. */
+void xp_escape_markdown(struct xp_buf *out, const char *text);
 /* With the quotes. Each byte of invalid UTF-8 becomes the four characters \xNN. */
 void xp_escape_json(struct xp_buf *out, const char *text);
 /* The value of a Prometheus label, with the quotes: as for a terminal, but keeping line ends. */

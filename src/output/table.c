@@ -137,3 +137,32 @@ void xp_table_print(struct xp_table *table, const char *separator, bool header, 
 		fwrite(line.data, 1, line.size, stream);
 	}
 }
+
+void xp_table_print_markdown(const struct xp_table *table, FILE *stream)
+{
+	XP_AUTO_BUF struct xp_buf out = { 0 };
+	XP_AUTO_BUF struct xp_buf text = { 0 };
+
+	XP_VEC_FOREACH(column, &table->columns) {
+		xp_buf_puts(&out, "| ");
+		xp_escape_markdown(&out, column->title);
+		xp_buf_puts(&out, " ");
+	}
+	xp_buf_puts(&out, "|\n");
+	XP_VEC_FOREACH(column, &table->columns)
+		xp_buf_puts(&out, column->right_aligned ? "|--:" : "|---");
+	xp_buf_puts(&out, "|\n");
+	for (size_t row = 0; row < table->row_count; row++) {
+		for (size_t column = 0; column < table->columns.count; column++) {
+			const struct xp_cell cell = table->cell(table->owner, row, column);
+
+			xp_buf_resize(&text, 0);
+			xp_cell_terminal_text(&cell, &text);
+			xp_buf_puts(&out, "| ");
+			xp_escape_markdown(&out, xp_buf_text(&text));
+			xp_buf_puts(&out, " ");
+		}
+		xp_buf_puts(&out, "|\n");
+	}
+	fputs(xp_buf_text(&out), stream);
+}

@@ -39,6 +39,7 @@ void xp_table_row_text(const struct xp_table *table, size_t row, struct xp_buf *
 
 /* As text, or with a separator as one flat header line and quoted values. */
 void xp_table_print(struct xp_table *table, const char *separator, bool header, FILE *stream);
+void xp_table_print_markdown(const struct xp_table *table, FILE *stream);
 
 /* The row's members, into an object that the caller has begun. "uncertain" lists such keys. */
 void xp_table_row_json(const struct xp_table *table, size_t row, struct xp_json *json);

@@ -23,6 +23,7 @@ enum xp_diff_scope {
 };
 
 struct xp_diff_row {
+	const char *identity;	/* what the rows were matched by */
 	struct xp_cell *labels; /* one per key; as in the new profile, if that has the row */
 	struct xp_sums sums[XP_SIDES];
 	bool significant; /* the change is more than sampling and a run's own drift explain */

@@ -19,7 +19,11 @@ struct xp_workload_setup {
 	sigset_t blocked;
 	bool ignores_sigchld;
 	struct rlimit descriptors;
-	bool stdout_to_stderr; /* the caller's to set */
+	/* The rest is the caller's to set. */
+	bool stdout_to_stderr;
+	bool discards_output;
+	const char *input; /* a file to read as standard input, or NULL */
+	bool sheds_memory; /* so that the peak in its usage is not that of this process */
 };
 
 void xp_workload_setup_save(struct xp_workload_setup *setup);
@@ -29,6 +33,7 @@ struct xp_workload {
 	pid_t pid;
 	int gate;
 	const char *program;
+	uint64_t setup_ns; /* the CPU time that it took to shed memory */
 };
 
 struct xp_workload_result {

@@ -151,10 +151,10 @@ static void add_reading(struct xp_openmetrics *exporter, enum xp_grouping groupi
 static void add_metrics(struct xp_openmetrics *exporter, const struct xp_stat_view *view,
 			const struct xp_readings *readings, struct xp_notices *notices)
 {
-	XP_AUTO(xp_stat_figures_deinit) struct xp_stat_figures figures = { 0 };
+	XP_AUTO(xp_figures_deinit) struct xp_figures figures = { 0 };
 
-	xp_stat_figures_of_metrics(view->metrics, readings, &figures);
-	xp_stat_figures_note(&figures, notices);
+	xp_figures_of_metrics(view->metrics, readings, &figures);
+	xp_figures_note(&figures, notices);
 	XP_VEC_FOREACH(figure, &figures) {
 		struct xp_openmetrics_series *series =
 			claim_series(exporter, view->grouping, METRIC_VALUE,

@@ -1,5 +1,6 @@
 /* From the options to the events, cgroups and target that are measured. */
 #include "cmd/stat/stat.h"
+#include "live/counting.h"
 #include "live/probes.h"
 #include "xperf/base/io.h"
 #include "xperf/base/text.h"
@@ -118,25 +119,24 @@ static struct xp_error *select_cgroups(struct xp_stat_options *options,
 			       "use --for-each-cgroup to count everything in each");
 }
 
-static struct xp_error *add_files_and_metrics(const struct xp_stat_options *options,
+static struct xp_error *add_files_and_metrics(struct xp_stat_options *options,
 					      struct xp_stat_plan *plan)
 {
 	const struct xp_file_scope example =
 		xp_file_scope_example(&plan->target, &plan->meter.cgroup_directories);
 	struct xp_metric_request request = xp_metric_options_request(&options->metrics);
+	size_t own_events;
 
-	XP_TRY(xp_file_options_append(&options->files, &example, plan->events));
 	if (options->topdown)
 		request.topdown_level = options->topdown_level < 0 ? 1 : options->topdown_level ?: INT32_MAX;
-	request.dry_run = options->events.dry_run;
 	request.no_group = options->no_metric_groups;
 	request.no_threshold = options->no_thresholds;
 	request.by_cpu = plan->target.kind == XP_TARGET_CPUS;
 	request.whole_cores = request.by_cpu && !options->target.cpus;
-	request.example = &example;
-	plan->has_own_events = plan->events->count > 0;
-	return xp_metrics_plan_counting(&request, plan->events, options->events.notices,
-					&plan->metrics);
+	XP_TRY(xp_counting_plan(&options->events, &options->files, request, &example, &own_events,
+				&plan->metrics));
+	plan->has_own_events = own_events > 0;
+	return NULL;
 }
 
 static struct xp_error *resolve_target(const struct xp_stat_options *options,
@@ -238,15 +238,6 @@ static struct xp_error *keep_core_type(const char *name, struct xp_stat_plan *pl
 	return NULL;
 }
 
-static void note_uncore_events(const struct xp_evlist *list, struct xp_notices *notices)
-{
-	XP_VEC_FOREACH(evsel, list) {
-		if (xp_evsel_is_uncore(*evsel))
-			xp_notice(notices, "%s counts the whole machine, not only the target",
-				  (*evsel)->name);
-	}
-}
-
 struct xp_error *xp_stat_plan(struct xp_stat_options *options, struct xp_invocation *invocation,
 			      struct xp_stat_plan *plan)
 {
@@ -269,7 +260,7 @@ struct xp_error *xp_stat_plan(struct xp_stat_options *options, struct xp_invocat
 	if (options->all_user || options->all_kernel)
 		restrict_levels(list, options->all_user);
 	if (plan->target.kind != XP_TARGET_CPUS || plan->meter.cgroups.count)
-		note_uncore_events(list, &invocation->notices);
+		xp_counting_note_uncore(list, &invocation->notices);
 	XP_TRY(xp_prepare_probes(&options->events, &plan->target, invocation));
 	xp_events_apply_cgroups(&options->events);
 	return NULL;

@@ -90,14 +90,14 @@ void xp_stat_render(struct xp_stat_view *view, enum xp_stat_span span,
 		    const struct xp_readings *readings, struct xp_notices *notices)
 {
 	XP_AUTO_FREE struct xp_derived *derived = xp_derive(readings);
-	XP_AUTO(xp_stat_figures_deinit) struct xp_stat_figures figures = { 0 };
+	XP_AUTO(xp_figures_deinit) struct xp_figures figures = { 0 };
 	const struct xp_stat_block block = { view, span, readings, derived, &figures };
 	const bool shows_derived = view->metric_only && !view->metrics->count;
 
 	if (shows_derived)
-		xp_stat_figures_of_derived(derived, readings, &figures);
+		xp_figures_of_derived(derived, readings, &figures);
 	else
-		xp_stat_figures_of_metrics(view->metrics, readings, &figures);
+		xp_figures_of_metrics(view->metrics, readings, &figures);
 	if (shows_derived && !figures.count && span != XP_SPAN_INTERVAL)
 		xp_notice(notices,
 			  "these events give no figure for --metric-only: name some with -M");
@@ -107,7 +107,7 @@ void xp_stat_render(struct xp_stat_view *view, enum xp_stat_span span,
 			xp_notice(notices, "%s was not counted: %s", reading->name,
 				  reading->reason);
 	if (view->separator || (view->columns && !view->json))
-		xp_stat_figures_note(&figures, notices);
+		xp_figures_note(&figures, notices);
 
 	if (view->json)
 		xp_stat_render_json(&block);

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "cmd/stat/figures.h"
+#include "live/figures.h"
 #include "xperf/base/buf.h"
 
 #define XP_STAT_TABLE_DECIMALS 2
@@ -38,7 +38,7 @@ struct xp_stat_block {
 	enum xp_stat_span span;
 	const struct xp_readings *readings;
 	const struct xp_derived *derived;
-	const struct xp_stat_figures *figures;
+	const struct xp_figures *figures;
 };
 
 /* What the layout has no room for goes into the notices. */

@@ -45,11 +45,11 @@ static void add_column(struct grid *grid, const char *title, size_t width)
 	widen(&xp_vec_last(&grid->columns), title);
 }
 
-static char *value_text(const struct xp_stat_view *view, const struct xp_stat_figure *figure)
+static char *value_text(const struct xp_stat_view *view, const struct xp_figure *figure)
 {
-	return xp_stat_number_text(
-		view, xp_stat_figure_text(figure, view->separator ? XP_STAT_CSV_DECIMALS
-								  : XP_STAT_TABLE_DECIMALS));
+	return xp_stat_number_text(view, xp_figure_text(figure, view->separator
+									? XP_STAT_CSV_DECIMALS
+									: XP_STAT_TABLE_DECIMALS));
 }
 
 static void lay_out(struct grid *grid)
@@ -119,7 +119,7 @@ static void end_line(struct grid *grid)
 static size_t put_row(struct grid *grid, size_t next)
 {
 	const struct xp_stat_block *block = grid->block;
-	const struct xp_stat_figure *first = &block->figures->items[next];
+	const struct xp_figure *first = &block->figures->items[next];
 	const struct xp_decimal_text time = xp_stat_seconds_text(block->readings->end_ns);
 	XP_AUTO_FREE char *cpus = first->domain ? xp_format("%" PRIu32, first->cpus) : NULL;
 	const char *const leading[FIRST_METRIC] = {
@@ -132,7 +132,7 @@ static size_t put_row(struct grid *grid, size_t next)
 	for (size_t i = 0; i < FIRST_METRIC; i++)
 		put(grid, i, leading[i], XP_METRIC_UNJUDGED);
 	for (size_t i = FIRST_METRIC; i < grid->columns.count; i++) {
-		const struct xp_stat_figure *figure = block->figures->items + next;
+		const struct xp_figure *figure = block->figures->items + next;
 
 		if (next == block->figures->count || figure->scope != first->scope ||
 		    FIRST_METRIC + figure->metric != i) {

@@ -103,7 +103,7 @@ static void put_row(struct csv *csv, const struct xp_reading *reading,
 }
 
 /* As in perf, the columns of the count stay empty. */
-static void put_figure(struct csv *csv, const struct xp_stat_figure *figure)
+static void put_figure(struct csv *csv, const struct xp_figure *figure)
 {
 	XP_AUTO_FREE char *title = xp_stat_metric_title(figure->unit, figure->label);
 
@@ -112,7 +112,7 @@ static void put_figure(struct csv *csv, const struct xp_stat_figure *figure)
 	if (csv->has_cgroups)
 		put(csv, figure->cgroup);
 	put_empty(csv, (csv->block->readings->runs > 0) + TIME_COLUMNS);
-	put(csv, xp_stat_figure_text(figure, XP_STAT_CSV_DECIMALS).text);
+	put(csv, xp_figure_text(figure, XP_STAT_CSV_DECIMALS).text);
 	put(csv, title);
 	put_empty(csv, csv->has_levels ? RANGE_COLUMNS : 0);
 	end_row(csv);

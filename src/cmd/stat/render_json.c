@@ -73,7 +73,7 @@ static void put_row(const struct xp_stat_block *block, const struct xp_reading *
 	xp_json_end_object(&json);
 }
 
-static void put_figure(const struct xp_stat_block *block, const struct xp_stat_figure *figure)
+static void put_figure(const struct xp_stat_block *block, const struct xp_figure *figure)
 {
 	const struct xp_metric_result *result = &figure->result;
 	struct xp_json json = { .stream = block->view->stream, .spaced = true };

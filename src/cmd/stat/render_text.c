@@ -30,12 +30,12 @@ static void widen(size_t *width, const char *text)
 }
 
 /* This and the next are to be freed. */
-static char *indented_name(const struct xp_stat_figure *figure)
+static char *indented_name(const struct xp_figure *figure)
 {
 	return xp_format("%*s%s", 2 * XP_MAX(figure->level - 1, 0), "", figure->label);
 }
 
-static char *unit_text(const struct xp_stat_figure *figure)
+static char *unit_text(const struct xp_figure *figure)
 {
 	return xp_format("%s%s", figure->percent ? "% " : "", figure->unit);
 }
@@ -62,7 +62,7 @@ static struct table lay_out(const struct xp_stat_block *block)
 	}
 	XP_VEC_FOREACH(figure, block->figures) {
 		XP_AUTO_FREE char *value = xp_stat_number_text(
-			block->view, xp_stat_figure_text(figure, XP_STAT_TABLE_DECIMALS));
+			block->view, xp_figure_text(figure, XP_STAT_TABLE_DECIMALS));
 		XP_AUTO_FREE char *name = indented_name(figure);
 		XP_AUTO_FREE char *unit = unit_text(figure);
 
@@ -192,7 +192,7 @@ static void put_remark(struct table *table, const struct xp_metric_result *resul
 	put_cell(table, xp_buf_text(&remark), COMMENT_WIDTH - 1);
 }
 
-static void print_figure(struct table *table, const struct xp_stat_figure *figure)
+static void print_figure(struct table *table, const struct xp_figure *figure)
 {
 	const struct xp_stat_view *view = table->block->view;
 	const struct xp_metric_result *result = &figure->result;
@@ -201,7 +201,7 @@ static void print_figure(struct table *table, const struct xp_stat_figure *figur
 
 	begin_row(table, figure->domain, figure->cpus);
 	put_number(table, xp_stat_colour_on(view, result->verdict),
-		   xp_stat_figure_text(figure, XP_STAT_TABLE_DECIMALS), (int)table->value_width);
+		   xp_figure_text(figure, XP_STAT_TABLE_DECIMALS), (int)table->value_width);
 	xp_buf_puts(&table->line, xp_stat_colour_off(view, result->verdict));
 	put_cell(table, unit, table->unit_width);
 	put_cell(table, name, table->name_width);

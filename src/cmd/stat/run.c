@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "cmd/stat/stat.h"
+#include "live/counting.h"
 #include "output/guard.h"
 #include "xperf/count/repeats.h"
 #include "xperf/data/counts.h"
@@ -57,30 +58,18 @@ static struct xp_error *wait_for_end(struct runner *runner)
 	const struct xp_stat_options *options = runner->options;
 	const uint64_t interval_ns = (uint64_t)options->interval_ms * XP_NS_PER_MS;
 	const uint64_t start_ns = xp_session_start_ns(runner->session);
-	uint64_t interval_end = xp_next_tick(start_ns, interval_ns);
 
-	xp_meter_start_timer(runner->meter, start_ns);
 	for (int64_t intervals = 0;;) {
-		const uint64_t deadline = XP_MIN(interval_end, xp_meter_due_ns(runner->meter));
-		const enum xp_wake wake = xp_session_wait(runner->session, deadline, NULL, 0);
+		bool ended;
 
-		if (wake == XP_WAKE_END)
+		XP_TRY(xp_counting_wait(runner->session, runner->meter,
+					xp_next_tick(start_ns, interval_ns), &ended));
+		if (ended || ++intervals == options->interval_count)
 			return NULL;
-		if (wake == XP_WAKE_ENABLE) {
-			XP_TRY(xp_meter_resume(runner->meter));
-		} else if (wake == XP_WAKE_DISABLE) {
-			XP_TRY(xp_meter_pause(runner->meter));
-		} else if (xp_now_ns() < interval_end) {
-			xp_meter_tick(runner->meter);
-		} else {
-			if (++intervals == options->interval_count)
-				return NULL;
-			end_span(runner);
-			XP_TRY(xp_meter_sample(runner->meter,
-					       XP_MAX(interval_ns / 2, LEAST_FILE_PATIENCE_NS)));
-			XP_TRY(print_interval(runner));
-			interval_end = xp_next_tick(start_ns, interval_ns);
-		}
+		end_span(runner);
+		XP_TRY(xp_meter_sample(runner->meter,
+				       XP_MAX(interval_ns / 2, LEAST_FILE_PATIENCE_NS)));
+		XP_TRY(print_interval(runner));
 	}
 }
 
@@ -88,31 +77,25 @@ static struct xp_error *wait_for_end(struct runner *runner)
 static struct xp_error *measure(struct runner *runner)
 {
 	struct xp_session *session = runner->session;
-	const bool counts_at_once = !xp_session_starts_disabled(session);
 	struct xp_workload_result result;
 
-	XP_TRY(xp_session_prepare(session, runner->target));
-	XP_TRY(xp_meter_open(runner->meter, xp_session_pid(session), counts_at_once));
+	XP_TRY(xp_counting_open(session, runner->meter, runner->target));
 	xp_session_watch_execs(session, &runner->options->events.list,
 			       !runner->options->meter.no_inherit);
 	if (runner->writer)
 		XP_TRY(xp_count_writer_begin(runner->writer, &runner->setup, runner->meter,
 					     runner->invocation->command_line));
 	XP_TRY(xp_stat_output_begin(&runner->output));
-	if (counts_at_once)
-		XP_TRY(xp_meter_resume(runner->meter));
-	XP_TRY(xp_session_start(session));
+	XP_TRY(xp_counting_start(session, runner->meter));
 	/* Only a workload that could be started replaces an earlier file. */
 	if (runner->writer)
 		XP_TRY(xp_count_writer_commit(runner->writer));
 	XP_TRY(wait_for_end(runner));
 	end_span(runner);
-	XP_TRY(xp_meter_stop(runner->meter));
-	xp_session_finish(session, &result);
+	XP_TRY(xp_counting_finish(session, runner->meter, &result));
 	if (result.signal && runner->invocation->status && !xp_session_interrupted(session))
 		xp_notice(&runner->invocation->notices, "%s was ended by a signal: %s",
 			  runner->invocation->argv[0], strsignal(result.signal));
-	xp_meter_finish(runner->meter, runner->invocation->argc ? &result.usage : NULL);
 	if (runner->options->interval_ms)
 		XP_TRY(print_interval(runner));
 	xp_meter_total(runner->meter, &runner->readings);

@@ -1,4 +1,4 @@
-#include "cmd/stat/figures.h"
+#include "live/figures.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -7,14 +7,14 @@
 #define SMALLEST_PLAIN 1e-9
 #define LARGEST_PLAIN 1e21
 
-void xp_stat_figures_deinit(struct xp_stat_figures *figures)
+void xp_figures_deinit(struct xp_figures *figures)
 {
 	XP_VEC_FOREACH(figure, figures)
 		free(figure->result.reason);
 	xp_vec_deinit(figures);
 }
 
-static void add(struct xp_stat_figures *figures, struct xp_stat_figure figure)
+static void add(struct xp_figures *figures, struct xp_figure figure)
 {
 	const struct xp_reading *anchor = figure.result.anchor;
 
@@ -30,13 +30,13 @@ static void add(struct xp_stat_figures *figures, struct xp_stat_figure figure)
 
 static int compare_figures(const void *left, const void *right)
 {
-	const struct xp_stat_figure *a = left, *b = right;
+	const struct xp_figure *a = left, *b = right;
 
 	return XP_COMPARE(a->scope, b->scope) ?: XP_COMPARE(a->metric, b->metric);
 }
 
-void xp_stat_figures_of_metrics(const struct xp_metrics *metrics,
-				const struct xp_readings *readings, struct xp_stat_figures *out)
+void xp_figures_of_metrics(const struct xp_metrics *metrics, const struct xp_readings *readings,
+			   struct xp_figures *out)
 {
 	for (size_t i = 0; i < metrics->count; i++) {
 		const struct xp_metric *metric = &metrics->items[i];
@@ -44,7 +44,7 @@ void xp_stat_figures_of_metrics(const struct xp_metrics *metrics,
 
 		xp_metric_read(metric, readings, &results);
 		XP_VEC_FOREACH(result, &results) {
-			add(out, (struct xp_stat_figure){
+			add(out, (struct xp_figure){
 					 .name = metric->name,
 					 .label = metric->label,
 					 .pmu = metric->pmu,
@@ -59,15 +59,15 @@ void xp_stat_figures_of_metrics(const struct xp_metrics *metrics,
 	xp_vec_sort(out, compare_figures);
 }
 
-void xp_stat_figures_of_derived(const struct xp_derived *derived,
-				const struct xp_readings *readings, struct xp_stat_figures *out)
+void xp_figures_of_derived(const struct xp_derived *derived, const struct xp_readings *readings,
+			   struct xp_figures *out)
 {
 	for (size_t i = 0; i < readings->count; i++) {
 		const struct xp_reading *reading = &readings->items[i];
 
 		if (!derived[i].present)
 			continue;
-		add(out, (struct xp_stat_figure){
+		add(out, (struct xp_figure){
 				 .name = reading->name,
 				 .label = reading->name,
 				 .unit = derived[i].unit,
@@ -79,7 +79,7 @@ void xp_stat_figures_of_derived(const struct xp_derived *derived,
 	}
 }
 
-struct xp_decimal_text xp_stat_figure_text(const struct xp_stat_figure *figure, int decimals)
+struct xp_decimal_text xp_figure_text(const struct xp_figure *figure, int decimals)
 {
 	/* The sum turns -0 into 0. */
 	const double number = figure->result.number + 0.0, size = fabs(number);
@@ -96,7 +96,7 @@ struct xp_decimal_text xp_stat_figure_text(const struct xp_stat_figure *figure, 
 	return value;
 }
 
-void xp_stat_figures_note(const struct xp_stat_figures *figures, struct xp_notices *notices)
+void xp_figures_note(const struct xp_figures *figures, struct xp_notices *notices)
 {
 	XP_VEC_FOREACH(figure, figures) {
 		const struct xp_metric_result *result = &figure->result;

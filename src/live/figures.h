@@ -5,7 +5,7 @@
 #include "xperf/metric/plan.h"
 
 /* One metric in one domain and cgroup. Its strings belong to the metrics and the readings. */
-struct xp_stat_figure {
+struct xp_figure {
 	const char *name, *label, *pmu, *unit;
 	bool percent;  /* the unit reads as "% of ..." */
 	size_t metric; /* its index */
@@ -16,16 +16,16 @@ struct xp_stat_figure {
 	struct xp_metric_result result;
 };
 
-XP_VEC_TYPE(xp_stat_figures, struct xp_stat_figure);
-void xp_stat_figures_deinit(struct xp_stat_figures *figures);
+XP_VEC_TYPE(xp_figures, struct xp_figure);
+void xp_figures_deinit(struct xp_figures *figures);
 
-void xp_stat_figures_of_metrics(const struct xp_metrics *metrics,
-				const struct xp_readings *readings, struct xp_stat_figures *out);
+void xp_figures_of_metrics(const struct xp_metrics *metrics, const struct xp_readings *readings,
+			   struct xp_figures *out);
 /* The comments of the table, each named after its event. */
-void xp_stat_figures_of_derived(const struct xp_derived *derived,
-				const struct xp_readings *readings, struct xp_stat_figures *out);
+void xp_figures_of_derived(const struct xp_derived *derived, const struct xp_readings *readings,
+			   struct xp_figures *out);
 
 /* With at least so many decimals and one more significant digit; a dash if there is no value. */
-struct xp_decimal_text xp_stat_figure_text(const struct xp_stat_figure *figure, int decimals);
+struct xp_decimal_text xp_figure_text(const struct xp_figure *figure, int decimals);
 /* For the layouts that have no room for a remark beside the value. */
-void xp_stat_figures_note(const struct xp_stat_figures *figures, struct xp_notices *notices);
+void xp_figures_note(const struct xp_figures *figures, struct xp_notices *notices);
