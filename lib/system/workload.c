@@ -7,10 +7,12 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "xperf/base/io.h"
+#include "xperf/system/program.h"
 
 void xp_workload_setup_save(struct xp_workload_setup *setup)
 {
@@ -34,38 +36,45 @@ static bool redirect(int fd, const char *path, int flags)
 	return opened >= 0 && dup2(opened, fd) >= 0;
 }
 
-/* Those pages come back from the file when they are used. */
-static int drop_read_only_pages(struct dl_phdr_info *object, size_t size, void *context)
+XP_VEC_TYPE(segments, struct iovec);
+
+static int list_read_only_segments(struct dl_phdr_info *object, size_t size, void *context)
 {
 	const uintptr_t page_mask = (uintptr_t)getpagesize() - 1;
+	struct segments *segments = context;
 
-	(void)size, (void)context;
+	(void)size;
 	for (size_t i = 0; i < object->dlpi_phnum; i++) {
 		const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
 		const uintptr_t start = object->dlpi_addr + segment->p_vaddr;
 
 		if (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W))
-			madvise((void *)(start & ~page_mask), segment->p_memsz, MADV_DONTNEED);
+			xp_vec_push(segments, { (void *)(start & ~page_mask), segment->p_memsz });
 	}
 	return 0;
 }
 
 /*
- * The peak that wait4() gives begins at what the process held before exec. This brings that below
- * what any program with a C library needs, and tells the parent what CPU time it took.
+ * The peak that wait4() gives begins at what the process held before exec. This halves that, to
+ * less than a program needs that loads the C library, and tells the parent what CPU time it took.
+ * Each function that runs afterwards brings 64 KiB of code back, so they are few.
  */
-static void shed_memory(int gate)
+static void shed_memory(char *const *argv, int gate)
 {
-	XP_AUTO_CLOSE int peak = open("/proc/self/clear_refs", O_WRONLY | O_CLOEXEC);
+	const int peak = open("/proc/self/clear_refs", O_WRONLY | O_CLOEXEC);
+	struct segments segments = { 0 };
+	struct timespec spent;
 
+	/* Binding a function at its first call reads every library, so have that done now. */
+	(void)!(read(-1, &spent, 1) + syscall(SYS_getpid) + execvp("", argv));
+	dl_iterate_phdr(list_read_only_segments, &segments);
 	malloc_trim(0);
-	dl_iterate_phdr(drop_read_only_pages, NULL);
-
-	const uint64_t spent_ns = xp_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
-
+	XP_VEC_FOREACH(segment, &segments)
+		syscall(SYS_madvise, segment->iov_base, segment->iov_len, MADV_DONTNEED);
 	/* 5 resets the peak. Without /proc, it stays too high for the smallest programs. */
-	(void)!write(peak, "5", 1);
-	send(gate, &spent_ns, sizeof(spent_ns), MSG_NOSIGNAL);
+	syscall(SYS_write, peak, "5", 1);
+	syscall(SYS_clock_gettime, CLOCK_PROCESS_CPUTIME_ID, &spent);
+	syscall(SYS_write, gate, &spent, sizeof(spent));
 }
 
 /*
@@ -73,6 +82,8 @@ static void shed_memory(int gate)
  */
 static _Noreturn void run_child(char *const *argv, const struct xp_workload_setup *setup, int gate)
 {
+	/* The search is then no part of the run. */
+	const char *found = setup->sheds_memory ? xp_program_find(argv[0]) : NULL;
 	char go;
 
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
@@ -87,10 +98,10 @@ static _Noreturn void run_child(char *const *argv, const struct xp_workload_setu
 	if (setup->discards_output && redirect(STDOUT_FILENO, "/dev/null", O_WRONLY))
 		dup2(STDOUT_FILENO, STDERR_FILENO);
 	if (setup->sheds_memory)
-		shed_memory(gate);
+		shed_memory(argv, gate);
 	if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) != 1)
 		_exit(EXIT_FAILURE);
-	execvp(argv[0], argv);
+	execvp(found ?: argv[0], argv);
 
 	const int code = errno;
 
@@ -119,10 +130,13 @@ struct xp_error *xp_workload_fork(char *const *argv, const struct xp_workload_se
 	*workload =
 		(struct xp_workload){ .pid = pid, .gate = xp_take_fd(&ours), .program = argv[0] };
 	xp_close(&theirs);
+
+	struct timespec spent;
+
 	/* Waiting also keeps the shedding out of the run's time. */
-	if (setup->sheds_memory)
-		TEMP_FAILURE_RETRY(
-			read(workload->gate, &workload->setup_ns, sizeof(workload->setup_ns)));
+	if (setup->sheds_memory &&
+	    TEMP_FAILURE_RETRY(read(workload->gate, &spent, sizeof(spent))) == sizeof(spent))
+		workload->setup_ns = xp_timespec_ns(spent);
 	return NULL;
 }
 

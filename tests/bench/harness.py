@@ -14,6 +14,7 @@ CACHE = Path(os.environ["XPERF_BENCH_CACHE"])
 XPERF = str(BUILD / "xperf")
 
 ROWS = {}
+STUDIES = {}
 
 
 class Failure(Exception):
@@ -58,6 +59,15 @@ def row(function):
     It runs in an empty directory. The row has the function's name, with dashes.
     """
     ROWS[function.__name__.replace("_", "-")] = contextlib.contextmanager(function)
+    return function
+
+
+def study(function: Callable) -> Callable:
+    """Registers a measurement that is not of speed, and runs only when it is named.
+
+    The function takes `small`, and returns its own Markdown and whether the goals were met.
+    """
+    STUDIES[function.__name__.replace("_", "-")] = function
     return function
 
 

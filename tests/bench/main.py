@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple, Optional
 
-from harness import CACHE, ROWS, XPERF, Cost, Failure, Skip, compare, run
+from harness import CACHE, ROWS, STUDIES, XPERF, Cost, Failure, Skip, compare, expect, run
 from release import BOUND, RELEASED, compare_with_release, is_slower
 
 
@@ -32,8 +32,8 @@ def parse_arguments():
                         help="small inputs and one run: tries the rows, and gives no useful figures")
     arguments = parser.parse_args()
     for name in arguments.rows:
-        if name not in ROWS:
-            parser.error(f"there is no row '{name}'; the rows are {', '.join(ROWS)}")
+        if name not in ROWS and name not in STUDIES:
+            parser.error(f"there is no row '{name}'; the rows are {', '.join([*ROWS, *STUDIES])}")
     if arguments.runs is not None and arguments.runs < 1:
         parser.error("--runs takes a number from 1")
     if arguments.release and not os.environ.get("XPERF_RELEASE"):
@@ -95,7 +95,7 @@ def main():
         importlib.import_module(f"rows.{file.stem}")
     arguments = parse_arguments()
     if arguments.list:
-        print("\n".join(ROWS))
+        print("\n".join([*ROWS, *STUDIES]))
         return 0
 
     # Rows clean up on the way out.
@@ -108,13 +108,20 @@ def main():
     for name in arguments.rows or ROWS:
         print(f"bench: {name}", file=sys.stderr)
         try:
-            results += run_row(name, arguments)
+            if name in STUDIES:
+                text, met = STUDIES[name](arguments.small)
+                print(text, end="\n\n")
+                expect(met, "it missed its goals")
+            else:
+                results += run_row(name, arguments)
         except Skip as reason:
             print(f"bench: {name} is skipped: {reason}", file=sys.stderr)
         except Failure as reason:
             print(f"bench: {name} FAILED: {reason}", file=sys.stderr)
             status = 1
     os.chdir("/")
+    if arguments.rows and set(arguments.rows) <= set(STUDIES):
+        return status
     print(describe_machine(RELEASED if arguments.release else "perf"), end="\n\n")
     sides = "this build / release" if arguments.release else "xperf / perf"
     print(f"| Job | Wall time, {sides} | Ratio | CPU time | Ratio | Peak memory | Ratio |")

@@ -46,6 +46,8 @@ follow() {
 }
 
 @test "the guide: comparing and exporting" {
+	follow 'Is it really faster?'
+	assert_matches "$output" 'duration_time.*peak_memory.*Difference.*Symbol'
 	follow 'Did my change make it slower?'
 	assert_matches "$output" 'Verdict.*sixty'
 	follow 'How do I get the data out?'

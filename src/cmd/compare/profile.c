@@ -147,8 +147,10 @@ static void add_turn(struct profiler *profiler)
 
 	for (size_t i = 1; i < contest->commands.count; i++) {
 		const struct xp_diff_profile profiles[XP_SIDES] = {
-			{ contest->commands.items[0].label, profiler->reports[0].hist },
-			{ contest->commands.items[i].label, profiler->reports[i].hist },
+			{ .name = contest->commands.items[0].label,
+			  .hist = profiler->reports[0].hist },
+			{ .name = contest->commands.items[i].label,
+			  .hist = profiler->reports[i].hist },
 		};
 		XP_AUTO(xp_diffs_deinit) struct xp_diffs diffs = { 0 };
 
