@@ -30,6 +30,8 @@ void xp_binary_destroy(struct xp_binary *binary)
 	xp_symbol_table_deinit(&binary->variables);
 	xp_symbol_table_deinit(&binary->stubs);
 	xp_symbol_table_deinit(&binary->functions);
+	xp_map_deinit(&binary->go_sources);
+	xp_go_table_destroy(binary->go);
 	xp_image_destroy(binary->debug);
 	xp_image_destroy(binary->image);
 	xp_error_destroy(binary->problem);

@@ -7,6 +7,7 @@
 #include "address_ranges.h"
 #include "debuginfod.h"
 #include "elf_symbols.h"
+#include "go_table.h"
 #include "kallsyms.h"
 #include "preload.h"
 #include "xperf/base/map.h"
@@ -67,6 +68,7 @@ struct xp_binary {
 	struct xp_image *image; /* NULL if not found, and for names from kallsyms */
 	struct xp_image *debug; /* a separate file with its symbols or DWARF, or NULL */
 	uint64_t member_start;	/* in its archive, or 0 */
+	struct xp_go_table *go; /* NULL unless it has Go code */
 	uint64_t shift;		/* the kernel's offsets less its link addresses */
 
 	struct xp_symbol_table functions;
@@ -82,6 +84,7 @@ struct xp_binary {
 	struct xp_dwarf *dwarf;
 	struct xp_decoded *decoded;
 	struct xp_typing *typing;
+	XP_MAP(uint64_t, struct xp_source_frames) go_sources; /* by offset */
 	Dwarf_CFI *eh_frame;
 	XP_MAP(uint64_t, const struct xp_frame_rule *) frame_rules; /* by offset */
 };

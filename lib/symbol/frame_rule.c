@@ -180,6 +180,8 @@ static const struct xp_frame_rule *make_rule(struct xp_binary *binary, uint64_t 
 
 	if (!xp_image_code_address(binary->image, offset, &address))
 		return NULL;
+	if (binary->go)
+		rule = xp_go_frame_rule(binary->go, address, &binary->arena);
 	if (binary->identity.kind == XP_BINARY_VDSO)
 		rule = for_signal_return(binary, offset);
 	if (!rule)

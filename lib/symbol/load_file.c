@@ -24,18 +24,26 @@ static const char *way_to_recorded_build(const struct xp_binary *binary)
 		       : "give a copy of the recorded root with --symfs, or record again";
 }
 
+static bool has_all_symbols(const struct xp_binary *binary)
+{
+	return binary->debug || xp_image_section(binary->image, ".symtab");
+}
+
 void xp_binary_collect(const struct xp_binary *binary, enum xp_symbol_class wanted,
 		       struct xp_candidates *candidates)
 {
 	if (binary->debug && !xp_image_section(binary->image, ".symtab"))
 		xp_collect_symbols(binary->debug, wanted, candidates);
 	xp_collect_symbols(binary->image, wanted, candidates);
+	if (binary->go && wanted == XP_FUNCTIONS && !has_all_symbols(binary))
+		xp_go_collect_functions(binary->go, candidates);
 }
 
 static void note_stripped(struct xp_binary *binary)
 {
-	struct xp_error *problem = xp_error_new("%s is stripped: only what it exports has names",
-						binary->identity.path);
+	struct xp_error *problem =
+		xp_error_new("%s is stripped: only %s names", binary->identity.path,
+			     binary->go ? "its Go code and what it exports have" : "what it exports has");
 	const char *remedy =
 		xp_debuginfod_is_missing(&binary->symbolizer->debuginfod)
 			? "install its debug package, or libdebuginfod for DEBUGINFOD_URLS to work "
@@ -63,6 +71,8 @@ void xp_binary_adopt(struct xp_binary *binary, struct xp_image *image)
 
 	xp_binary_accept(binary);
 	binary->image = image;
+	if (kind == XP_BINARY_FILE)
+		binary->go = xp_go_table_find(image);
 	if (!xp_image_section(image, ".symtab")) {
 		binary->debug = xp_find_debug_file(binary);
 		/* Some distributions leave the symbols, compressed, in a stripped binary. */
@@ -86,6 +96,9 @@ void xp_binary_adopt(struct xp_binary *binary, struct xp_image *image)
 		xp_symbol_table_build(&binary->functions, &candidates);
 		return;
 	}
+	/* So that Go's functions have the same names whether or not the file is stripped. */
+	if (binary->go && has_all_symbols(binary))
+		xp_go_collect_functions(binary->go, &candidates);
 	convert_to_offsets(image, &candidates);
 	xp_symbol_table_build(&binary->functions, &candidates);
 	if (binary->symbolizer->options.copy_names ||

@@ -306,11 +306,32 @@ void xp_binary_files(struct xp_binary *binary, struct xp_found_files *files)
 	pthread_mutex_unlock(&binary->lock);
 }
 
+/* Go's own table comes first: it needs no inflating, and is the same in a stripped file. */
+static struct xp_source_frames go_source(struct xp_binary *binary, uint64_t offset)
+{
+	uint64_t address;
+
+	if (binary->identity.kind != XP_BINARY_FILE)
+		return (struct xp_source_frames){ 0 };
+	xp_binary_load(binary);
+	if (!binary->go || !xp_image_code_address(binary->image, offset, &address))
+		return (struct xp_source_frames){ 0 };
+	pthread_mutex_lock(&binary->lock);
+	const struct xp_source_frames source = *xp_map_get_or_add(
+		&binary->go_sources, offset, xp_go_source(binary->go, address, &binary->arena));
+
+	pthread_mutex_unlock(&binary->lock);
+	return source;
+}
+
 static struct xp_source_frames kept_source(struct xp_binary *binary, uint64_t offset,
 					   bool with_lines)
 {
+	struct xp_source_frames source = go_source(binary, offset);
+
+	if (source.count)
+		return source;
 	struct xp_dwarf *dwarf = lock_dwarf(binary);
-	struct xp_source_frames source = { 0 };
 
 	if (dwarf->dwarf)
 		source = *xp_map_get_or_add(&dwarf->sources[with_lines], offset,

@@ -207,6 +207,18 @@ static bool left_signal_stack(uint64_t handler_sp, uint64_t interrupted_sp)
 	return interrupted_sp - handler_sp > largest_signal_frame;
 }
 
+/* Go runs its scheduler, C code and the vdso on the thread's own stack, which begins there. */
+static bool has_switched_stacks(const struct xp_register_layout *layout,
+				const struct xp_unwind_state *state,
+				const struct xp_frame_rule *rule)
+{
+	static const uint64_t largest_frame = 256;
+
+	/* On arm64 the frame pointer lies one word below the stack pointer. */
+	return rule->switches_stack &&
+	       state->registers[layout->fp] + 8 - state->registers[layout->sp] > largest_frame;
+}
+
 /* makecontext() and its like plant the start of a function, to which no call returns. */
 static bool is_planted(struct xp_unwinder *unwinder, const struct xp_unwound_frame *frame)
 {
@@ -258,7 +270,7 @@ struct xp_unwind_result xp_unwind(struct xp_unwinder *unwinder, const struct xp_
 		frame.is_return = returns && !(rule && rule->signal_frame);
 		frame.location.offset += returns && !frame.is_return;
 		frames[count++] = frame;
-		if (rule && rule->outermost)
+		if (rule && (rule->outermost || has_switched_stacks(layout, &state, rule)))
 			return (struct xp_unwind_result){ .count = count, .end = XP_UNWIND_WHOLE };
 
 		if (!rule && is_planted(unwinder, &frame))

@@ -31,6 +31,7 @@ struct xp_recovery {
 struct xp_frame_rule {
 	bool outermost;
 	bool signal_frame;	/* the caller was interrupted: its address is no return address */
+	bool switches_stack;	/* if the frame pointer is far off, this stack begins here */
 	uint8_t return_address; /* the register that holds it, once recovered */
 	uint8_t count;
 	struct xp_recovery cfa;
