@@ -49,6 +49,9 @@ static struct xp_error *open_descriptor(struct opener *opener, struct xp_live_ev
 	struct xp_attr attr = event->attr;
 	struct xp_open_result result;
 
+	/* Unwinding goes on by these where Go has switched stacks. They are not stored. */
+	if (event->to_unwind && attr.type != PERF_TYPE_TRACEPOINT)
+		attr.exclude_callchain_user = 0;
 	where.attr = &attr;
 	where.name = evsel->name;
 	where.precise_max = evsel->modifiers.precise_max;
@@ -65,6 +68,7 @@ static struct xp_error *open_descriptor(struct opener *opener, struct xp_live_ev
 		xp_close(&result.fd);
 		return xp_error_new("%s needs a fallback", evsel->name);
 	}
+	attr.exclude_callchain_user = event->attr.exclude_callchain_user;
 	event->attr = attr;
 	event->fallbacks |= result.fallbacks;
 	xp_vec_push(&event->descriptors,

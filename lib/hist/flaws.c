@@ -22,14 +22,13 @@ enum {
 
 bool xp_function_starts_thread(const char *name)
 {
-	static const char *const starts[] = { "_start",	       "__libc_start_", "start_thread",
-					      "thread_start",  "_dl_start",	"runtime.goexit",
-					      "runtime.mstart" };
+	static const char *const starts[] = { "_start",	      "__libc_start_", "start_thread",
+					      "thread_start", "_dl_start",     "runtime.mstart" };
 
 	for (size_t i = 0; i < XP_ARRAY_SIZE(starts); i++)
 		if (xp_skip_prefix(name, starts[i]))
 			return true;
-	return !strcmp(name, "main");
+	return !strcmp(name, "main") || xp_function_begins_go_stack(name);
 }
 
 void xp_count_unnamed(struct xp_hist *hist, const struct xp_bucket *bucket)

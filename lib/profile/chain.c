@@ -1,5 +1,6 @@
 #include "xperf/profile/chain.h"
 
+#include "go_stacks.h"
 #include "xperf/base/text.h"
 #include "xperf/data/deferred.h"
 #include "xperf/symbol/frame_rule.h"
@@ -38,6 +39,7 @@ void xp_chain_deinit(struct xp_chain *chain)
 	xp_unwinder_destroy(chain->unwinders[false]);
 	xp_unwinder_destroy(chain->unwinders[true]);
 	free(chain->unwound);
+	xp_go_stacks_destroy(chain->go_stacks);
 }
 
 enum xp_chain_source xp_event_chain_source(const struct xp_recorded_event *event)
@@ -142,7 +144,9 @@ static size_t add_stored(struct question *asked, size_t user_addresses)
 		}
 		if (!repeats_head && !add_link(asked, cpumode, entry, is_return)) {
 			asked->chain->cut = stored_reason(asked, entry);
-			break;
+			if (i + 1 == sample->callchain.count ||
+			    !xp_chain_is_at_go_callback(asked->chain))
+				break;
 		}
 		is_return = true;
 	}
@@ -305,6 +309,32 @@ static void resume_frame_pointers(const struct question *asked)
 			return;
 	}
 	chain->cut = stored.count - markers - 1 == limit ? XP_CUT_KERNEL_LIMIT : XP_CUT_NONE;
+}
+
+/*
+ * Go runs C code, the vdso and parts of its runtime on the thread's own stack, and only that one is
+ * copied. Frame pointers lead back to the goroutine, and are believed if they reach its start.
+ */
+static void resume_goroutine(const struct question *asked)
+{
+	const struct xp_words stored = asked->sample->callchain;
+	struct xp_chain *chain = asked->chain;
+	const size_t unwound = chain->links.count;
+	size_t next = 0;
+
+	while (next < stored.count && stored.items[next] != PERF_CONTEXT_USER)
+		next++;
+	next += 2;
+	if (next >= stored.count || chain->cut || !xp_chain_ends_within_go(chain))
+		return;
+	for (size_t i = 1; i < unwound && next < stored.count; i++)
+		next += chain->links.items[i].address == stored.items[next];
+	while (next < stored.count &&
+	       add_link(asked, PERF_RECORD_MISC_USER, stored.items[next], true))
+		next++;
+	if (!xp_chain_end_go_stack(chain))
+		chain->links.count = unwound;
+	chain->cut = XP_CUT_NONE;
 }
 
 /* Without the PMU's capabilities, any of the sizes that Intel has made counts. */
@@ -514,13 +544,18 @@ void xp_chain_resolve(struct xp_chain *chain, const struct xp_recorded_event *ev
 		/* Nothing may follow a gap. */
 	} else if (unwinds) {
 		add_unwound(&asked);
-		resume_frame_pointers(&asked);
+		if (event->attr.exclude_callchain_user)
+			resume_goroutine(&asked);
+		else
+			resume_frame_pointers(&asked);
 	} else if (has_calls) {
 		add_open_calls(&asked);
 	} else if (source != XP_CHAINS_UNWOUND &&
 		   depth == (size_t)(event->attr.sample_max_stack ?: XP_KERNEL_DEPTH_LIMIT)) {
 		chain->cut = XP_CUT_KERNEL_LIMIT;
 	}
+	if (source == XP_CHAINS_FRAME_POINTERS)
+		xp_chain_end_go_stack(chain);
 	/* Newer CPUs note their open calls with the address; the last one then led to its function.
 	 */
 	if (has_moved_on(&asked) &&

@@ -4,6 +4,8 @@
  */
 #include "go_table.h"
 
+#include "search.h"
+
 enum {
 	MAGIC_1_18 = 0xfff0, /* the low half; the other is all ones */
 	MAGIC_1_20 = 0xfff1,
@@ -183,8 +185,8 @@ static bool try_header(struct search *search, uint64_t address)
 	search->address = address;
 	for (size_t i = 0; i < HEADER_WORDS; i++) {
 		search->header[i] = word_at(search, head + 8, i);
-		if (i > NAMES &&
-		    (search->header[i] < search->header[i - 1] || search->header[i] > LARGEST_TABLE))
+		if (i > NAMES && (search->header[i] < search->header[i - 1] ||
+				  search->header[i] > LARGEST_TABLE))
 			return false;
 	}
 	if (scan(search, (uint32_t)address, 0, true, read_module) || read_relocated_module(search))
@@ -192,23 +194,47 @@ static bool try_header(struct search *search, uint64_t address)
 	return search->table || ++search->headers_tried == MOST_HEADERS;
 }
 
-struct xp_go_table *xp_go_table_find(const struct xp_image *image)
+bool xp_image_has_go_sections(const struct xp_image *image)
 {
 	static const char *const sections[] = { ".gopclntab", ".data.rel.ro.gopclntab",
 						".go.buildinfo", ".note.go.buildid" };
-	struct search search = { image, image->header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4,
-				 .table = NULL };
-	bool may_be_go = !image->header.e_shnum;
+
+	for (size_t i = 0; i < XP_ARRAY_SIZE(sections); i++)
+		if (xp_image_section(image, sections[i]))
+			return true;
+	return false;
+}
+
+static bool may_be_go(const struct xp_image *image)
+{
+	return image->has_made_up_sections || xp_image_has_go_sections(image);
+}
+
+bool xp_binary_peek_go(const struct xp_binary *binary, bool *is_go)
+{
+	XP_AUTO_FREE char *recorded = xp_recorded_path(binary);
+	XP_AUTO_FREE char *path =
+		xp_format("%s%s", xp_symbolizer_root(binary->symbolizer), recorded);
+	XP_AUTO_IMAGE struct xp_image *image = NULL;
+
+	if (!xp_succeeded(xp_image_open_unmapped(path, &image)))
+		return false;
+	*is_go = may_be_go(image);
+	return true;
+}
+
+struct xp_go_table *xp_go_table_find(const struct xp_image *image)
+{
+	struct search search = {
+		.image = image,
+		.word_size = image->header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4,
+	};
 	GElf_Shdr header;
 
-	for (size_t i = 0; i < XP_ARRAY_SIZE(sections); i++) {
-		if (!gelf_getshdr(xp_image_section(image, sections[i]), &header))
-			continue;
-		if (try_header(&search, header.sh_addr))
-			return search.table;
-		may_be_go = true;
-	}
-	if (may_be_go)
+	if (gelf_getshdr(xp_image_section(image, ".gopclntab"), &header) &&
+	    try_header(&search, header.sh_addr))
+		return search.table;
+	if (may_be_go(image))
 		scan(&search, 0xffff0000 | MAGIC_1_18, MAGIC_1_18 ^ MAGIC_1_20, false, try_header);
 	return search.table;
 }

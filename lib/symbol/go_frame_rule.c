@@ -8,7 +8,8 @@
 enum {
 	LARGEST_FRAME = 1 << 30,
 	MOST_REGISTERS = 3,
-	/* On arm64, what the runtime pushes to save the link register of code that it interrupts. */
+	/* On arm64, what the runtime pushes to save the link register of code that it interrupts.
+	 */
 	INTERRUPTION_SIZE = 16,
 };
 

@@ -147,7 +147,8 @@ void xp_go_collect_functions(const struct xp_go_table *table, struct xp_candidat
 
 	for (uint32_t i = 0; i < table->function_count; i++) {
 		if (!read_function(table, i, &function) || function.start < end ||
-		    !xp_image_code_offset(table->image, function.start + function.room - 1, &offset))
+		    !xp_image_code_offset(table->image, function.start + function.room - 1,
+					  &offset))
 			continue;
 		end = function.start + function.room;
 		xp_vec_push(candidates, { function.start, size_of(table, &function), function.name,
@@ -163,8 +164,9 @@ static bool read_inlined_call(const struct xp_go_table *table, const struct func
 	uint32_t words[5];
 
 	if (!table->function_data || function->inlined_calls == UINT32_MAX ||
-	    xp_image_read(table->image, table->function_data + function->inlined_calls + index * size,
-			  words, size) != size)
+	    xp_image_read(table->image,
+			  table->function_data + function->inlined_calls + index * size, words,
+			  size) != size)
 		return false;
 	*name = words[name_at];
 	*call = words[name_at + 1];
@@ -216,7 +218,8 @@ struct xp_source_frames xp_go_source(const struct xp_go_table *table, uint64_t a
 	}
 	const size_t size = count * sizeof(*frames);
 
-	return (struct xp_source_frames){ memcpy(xp_arena_alloc(arena, size), frames, size), count };
+	return (struct xp_source_frames){ memcpy(xp_arena_alloc(arena, size), frames, size),
+					  count };
 }
 
 bool xp_go_frame_at(const struct xp_go_table *table, uint64_t address, struct xp_go_frame *out)
@@ -225,8 +228,9 @@ bool xp_go_frame_at(const struct xp_go_table *table, uint64_t address, struct xp
 
 	if (!find_function(table, address, &function))
 		return false;
-	*out = (struct xp_go_frame){ function.name,
-				     value_at(table, function.frame_sizes, address - function.start),
-				     function.flags & TOP_FRAME, function.flags & WRITES_SP };
+	*out = (struct xp_go_frame){
+		function.name, value_at(table, function.frame_sizes, address - function.start),
+		function.flags & TOP_FRAME, function.flags & WRITES_SP
+	};
 	return out->size >= 0;
 }

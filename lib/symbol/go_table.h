@@ -6,6 +6,7 @@
 
 #include "image.h"
 #include "table.h"
+#include "xperf/base/arena.h"
 #include "xperf/symbol/frame_rule.h"
 #include "xperf/symbol/source.h"
 
@@ -21,6 +22,8 @@ struct xp_go_table {
 	uint64_t function_data; /* likewise for their lists of inlined calls; 0 if not found */
 };
 
+/* Also true for versions of Go whose table is not read. */
+bool xp_image_has_go_sections(const struct xp_image *image);
 /* NULL if the image has none that can be used. */
 struct xp_go_table *xp_go_table_find(const struct xp_image *image);
 void xp_go_table_destroy(struct xp_go_table *table);

@@ -41,9 +41,9 @@ void xp_binary_collect(const struct xp_binary *binary, enum xp_symbol_class want
 
 static void note_stripped(struct xp_binary *binary)
 {
-	struct xp_error *problem =
-		xp_error_new("%s is stripped: only %s names", binary->identity.path,
-			     binary->go ? "its Go code and what it exports have" : "what it exports has");
+	struct xp_error *problem = xp_error_new(
+		"%s is stripped: only %s names", binary->identity.path,
+		binary->go ? "its Go code and what it exports have" : "what it exports has");
 	const char *remedy =
 		xp_debuginfod_is_missing(&binary->symbolizer->debuginfod)
 			? "install its debug package, or libdebuginfod for DEBUGINFOD_URLS to work "

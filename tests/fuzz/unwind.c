@@ -2,6 +2,7 @@
 #include "xperf/unwind/unwind.h"
 #include "fuzz.h"
 #include "xperf/symbol/member.h"
+#include "xperf/symbol/source.h"
 
 enum {
 	/* The input has 16 bits for each, so that a change is likely to give an address. */
@@ -54,6 +55,14 @@ static void name_frames(const struct xp_unwound_frame *frames, size_t count)
 			continue;
 		REQUIRE(location->offset - symbol->start < symbol->size);
 		touch(xp_binary_symbol_name(location->binary, symbol));
+
+		const struct xp_source_frames source =
+			xp_binary_source(location->binary, location->offset);
+
+		for (size_t j = 0; j < source.count; j++) {
+			touch(source.frames[j].function ?: "");
+			touch(source.frames[j].file ?: "");
+		}
 	}
 }
 

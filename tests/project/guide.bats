@@ -93,6 +93,14 @@ follow() {
 	assert_matches "$output" 'Data Type Offset.*load\.py.*task-clock.*fixed\.py.*task-clock'
 }
 
+@test "the guide: Go" {
+	require_command go
+	GOCACHE=$BUILD/go-cache go build -ldflags '-s -w' -o shares "$ROOT/tests/workloads/go/shares.go"
+	printf '#!/bin/sh\nexec ./shares shares\n' >app
+	follow 'How do I profile Go?'
+	assert_matches "$output" 'main\.burn +shares\.go:[0-9]+.*main\.sixty'
+}
+
 @test "the guide: waiting" {
 	require_root
 	require_event sched:sched_waking

@@ -31,6 +31,7 @@ struct xp_chain {
 		/* of 64-bit processes, and of 32-bit ones */ /* made when the first stack needs it
 							       */
 	struct xp_unwound_frame *unwound;
+	struct xp_go_stacks *go_stacks; /* likewise */
 };
 
 void xp_chain_init(struct xp_chain *chain, struct xp_machine *machine, size_t max_depth);
@@ -64,6 +65,9 @@ static inline bool xp_event_may_hide_callers(const struct xp_recorded_event *eve
 	return xp_event_chain_source(event) == XP_CHAINS_FRAME_POINTERS &&
 	       !xp_event_is_off_cpu(event);
 }
+
+/* Whether a goroutine, a thread of Go's runtime or its scheduler begins a stack with it. */
+bool xp_function_begins_go_stack(const char *name);
 
 /* The state and the time are those that the machine is asked with. */
 void xp_chain_resolve(struct xp_chain *chain, const struct xp_recorded_event *event,

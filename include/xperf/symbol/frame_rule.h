@@ -46,3 +46,6 @@ const struct xp_frame_rule *xp_binary_frame_rule(struct xp_binary *binary, uint6
 
 /* Whether its rule says that the frame pointer does not point into the function's own frame. */
 bool xp_binary_lacks_frame_record(struct xp_binary *binary, uint64_t offset);
+
+/* Looks at the file now at its path, which costs far less than loading. False if there is none. */
+XP_MUST_USE bool xp_binary_peek_go(const struct xp_binary *binary, bool *is_go);

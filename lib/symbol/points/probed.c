@@ -59,8 +59,6 @@ static bool leaves_frames(const struct xp_probed *probed, const struct xp_image 
 
 struct xp_error *xp_probed_open(const char *path, struct xp_probed **out)
 {
-	static const char *const go_sections[] = { ".go.buildinfo", ".note.go.buildid",
-						   ".gopclntab", ".data.rel.ro.gopclntab" };
 	XP_AUTO_PROBED struct xp_probed *probed = NULL;
 	struct xp_image *image;
 
@@ -69,8 +67,7 @@ struct xp_error *xp_probed_open(const char *path, struct xp_probed **out)
 	adopt(probed, image);
 	probed->facts.path = image->path;
 	probed->facts.leaves_frames = leaves_frames(probed, image);
-	for (size_t i = 0; i < XP_ARRAY_SIZE(go_sections); i++)
-		probed->facts.is_go |= xp_image_section(image, go_sections[i]) != NULL;
+	probed->facts.is_go = probed->binary->go || xp_image_has_go_sections(image);
 	*out = XP_TAKE(probed);
 	return NULL;
 }
