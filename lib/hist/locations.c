@@ -8,6 +8,7 @@ enum kind {
 	FUNCTION,
 	UNCOVERED, /* with the object in the high half */
 	INLINED,   /* likewise */
+	GENERATED, /* with the name of the object in the high half */
 	DETAILED,  /* with the whole location in the high half */
 };
 
@@ -42,9 +43,28 @@ static const char *uncovered_name(struct xp_locations *locations, struct xp_fram
 	return name;
 }
 
+static uint32_t find_by_name(struct xp_locations *locations, uint64_t kind, const char *name,
+			     struct xp_location location)
+{
+	location.name = xp_strpool_copy(&locations->names, name);
+
+	const struct xp_location_key key = { kind, (uintptr_t)location.name };
+	const struct xp_location *found = xp_map_get_or_add(&locations->all, key, location);
+
+	return (uint32_t)(found - locations->all.items);
+}
+
 static uint32_t location_of(struct xp_locations *locations, struct xp_frame frame,
 			    const struct xp_symbol *symbol)
 {
+	const struct xp_object *object = &locations->objects->all.items[frame.object];
+
+	/* The compilations of one function, which a runtime names alike, are one location. */
+	if (symbol && object->is_generated)
+		return find_by_name(locations, xp_pack32(object->name_index, GENERATED),
+				    xp_binary_symbol_name(object->binary, symbol),
+				    (struct xp_location){ frame, .named = true });
+
 	/* Two objects may be one binary, so the key of a symbol leaves the object out. */
 	const struct xp_location_key key = { symbol ? FUNCTION : xp_pack32(frame.object, UNCOVERED),
 					     symbol ? (uintptr_t)symbol : frame.offset };
@@ -104,17 +124,6 @@ uint32_t xp_locations_inline_count(struct xp_locations *locations, struct xp_fra
 static const struct xp_source_frame *at_depth(struct xp_source_frames source, uint32_t inline_depth)
 {
 	return inline_depth < source.count ? &source.frames[source.count - 1 - inline_depth] : NULL;
-}
-
-static uint32_t find_by_name(struct xp_locations *locations, uint64_t kind, const char *name,
-			     struct xp_location location)
-{
-	location.name = xp_strpool_copy(&locations->names, name);
-
-	const struct xp_location_key key = { kind, (uintptr_t)location.name };
-	const struct xp_location *found = xp_map_get_or_add(&locations->all, key, location);
-
-	return (uint32_t)(found - locations->all.items);
 }
 
 uint32_t xp_locations_find(struct xp_locations *locations, struct xp_frame frame,

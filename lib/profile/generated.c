@@ -15,46 +15,74 @@ bool xp_jitdump_shares_clock(const struct xp_jit_file *dump, const struct xp_rec
 	       attr->sample_type & PERF_SAMPLE_TIME;
 }
 
+struct load {
+	struct xp_code_range range;
+	uint64_t offset;
+	size_t order;
+};
+
+XP_VEC_TYPE(loads, struct load);
+
+/* Of a load that is both stored and in the dump, the dump's comes last, and so lies on top. */
 static int by_time(const void *left, const void *right)
 {
-	const struct xp_code_range *a = left, *b = right;
+	const struct load *a = left, *b = right;
 
-	return XP_COMPARE(a->time, b->time);
+	return XP_COMPARE(a->range.time, b->range.time) ?: XP_COMPARE(a->order, b->order);
 }
 
-/* Code that is moved, or generated again under the same name, keeps its offsets. */
-static void map_loads(struct xp_machine *machine, uint32_t process, struct xp_code_ranges *loads)
+/*
+ * Code that is moved keeps its offsets. The dump's ranges come first, and after them the stored
+ * ones, which have no code: those share offsets if they have one name and size.
+ */
+static void lay_out(struct xp_binary *binary, const struct xp_binary_identity *mapped,
+		    const struct xp_jit_file *dump, struct loads *loads)
 {
-	struct xp_objects *objects = &machine->objects;
-	const uint32_t object = xp_objects_add_loads(objects, process);
-	struct xp_binary *binary = xp_objects_binary(objects, object);
 	XP_AUTO(xp_strpool_deinit) struct xp_strpool names = { 0 };
 	XP_AUTO(xp_keyset_deinit) struct xp_keyset distinct = { 0 };
 	XP_AUTO_VEC XP_VEC(uint64_t) offsets = { 0 };
 	uint64_t end = 0;
 
-	if (!objects->all.items[process].loads)
-		objects->all.items[process].loads =
-			xp_threads_new_space(&machine->threads, NULL, 0);
-	xp_vec_sort(loads, by_time);
-	XP_VEC_FOREACH(load, loads) {
-		const uint64_t key[] = { xp_strpool_intern(&names, load->name), load->size };
+	for (size_t i = 0; i < dump->ranges.count; i++) {
+		const struct xp_code_range *range = &dump->ranges.items[i];
+		const bool has_code = i < dump->code.count;
+		const uint64_t key[] = { xp_strpool_intern(&names, range->name), range->size,
+					 has_code ? dump->code.items[i].index : UINT64_MAX };
 		const uint32_t index = xp_keyset_intern(&distinct, key, XP_ARRAY_SIZE(key));
 
 		if (index >= offsets.count) {
 			xp_vec_push(&offsets, end);
-			xp_binary_supply(binary, end, load->size, load->name);
-			end += load->size;
+			xp_binary_supply(binary, end, range->size, range->name);
+			if (has_code)
+				xp_binary_supply_code(binary, end, mapped, dump, i);
+			end += range->size;
 		}
+		xp_vec_push(loads, { *range, offsets.items[index],
+				     has_code ? dump->ranges.count + i : i });
+	}
+}
+
+static void map_loads(struct xp_machine *machine, uint32_t process,
+		      const struct xp_binary_identity *mapped, const struct xp_jit_file *dump)
+{
+	struct xp_objects *objects = &machine->objects;
+	const uint32_t object = xp_objects_add_loads(objects, process);
+	XP_AUTO_VEC struct loads loads = { 0 };
+
+	if (!objects->all.items[process].loads)
+		objects->all.items[process].loads =
+			xp_threads_new_space(&machine->threads, NULL, 0);
+	lay_out(xp_objects_binary(objects, object), mapped, dump, &loads);
+	xp_vec_sort(&loads, by_time);
+	XP_VEC_FOREACH(load, &loads)
 		xp_threads_map_into(
 			&machine->threads, objects->all.items[process].loads,
-			&(struct xp_mapping){ .start = load->start,
-					      .end = load->start + load->size,
-					      .to_offset = offsets.items[index] - load->start,
-					      .time = load->time,
+			&(struct xp_mapping){ .start = load->range.start,
+					      .end = load->range.start + load->range.size,
+					      .to_offset = load->offset - load->range.start,
+					      .time = load->range.time,
 					      .object = object,
 					      .executable = true });
-	}
 }
 
 void xp_machine_load_jitdump(struct xp_machine *machine, const struct xp_mapping *dump,
@@ -69,13 +97,24 @@ void xp_machine_load_jitdump(struct xp_machine *machine, const struct xp_mapping
 	if (!announced->has_symbols)
 		return;
 	announced->has_symbols = false;
+	*xp_map_get(&machine->generated, pid) = process;
 
-	struct xp_error *error = xp_jitdump_open(objects->symbolizer, &announced->identity, &file);
+	const struct xp_binary_identity mapped = announced->identity;
 
+	if (xp_symbolizer_is_live(objects->symbolizer)) {
+		xp_notice_error(
+			&machine->notices,
+			xp_binary_follow_dump(xp_objects_binary(objects, process), &mapped));
+		return;
+	}
+
+	struct xp_error *error = xp_jitdump_open(objects->symbolizer, &mapped, &file);
+
+	file.lists_code = true;
 	xp_jit_file_read(&file, true);
 	if (file.damaged)
 		xp_notice(&machine->notices, "%s is damaged: the code after that has no names",
-			  announced->identity.path);
+			  mapped.path);
 	xp_stored_update(&objects->stored);
 
 	const struct xp_stored_binary *stored =
@@ -91,14 +130,19 @@ void xp_machine_load_jitdump(struct xp_machine *machine, const struct xp_mapping
 	if (!file.ranges.count)
 		return;
 	if (xp_jitdump_shares_clock(&file, objects->recording)) {
-		map_loads(machine, process, &file.ranges);
+		map_loads(machine, process, &mapped, &file);
 		return;
 	}
 	xp_notice(&machine->notices,
 		  "a jitdump and the recording go by different clocks, so a reused address is "
 		  "[ambiguous]; %s",
 		  file.untimed ? "unset JITDUMP_USE_ARCH_TIMESTAMP" : "record with -k monotonic");
-	xp_binary_supply_untimed(xp_objects_binary(objects, process), &file.ranges);
+
+	struct xp_binary *binary = xp_objects_binary(objects, process);
+
+	for (size_t i = 0; i < file.code.count; i++)
+		xp_binary_supply_code(binary, file.ranges.items[i].start, &mapped, &file, i);
+	xp_binary_supply_untimed(binary, &file.ranges);
 }
 
 void xp_locate_load(const struct xp_space *loads, uint64_t address, uint64_t time,

@@ -28,6 +28,7 @@ void xp_machine_destroy(struct xp_machine *machine)
 	xp_objects_deinit(&machine->objects);
 	xp_strpool_deinit(&machine->cgroup_paths);
 	xp_map_deinit(&machine->cgroups);
+	xp_map_deinit(&machine->generated);
 	xp_notices_deinit(&machine->notices);
 	free(machine);
 }
@@ -48,6 +49,7 @@ static bool apply_mmap(struct xp_machine *machine, const struct xp_record *recor
 
 	mapping.time = time;
 	mapping.executable = !mmap.data;
+	mapping.writable = mmap.prot & PROT_WRITE;
 	if (mmap.flags & MAP_SHARED && (mmap.inode || mmap.minor)) {
 		const uint64_t file[] = { xp_pack32(mmap.major, mmap.minor), mmap.inode };
 
@@ -332,6 +334,8 @@ static void locate(struct xp_machine *machine, const struct xp_space *space, uin
 		located->to_offset = extent.mapping->to_offset;
 	}
 	preload(machine, located->object, address + located->to_offset);
+	if (extent.mapping)
+		xp_locate_owner(machine, extent.mapping, address, time, located);
 
 	const struct xp_space *loads = machine->objects.all.items[located->object].loads;
 

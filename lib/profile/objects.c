@@ -161,10 +161,9 @@ static struct xp_mapping map_module(struct xp_objects *objects, const struct xp_
 
 static bool is_anonymous(const char *path)
 {
-	static const char *const prefixes[] = { "//anon",	  "/dev/zero",
-						"/anon_hugepage", "/SYSV",
-						"[heap]",	  "[stack",
-						"[anon:",	  "/memfd:doublemapper" };
+	static const char *const prefixes[] = { "//anon", "/dev/zero",	  "/anon_hugepage",
+						"/SYSV",  "[heap]",	  "[stack",
+						"[anon:", "[anon_shmem:", "/memfd:doublemapper" };
 
 	for (size_t i = 0; i < XP_ARRAY_SIZE(prefixes); i++)
 		if (xp_skip_prefix(path, prefixes[i]))
@@ -187,13 +186,19 @@ static uint64_t time_of_day(const struct xp_recording *recording, uint64_t time)
 	return wall && time ? wall + (time - recording->env.clock.clock_ns) + CLOCK_SLACK_NS : 0;
 }
 
+char *xp_generated_name(uint32_t pid)
+{
+	return xp_format("[JIT] tid %" PRIu32, pid);
+}
+
 uint32_t xp_objects_generated(struct xp_objects *objects, uint32_t pid)
 {
-	XP_AUTO_FREE char *name = xp_format("[JIT] tid %" PRIu32, pid);
+	XP_AUTO_FREE char *name = xp_generated_name(pid);
 	const struct xp_object object = {
 		.name = name,
 		.level = '.',
 		.has_symbols = true,
+		.is_generated = true,
 		.identity = { .kind = XP_BINARY_JIT, .path = name, .pid = (pid_t)pid },
 	};
 
@@ -207,6 +212,7 @@ uint32_t xp_objects_add_loads(struct xp_objects *objects, uint32_t generated)
 		.name = objects->all.items[generated].name,
 		.level = '.',
 		.has_symbols = true,
+		.is_generated = true,
 		.identity = { .kind = XP_BINARY_ANONYMOUS, .path = path },
 	};
 
@@ -224,15 +230,14 @@ static struct xp_mapping map_data(struct xp_objects *objects, const struct xp_mm
 	return map_range(mmap->start, mmap->size, 0, intern_object(objects, data));
 }
 
-static struct xp_mapping map_generated(struct xp_objects *objects,
-				       const struct xp_mmap_record *mmap, uint64_t mapped_ns)
+uint32_t xp_objects_generated_since(struct xp_objects *objects, uint32_t pid, uint64_t mapped_ns)
 {
 	const size_t known = objects->all.count;
-	const uint32_t index = xp_objects_generated(objects, mmap->pid);
+	const uint32_t index = xp_objects_generated(objects, pid);
 
 	if (index == known)
 		objects->all.items[index].identity.mapped_ns = mapped_ns;
-	return map_range(mmap->start, mmap->size, 0, index);
+	return index;
 }
 
 /* A recorder that gave the mapping a build-id has named the member too. */
@@ -290,7 +295,9 @@ struct xp_mapping xp_objects_map(struct xp_objects *objects, const struct xp_mma
 	if (object.identity.kind == XP_BINARY_ANONYMOUS)
 		return map_data(objects, mmap);
 	if (object.identity.kind == XP_BINARY_JIT)
-		return map_generated(objects, mmap, object.identity.mapped_ns);
+		return map_range(
+			mmap->start, mmap->size, 0,
+			xp_objects_generated_since(objects, mmap->pid, object.identity.mapped_ns));
 	/* Old kernels give its address as its offset. */
 	if (object.identity.kind == XP_BINARY_VDSO)
 		return map_range(mmap->start, mmap->size, -mmap->start,

@@ -75,6 +75,7 @@ struct xp_thread_state *xp_threads_begin_state(struct xp_threads *threads, struc
 	*history = (struct xp_thread_history){ xp_task_alive(task), state };
 	threads->size++;
 	thread->comm = xp_strpool_text(&threads->comms, comm);
+	space->pid = thread->pid;
 	if (thread->pid == thread->tid)
 		space->cmdline.comm = thread->comm;
 	return state;

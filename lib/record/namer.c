@@ -15,6 +15,7 @@ struct xp_namer {
 	struct xp_keyset frames;
 	XP_VEC(struct xp_frame) unnamed; /* those not yet looked up */
 	struct xp_keyset symbols;	 /* the addresses of those encoded */
+	struct xp_code_owners owners;	 /* scratch */
 	uint64_t began_ns, samples;
 	bool whole_run;
 };
@@ -26,6 +27,7 @@ struct xp_namer *xp_namer_create(const struct xp_recording *recording,
 
 	namer->machine = xp_machine_create(recording, symbolizer);
 	namer->machine->skips_jitdumps = namer->machine->skips_data = true;
+	namer->machine->doubts_owners = true;
 	namer->began_ns = xp_now_ns();
 	namer->whole_run = whole_run;
 	xp_jit_watch_init(&namer->jit, &namer->machine->objects);
@@ -39,6 +41,7 @@ void xp_namer_destroy(struct xp_namer *namer)
 	xp_jit_watch_deinit(&namer->jit);
 	xp_keyset_deinit(&namer->frames);
 	xp_vec_deinit(&namer->unnamed);
+	xp_vec_deinit(&namer->owners);
 	xp_keyset_deinit(&namer->symbols);
 	xp_machine_destroy(namer->machine);
 	free(namer);
@@ -107,6 +110,19 @@ static void count_frame(struct xp_namer *namer, struct xp_frame frame)
 	xp_vec_push(&namer->unnamed, frame);
 }
 
+static void count_address(struct xp_namer *namer, const struct xp_space *space, uint64_t address,
+			  uint64_t time)
+{
+	const struct xp_located *located = xp_machine_locate(namer->machine, space, address, time);
+
+	count_frame(namer, (struct xp_frame){ located->object, address + located->to_offset });
+	if (XP_LIKELY(!located->doubtful))
+		return;
+	xp_machine_possible_owners(namer->machine, located, &namer->owners);
+	XP_VEC_FOREACH(owner, &namer->owners)
+		count_frame(namer, (struct xp_frame){ *owner, address });
+}
+
 static void count_chain(struct xp_namer *namer, const struct xp_sampled_addresses *sample,
 			uint64_t time)
 {
@@ -120,9 +136,11 @@ static void count_chain(struct xp_namer *namer, const struct xp_sampled_addresse
 		const bool is_marker = chain[i] >= (uint64_t)PERF_CONTEXT_MAX;
 
 		if (!is_marker)
-			count_frame(namer, xp_machine_frame(namer->machine, state,
-							    xp_address_cpumode(chain[i]),
-							    chain[i] - is_return, time));
+			count_address(namer,
+				      xp_address_cpumode(chain[i]) == PERF_RECORD_MISC_KERNEL
+					      ? &namer->machine->kernel
+					      : state->space,
+				      chain[i] - is_return, time);
 		is_return = !is_marker;
 	}
 }

@@ -36,14 +36,20 @@ static void sort(struct xp_address_ranges *set)
 	set->sorted = set->all.count;
 }
 
-static uint32_t higher(uint32_t best, const struct xp_address_range *range, uint64_t address)
+static uint32_t higher(uint32_t best, const struct xp_address_range *range, uint64_t first,
+		       uint64_t last)
 {
-	if (address < range->start || address >= range->end)
+	if (last < range->start || first >= range->end)
 		return best;
 	return best == XP_NOT_FOUND ? range->value : XP_MAX(best, range->value);
 }
 
 uint32_t xp_address_ranges_find(struct xp_address_ranges *set, uint64_t address)
+{
+	return xp_address_ranges_find_within(set, address, address);
+}
+
+uint32_t xp_address_ranges_find_within(struct xp_address_ranges *set, uint64_t first, uint64_t last)
 {
 	uint32_t best = XP_NOT_FOUND;
 	size_t after = 0;
@@ -55,14 +61,14 @@ uint32_t xp_address_ranges_find(struct xp_address_ranges *set, uint64_t address)
 	for (size_t high = set->sorted; after < high;) {
 		const size_t middle = after + (high - after) / 2;
 
-		if (all[middle].start <= address)
+		if (all[middle].start <= last)
 			after = middle + 1;
 		else
 			high = middle;
 	}
-	while (after && all[after - 1].reach > address)
-		best = higher(best, &all[--after], address);
+	while (after && all[after - 1].reach > first)
+		best = higher(best, &all[--after], first, last);
 	for (size_t i = set->sorted; i < set->all.count; i++)
-		best = higher(best, &all[i], address);
+		best = higher(best, &all[i], first, last);
 	return best;
 }

@@ -21,3 +21,6 @@ void xp_address_ranges_add(struct xp_address_ranges *set, uint64_t start, uint64
 			   uint32_t value);
 /* The highest value among the ranges that hold the address, or XP_NOT_FOUND. */
 uint32_t xp_address_ranges_find(struct xp_address_ranges *set, uint64_t address);
+/* Likewise among those that hold any address from `first` to `last`. */
+uint32_t xp_address_ranges_find_within(struct xp_address_ranges *set, uint64_t first,
+				       uint64_t last);

@@ -3,6 +3,8 @@
 #include "debug_info.h"
 #include "decoded.h"
 #include "demangle.h"
+#include "jit_code.h"
+#include "jit_follow.h"
 #include "types/typing.h"
 
 struct xp_binary *xp_binary_create(struct xp_symbolizer *symbolizer,
@@ -20,6 +22,8 @@ struct xp_binary *xp_binary_create(struct xp_symbolizer *symbolizer,
 
 void xp_binary_destroy(struct xp_binary *binary)
 {
+	xp_jit_follower_destroy(binary->follower);
+	xp_dumped_destroy(binary->dumped);
 	xp_typing_destroy(binary->typing);
 	xp_decoded_destroy(binary->decoded);
 	dwarf_cfi_end(binary->eh_frame);

@@ -24,6 +24,8 @@ struct xp_symbolizer {
 	struct xp_symbolizer_options options; /* its paths are NULL where not given */
 	char *perf_cache;		      /* ~/.debug */
 
+	bool live; /* see xp_symbolizer_go_live() */
+
 	struct xp_preloader preloader;
 	struct xp_debuginfod debuginfod;
 
@@ -79,6 +81,10 @@ struct xp_binary {
 	const struct xp_kallsyms *kallsyms;
 	bool same_boot; /* so that modules and BPF programs lie where they did */
 	struct xp_kallsyms cached_kallsyms;
+
+	/* Of generated code, or NULL. */
+	struct xp_jit_follower *follower;
+	struct xp_dumped *_Atomic dumped;
 
 	/* Opened on first use. */
 	struct xp_dwarf *dwarf;

@@ -1,6 +1,7 @@
 #include "xperf/symbol/code.h"
 
 #include "debug_info.h"
+#include "jit_code.h"
 #include "xperf/base/io.h"
 
 enum {
@@ -11,11 +12,21 @@ uint64_t xp_binary_address(struct xp_binary *binary, uint64_t offset)
 {
 	uint64_t address;
 
+	if (binary->dumped && binary->identity.kind == XP_BINARY_ANONYMOUS)
+		return xp_dumped_address(binary, offset);
 	if (binary->identity.kind != XP_BINARY_FILE && binary->identity.kind != XP_BINARY_VDSO)
 		return offset;
 	xp_binary_load(binary);
 	return binary->image && xp_image_code_address(binary->image, offset, &address) ? address
 										       : offset;
+}
+
+bool xp_binary_holds_code(struct xp_binary *binary, uint64_t offset)
+{
+	uint64_t address;
+
+	xp_binary_load(binary);
+	return binary->image && xp_image_code_address(binary->image, offset, &address);
 }
 
 /* A debug file keeps the headers of the code that it lacks. */
@@ -92,7 +103,14 @@ struct xp_error *xp_binary_code(struct xp_binary *binary, const struct xp_symbol
 {
 	const enum xp_binary_kind kind = binary->identity.kind;
 
-	if (kind == XP_BINARY_JIT || kind == XP_BINARY_ANONYMOUS)
+	if (binary->dumped)
+		return xp_dumped_code(binary, function, out);
+	if (kind == XP_BINARY_JIT)
+		return xp_error_remedy(
+			xp_error_new("a recording keeps the names of generated code, not the code"),
+			"have the runtime write a jitdump, as node does with --perf-prof, and keep "
+			"that file");
+	if (kind == XP_BINARY_ANONYMOUS)
 		return xp_error_new("a recording keeps the names of generated code, not the code");
 	if (kind == XP_BINARY_MODULE)
 		return xp_error_new("a kernel module's code is complete only once it is loaded");

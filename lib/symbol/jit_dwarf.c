@@ -2,12 +2,12 @@
 
 #include <dwarf.h>
 
-#include "xperf/base/strpool.h"
-
 /* In place of a file's name: that of the line before. */
 #define SAME_FILE "\xff"
 
 enum {
+	/* V8 adds the size of an ELF header to each line's address, as perf once needed. */
+	V8_ENTRY_BIAS = 0x40,
 	DWARF_VERSION = 4,
 	RANGES_VERSION = 2,
 	UNIT = 1, /* the codes of the abbreviations */
@@ -49,42 +49,54 @@ static void end_length(struct xp_buf *out, size_t offset)
 	memcpy(out->data + offset, &length, sizeof(length));
 }
 
-static bool make_program(const struct xp_jit_function *function, struct xp_cursor record,
-			 struct xp_strpool *files, struct xp_buf *out)
+bool xp_jit_lines_read(const struct xp_code_range *range, bool from_v8, struct xp_cursor record,
+		       struct xp_strpool *files, struct xp_jit_lines *out)
 {
-	const struct xp_code_range *range = function->range;
-	const bool is_its = xp_cursor_u64(&record) == range->start;
-	uint64_t offset = 0;
-	int64_t line = 1;
+	const uint64_t origin = range->start + (from_v8 ? V8_ENTRY_BIAS : 0);
+	struct xp_jit_line line = { .file = XP_NOT_FOUND };
 
-	xp_buf_append(out, (uint8_t[]){ 0, 1 + function->address_size, DW_LNE_set_address }, 3);
-	put(out, function->link_address, function->address_size);
+	if (xp_cursor_u64(&record) != range->start)
+		return false;
 	for (uint64_t count = xp_cursor_u64(&record); count; count--) {
-		const uint64_t next = xp_cursor_u64(&record) - function->entry_bias - range->start;
-		const int64_t next_line = xp_cursor_u32(&record);
+		const uint64_t offset = xp_cursor_u64(&record) - origin;
 
+		line.number = xp_cursor_u32(&record);
 		xp_cursor_u32(&record);
 
 		const char *file = xp_cursor_string(&record);
 
-		if (record.overrun || next < offset || next > range->size)
+		if (record.overrun || offset < line.offset || offset > range->size)
 			return false;
-		if (strcmp(file, SAME_FILE) != 0) {
-			put(out, DW_LNS_set_file, 1);
-			put_leb(out, 1 + (int64_t)xp_strpool_intern(files, *file ? file : "?"));
-		}
+		if (strcmp(file, SAME_FILE) != 0)
+			line.file = xp_strpool_intern(files, *file ? file : "?");
+		if (line.file == XP_NOT_FOUND)
+			return false;
+		line.offset = offset;
+		xp_vec_push(out, line);
+	}
+	return out->count;
+}
+
+static void make_program(const struct xp_jit_function *function, const struct xp_jit_lines *lines,
+			 struct xp_buf *out)
+{
+	struct xp_jit_line last = { .number = 1 };
+
+	xp_buf_append(out, (uint8_t[]){ 0, 1 + function->address_size, DW_LNE_set_address }, 3);
+	put(out, function->link_address, function->address_size);
+	XP_VEC_FOREACH(line, lines) {
+		put(out, DW_LNS_set_file, 1);
+		put_leb(out, 1 + (int64_t)line->file);
 		put(out, DW_LNS_advance_pc, 1);
-		put_leb(out, (int64_t)(next - offset));
+		put_leb(out, (int64_t)(line->offset - last.offset));
 		put(out, DW_LNS_advance_line, 1);
-		put_leb(out, next_line - line);
+		put_leb(out, (int64_t)line->number - last.number);
 		put(out, DW_LNS_copy, 1);
-		offset = next;
-		line = next_line;
+		last = *line;
 	}
 	put(out, DW_LNS_advance_pc, 1);
-	put_leb(out, (int64_t)(range->size - offset));
+	put_leb(out, (int64_t)(function->range->size - last.offset));
 	xp_buf_append(out, (uint8_t[]){ 0, 1, DW_LNE_end_sequence }, 3);
-	return is_its && files->texts.count;
 }
 
 static void put_lines(const struct xp_strpool *files, const struct xp_buf *program,
@@ -168,9 +180,11 @@ bool xp_jit_dwarf_make(const struct xp_jit_function *function, struct xp_cursor 
 {
 	XP_AUTO(xp_strpool_deinit) struct xp_strpool files = { 0 };
 	XP_AUTO_BUF struct xp_buf program = { 0 };
+	XP_AUTO_VEC struct xp_jit_lines lines = { 0 };
 
-	if (!make_program(function, record, &files, &program))
+	if (!xp_jit_lines_read(function->range, function->from_v8, record, &files, &lines))
 		return false;
+	make_program(function, &lines, &program);
 	put_lines(&files, &program, &out->lines);
 	put_unit(function, xp_strpool_text(&files, 0), out);
 	put_ranges(function, &out->ranges);

@@ -9,8 +9,6 @@
 #include "xperf/base/new_file.h"
 
 enum {
-	/* V8 adds the size of an ELF header to each line's address, as perf once needed. */
-	V8_ENTRY_BIAS = 0x40,
 	/* In the file and as linked: after the headers. */
 	TEXT_OFFSET = 0x80,
 	TEXT_SECTION = 1,
@@ -43,16 +41,6 @@ static void object_deinit(struct object *object)
 	xp_jit_dwarf_deinit(&object->dwarf);
 	xp_buf_deinit(&object->symbol_names);
 	xp_buf_deinit(&object->section_names);
-}
-
-/* Leaves the buffer empty where the dump is cut short. */
-static void read_extent(const struct xp_jit_file *dump, const struct stat *status,
-			struct xp_dump_extent extent, struct xp_buf *out)
-{
-	if (extent.offset + extent.size <= (uint64_t)status->st_size &&
-	    pread(dump->fd, xp_buf_reserve(out, extent.size), extent.size, (off_t)extent.offset) ==
-		    (ssize_t)extent.size)
-		xp_buf_resize(out, extent.size);
 }
 
 /* Sections follow each other in the file. One that is loaded has its offset as its address. */
@@ -207,7 +195,7 @@ static bool write_object(struct object *object, const struct xp_jit_file *dump,
 	const uint16_t machine = dump->elf_machine;
 	const bool is_32 = xp_arch_of_elf(machine)->is_32_bit;
 	const struct xp_jit_function function = { range, TEXT_OFFSET, is_32 ? 4 : 8,
-						  dump->from_v8 ? V8_ENTRY_BIAS : 0 };
+						  dump->from_v8 };
 
 	elf_version(EV_CURRENT);
 	object->elf = elf_begin(fd, ELF_C_WRITE, NULL);
@@ -240,11 +228,11 @@ struct xp_error *xp_jit_elf_write(const struct xp_jit_file *dump, size_t index, 
 
 	*out = (struct xp_jit_elf){ 0 };
 	if (!fstat(dump->fd, &status))
-		read_extent(dump, &status, code->text, &object.text);
+		xp_jitdump_read_extent(dump, code->text, &object.text);
 	if (!object.text.size)
 		return NULL;
-	read_extent(dump, &status, code->lines, &object.lines);
-	read_extent(dump, &status, code->frames, &object.frames);
+	xp_jitdump_read_extent(dump, code->lines, &object.lines);
+	xp_jitdump_read_extent(dump, code->frames, &object.frames);
 	/* The code is as private as the dump. */
 	XP_TRY(xp_new_file_open(&file, path, status.st_mode & ~(S_IWGRP | S_IWOTH)));
 	if (!write_object(&object, dump, &dump->ranges.items[index], file.fd, out))

@@ -89,13 +89,13 @@ struct xp_error *xp_perf_map_open(const struct xp_perf_map_writer *writer, uint6
 	return xp_error_context(open_file(checked, false, out), "%s", shown);
 }
 
-struct xp_error *xp_open_recorded_perf_map(const struct xp_binary *binary, struct xp_jit_file *out)
+static struct xp_error *open_recorded_map(const struct xp_symbolizer *symbolizer,
+					  const struct xp_binary_identity *recorded,
+					  struct xp_jit_file *out)
 {
-	const struct xp_binary_identity *recorded = &binary->identity;
-
-	if (binary->symbolizer->options.symfs) {
-		XP_AUTO_FREE char *path = xp_format(
-			"%s/tmp/perf-%d.map", binary->symbolizer->options.symfs, recorded->pid);
+	if (symbolizer->options.symfs) {
+		XP_AUTO_FREE char *path =
+			xp_format("%s/tmp/perf-%d.map", symbolizer->options.symfs, recorded->pid);
 
 		return open_file(path, false, out);
 	}
@@ -103,6 +103,19 @@ struct xp_error *xp_open_recorded_perf_map(const struct xp_binary *binary, struc
 	struct xp_perf_map_writer writer = xp_perf_map_writer_of(recorded->pid);
 
 	return xp_perf_map_open(&writer, recorded->mapped_ns, out);
+}
+
+struct xp_error *xp_open_recorded_perf_map(const struct xp_binary *binary, struct xp_jit_file *out)
+{
+	return open_recorded_map(binary->symbolizer, &binary->identity, out);
+}
+
+bool xp_perf_map_exists(const struct xp_symbolizer *symbolizer, pid_t pid, uint64_t not_before_ns)
+{
+	const struct xp_binary_identity process = { .pid = pid, .mapped_ns = not_before_ns };
+	XP_AUTO_JIT_FILE struct xp_jit_file map = { 0 };
+
+	return xp_succeeded(open_recorded_map(symbolizer, &process, &map));
 }
 
 bool xp_is_jitdump(const char *path)

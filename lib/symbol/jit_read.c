@@ -12,6 +12,7 @@ enum {
 	READ_STEP = 1 << 18,
 	/* Of a line; and of a record, whose machine code is skipped. */
 	LONGEST_ENTRY = 1 << 16,
+	COMPARED_TAIL = 4096,
 	DUMP_MAGIC = 0x4a695444,
 	DUMP_USES_PROCESSOR_COUNTER = 1,
 	CODE_LOAD = 0,
@@ -192,6 +193,27 @@ static bool parse_records(struct xp_jit_file *file)
 	return at;
 }
 
+static uint64_t hash_tail(const struct xp_jit_file *file)
+{
+	uint8_t tail[COMPARED_TAIL];
+	const size_t size = XP_MIN(file->position, sizeof(tail));
+	const ssize_t got = pread(file->fd, tail, size, (off_t)(file->position - size));
+	uint64_t hash = 0;
+
+	for (ssize_t i = 0; i < got; i++)
+		hash = xp_hash_mix(hash + 1, tail[i]);
+	return hash;
+}
+
+/* Some runtimes write the whole map again, and it may come out shorter, longer or as long. */
+static bool was_rewritten(const struct xp_jit_file *map, const struct stat *status)
+{
+	if ((uint64_t)status->st_size == map->position &&
+	    xp_timespec_ns(status->st_mtim) != map->modified_ns)
+		return true;
+	return (uint64_t)status->st_size < map->position || hash_tail(map) != map->tail_hash;
+}
+
 void xp_jit_file_read(struct xp_jit_file *file, bool ended)
 {
 	struct xp_buf *pending = &file->pending;
@@ -199,8 +221,7 @@ void xp_jit_file_read(struct xp_jit_file *file, bool ended)
 
 	if (!file->open || fstat(file->fd, &status))
 		return;
-	/* Some runtimes write the whole map again. */
-	if (!file->is_dump && (uint64_t)status.st_size < file->position) {
+	if (!file->is_dump && was_rewritten(file, &status)) {
 		file->position = 0;
 		xp_buf_resize(pending, 0);
 	}
@@ -218,8 +239,23 @@ void xp_jit_file_read(struct xp_jit_file *file, bool ended)
 		else if (!parse_records(file))
 			break;
 	}
+	if (!file->is_dump) {
+		file->modified_ns = xp_timespec_ns(status.st_mtim);
+		file->tail_hash = hash_tail(file);
+	}
 	if (ended && pending->size) {
 		xp_buf_puts(pending, "\n");
 		parse_lines(file);
 	}
+}
+
+void xp_jitdump_read_extent(const struct xp_jit_file *dump, struct xp_dump_extent extent,
+			    struct xp_buf *out)
+{
+	struct stat status;
+
+	if (!fstat(dump->fd, &status) && extent.offset + extent.size <= (uint64_t)status.st_size &&
+	    pread(dump->fd, xp_buf_reserve(out, extent.size), extent.size, (off_t)extent.offset) ==
+		    (ssize_t)extent.size)
+		xp_buf_resize(out, extent.size);
 }

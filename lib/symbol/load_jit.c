@@ -1,4 +1,5 @@
 /* Names for generated code whose times are not known, so that an address may have had several. */
+#include "jit_follow.h"
 #include "search.h"
 
 #include <inttypes.h>
@@ -106,8 +107,7 @@ void xp_binary_supply_untimed(struct xp_binary *binary, struct xp_code_ranges *r
 		xp_binary_supply(binary, symbol->start, symbol->size, symbol->linkage_name);
 }
 
-/* What is wrong with the map, or NULL. */
-static struct xp_error *flaw_of(const struct xp_jit_file *map, pid_t pid)
+struct xp_error *xp_perf_map_flaw(const struct xp_jit_file *map, pid_t pid)
 {
 	char start[4];
 
@@ -123,18 +123,26 @@ static struct xp_error *flaw_of(const struct xp_jit_file *map, pid_t pid)
 	return map->ranges.count ? NULL : xp_error_new("the perf map of process %d is empty", pid);
 }
 
-void xp_load_perf_map(struct xp_binary *binary)
+static void load_whole_map(struct xp_binary *binary)
 {
 	XP_AUTO_JIT_FILE struct xp_jit_file map = { 0 };
 	struct xp_error *error = xp_open_recorded_perf_map(binary, &map);
 
 	xp_jit_file_read(&map, true);
 	if (!error)
-		error = flaw_of(&map, binary->identity.pid);
+		error = xp_perf_map_flaw(&map, binary->identity.pid);
 	/* Where the recording holds the map's entries, its absence explains nothing. */
 	if (error && !binary->supplied.any)
 		xp_binary_refuse(binary, XP_BINARY_MISSING, error);
 	else
 		xp_error_destroy(error);
 	build_table(&map.ranges, &binary->arena, &binary->functions);
+}
+
+void xp_load_perf_map(struct xp_binary *binary)
+{
+	if (binary->symbolizer->live)
+		xp_follow_generated(binary);
+	else
+		load_whole_map(binary);
 }

@@ -1,4 +1,5 @@
 #include "debug_info.h"
+#include "jit_code.h"
 #include "xperf/base/links.h"
 
 #include <dwarf.h>
@@ -342,6 +343,8 @@ static struct xp_source_frames kept_source(struct xp_binary *binary, uint64_t of
 
 struct xp_source_frames xp_binary_source(struct xp_binary *binary, uint64_t offset)
 {
+	if (binary->dumped)
+		return xp_dumped_source(binary, offset);
 	return kept_source(binary, offset, true);
 }
 

@@ -20,6 +20,7 @@ struct xp_located {
 	uint64_t to_offset;
 	uint32_t object;
 	bool executable;
+	bool doubtful; /* with doubts_owners: it may be code that the process has generated */
 };
 
 #define XP_LOCATED_BITS 11
@@ -48,7 +49,9 @@ struct xp_machine {
 	/* What will be asked of binaries, so that each can start loading when it is first hit. */
 	bool wants_names, wants_lines, wants_inlined;
 	bool skips_jitdumps;
-	bool skips_data; /* only addresses of code will be looked up */
+	bool doubts_owners; /* for the recorder, which cannot wait for maps to be written */
+	XP_MAP(uint32_t, uint32_t) generated; /* by pid: the object that its map names, or 0 */
+	bool skips_data;		      /* only addresses of code will be looked up */
 
 	struct xp_thread_state *last_state;
 	uint64_t last_ids;
@@ -74,6 +77,14 @@ void xp_machine_drop_ended(struct xp_machine *machine);
 /* For a caller that keeps indices of threads: xp_compaction_begin() for the whole machine. */
 void xp_machine_begin_compaction(struct xp_machine *machine, struct xp_compaction *compaction,
 				 uint64_t now, uint64_t reached);
+
+/* For a live symbolizer: takes in what processes have added to their maps and jitdumps. */
+void xp_machine_follow_generated(struct xp_machine *machine);
+
+XP_VEC_TYPE(xp_code_owners, uint32_t);
+/* The objects of generated code whose maps could name a doubtful address. */
+void xp_machine_possible_owners(struct xp_machine *machine, const struct xp_located *located,
+				struct xp_code_owners *owners);
 
 uint64_t xp_losses_total(const struct xp_losses *losses);
 /* Of how many records those were lost; 0 where the recording does not tell. */

@@ -44,6 +44,7 @@ struct xp_object {
 	uint32_t former;     /* the object that had its path before, or 0 */
 	bool replaced;	     /* another file was mapped from its path later */
 	bool id_is_listed;   /* its build-id is not its mapping's, but that listed for its path */
+	bool is_generated;   /* by a runtime, which may compile one function many times */
 	struct xp_binary_identity identity;
 	struct xp_binary *binary; /* see xp_objects_binary() */
 	size_t messages_supplied; /* how many of the stored ones its binary has had */
@@ -92,8 +93,12 @@ struct xp_mapping xp_objects_map(struct xp_objects *objects, const struct xp_mma
 struct xp_mapping xp_objects_map_ksymbol(struct xp_objects *objects,
 					 const struct xp_ksymbol_record *symbol);
 
+/* Allocated. */
+char *xp_generated_name(uint32_t pid);
 /* The object of a process's generated code, by address. */
 uint32_t xp_objects_generated(struct xp_objects *objects, uint32_t pid);
+/* Likewise; a new one takes the time of day when its code was first mapped. */
+uint32_t xp_objects_generated_since(struct xp_objects *objects, uint32_t pid, uint64_t mapped_ns);
 /* A new object beside that one, for the loads of a jitdump. */
 uint32_t xp_objects_add_loads(struct xp_objects *objects, uint32_t generated);
 

@@ -15,7 +15,7 @@ struct xp_mapping {
 	uint64_t to_file_offset; /* as to_offset, for that file */
 	uint64_t time;
 	uint32_t object;
-	bool executable;
+	bool executable, writable;
 	bool is_program; /* its file is the one that the process executed */
 };
 
@@ -37,6 +37,7 @@ struct xp_space {
 	uint64_t changes; /* a cached answer holds while this stays the same */
 	size_t inherited; /* at most so many mappings come from the parent */
 	uint32_t index;	  /* in xp_threads.spaces */
+	uint32_t pid;	  /* of its process, or 0 */
 	struct xp_cmdline cmdline;
 };
 

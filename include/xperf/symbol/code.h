@@ -24,3 +24,8 @@ XP_MUST_USE struct xp_error *xp_binary_code(struct xp_binary *binary,
 
 /* A time, since 1970, by which the binary had been built; 0 if none is known. */
 uint64_t xp_binary_built_ns(struct xp_binary *binary);
+
+/* Whether the binary is an ELF file, and the offset lies in one of its executable segments. */
+bool xp_binary_holds_code(struct xp_binary *binary, uint64_t offset);
+/* The offset of the only function that a jitdump loaded at the address, or UINT64_MAX. */
+uint64_t xp_binary_dumped_entry(struct xp_binary *binary, uint64_t address);

@@ -34,6 +34,9 @@ struct xp_jit_file {
 	uint64_t odd_lines; /* of a map: those that are neither blank nor an entry */
 	int fd;
 	uint64_t position;
+	/* Of a map, to tell that it was written anew: its time, and a hash of the last bytes read.
+	 */
+	uint64_t modified_ns, tail_hash;
 	struct xp_buf pending;	      /* read, but not yet a whole line or record */
 	struct xp_code_ranges ranges; /* in the order written */
 	struct xp_arena names;
@@ -51,6 +54,10 @@ void xp_jit_file_close(struct xp_jit_file *file);
 /* Adds the ranges written since the last call. `ended`: the last line needs no line end. */
 void xp_jit_file_read(struct xp_jit_file *file, bool ended);
 
+/* Leaves the buffer empty where the dump is cut short. */
+void xp_jitdump_read_extent(const struct xp_jit_file *dump, struct xp_dump_extent extent,
+			    struct xp_buf *out);
+
 /* The process that writes a perf map. Its map stays reachable after it has gone. */
 struct xp_perf_map_writer {
 	pid_t own_pid; /* in its namespace */
@@ -64,6 +71,9 @@ void xp_perf_map_writer_close(struct xp_perf_map_writer *writer);
 XP_MUST_USE struct xp_error *xp_perf_map_open(const struct xp_perf_map_writer *writer,
 					      uint64_t not_before_ns, struct xp_jit_file *out);
 
+/* Whether a reader would find a map for the process, and trust it. */
+bool xp_perf_map_exists(const struct xp_symbolizer *symbolizer, pid_t pid, uint64_t not_before_ns);
+
 /* A runtime announces its dump by mapping it. */
 bool xp_is_jitdump(const char *path);
 /* The identity is that of the mapping. */
@@ -76,3 +86,23 @@ XP_MUST_USE struct xp_error *xp_jitdump_open(const struct xp_symbolizer *symboli
  * "[ambiguous] A | B". Reorders the ranges.
  */
 void xp_binary_supply_untimed(struct xp_binary *binary, struct xp_code_ranges *ranges);
+
+/*
+ * Says that the dump's range with that index lies at this offset, which gives the binary its lines
+ * and code. The dump was read with `lists_code`, and its ranges must come in the order written.
+ */
+void xp_binary_supply_code(struct xp_binary *binary, uint64_t offset,
+			   const struct xp_binary_identity *mapped, const struct xp_jit_file *dump,
+			   size_t index);
+
+/*
+ * For a view of running processes: maps stay open to be followed, and the latest entry for an
+ * address names it. Call it before any binary is loaded.
+ */
+void xp_symbolizer_go_live(struct xp_symbolizer *symbolizer);
+bool xp_symbolizer_is_live(const struct xp_symbolizer *symbolizer);
+/* Follows a dump as well. The binary is the generated code of the process that mapped it. */
+XP_MUST_USE struct xp_error *xp_binary_follow_dump(struct xp_binary *binary,
+						   const struct xp_binary_identity *mapped);
+/* Takes in what the process has written since. */
+void xp_binary_catch_up(struct xp_binary *binary);

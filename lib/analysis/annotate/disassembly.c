@@ -13,12 +13,23 @@ enum {
 
 XP_MAP_TYPE(pieces_by_arch, const struct xp_arch *, struct xp_pieces);
 
+/* The functions of a jitdump do not lie in their binary as they did in the process. */
+static uint64_t offset_of_target(const struct xp_annotation *annotation, uint64_t address)
+{
+	const struct xp_sampled_function *function = annotation->function;
+
+	if (xp_binary_identity(function->binary)->kind == XP_BINARY_ANONYMOUS &&
+	    address - annotation->address >= function->symbol->size)
+		return xp_binary_dumped_entry(function->binary, address);
+	return xp_annotation_offset(annotation, address);
+}
+
 void xp_name_address(const struct xp_annotation *annotation, uint64_t address, bool is_data,
 		     struct xp_buf *text)
 {
 	struct xp_binary *binary = annotation->function->binary;
 	const struct xp_symbol *variable = is_data ? xp_binary_variable(binary, address) : NULL;
-	const uint64_t offset = variable ? address : xp_annotation_offset(annotation, address);
+	const uint64_t offset = variable ? address : offset_of_target(annotation, address);
 	const struct xp_symbol *symbol = variable ?: xp_binary_symbol(binary, offset);
 
 	if (!symbol)

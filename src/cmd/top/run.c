@@ -13,6 +13,7 @@
 #include "tui/browser.h"
 #include "xperf/profile/aging.h"
 #include "xperf/profile/chain.h"
+#include "xperf/symbol/jit.h"
 
 /* Of a sample's weight, from one frame to the next; as in perf. */
 #define DECAY (7.0 / 8)
@@ -73,6 +74,7 @@ static struct xp_error *open_report(struct top *top)
 	xp_loop_describe_host(&top->loop);
 	xp_report_init(report, options, options->format);
 	XP_TRY(xp_input_attach(&report->input, &options->input, stream));
+	xp_symbolizer_go_live(report->input.symbolizer);
 	XP_TRY(xp_report_prepare(report, &top->loop.invocation->notices));
 	XP_TRY(xp_error_remedy(xp_facets_check(stream->recording, report->profile_options.facets),
 			       "top does not sample that; use 'xperf record' and 'xperf report'"));
@@ -143,6 +145,7 @@ static void remake_rows(struct top *top, double kept)
 	struct xp_report *report = &top->report;
 
 	xp_hist_destroy(report->hist);
+	xp_machine_follow_generated(report->profile->machine);
 	xp_profile_age(report->profile, kept);
 	report->hist = xp_hist_create(report->profile, &report->query);
 	write_lines(top);
