@@ -244,6 +244,10 @@ require_scheduler() {
 	printf '%s\n' 'event name=offcpu-time config=10' 'sample period=75 time=0xffffffff00000000' | recording
 	provoke 'perf stored sums of waits' 'xperf record --off-cpu' xperf report -F max,sym
 	remedied xperf report -F max,sym --event offcpu-time -i whole
+	printf '%s\n' 'event name=cpu-clock' 'event name=offcpu-time config=10' sample \
+		'sample event=1 period=75 time=0xffffffff00000000' | recording
+	provoke 'so the trace lacks them' 'xperf record --off-cpu' xperf report --trace-json trace.json
+	remedied xperf report --trace-json trace.json -i whole
 	in_background "$WORKLOADS/waiting" 1 1 60000
 	provoke 'does not span a command' --critical-path=TID recorded --off-cpu -p "$PID" sleep 0.2 -- report --critical-path
 	remedied xperf report --critical-path="$PID"

@@ -79,7 +79,8 @@ day_of_a_thread() {
 	run -0 xperf report --trace-json trace.json
 	assert_matches "$output" "only the event 'cpu-clock'.*up to 29 ms late"
 	assert_equal "$(slices --event faults)" "1 b 41-42"
-	assert_contains "$(xperf report --event faults --trace-json trace.json 2>&1)" "'faults' is no clock"
+	provoke 'is no clock, so widths' '-e cpu-clock' xperf report --event faults --trace-json trace.json
+	remedied xperf report --event cpu-clock --trace-json trace.json
 }
 
 @test "each watched file is a counter of its levels or rates, and failed polls are marked" {
