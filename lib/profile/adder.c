@@ -24,6 +24,21 @@ inline void xp_tally_add_details(struct xp_tally *tally, uint32_t index, uint64_
 		xp_distribution_bin(&tally->distributions.items[index], details->whole_period);
 }
 
+void xp_adder_continue(const struct xp_adder *adder, struct xp_tally *tally, const uint64_t *key,
+		       uint64_t period)
+{
+	const uint32_t index = xp_keyset_intern(&tally->keys, key, adder->width);
+
+	xp_vec_resize(&tally->sums, tally->keys.count);
+	xp_vec_resize(&tally->continued, tally->keys.count);
+	if (adder->details & XP_FACET(LATENCIES))
+		xp_vec_resize(&tally->latencies, tally->keys.count);
+	if (adder->details & XP_FACETS_DISTRIBUTION)
+		xp_vec_resize(&tally->distributions, tally->keys.count);
+	tally->sums.items[index].period += period;
+	tally->continued.items[index]++;
+}
+
 void xp_adder_flush(struct xp_adder *adder)
 {
 	const size_t count = adder->count, width = adder->width;

@@ -38,6 +38,10 @@ void xp_adder_flush(struct xp_adder *adder);
 void xp_tally_add_details(struct xp_tally *tally, uint32_t index, uint64_t facets,
 			  const struct xp_sample_details *details);
 
+/* Adds to a bucket's period, for a sample that has been counted in another. */
+void xp_adder_continue(const struct xp_adder *adder, struct xp_tally *tally, const uint64_t *key,
+		       uint64_t period);
+
 /* `width` is the adder's; as a constant it lets the compiler unroll. Set the details before. */
 XP_ALWAYS_INLINE void xp_adder_add(struct xp_adder *adder, struct xp_tally *tally,
 				   const uint64_t *key, size_t width, uint64_t period)

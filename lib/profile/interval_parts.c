@@ -21,10 +21,10 @@ static void add_steps(struct xp_profile *profile, uint64_t start, uint64_t end,
 			  "many of them; raise --time-quantum",
 			  MOST_STEPS);
 	}
-	while (start < end) {
+	for (bool continues = false; start < end; continues = true) {
 		const uint64_t length = XP_MIN(end - start, step - start % step);
 
-		xp_vec_push(parts, { start, length });
+		xp_vec_push(parts, { start, length, continues });
 		start += length;
 	}
 }
@@ -50,7 +50,7 @@ void xp_interval_divide(struct xp_profile *profile, const struct xp_sample_head 
 			xp_notice(&profile->machine->notices,
 				  "perf stored its waits without times, so they lie in none");
 		else
-			xp_vec_push(parts, { interval->time, interval->period });
+			xp_vec_push(parts, { interval->time, interval->period, false });
 		return;
 	}
 	if (!times) {

@@ -5,6 +5,7 @@
 
 struct xp_interval_part {
 	uint64_t start, length;
+	bool continues; /* only a step of time divides it from the part before */
 };
 
 XP_VEC_TYPE(xp_interval_parts, struct xp_interval_part);

@@ -50,6 +50,7 @@ void xp_profile_destroy(struct xp_profile *profile)
 		XP_VEC_FOREACH(distribution, &tally->distributions)
 			xp_distribution_deinit(distribution);
 		xp_vec_deinit(&tally->distributions);
+		xp_vec_deinit(&tally->continued);
 		xp_vec_deinit(&tally->aged);
 	}
 	xp_vec_deinit(&profile->tallies);

@@ -31,15 +31,20 @@ struct xp_series_cut xp_series_cut(const struct xp_series *series,
 				   const struct xp_time_spans *times)
 {
 	struct xp_series_cut cut = { 0 };
+	bool gap = false;
 
 	XP_VEC_FOREACH(poll, &series->polls) {
-		if (!is_kept(series, poll, times))
+		if (!is_kept(series, poll, times)) {
+			gap = true;
 			continue;
+		}
 		cut.missed += poll->skipped + (!poll->known && !poll->resumes);
 		if (xp_poll_counts(poll, series->kind))
 			xp_vec_push(&cut.points,
 				    { series->kind == XP_FILE_LEVEL ? poll->ended : poll->since,
-				      poll->ended, poll->number });
+				      poll->ended, poll->number,
+				      gap || poll->skipped || poll->resumes });
+		gap = !xp_poll_counts(poll, series->kind);
 	}
 	if (cut.points.count)
 		summarize(series->kind, &cut);

@@ -130,8 +130,13 @@ static void sum_interval(struct summing *summing, const struct xp_facet_input *i
 			if (profile->extras.items[i].facet == XP_FACET_TIME)
 				key[XP_BASE_WORDS + i] = part->start - part->start % quantum;
 		}
-		add_part(summing, input->event->index, key, input->sample->head.period,
-			 part->length);
+		if (part->continues && profile->options.counts_waits_once)
+			xp_adder_continue(&summing->adder,
+					  &profile->tallies.items[input->event->index], key,
+					  part->length);
+		else
+			add_part(summing, input->event->index, key, input->sample->head.period,
+				 part->length);
 	}
 }
 

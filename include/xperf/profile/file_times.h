@@ -7,6 +7,7 @@
 struct xp_series_point {
 	uint64_t since, time; /* a change came about between these; for a level they are equal */
 	struct xp_decimal value;
+	bool follows_gap; /* since the point before, a poll was missed or left out */
 };
 
 /* The numbers mean nothing without points. */

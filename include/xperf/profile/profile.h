@@ -25,6 +25,7 @@ struct xp_profile_options {
 	const struct xp_parallelism *parallelism; /* for XP_FACET_PARALLELISM */
 	bool by_latency;	  /* with that facet: a bucket's period is divided by it */
 	uint64_t time_quantum_ns; /* for XP_FACET_TIME */
+	bool counts_waits_once;	  /* with that facet: in their first step, and not in each */
 	bool inline_frames;	  /* they will be looked up, so prepare for that meanwhile */
 	size_t max_stack;	  /* 0 for no limit */
 	bool live;		  /* the stream never ends, it only runs dry; see aging.h */
@@ -53,6 +54,8 @@ struct xp_tally {
 	XP_VEC(struct xp_sums) sums;
 	XP_VEC(struct xp_latencies) latencies;	      /* if asked for */
 	XP_VEC(struct xp_distribution) distributions; /* likewise */
+	/* With counts_waits_once: how many began in an earlier step. It may be shorter. */
+	XP_VEC(uint64_t) continued;
 	XP_VEC(struct xp_aged_sums) aged;
 };
 
