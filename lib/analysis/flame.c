@@ -8,6 +8,7 @@ struct walk {
 	const struct xp_hist *hist;
 	const struct xp_call_node *calls;
 	uint32_t *frame_of_location; /* 0 until known */
+	uint32_t *node_of_comm;	     /* likewise */
 	struct xp_keyset visited;    /* a call node under one of the flame's */
 	XP_VEC(uint32_t) node_of_visited;
 	XP_VEC(uint32_t) unvisited;
@@ -15,8 +16,12 @@ struct walk {
 
 void xp_flame_deinit(struct xp_flame *flame)
 {
-	XP_VEC_FOREACH(layer, &flame->layers)
+	XP_VEC_FOREACH(layer, &flame->layers) {
 		xp_vec_deinit(&layer->weights);
+		xp_vec_deinit(&layer->hidden);
+	}
+	xp_vec_deinit(&flame->aliases);
+	xp_keyset_deinit(&flame->alias_keys);
 	xp_vec_deinit(&flame->layers);
 	xp_vec_deinit(&flame->frames);
 	xp_vec_deinit(&flame->nodes);
@@ -38,6 +43,11 @@ static uint32_t intern_frame(struct xp_flame *flame, struct xp_flame_frame frame
 
 	if (index == flame->frames.count)
 		xp_vec_push(&flame->frames, frame);
+	else if (frame.object != flame->frames.items[index].object &&
+		 xp_keyset_intern(&flame->alias_keys,
+				  (uint64_t[]){ index, (uintptr_t)frame.object },
+				  2) == flame->aliases.count)
+		xp_vec_push(&flame->aliases, { index, frame.object });
 	return index;
 }
 
@@ -71,8 +81,9 @@ static uint32_t frame_of(struct walk *walk, uint32_t index)
 
 	if (walk->flame->across_builds && location->named)
 		name[xp_stable_name_length(name)] = '\0';
-	return walk->frame_of_location[index] = intern_frame(
-		       walk->flame, (struct xp_flame_frame){ name, object->name, kind });
+	return walk->frame_of_location[index] =
+		       intern_frame(walk->flame, (struct xp_flame_frame){ name, object->name, kind,
+									  object->level });
 }
 
 static uint32_t node_of(struct walk *walk, uint32_t base, uint32_t call)
@@ -104,7 +115,59 @@ static uint32_t command_node(struct walk *walk, uint32_t comm)
 
 	return intern_node(
 		walk->flame, 0,
-		intern_frame(walk->flame, (struct xp_flame_frame){ name, "", "command" }));
+		intern_frame(walk->flame, (struct xp_flame_frame){ name, "", "command", 0 }));
+}
+
+static struct xp_flame_weight weight_of(const struct xp_flame_layer *layer, uint32_t index)
+{
+	const struct xp_profile *profile = layer->hist->profile;
+	const struct xp_tally *tally = &profile->tallies.items[layer->event->event->index];
+	struct xp_bucket bucket;
+
+	xp_profile_bucket(profile, layer->event->event->index, index, &bucket);
+	return (struct xp_flame_weight){
+		.comm = bucket.comm,
+		.thread = bucket.thread,
+		.state = (uint32_t)bucket.extra[XP_FACET_STATE],
+		.time = bucket.extra[XP_FACET_TIME],
+		.continued = index < tally->continued.count ? tally->continued.items[index] : 0,
+		.sums = bucket.sums,
+	};
+}
+
+static void add_weight(struct walk *walk, struct xp_flame_layer *layer, uint32_t bucket)
+{
+	struct xp_flame_weight weight = weight_of(layer, bucket);
+	uint32_t *base = &walk->node_of_comm[weight.comm];
+
+	if (!walk->flame->across_builds && !*base)
+		*base = command_node(walk, weight.comm);
+	weight.node = node_of(walk, *base, layer->event->calls.node_of_bucket.items[bucket]);
+	xp_vec_push(&layer->weights, weight);
+}
+
+/* A filter may hide a sample's own function and keep one of its callers, whose child it then is. */
+static void add_hidden_buckets(struct walk *walk, struct xp_flame_layer *layer)
+{
+	const struct xp_call_tree *calls = &layer->event->calls;
+	XP_AUTO_FREE bool *under_row = XP_NEW_ARRAY(bool, calls->nodes.count);
+
+	for (size_t i = 0; i < calls->nodes.count; i++) {
+		const struct xp_call_node *call = &calls->nodes.items[i];
+
+		under_row[i] = call->row != XP_NOT_FOUND ||
+			       (call->caller != XP_NOT_FOUND && under_row[call->caller]);
+	}
+	XP_VEC_FOREACH(bucket, &layer->event->hidden_buckets) {
+		const uint32_t call = calls->node_of_bucket.count
+					      ? calls->node_of_bucket.items[*bucket]
+					      : XP_NOT_FOUND;
+
+		if (call != XP_NOT_FOUND && under_row[call])
+			add_weight(walk, layer, *bucket);
+		else
+			xp_vec_push(&layer->hidden, weight_of(layer, *bucket));
+	}
 }
 
 static void add_weights(struct xp_flame *flame, struct xp_flame_layer *layer)
@@ -116,20 +179,13 @@ static void add_weights(struct xp_flame *flame, struct xp_flame_layer *layer)
 	struct walk walk = { .flame = flame,
 			     .hist = layer->hist,
 			     .calls = event->calls.nodes.items,
-			     .frame_of_location = frames };
+			     .frame_of_location = frames,
+			     .node_of_comm = bases };
 
-	for (uint32_t index = 0; index < event->calls.node_of_bucket.count; index++) {
-		struct xp_bucket bucket;
-
-		if (event->row_of_bucket.items[index] == XP_NOT_FOUND)
-			continue;
-		xp_profile_bucket(layer->hist->profile, event->event->index, index, &bucket);
-		if (!flame->across_builds && !bases[bucket.comm])
-			bases[bucket.comm] = command_node(&walk, bucket.comm);
-		xp_vec_push(&layer->weights, { node_of(&walk, bases[bucket.comm],
-						       event->calls.node_of_bucket.items[index]),
-					       bucket.extra[XP_FACET_TIME], bucket.sums });
-	}
+	for (uint32_t index = 0; index < event->calls.node_of_bucket.count; index++)
+		if (event->row_of_bucket.items[index] != XP_NOT_FOUND)
+			add_weight(&walk, layer, index);
+	add_hidden_buckets(&walk, layer);
 	xp_keyset_deinit(&walk.visited);
 	xp_vec_deinit(&walk.node_of_visited);
 	xp_vec_deinit(&walk.unvisited);
@@ -138,8 +194,8 @@ static void add_weights(struct xp_flame *flame, struct xp_flame_layer *layer)
 uint32_t xp_flame_add_layer(struct xp_flame *flame, const struct xp_hist *hist,
 			    const struct xp_hist_event *event)
 {
-	intern_frame(flame, (struct xp_flame_frame){ "all", "", "all" });
-	intern_frame(flame, (struct xp_flame_frame){ "[merged]", "", "merged" });
+	intern_frame(flame, (struct xp_flame_frame){ "all", "", "all", 0 });
+	intern_frame(flame, (struct xp_flame_frame){ "[merged]", "", "merged", 0 });
 	intern_node(flame, XP_NOT_FOUND, XP_FRAME_ALL);
 	xp_vec_push(&flame->layers, { .hist = hist, .event = event });
 	add_weights(flame, &xp_vec_last(&flame->layers));

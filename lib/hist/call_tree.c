@@ -146,7 +146,8 @@ void xp_tree_builder_add(struct xp_tree_builder *builder, const struct xp_bucket
 	const uint32_t index =
 		xp_keyset_intern(&builder->ends, (uint64_t[]){ xp_pack32(node, row) }, 1);
 
-	xp_vec_resize(&tree->node_of_bucket, builder->fold->event->row_of_bucket.count);
+	while (tree->node_of_bucket.count < builder->fold->event->row_of_bucket.count)
+		xp_vec_push(&tree->node_of_bucket, XP_NOT_FOUND);
 	tree->node_of_bucket.items[bucket->index] = node;
 	if (index == tree->ends.count)
 		xp_vec_push(&tree->ends, (struct xp_call_end){ .node = node, .row = row });

@@ -13,6 +13,8 @@ static uint32_t fold_bucket(struct xp_fold *fold, const struct xp_bucket *bucket
 		return row;
 	xp_sums_add(&fold->event->total, &bucket->sums);
 	fold->event->other_period += bucket->other_period;
+	if (fold->tree && (sample != XP_VERDICT_SHOWN || frame != XP_VERDICT_SHOWN))
+		xp_vec_push(&fold->event->hidden_buckets, bucket->index);
 	if (sample != XP_VERDICT_SHOWN)
 		return row;
 	if (frame == XP_VERDICT_SHOWN) {
@@ -119,6 +121,7 @@ void xp_hist_destroy(struct xp_hist *hist)
 		xp_vec_deinit(&event->calls.of_row);
 		xp_vec_deinit(&event->calls.node_of_bucket);
 		xp_vec_deinit(&event->row_of_bucket);
+		xp_vec_deinit(&event->hidden_buckets);
 	}
 	xp_vec_deinit(&hist->events);
 	xp_locations_deinit(&hist->locations);

@@ -38,7 +38,11 @@ static struct xp_error *prepare_page(struct xp_report *report, struct xp_notices
 	const bool has_quantum = options->time_quantum_ns || summing->facets & XP_FACET(TIME);
 	struct xp_error *untimed = xp_facets_check(report->input.recording, XP_FACET(TIME));
 
-	summing->facets |= XP_FACET(COMM) | (untimed ? 0 : XP_FACET(TIME));
+	/* The steps are the timeline's, so they must not change the table's counts. */
+	summing->counts_waits_once = !(summing->facets & XP_FACET(TIME));
+	summing->facets |= XP_FACET(COMM) | (untimed ? 0 : XP_FACET(TIME) | XP_FACET(THREAD));
+	XP_VEC_FOREACH(event, &report->input.recording->events)
+		summing->facets |= xp_event_is_off_cpu(*event) ? XP_FACET(STATE) : 0;
 	if (untimed || has_quantum) {
 		xp_notice_error(notices, xp_error_context(untimed, "the page has no timeline"));
 		return NULL;
@@ -73,7 +77,7 @@ static struct xp_error *write_page(struct xp_report *report, struct xp_notices *
 		XP_NEW_ARRAY(struct xp_row_table, hist->events.count);
 	XP_AUTO_FREE struct coloured_metric *metrics =
 		XP_NEW_ARRAY(struct coloured_metric, metric_count);
-	XP_AUTO(xp_html_deinit) struct xp_html page = { .title = title };
+	XP_AUTO(xp_html_deinit) struct xp_html page = { .title = title, .options = options };
 
 	if (report->query.call_graphs &&
 	    xp_succeeded(xp_facets_check(report->profile->recording, XP_FACET(TIME))))
@@ -86,7 +90,10 @@ static struct xp_error *write_page(struct xp_report *report, struct xp_notices *
 			continue;
 		xp_row_table_init(view, hist, event);
 		xp_row_table_add_aligned_columns(view, NULL);
-		xp_vec_push(&page.views, { event->event->name, &view->table, layer, XP_NOT_FOUND });
+		xp_vec_push(&page.views, { .name = event->event->name,
+					   .table = &view->table,
+					   .layer = layer,
+					   .baseline = XP_NOT_FOUND });
 	}
 	for (size_t i = 0; i < metric_count; i++) {
 		metrics[i] = (struct coloured_metric){ &report->metrics.all.items[i], hist };

@@ -134,3 +134,36 @@ struct xp_error *xp_filter_options_apply(const struct xp_filter_options *filters
 	add_one(query, "socket", filters->socket, XP_MATCH_WHOLE);
 	return filters->cpus ? add_cpus(query, filters->cpus) : NULL;
 }
+
+void xp_describe_option(const char *name, const char *value, struct xp_buf *out)
+{
+	if (value)
+		xp_buf_printf(out, strpbrk(value, " <>()[]*&|;$!") ? " --%s '%s'" : " --%s %s",
+			      name, value);
+}
+
+static void describe_list(const char *name, const struct xp_strings *values, struct xp_buf *out)
+{
+	const size_t most = 10;
+	XP_AUTO_BUF struct xp_buf list = { 0 };
+
+	for (size_t i = 0; i < XP_MIN(values->count, most); i++)
+		xp_buf_printf(&list, "%s%s", i ? "," : "", values->items[i]);
+	xp_describe_option(name, values->count ? xp_buf_text(&list) : NULL, out);
+	if (values->count > most)
+		xp_buf_printf(out, " (and %zu more)", values->count - most);
+}
+
+void xp_filter_options_describe(const struct xp_filter_options *filters, struct xp_buf *out)
+{
+	describe_list("comms", &filters->comms, out);
+	describe_list("dsos", &filters->dsos, out);
+	describe_list("symbols", &filters->symbols, out);
+	describe_list("pid", &filters->pids, out);
+	describe_list("tid", &filters->tids, out);
+	xp_describe_option("symbol-filter", filters->symbol_part, out);
+	xp_describe_option("cpu", filters->cpus, out);
+	xp_describe_option("socket-filter", filters->socket, out);
+	xp_buf_puts(out, filters->hide_unnamed ? " --hide-unresolved" : "");
+	xp_describe_option("percentage", filters->relative ? "relative" : NULL, out);
+}

@@ -31,5 +31,9 @@ extern const struct xp_keywords xp_percentage_bases;
 /* clang-format on */
 
 void xp_filter_options_deinit(struct xp_filter_options *filters);
+/* Appends the options that choose the same samples, each after a blank. */
+void xp_filter_options_describe(const struct xp_filter_options *filters, struct xp_buf *out);
+/* Likewise for any option, unless its value is NULL. */
+void xp_describe_option(const char *name, const char *value, struct xp_buf *out);
 XP_MUST_USE struct xp_error *xp_filter_options_apply(const struct xp_filter_options *filters,
 						     struct xp_query *query);

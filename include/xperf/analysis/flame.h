@@ -6,6 +6,7 @@
 struct xp_flame_frame {
 	const char *name, *object;
 	const char *kind; /* all, command, user, kernel, inlined, waiting, unknown or merged */
+	char level;	  /* as in "[k] name"; 0 for what is no code */
 };
 
 /* The first frames. The first node is the root. */
@@ -22,14 +23,27 @@ struct xp_flame_node {
 /* The samples of one bucket. */
 struct xp_flame_weight {
 	uint32_t node;
+	uint32_t comm, thread; /* as in struct xp_bucket */
+	uint32_t state;	       /* enum xp_run_state */
 	uint64_t time;
+	uint64_t continued; /* see struct xp_tally */
 	struct xp_sums sums;
+};
+
+XP_VEC_TYPE(xp_flame_weights, struct xp_flame_weight);
+
+/* An object, other than its first, that has a function of that frame's name. */
+struct xp_flame_alias {
+	uint32_t frame;
+	const char *object;
 };
 
 struct xp_flame_layer {
 	const struct xp_hist *hist;
 	const struct xp_hist_event *event;
-	XP_VEC(struct xp_flame_weight) weights;
+	struct xp_flame_weights weights;
+	struct xp_flame_weights
+		hidden; /* by a filter, yet part of what shares are of; at no node */
 };
 
 /* A zeroed one is empty. */
@@ -38,12 +52,16 @@ struct xp_flame {
 	XP_VEC(struct xp_flame_layer) layers;
 	XP_VEC(struct xp_flame_frame) frames;
 	XP_VEC(struct xp_flame_node) nodes;
+	XP_VEC(struct xp_flame_alias) aliases; /* only across builds */
 	struct xp_strpool texts;
-	struct xp_keyset frame_keys, node_keys;
+	struct xp_keyset frame_keys, node_keys, alias_keys;
 };
 
 void xp_flame_deinit(struct xp_flame *flame);
-/* Adds the samples that are in rows, if the query keeps call graphs. Returns the layer's index. */
+/*
+ * Adds the samples that count for a row, as its own or as its children, if the query keeps call
+ * graphs. Returns the layer's index.
+ */
 uint32_t xp_flame_add_layer(struct xp_flame *flame, const struct xp_hist *hist,
 			    const struct xp_hist_event *event);
 

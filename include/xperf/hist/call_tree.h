@@ -28,5 +28,5 @@ struct xp_call_tree {
 	XP_VEC(struct xp_call_node) nodes;
 	XP_VEC(struct xp_call_end) ends;
 	XP_VEC(struct xp_row_calls) of_row; /* may be shorter than the rows */
-	XP_VEC(uint32_t) node_of_bucket;    /* where its stack ends, for each that has a row */
+	XP_VEC(uint32_t) node_of_bucket; /* where its stack ends, or XP_NOT_FOUND; may be empty */
 };

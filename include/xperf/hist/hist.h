@@ -50,7 +50,8 @@ struct xp_hist_event {
 	XP_VEC(struct xp_latencies) latencies;
 	XP_VEC(struct xp_distribution) distributions;
 	struct xp_call_tree calls;
-	XP_VEC(uint32_t) row_of_bucket; /* XP_NOT_FOUND where a filter leaves it out */
+	XP_VEC(uint32_t) row_of_bucket;	 /* XP_NOT_FOUND where a filter leaves it out */
+	XP_VEC(uint32_t) hidden_buckets; /* with `calls`: those of them that are in the total */
 };
 
 struct xp_data_source_key {

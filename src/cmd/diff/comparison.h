@@ -51,6 +51,8 @@ void xp_diff_view_deinit(struct xp_diff_view *view);
 
 /* Appends the total's change, its verdict and where it lies: "+98.20%, more: all of it grew". */
 void xp_diff_total_text(const struct xp_diff *diff, struct xp_buf *out);
+/* Whether filters keep that total below the event's. */
+bool xp_diff_is_filtered(const struct xp_diff *diff);
 
 XP_MUST_USE struct xp_error *xp_comparison_html(const struct xp_comparison *comparison,
 						struct xp_notices *notices);

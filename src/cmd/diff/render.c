@@ -196,16 +196,21 @@ static void print_side(const struct xp_compared_pair *pair, const struct xp_diff
 	xp_report_wall_text(diff->sides[side].hist, stdout);
 }
 
+bool xp_diff_is_filtered(const struct xp_diff *diff)
+{
+	for (int side = 0; side < XP_SIDES; side++)
+		if (diff->total.sums[side].period != diff->sides[side].event->total.period)
+			return true;
+	return false;
+}
+
 static void print_total(const struct xp_diff *diff)
 {
 	XP_AUTO_BUF struct xp_buf text = { 0 };
-	bool is_filtered = false;
 
-	for (int side = 0; side < XP_SIDES; side++)
-		is_filtered |=
-			diff->total.sums[side].period != diff->sides[side].event->total.period;
 	xp_diff_total_text(diff, &text);
-	printf("# Total%s: %s\n", is_filtered ? " of the chosen rows" : "", xp_buf_text(&text));
+	printf("# Total%s: %s\n", xp_diff_is_filtered(diff) ? " of the chosen rows" : "",
+	       xp_buf_text(&text));
 }
 
 static void print_heading(const struct xp_compared_pair *pair, const struct xp_diff *diff,

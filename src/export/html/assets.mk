@@ -1,4 +1,5 @@
-PAGE_SCRIPTS := $(addprefix src/export/html/assets/,data.js boxes.js colours.js graph.js timeline.js table.js main.js)
+PAGE_SCRIPTS := $(addprefix src/export/html/assets/,data.js state.js search.js boxes.js colours.js \
+	graph.js focus.js lanes.js timeline.js table.js head.js main.js)
 GENERATED += $(BUILD)/gen/page_head.inc $(BUILD)/gen/page_tail.inc
 
 # What comes before a page's data and what comes after, each as the initializer of an array.

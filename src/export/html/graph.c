@@ -14,6 +14,7 @@ static void write_frames(struct xp_html_draft *draft, const struct xp_keyset *us
 	struct xp_json *json = &draft->json;
 	XP_AUTO(xp_strpool_deinit) struct xp_strpool labels = { 0 };
 	XP_AUTO_BUF struct xp_buf details = { 0 };
+	XP_AUTO_BUF struct xp_buf aliases = { 0 };
 
 	xp_json_begin_array(json, "names");
 	for (uint32_t i = 0; i < used->count; i++) {
@@ -23,8 +24,18 @@ static void write_frames(struct xp_html_draft *draft, const struct xp_keyset *us
 		xp_html_text(json, NULL, frame->name);
 		xp_html_pack(&details, xp_strpool_intern(&labels, frame->object));
 		xp_html_pack(&details, xp_strpool_intern(&labels, frame->kind));
+		xp_html_pack(&details, (unsigned char)frame->level);
 	}
 	xp_json_end_array(json);
+	XP_VEC_FOREACH(alias, &draft->page->flame.aliases) {
+		const uint32_t frame = xp_keyset_find(used, (uint64_t[]){ alias->frame }, 1);
+
+		if (frame == XP_NOT_FOUND)
+			continue;
+		xp_html_pack(&aliases, frame);
+		xp_html_pack(&aliases, xp_strpool_intern(&labels, alias->object));
+	}
+	xp_json_string(json, "aliases", xp_buf_text(&aliases));
 	xp_json_string(json, "details", xp_buf_text(&details));
 	xp_json_begin_array(json, "labels");
 	XP_VEC_FOREACH(label, &labels.texts)
@@ -50,7 +61,37 @@ static void write_values(struct xp_html_draft *draft, const char *key,
 	xp_json_end_array(&draft->json);
 }
 
-/* Each has a value for every node with all that it calls, and for every frame's own samples. */
+static bool is_recursive(const struct xp_flame_cut *cut, uint32_t node)
+{
+	const struct xp_flame_node *nodes = cut->nodes.items;
+
+	for (uint32_t above = nodes[node].caller; above != XP_NOT_FOUND;
+	     above = nodes[above].caller)
+		if (nodes[above].frame == nodes[node].frame)
+			return true;
+	return false;
+}
+
+/* Each frame with all that it calls, from the sums of the nodes. */
+static struct xp_sums *inclusive_sums(const struct xp_flame_cut *cut, const struct xp_keyset *used,
+				      const struct xp_sums *of_nodes, size_t layers)
+{
+	struct xp_sums *sums = XP_NEW_ARRAY(struct xp_sums, used->count * layers);
+
+	for (uint32_t node = 0; node < cut->nodes.count; node++) {
+		const uint32_t frame =
+			xp_keyset_find(used, (uint64_t[]){ cut->nodes.items[node].frame }, 1);
+
+		if (is_recursive(cut, node))
+			continue;
+		for (size_t layer = 0; layer < layers; layer++)
+			xp_sums_add(&sums[frame * layers + layer],
+				    &of_nodes[node * layers + layer]);
+	}
+	return sums;
+}
+
+/* Each has a value for every node with all that it calls, and for every frame with and without. */
 static void write_colourings(struct xp_html_draft *draft, const struct xp_keyset *used)
 {
 	const struct xp_flame_cut *cut = &draft->cut;
@@ -72,6 +113,8 @@ static void write_colourings(struct xp_html_draft *draft, const struct xp_keyset
 			xp_sums_add(&of_nodes[cut->nodes.items[node].caller * layers + layer],
 				    &of_nodes[node * layers + layer]);
 	}
+	XP_AUTO_FREE struct xp_sums *inclusive = inclusive_sums(cut, used, of_nodes, layers);
+
 	xp_json_begin_array(&draft->json, "colourings");
 	XP_VEC_FOREACH(colouring, &draft->page->colourings) {
 		xp_json_begin_object(&draft->json, NULL);
@@ -80,6 +123,7 @@ static void write_colourings(struct xp_html_draft *draft, const struct xp_keyset
 			xp_json_u64(&draft->json, "compares", colouring->compares);
 		write_values(draft, "nodes", colouring, of_nodes, cut->nodes.count);
 		write_values(draft, "frames", colouring, of_frames, used->count);
+		write_values(draft, "inclusive", colouring, inclusive, used->count);
 		xp_json_end_object(&draft->json);
 	}
 	xp_json_end_array(&draft->json);

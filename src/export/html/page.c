@@ -52,6 +52,17 @@ void xp_html_pack(struct xp_buf *out, uint64_t number)
 	} while (number);
 }
 
+static void write_filters(struct xp_json *json, const struct xp_report_options *options)
+{
+	XP_AUTO_BUF struct xp_buf text = { 0 };
+
+	xp_filter_options_describe(&options->filters, &text);
+	xp_describe_option("parallelism", options->parallelism, &text);
+	xp_describe_option("time", options->times.ranges, &text);
+	xp_describe_option("when", options->times.when, &text);
+	xp_html_text(json, "filters", text.size ? text.data + 1 : "");
+}
+
 static void write_about(struct xp_html_draft *draft, unsigned halvings)
 {
 	XP_AUTO_STRINGS struct xp_strings notes = { 0 };
@@ -59,6 +70,7 @@ static void write_about(struct xp_html_draft *draft, unsigned halvings)
 
 	(void)halvings;
 	xp_html_text(json, "title", draft->page->title);
+	write_filters(json, draft->page->options);
 	xp_json_begin_array(json, "notes");
 	xp_notices_merge(draft->notices, 0, &notes);
 	XP_VEC_FOREACH(text, &notes)
@@ -78,6 +90,7 @@ static void write_about(struct xp_html_draft *draft, unsigned halvings)
 			       : xp_event_is_time(layer->event->event) ? "ns"
 								       : "events");
 		xp_json_bool(json, "waits", xp_event_is_interval(layer->event->event));
+		xp_json_bool(json, "partial", profile->options.times);
 		xp_json_bool(json, "chains", xp_event_has_chains(layer->event->event));
 		xp_json_string(json, "quality", xp_buf_text(&quality));
 		xp_json_end_object(json);

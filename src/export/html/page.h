@@ -2,6 +2,7 @@
 #pragma once
 
 #include "output/table.h"
+#include "view/options.h"
 #include "xperf/analysis/flame.h"
 
 /* What the reader chooses between: an event, or one event of two recordings. */
@@ -10,6 +11,11 @@ struct xp_html_view {
 	const struct xp_table *table;
 	uint32_t layer;	   /* in the flame */
 	uint32_t baseline; /* the layer that it is compared with, or XP_NOT_FOUND */
+	/* These are of a comparison. */
+	const char *baseline_name, *layer_name;
+	double baseline_seconds, layer_seconds; /* to compare costs per second; else 0 */
+	const char *total;			/* a sentence on how the whole changed */
+	const char *verdict;			/* on that: more, less or noise */
 };
 
 /* A number for any set of samples, shown as the colour of boxes. */
@@ -24,6 +30,7 @@ struct xp_html_colouring {
 /* It owns the flame and the two lists, and borrows the rest. */
 struct xp_html {
 	const char *title;
+	const struct xp_report_options *options; /* the page names those that choose samples */
 	struct xp_flame flame;
 	XP_VEC(struct xp_html_view) views;
 	XP_VEC(struct xp_html_colouring) colourings;

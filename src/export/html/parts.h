@@ -14,6 +14,21 @@ struct xp_html_draft {
 	struct xp_notices notes; /* what this attempt gave up */
 };
 
+/* The steps of the timeline. Without one, all lies in a single slice. */
+struct xp_html_slicing {
+	uint64_t start, width;
+	uint64_t count;
+};
+
+static inline uint64_t xp_html_slice(const struct xp_html_slicing *slicing, uint64_t time)
+{
+	return XP_MIN((time - slicing->start) / slicing->width, slicing->count - 1);
+}
+
+/* Members for a layer's object: what all threads did in each slice, and what the busy ones did. */
+void xp_html_lanes(struct xp_html_draft *draft, const struct xp_flame_layer *layer,
+		   const struct xp_html_slicing *slicing);
+
 typedef void xp_html_part(struct xp_html_draft *draft, unsigned halvings);
 xp_html_part xp_html_graph, xp_html_weights, xp_html_files, xp_html_tables;
 

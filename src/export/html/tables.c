@@ -18,7 +18,7 @@ static double number_of(const struct xp_cell *cell)
 	}
 }
 
-/* Its text, or for a number [text, value]. */
+/* Its text, or for a number [text, value], and then true if it is uncertain. */
 static void write_cell(struct xp_json *json, const struct xp_cell *cell)
 {
 	XP_AUTO_BUF struct xp_buf text = { 0 };
@@ -33,6 +33,8 @@ static void write_cell(struct xp_json *json, const struct xp_cell *cell)
 	xp_json_begin_array(json, NULL);
 	xp_html_text(json, NULL, xp_buf_text(&text));
 	xp_json_double(json, NULL, strtod(number, NULL));
+	if (cell->uncertain)
+		xp_json_bool(json, NULL, true);
 	xp_json_end_array(json);
 }
 
@@ -44,6 +46,7 @@ static void write_columns(struct xp_json *json, const struct xp_table *table)
 
 		xp_json_begin_object(json, NULL);
 		xp_html_text(json, "title", column->title);
+		xp_html_text(json, "key", column->key ?: "");
 		xp_html_text(json, "span", column->span ? column->span : "");
 		xp_json_bool(json, "numeric", column->right_aligned);
 		xp_json_bool(json, "part",
@@ -62,8 +65,15 @@ static void write_view(struct xp_html_draft *draft, const struct xp_html_view *v
 	xp_json_begin_object(json, NULL);
 	xp_html_text(json, "name", view->name);
 	xp_json_u64(json, "layer", view->layer);
-	if (view->baseline != XP_NOT_FOUND)
+	if (view->baseline != XP_NOT_FOUND) {
 		xp_json_u64(json, "baseline", view->baseline);
+		xp_html_text(json, "baselineName", view->baseline_name);
+		xp_html_text(json, "layerName", view->layer_name);
+		xp_json_double(json, "baselineSeconds", view->baseline_seconds);
+		xp_json_double(json, "layerSeconds", view->layer_seconds);
+		xp_html_text(json, "total", view->total);
+		xp_json_string(json, "verdict", view->verdict);
+	}
 	write_columns(json, table);
 	xp_json_begin_array(json, "rows");
 	for (size_t row = 0; row < XP_MIN(table->row_count, limit); row++) {

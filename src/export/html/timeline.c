@@ -1,4 +1,6 @@
 /* What varies with time: each node's samples in each slice, and the polled files. */
+#include <inttypes.h>
+
 #include "export/html/parts.h"
 #include "xperf/base/sort.h"
 #include "xperf/profile/file_times.h"
@@ -8,11 +10,6 @@ enum {
 	MAX_POINTS = 4000,
 };
 
-struct slicing {
-	uint64_t start, width;
-	uint64_t count;
-};
-
 static void include(struct xp_time_span *span, uint64_t time)
 {
 	span->start = XP_MIN(span->start, time);
@@ -20,16 +17,19 @@ static void include(struct xp_time_span *span, uint64_t time)
 }
 
 /* Slices are whole quanta, and cover the polls too: a program may idle while a file moves. */
-static struct slicing slicing_of(const struct xp_html *page, unsigned halvings)
+static struct xp_html_slicing slicing_of(const struct xp_html *page, unsigned halvings)
 {
 	const struct xp_profile *profile = page->timed;
 	struct xp_time_span span = { UINT64_MAX, 0 };
 
 	if (!profile)
-		return (struct slicing){ .width = 1, .count = 1 };
-	XP_VEC_FOREACH(layer, &page->flame.layers)
+		return (struct xp_html_slicing){ .width = 1, .count = 1 };
+	XP_VEC_FOREACH(layer, &page->flame.layers) {
 		XP_VEC_FOREACH(weight, &layer->weights)
 			include(&span, weight->time);
+		XP_VEC_FOREACH(weight, &layer->hidden)
+			include(&span, weight->time);
+	}
 	XP_VEC_FOREACH(series, &profile->recording->file_log.series)
 		XP_VEC_FOREACH(poll, &series->polls)
 			if (!profile->options.times ||
@@ -42,7 +42,7 @@ static struct slicing slicing_of(const struct xp_html *page, unsigned halvings)
 				       ? UINT64_MAX
 				       : quanta * quantum << halvings;
 
-	return (struct slicing){ start, width, (span.end - start) / width + 1 };
+	return (struct xp_html_slicing){ start, width, (span.end - start) / width + 1 };
 }
 
 static double seconds(uint64_t ns)
@@ -58,53 +58,81 @@ static uint64_t zigzag(uint64_t number)
 
 /*
  * By slice and node, each with samples: how far it lies past the one before, its samples, and how
- * its period differs from that many steps.
+ * its period differs from that many steps. For waits, also how many of them reach into the slice.
  */
-static void write_layer(struct xp_html_draft *draft, const struct xp_flame_layer *layer,
-			const struct slicing *slicing)
+static void write_cells(struct xp_html_draft *draft, const char *key,
+			const struct xp_flame_weights *weights, uint64_t step, bool waits,
+			const struct xp_html_slicing *slicing)
 {
-	const struct xp_flame_weight *weights = layer->weights.items;
-	const size_t count = layer->weights.count;
-	const uint64_t step = layer->event->total.period / XP_MAX(layer->event->total.samples, 1);
-	XP_AUTO_FREE struct xp_sort_item *order = XP_NEW_ARRAY(struct xp_sort_item, count);
+	XP_AUTO_FREE struct xp_sort_item *order = XP_NEW_ARRAY(struct xp_sort_item, weights->count);
 	XP_AUTO_BUF struct xp_buf cells = { 0 };
 	uint64_t previous = 0;
 
-	for (uint32_t i = 0; i < count; i++) {
-		const uint64_t slice = draft->page->timed
-					       ? (weights[i].time - slicing->start) / slicing->width
-					       : 0;
+	for (uint32_t i = 0; i < weights->count; i++) {
+		const struct xp_flame_weight *weight = &weights->items[i];
 
-		order[i] = (struct xp_sort_item){ slice * draft->cut.nodes.count +
-							  draft->cut.node_of.items[weights[i].node],
+		order[i] = (struct xp_sort_item){ xp_html_slice(slicing, weight->time) *
+								  draft->cut.nodes.count +
+							  draft->cut.node_of.items[weight->node],
 						  i };
 	}
-	xp_sort_items(order, count);
-	for (size_t i = 0; i < count;) {
+	xp_sort_items(order, weights->count);
+	for (size_t i = 0; i < weights->count;) {
 		const uint64_t cell = order[i].key;
 		struct xp_sums sums = { 0 };
+		uint64_t continued = 0;
 
-		for (; i < count && order[i].key == cell; i++)
-			xp_sums_add(&sums, &weights[order[i].index].sums);
+		for (; i < weights->count && order[i].key == cell; i++) {
+			const struct xp_flame_weight *weight = &weights->items[order[i].index];
+
+			xp_sums_add(&sums, &weight->sums);
+			if ((weight->time - slicing->start) % slicing->width == 0)
+				continued += weight->continued;
+		}
 		xp_html_pack(&cells, cell - previous);
 		xp_html_pack(&cells, sums.samples);
 		xp_html_pack(&cells, zigzag(sums.period - sums.samples * step));
+		if (waits)
+			xp_html_pack(&cells, continued);
 		previous = cell;
 	}
+	xp_json_string(&draft->json, key, xp_buf_text(&cells));
+}
+
+static void write_layer(struct xp_html_draft *draft, const struct xp_flame_layer *layer,
+			const struct xp_html_slicing *slicing)
+{
+	const bool waits = xp_event_is_interval(layer->event->event);
+	const struct xp_sums *total = &layer->event->total;
+	const uint64_t step = waits ? 0 : total->period / XP_MAX(total->samples, 1);
+
 	xp_json_begin_object(&draft->json, NULL);
 	xp_json_u64(&draft->json, "step", step);
-	xp_json_string(&draft->json, "cells", xp_buf_text(&cells));
+	write_cells(draft, "cells", &layer->weights, step, waits, slicing);
+	write_cells(draft, "hidden", &layer->hidden, step, waits, slicing);
+	if (draft->page->timed)
+		xp_html_lanes(draft, layer, slicing);
 	xp_json_end_object(&draft->json);
+}
+
+/* As a string, since a script's numbers have 53 bits. */
+static void write_exact(struct xp_json *json, const char *key, uint64_t number)
+{
+	XP_AUTO_FREE char *text = xp_format("%" PRIu64, number);
+
+	xp_json_string(json, key, text);
 }
 
 void xp_html_weights(struct xp_html_draft *draft, unsigned halvings)
 {
-	const struct slicing slicing = slicing_of(draft->page, halvings);
+	const struct xp_html_slicing slicing = slicing_of(draft->page, halvings);
 
 	xp_json_u64(&draft->json, "slices", slicing.count);
 	if (draft->page->timed) {
 		xp_json_double(&draft->json, "start", seconds(slicing.start));
 		xp_json_double(&draft->json, "width", seconds(slicing.width));
+		write_exact(&draft->json, "startNs", slicing.start);
+		write_exact(&draft->json, "widthNs", slicing.width);
 	}
 	xp_json_begin_array(&draft->json, "layers");
 	XP_VEC_FOREACH(layer, &draft->page->flame.layers)
@@ -114,7 +142,7 @@ void xp_html_weights(struct xp_html_draft *draft, unsigned halvings)
 		xp_notice(&draft->notes, "the timeline has steps of %g s", seconds(slicing.width));
 }
 
-/* [since, until, value]: the mean of levels, or the rate of changes. */
+/* [since, until, value]: the mean of levels, or the rate of changes. Then true, after a gap. */
 static void write_point(struct xp_json *json, const struct xp_series_point *points, size_t count,
 			bool is_level)
 {
@@ -128,6 +156,8 @@ static void write_point(struct xp_json *json, const struct xp_series_point *poin
 	xp_json_fixed(json, NULL, seconds(points[0].since), 6);
 	xp_json_fixed(json, NULL, seconds(points[count - 1].time), 6);
 	xp_json_double(json, NULL, sum / (is_level ? (double)count : time));
+	if (points[0].follows_gap)
+		xp_json_bool(json, NULL, true);
 	xp_json_end_array(json);
 }
 
@@ -138,16 +168,24 @@ static void write_file(struct xp_html_draft *draft, const struct xp_series *seri
 	struct xp_series_cut cut = xp_series_cut(series, profile->options.times);
 	const size_t count = cut.points.count, run = XP_MAX((count + limit - 1) / limit, 1);
 	struct xp_json *json = &draft->json;
+	size_t gaps = 0;
 
+	XP_VEC_FOREACH(point, &cut.points)
+		gaps += point->follows_gap;
 	xp_json_begin_object(json, NULL);
 	xp_html_text(json, "name", series->name);
 	xp_html_text(json, "unit", series->unit);
 	xp_json_bool(json, "level", series->kind == XP_FILE_LEVEL);
 	xp_json_u64(json, "missed", cut.missed);
 	xp_json_begin_array(json, "points");
-	for (size_t i = 0; i < count; i += run)
-		write_point(json, &cut.points.items[i], XP_MIN(run, count - i),
-			    series->kind == XP_FILE_LEVEL);
+	for (size_t i = 0, end = 0; i < count; i = end) {
+		/* No mean reaches across a gap, unless there are too many gaps to show. */
+		for (end = i + 1; end < XP_MIN(i + run, count); end++)
+			if (gaps <= limit && (cut.points.items[end].follows_gap ||
+					      cut.points.items[end - 1].follows_gap))
+				break;
+		write_point(json, &cut.points.items[i], end - i, series->kind == XP_FILE_LEVEL);
+	}
 	xp_json_end_array(json);
 	xp_json_end_object(json);
 	if (run > 1)

@@ -1,170 +1,275 @@
-// Ties the controls to the graph, the timeline and the table.
+// Draws the page from the state, and turns the controls into changes of it.
 
-const state = { view: null, colours: [], sides: [], inverted: false, redrawDue: false };
-const graph = new Graph(byId("graph"), { describe, zoomed: box => byId("unzoom").disabled = !box.parent });
-const timeline = timing.width ? new Timeline(byId("timeline"), rangeChanged) : null;
-const table = new Table(byId("table"), byId("row-count"), byId("more"));
+/**
+ * What the state stands for.
+ * @typedef {object} Shown
+ * @property {View} view
+ * @property {number[]} layers The first gives the widths.
+ * @property {Slices | null} range
+ * @property {Weights} weights
+ * @property {Focus | null} focus
+ * @property {Search | null} search
+ */
 
-const isComparison = () => "baseline" in state.view;
+const darkness = matchMedia("(prefers-color-scheme: dark)");
+const address = new Address(draw);
+/** @type {(changes: State, gesture?: string) => void} */
+const change = (changes, gesture) => address.change(changes, gesture);
+const graph = new Graph(byId("graph"), { describe, zoom: box => change({ zoom: zoomText(box) }) });
+const timeline = timing.width
+	? new Timeline(byId("timeline"), (range, gesture) => change({ time: textOfRange(range) }, gesture)) : null;
+const table = new Table(byId("table"), { change, open: openRow });
+/** @type {Shown} */
+let shown;
 
-// The first gives the widths.
-function shownLayers() {
-	const { layer, baseline } = state.view;
-	return !isComparison() ? [layer] : byId("side").value === "old" ? [baseline, layer] : [layer, baseline];
+// A step is taken again only when what it depends on has changed, which keeps large profiles quick.
+const steps = {
+	layers: remembering((view, byOld) =>
+		!isComparison ? [view.layer] : byOld ? [view.baseline, view.layer] : [view.layer, view.baseline]),
+	range: remembering(rangeOfText),
+	weights: remembering(weightsOf),
+	focus: remembering(focusOf),
+	search: remembering(text => text?.trim() ? new Search(text) : null),
+	marks: remembering(marksOf),
+	matches: remembering(matchingBoxes),
+	root: remembering(rootOf),
+	colours: remembering(offerColours),
+	showSummary: remembering(showSummary),
+	showFocus: remembering(showFocus),
+	showTable: remembering(table.show.bind(table)),
+};
+
+/**
+ * @param {AnyBox} box
+ * @returns {string}
+ */
+function zoomText(box) {
+	return box.path().map(step => step.frame).join(".");
 }
 
+/**
+ * @param {AnyBox} root
+ * @param {string} [zoom]
+ * @returns {AnyBox}
+ */
+function zoomedBox(root, zoom = "") {
+	let top = root;
+	for (const frame of zoom.split(".")) {
+		const child = top.children.find(box => String(box.frame) === frame);
+		if (!child)
+			break;
+		top = child;
+	}
+	return top;
+}
+
+/**
+ * @param {Weights} weights
+ * @param {Focus | null} focus
+ * @param {boolean} inverted
+ * @returns {AnyBox}
+ */
+function rootOf(weights, focus, inverted) {
+	const root = (inverted ? InvertedBox : CallBox).root(weights, focus);
+	if (focus)
+		root.name = "all in focus";
+	return root;
+}
+
+/**
+ * @param {View} view
+ * @returns {Colours[]}
+ */
+function offerColours(view) {
+	const all = coloursFor(view);
+	byId("colour").replaceChildren(...all.map(({ title }) => new Option(title, title)));
+	byId("colour-label").hidden = all.length < 2;
+	return all;
+}
+
+/**
+ * @param {AnyBox} box
+ * @param {string} unit
+ * @returns {string}
+ */
 function describeChange(box, unit) {
-	const [now, old] = (byId("side").value === "old" ? [...box.sums].reverse() : box.sums).map(sums => sums.period);
-	const change = old ? `${now > old ? "+" : ""}${formatShare(now - old, old)}` : "new";
-	return `${formatPeriod(old, unit)} → ${formatPeriod(now, unit)} (${change})`;
+	const { layer, baseline, layerSeconds, baselineSeconds } = shown.view;
+	const costOf = (side, seconds) => box.sums[shown.layers.indexOf(side)].period / (seconds || 1);
+	const now = costOf(layer, layerSeconds), old = costOf(baseline, baselineSeconds);
+	const relative = old ? `${now > old ? "+" : ""}${formatShare(now - old, old)}` : "new";
+	return `${formatPeriod(old, unit)} → ${formatPeriod(now, unit)}${layerSeconds ? " per second" : ""} (${relative})`;
 }
 
-function describe(box) {
-	const { name, object, kind } = tree.frames[box.frame], { unit, period } = about.layers[shownLayers()[0]];
+/**
+ * @param {AnyBox} box
+ * @param {boolean} [inPassing] Under the pointer, a long name must not move the rest of the page.
+ */
+function describe(box, inPassing) {
+	const { objects, kind } = tree.frames[box.frame], { unit } = about.layers[shown.layers[0]];
 	const facts = [
-		timeline?.range ? `${formatShare(box.weight, graph.root.weight)} of the range` : formatShare(box.weight, period),
+		formatShare(box.weight, shown.weights.whole.period) + (shown.range ? " of the range" : ""),
 		`${formatCount(box.sums[0].samples)} samples`,
-		isComparison() ? describeChange(box, unit) : formatPeriod(box.weight, unit),
-		graph.colours.describe(box),
+		isComparison ? describeChange(box, unit) : formatPeriod(box.weight, unit),
+		graph.scene.colours.describe(box),
 	];
-	byId("detail").replaceChildren(element("div", {}, facts.filter(Boolean).join(" · ")), element("b", {}, name),
-		element("span", { className: "muted" }, ` ${kind === "inlined" ? "inlined in " : ""}${object}`));
+	const where = element("span", { className: "muted" }, ` ${kind === "inlined" ? "inlined in " : ""}${objects.join(", ")}`);
+	byId("detail").replaceChildren(element("div", {}, facts.filter(Boolean).join(" · ")),
+		element("div", { className: inPassing ? "clamped" : "" }, element("b", {}, box.name), where));
+}
+
+/** @returns {AnyBox[]} */
+function matches() {
+	return shown.search ? steps.matches(graph.scene.root, steps.marks(shown.search.frames)) : [];
 }
 
 function showMatched() {
-	byId("matched").textContent = graph.matches
-		? `${formatShare(matchedPeriod(state.sides[0], graph.matches), graph.root.weight)} matched` : "";
+	const { search, weights } = shown, { top } = graph.scene;
+	byId("next").hidden = !search;
+	byId("matched").textContent = "";
+	if (!search)
+		return;
+	const period = sumAt(weights.totals[0].period, steps.marks(search.frames).outermost);
+	// Finding the boxes takes a while, so it waits until the reader has gone to one.
+	const found = search.frames[top.frame] ? matches() : [], position = found.indexOf(top) + 1;
+	const place = position ? `, box ${position} of ${found.length}${found.length < MAX_MATCHES ? "" : " or more"}` : "";
+	byId("next").disabled = !period;
+	byId("matched").textContent = `${formatShare(period, weights.whole.period)} matched${period ? place : search.hint()}`;
 }
 
-function showLegend() {
-	const entries = graph.colours.legend(state.inverted);
-	if (!about.layers[state.view.layer].chains)
+/** @param {Colours} colours */
+function showLegend(colours) {
+	const entries = colours.legend();
+	if (!about.layers[shown.view.layer].chains)
 		entries.push([null, "Callers were not recorded: record with -g."]);
-	byId("legend").replaceChildren(...entries.map(([colour, text]) =>
-		element("span", {}, colour ? swatch(colour) : "", text)));
+	byId("legend").replaceChildren(...entries.map(([colour, text]) => element("span", {}, colour ? swatch(colour) : "", text)));
 }
 
 function showRange() {
-	const { range } = timeline, digits = Math.max(Math.ceil(-Math.log10(timing.width)), 0);
-	const time = slice => (slice * timing.width).toFixed(digits);
+	const { range, weights, view } = shown;
+	timeline.show(view.layer, range);
 	byId("whole-run").disabled = !range;
-	byId("range").textContent = range
-		? `${time(range.from)} s to ${time(range.to)} s: ${formatCount(graph.root.sums[0].samples)} samples`
-		: "Drag to choose a range";
+	byId("whole-run").textContent = about.layers[view.layer].partial ? "All chosen times" : "Whole run";
+	// --time includes its end.
+	byId("range").replaceChildren(...range
+		? [element("code", {}, `--time ${timeOfSlice(range.from)},${timeOfSlice(range.to, -1n)}`),
+			`: ${formatCount(weights.whole.samples)} samples`]
+		: ["Drag to choose a range"]);
 }
 
-function showGraph() {
-	state.sides = shownLayers().map(layer => ownSums(layer, timeline?.range));
-	graph.colours = state.colours[byId("colour").selectedIndex];
-	graph.show((state.inverted ? InvertedBox : CallBox).root(state.sides));
+/**
+ * @param {AnyBox} top
+ * @returns {string} Why the graph has nothing to show, or "".
+ */
+function emptiness(top) {
+	const { focus, range } = shown;
+	if (focus && !focus.nodes.length)
+		return `The graph has no box for ${focus.title}.`;
+	const what = top.parent ? top.name : focus?.title ?? "The graph";
+	return top.weight > 0 ? "" : `${what} has no samples in this ${range ? "range" : isComparison ? "side" : "event"}.`;
+}
+
+/** @param {State} state */
+function showGraph(state) {
+	const { view, weights, focus, search } = shown, offered = steps.colours(view);
+	const colours = offered.find(({ title }) => title === state.colour) ?? offered[0];
+	const root = steps.root(weights, focus, Boolean(state.invert)), top = zoomedBox(root, state.zoom);
+	const place = JSON.stringify([zoomText(top), focus?.title, Boolean(state.invert)]);
+	byId("colour").value = colours.title;
+	byId("invert").ariaPressed = String(Boolean(state.invert));
+	byId("unzoom").disabled = !top.parent;
+	byId("empty").textContent = emptiness(top);
+	steps.showFocus(focus, weights, change);
+	graph.show({ root, top, place, whole: weights.whole.period, colours, matches: search?.frames });
 	showMatched();
-	showLegend();
+	showLegend(colours);
+}
+
+/** @param {State} state */
+function draw(state) {
+	const index = Math.max(viewIds.indexOf(state.event), 0), view = views[index];
+	const layers = steps.layers(view, state.widths === "old"), range = steps.range(state.time);
+	shown = {
+		view, layers, range,
+		weights: steps.weights(layers, range ?? ALL_SLICES),
+		focus: steps.focus(state.function, state.object, state.command),
+		search: steps.search(state.search),
+	};
+	document.documentElement.classList.toggle("dark", state.theme ? state.theme === "dark" : darkness.matches);
+	steps.showSummary(view);
+	byId("event").value = viewIds[index];
+	byId("side").value = state.widths === "old" ? "old" : "new";
+	if (byId("search").value !== (state.search ?? ""))
+		byId("search").value = state.search ?? "";
 	if (timeline)
 		showRange();
+	showGraph(state);
+	steps.showTable(view, shown.search, state.sort, state.order, state.rows);
 }
 
-// A drag brings ranges faster than they can be drawn.
-function rangeChanged() {
-	if (state.redrawDue)
-		return;
-	state.redrawDue = true;
-	requestAnimationFrame(() => {
-		state.redrawDue = false;
-		showGraph();
-	});
+/** @param {State} focus Of a row. */
+function openRow(focus) {
+	change({ ...focus, search: "" });
+	byId("graph-section").scrollIntoView();
+	byId("graph").focus({ preventScroll: true });
 }
 
-function showSummary() {
-	const sides = isComparison() ? [["old: ", state.view.baseline], ["new: ", state.view.layer]] : [["", state.view.layer]];
-	const layers = sides.map(([label, layer]) => ({ label, ...about.layers[layer] }));
-	const flaws = layers.filter(layer => layer.quality).map(layer => layer.label + layer.quality);
-	byId("summary").textContent = `${state.view.name} · ` + layers.map(({ label, samples, period, unit }) =>
-		`${label}${formatCount(samples)} samples, ${formatPeriod(period, unit)}`).join(" · ");
-	byId("quality").textContent = `Quality: ${flaws.join("; ") || "nothing lost"}`;
-	byId("quality").className = flaws.length ? "flawed" : "";
+// The function that was zoomed into stays in view, now with its callers, or with its callees again.
+function invert() {
+	const box = graph.scene.top.path().findLast(({ frame }) => tree.frames[frame].kind !== "merged");
+	change({ ...box && focusOnFrame(tree.frames[box.frame]), zoom: "", invert: address.state.invert ? "" : "1" });
 }
 
-function redraw() {
-	timeline?.draw(state.view.layer);
-	showGraph();
-}
-
-function showView() {
-	state.view = views[byId("event").selectedIndex];
-	state.colours = coloursFor(state.view);
-	byId("colour").replaceChildren(...state.colours.map(colours => new Option(colours.title)));
-	byId("colour-label").hidden = state.colours.length < 2;
-	byId("side-label").hidden = !isComparison();
-	showSummary();
-	table.show(state.view);
-	redraw();
-}
-
-// A regular expression, or the very text: C++ names are full of brackets and stars.
-function patternOf(text) {
-	const literal = text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-	try {
-		return new RegExp(`${new RegExp(text).source}|${literal}`, "i");
-	} catch {
-		return new RegExp(literal, "i");
+/** @param {number} step */
+function goToMatch(step) {
+	const found = matches(), position = found.indexOf(graph.scene.top);
+	if (found.length)
+		graph.zoom(found.at((position < 0 ? Math.min(step, 0) : position + step) % found.length));
+	else if (shown.focus && shown.search?.frames.includes(true)) {
+		change(NO_FOCUS);
+		goToMatch(step);
 	}
 }
 
-function search() {
-	const text = byId("search").value, pattern = text ? patternOf(text) : null;
-	graph.matches = pattern && tree.frames.map((frame, index) => index > 0 && pattern.test(frame.name));
-	graph.draw();
-	showMatched();
-	table.pattern = pattern;
-	table.draw();
+/** @param {KeyboardEvent} event */
+function pressShortcut(event) {
+	const action = {
+		"/": () => byId("search").select(),
+		i: invert,
+		n: () => goToMatch(1),
+		N: () => goToMatch(-1),
+		t: () => byId("theme").click(),
+	}[event.key];
+	if (!action || event.ctrlKey || event.metaKey || event.altKey || event.target === byId("search"))
+		return;
+	event.preventDefault();
+	action();
 }
 
-function invert() {
-	byId("invert").ariaPressed = state.inverted = !state.inverted;
-	showGraph();
-}
-
-function setTheme(dark) {
-	document.documentElement.classList.toggle("dark", dark);
-	if (state.view)
-		redraw();
-}
-
-function listen(darkness) {
-	const shortcuts = { "/": () => byId("search").select(), i: invert, t: () => setTheme(!isDark()) };
-	byId("event").onchange = showView;
-	byId("colour").onchange = byId("side").onchange = showGraph;
-	byId("search").oninput = search;
-	byId("invert").onclick = invert;
-	byId("unzoom").onclick = () => graph.zoom(graph.root);
-	byId("whole-run").onclick = () => timeline.select(null);
-	byId("theme").onclick = shortcuts.t;
-	darkness.onchange = () => setTheme(darkness.matches);
-	window.onresize = redraw;
-	document.onkeydown = event => {
-		if (!shortcuts[event.key] || event.ctrlKey || event.metaKey || event.altKey ||
-		    event.target.matches("input, select"))
-			return;
-		event.preventDefault();
-		shortcuts[event.key]();
+function listen() {
+	byId("event").onchange = ({ target }) => change({ event: target.value });
+	byId("colour").onchange = ({ target }) => change({ colour: target.value });
+	byId("side").onchange = ({ target }) => change({ widths: target.value });
+	byId("search").oninput = ({ target }) => change({ search: target.value }, "typing");
+	byId("search").onkeydown = ({ key, shiftKey }) => {
+		if (key === "Enter")
+			goToMatch(shiftKey ? -1 : 1);
 	};
+	byId("next").onclick = () => goToMatch(1);
+	byId("invert").onclick = invert;
+	byId("unzoom").onclick = () => change({ zoom: "" });
+	byId("unfocus").onclick = () => change(NO_FOCUS);
+	byId("whole-run").onclick = () => change({ time: "" });
+	byId("theme").onclick = () => change({ theme: isDark() ? "light" : "dark" });
+	darkness.onchange = window.onresize = () => draw(address.state);
+	document.onkeydown = pressShortcut;
+	document.onscroll = () => byId("tip").hidden = true;
 }
 
-function start() {
-	const darkness = matchMedia("(prefers-color-scheme: dark)"), notes = byId("notes");
-	document.title = `${about.title} – xperf`;
-	byId("title").textContent = about.title;
-	byId("event").append(...views.map(view => new Option(view.name)));
-	byId("event-label").hidden = views.length < 2;
-	byId("timeline-section").hidden = !timeline;
-	byId("graph-section").hidden = tree.size < 2;
-	notes.hidden = !about.notes.length;
-	notes.open = about.notes.length < 4;
-	notes.querySelector("summary").textContent = `Notes (${about.notes.length})`;
-	notes.querySelector("ul").append(...about.notes.map(note => element("li", {}, note)));
-	setTheme(darkness.matches);
-	listen(darkness);
-	showView();
-}
-
-start();
+showTitle();
+byId("timeline-section").hidden = !timeline;
+byId("graph-section").hidden = tree.size < 2;
+byId("side-label").hidden = !isComparison;
+listen();
+address.read();
+// What is on a canvas is not in the document, so the browser tests ask these.
+Object.assign(window, { xperf: { address, graph, timeline } });

@@ -1,130 +1,154 @@
-// Lanes of samples and of files over time, on which a range of slices is chosen.
+// Lanes over time, on which a range of slices is chosen.
 
-const SAMPLES_HEIGHT = 46, FILE_HEIGHT = 28, AXIS_HEIGHT = 18, KEY_STEPS = 20;
+const AXIS_HEIGHT = 18, TICK_SPACING = 100, KEY_STEPS = 20, DRAG_THRESHOLD = 4;
 
 class Timeline {
-	// onRange gets { from, to } in slices, or null for the whole run.
-	constructor(frame, onRange) {
-		Object.assign(this, { frame, onRange, range: null, duration: timing.slices * timing.width });
-		this.selection = element("div", { className: "selection", hidden: true });
+	/**
+	 * @param {HTMLElement} frame
+	 * @param {(range: Slices | null, gesture?: string) => void} choose Null is all the time.
+	 */
+	constructor(frame, choose) {
+		this.frame = frame;
+		this.choose = choose;
+		/** @type {Slices | null} */
+		this.range = null;
+		/** @type {{ lane: StateLane | FileLane, row: HTMLElement, canvas: HTMLCanvasElement, summary: HTMLElement }[]} */
+		this.rows = [];
+		/** @type {{ start: PointerEvent, former: Slices | null, moved?: boolean } | null} */
+		this.drag = null;
+		this.selection = element("div", { className: "selection" });
+		this.track = element("div", { className: "track" }, this.selection);
+		this.axis = element("canvas");
+		this.setLayer = remembering(layer => this.addLanes(layer));
+		/** @type {(...causes: unknown[]) => void} */
+		this.drawFor = remembering(() => this.draw());
 		frame.onkeydown = event => this.press(event);
-		frame.onpointerdown = event => {
-			if (event.button)
-				return;
-			frame.setPointerCapture(event.pointerId);
-			this.drag = { x: event.clientX, slice: this.sliceAt(event) };
-		};
-		frame.onpointermove = event => {
-			if (!this.drag || !(this.drag.moved ||= Math.abs(event.clientX - this.drag.x) > 2))
-				return;
-			const ends = [this.drag.slice, this.sliceAt(event)];
-			this.select({ from: Math.min(...ends), to: Math.max(...ends) + 1 });
-		};
-		frame.onlostpointercapture = () => {
-			if (!this.drag?.moved)
-				this.select(null);
-			this.drag = null;
-		};
+		frame.onpointerdown = event => this.beginDrag(event);
+		frame.onpointermove = event => this.move(event);
+		frame.onpointerup = frame.onpointercancel = event => this.endDrag(event);
+		// A finger leaves as it is lifted, and its value is to stay until the page scrolls.
+		frame.onpointerleave = event => event.pointerType !== "touch" && showTip(event, "");
 	}
 
-	sliceAt({ clientX }) {
-		const { left, width } = this.frame.getBoundingClientRect();
-		return Math.min(Math.max(Math.floor((clientX - left) / width * timing.slices), 0), timing.slices - 1);
-	}
-
-	select(range) {
+	/**
+	 * @param {number} layer
+	 * @param {Slices | null} range
+	 */
+	show(layer, range) {
 		this.range = range;
+		this.setLayer(layer);
+		for (const { lane, summary } of this.rows)
+			summary.textContent = lane.summary(range ?? ALL_SLICES);
+		this.drawFor(layer, isDark(), this.track.clientWidth, devicePixelRatio);
 		this.selection.hidden = !range;
 		if (range) {
 			this.selection.style.left = `${100 * range.from / timing.slices}%`;
 			this.selection.style.width = `${100 * (range.to - range.from) / timing.slices}%`;
 		}
-		this.onRange(range);
 	}
 
-	press(event) {
-		const step = Math.ceil(timing.slices / KEY_STEPS) * { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-		if (event.key === "Escape")
-			this.select(null);
-		if (!step || event.altKey)
-			return;
-		event.preventDefault();
-		if (!this.range)
-			return this.select({ from: 0, to: Math.abs(step) });
-		const { from, to } = this.range, shift = Math.min(Math.max(step, -from), timing.slices - to);
-		this.select(event.shiftKey ? { from, to: Math.min(Math.max(to + step, from + 1), timing.slices) }
-			: { from: from + shift, to: to + shift });
+	/** @param {number} layer */
+	addLanes(layer) {
+		this.rows = lanesOf(layer).map(lane => {
+			const canvas = element("canvas"), summary = element("span", { className: "lane-summary muted" });
+			const name = element("span", { className: "lane-name" }, lane.name);
+			return { lane, canvas, summary, row: element("div", { className: "lane" }, name, summary, canvas) };
+		});
+		this.frame.replaceChildren(...this.rows.map(({ row }) => row),
+			element("div", { className: "lane axis" }, this.axis), this.track);
 	}
 
-	draw(layer) {
-		this.frame.replaceChildren(this.selection);
-		this.drawSamples(layer);
-		files.forEach(file => this.drawFile(file));
+	draw() {
+		for (const { lane, canvas } of this.rows)
+			lane.draw(freshContext(canvas, lane.height), canvas.clientWidth);
 		this.drawAxis();
 	}
 
-	addCanvas(height) {
-		return freshContext(this.frame.appendChild(element("canvas")), height);
-	}
-
-	addLane(name, summary, height) {
-		this.frame.append(element("div", { className: "lane-title" },
-			element("span", {}, name), element("span", { className: "muted" }, summary)));
-		const context = this.addCanvas(height);
-		context.fillStyle = themeColour("page");
-		context.fillRect(0, 0, this.frame.clientWidth, height);
-		return context;
-	}
-
-	// Slices share a bar where they are too narrow to see, or hold too few samples to show a level.
-	drawSamples(layer) {
-		const scale = this.frame.clientWidth / timing.slices;
-		const sparse = Math.min(12 * timing.slices / about.layers[layer].samples, timing.slices / 60);
-		const run = Math.ceil(Math.max(3 / scale, sparse));
-		const bars = new Float64Array(Math.ceil(timing.slices / run));
-		// Waits differ in length, so their number says nothing.
-		const { waits } = about.layers[layer];
-		forEachCell(layer, (slice, node, samples, period) =>
-			bars[Math.floor(slice / run)] += waits ? period : samples);
-		const most = Math.max(...bars);
-		const context = this.addLane(waits ? "thread time" : "samples",
-			`up to ${waits ? formatPeriod(most, "ns") : formatCount(most)} in ${formatPeriod(run * timing.width * 1e9, "ns")}`, SAMPLES_HEIGHT);
-		context.fillStyle = shade(24, 85, 62);
-		bars.forEach((samples, i) => context.fillRect(i * run * scale, SAMPLES_HEIGHT,
-			run * scale - 0.5, -samples / most * SAMPLES_HEIGHT));
-	}
-
-	drawFile({ name, unit, level, missed, points }) {
-		const values = points.map(point => point[2]);
-		const least = Math.min(...values), high = Math.max(...values), low = level ? least : Math.min(least, 0);
-		const span = points.length
-			? `${formatReal(least)} to ${formatReal(high)} ${unit}${level ? "" : "/s"}` : "no readings";
-		const context = this.addLane(name, missed ? `${span} (${missed} polls missed)` : span, FILE_HEIGHT);
-		const xOf = time => (time - timing.start) / this.duration * this.frame.clientWidth;
-		for (const [since, until, value] of points) {
-			const y = FILE_HEIGHT - 2 - (value - low) / (high - low || 1) * (FILE_HEIGHT - 4);
-			context.lineTo(xOf(since), y);
-			context.lineTo(xOf(until), y);
-		}
-		context.strokeStyle = context.fillStyle = themeColour("lane");
-		context.lineWidth = 1.5;
-		context.stroke();
-		if (!points.length)
-			return;
-		context.lineTo(xOf(points.at(-1)[1]), FILE_HEIGHT);
-		context.lineTo(xOf(points[0][0]), FILE_HEIGHT);
-		context.globalAlpha = 0.18;
-		context.fill();
-	}
-
+	// The times are those of `xperf script` and --time.
 	drawAxis() {
-		const context = this.addCanvas(AXIS_HEIGHT), scale = this.frame.clientWidth / this.duration;
-		const unit = 10 ** Math.floor(Math.log10(90 / scale));
-		const step = unit * [1, 2, 5, 10].find(factor => unit * factor * scale >= 90);
+		const context = freshContext(this.axis, AXIS_HEIGHT), width = this.axis.clientWidth;
+		const scale = width / (timing.slices * timing.width), power = Math.floor(Math.log10(TICK_SPACING / scale));
+		const step = 10 ** power * [1, 2, 5, 10].find(factor => 10 ** power * factor * scale >= TICK_SPACING);
 		context.fillStyle = themeColour("muted");
-		for (let tick = 0; tick * step < this.duration; tick++) {
-			context.fillRect(tick * step * scale, 0, 1, 6);
-			context.fillText(`${formatReal(tick * step)} s`, tick * step * scale + 4, 11);
+		for (let tick = 0; tick <= width / TICK_SPACING; tick++) {
+			const time = (Math.ceil(timing.start / step) + tick) * step, x = (time - timing.start) * scale;
+			const label = `${time.toFixed(clamp(-power, 0, 9))} s`;
+			context.fillRect(x, 0, 1, 6);
+			if (x + 4 + context.measureText(label).width <= width)
+				context.fillText(label, x + 4, 11);
 		}
+	}
+
+	/**
+	 * @param {PointerEvent} event
+	 * @returns {number} In slices, with a fraction.
+	 */
+	positionOf({ clientX }) {
+		const { left, width } = this.track.getBoundingClientRect();
+		return clamp((clientX - left) / width * timing.slices, 0, timing.slices - 1e-6);
+	}
+
+	/** @param {PointerEvent} event */
+	showValue(event) {
+		const position = this.positionOf(event), { left, right } = this.track.getBoundingClientRect();
+		const under = this.rows.find(({ row }) => event.clientY < row.getBoundingClientRect().bottom);
+		showTip(event, under && event.clientX >= left && event.clientX <= right
+			? `${timeOfSlice(Math.floor(position))} s · ${under.lane.name}: ${under.lane.valueAt(position)}` : "");
+	}
+
+	/** @param {PointerEvent} event */
+	beginDrag(event) {
+		if (event.button)
+			return;
+		this.frame.setPointerCapture(event.pointerId);
+		this.drag = { start: event, former: this.range };
+		this.showValue(event);
+	}
+
+	/** @param {PointerEvent} event */
+	move(event) {
+		const { drag } = this;
+		this.showValue(event);
+		if (!drag)
+			return;
+		const across = Math.abs(event.clientX - drag.start.clientX), down = Math.abs(event.clientY - drag.start.clientY);
+		if (!(drag.moved ||= across > DRAG_THRESHOLD && across > down))
+			return;
+		const ends = [drag.start, event].map(end => Math.floor(this.positionOf(end)));
+		this.choose({ from: Math.min(...ends), to: Math.max(...ends) + 1 }, `drag ${drag.start.timeStamp}`);
+	}
+
+	/**
+	 * A click clears the range. A tap asks for a value, and a cancelled drag has become a scroll.
+	 * @param {PointerEvent} event
+	 */
+	endDrag(event) {
+		const { drag } = this;
+		this.drag = null;
+		if (!drag)
+			return;
+		if (event.type === "pointercancel") {
+			showTip(event, "");
+			this.choose(drag.former, `drag ${drag.start.timeStamp}`);
+		} else if (!drag.moved && event.pointerType !== "touch") {
+			this.choose(null);
+		}
+	}
+
+	/** @param {KeyboardEvent} event */
+	press(event) {
+		const step = Math.ceil(timing.slices / KEY_STEPS) * { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+		if (event.key === "Escape")
+			this.choose(null);
+		if (!step || event.altKey)
+			return;
+		event.preventDefault();
+		if (!this.range) {
+			this.choose({ from: 0, to: Math.abs(step) }, "range keys");
+			return;
+		}
+		const { from, to } = this.range, shift = clamp(step, -from, timing.slices - to);
+		this.choose(event.shiftKey ? { from, to: clamp(to + step, from + 1, timing.slices) }
+			: { from: from + shift, to: to + shift }, "range keys");
 	}
 }
