@@ -111,6 +111,17 @@ static void find_stubs_32(const struct xp_plt_section *section, struct xp_plt_st
 	find_stubs(section, false, out);
 }
 
+/* mov (%esp), REGISTER; ret. The copies in the C library's start files have no call-frame table. */
+static bool is_pc_thunk(const uint8_t *code)
+{
+	return (xp_load_u32(code) & 0xffffc7ff) == 0xc324048b;
+}
+
+static bool is_in_thunk_32(const uint8_t code[XP_THUNK_WINDOW])
+{
+	return is_pc_thunk(code) || is_pc_thunk(code + XP_THUNK_WINDOW / 2);
+}
+
 static size_t count_dashes(const char *text)
 {
 	bool in_brackets = false;
@@ -227,6 +238,7 @@ const struct xp_arch xp_i386 = {
 	.elf_machine = EM_386,
 	.is_32_bit = true,
 	.registers = &registers_32,
+	.is_in_thunk = is_in_thunk_32,
 	.vdso_writer = { vdso_writer_32, sizeof(vdso_writer_32) },
 	.name_register = name_register,
 	.plt = { find_stubs_32, R_386_JMP_SLOT, R_386_GLOB_DAT, R_386_IRELATIVE, 11 },

@@ -11,6 +11,25 @@ static Dwarf *open_dwarf(struct xp_image *image)
 	return dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
 }
 
+/*
+ * dwz may share nothing but strings, and libdw 0.188 takes such a file for one without
+ * DWARF. Its note is passed off as a table of lines, which nothing refers to.
+ */
+static Dwarf *open_strings(struct xp_image *image)
+{
+	static const char name[] = ".debug_line";
+	Elf_Scn *note = xp_image_section(image, ".note.gnu.build-id");
+	const struct xp_cursor names =
+		xp_section_bytes(elf_getscn(image->elf, image->header.e_shstrndx));
+	const uint8_t *found = memmem(names.at, names.left, name, sizeof(name));
+	GElf_Shdr header;
+
+	if (!found || !gelf_getshdr(note, &header))
+		return NULL;
+	header.sh_name = found - names.at;
+	return gelf_update_shdr(note, &header) ? open_dwarf(image) : NULL;
+}
+
 static void attach_shared(struct xp_binary *binary, struct xp_dwarf *dwarf, const char *path)
 {
 	const char *name;
@@ -30,7 +49,7 @@ static void attach_shared(struct xp_binary *binary, struct xp_dwarf *dwarf, cons
 		image = xp_find_by_build_id(binary->symbolizer, XP_DEBUG_FILE, &id);
 	if (image) {
 		xp_image_drop_descriptor(image);
-		dwarf->shared = open_dwarf(image);
+		dwarf->shared = open_dwarf(image) ?: open_strings(image);
 	}
 	dwarf->shared_image = image;
 	if (dwarf->shared)

@@ -116,7 +116,18 @@ static Dwarf_CFI *debug_frame(struct xp_binary *binary)
 	return dwarf_getcfi(xp_binary_dwarf(binary)->dwarf);
 }
 
-static const struct xp_frame_rule *for_stub(struct xp_binary *binary, uint64_t offset)
+static bool is_in_thunk(const struct xp_image *image, uint64_t address)
+{
+	uint8_t code[XP_THUNK_WINDOW];
+
+	return image->arch->is_in_thunk &&
+	       xp_image_read(image, address - sizeof(code) / 2, code, sizeof(code)) ==
+		       sizeof(code) &&
+	       image->arch->is_in_thunk(code);
+}
+
+static const struct xp_frame_rule *for_stub(struct xp_binary *binary, uint64_t offset,
+					    uint64_t address)
 {
 	const struct xp_arch *arch = binary->image->arch;
 	const struct xp_register_layout *layout = arch->registers;
@@ -126,12 +137,12 @@ static const struct xp_frame_rule *for_stub(struct xp_binary *binary, uint64_t o
 	struct xp_frame_rule rule = { .return_address = layout->link,
 				      .cfa = { .kind = XP_FROM_REGISTER, .base = layout->sp } };
 
-	if (!stub)
+	if (!stub && !is_in_thunk(binary->image, address))
 		return NULL;
 	if (layout->link == XP_DWARF_REGISTERS) {
 		rule.return_address = layout->pc;
-		rule.cfa.offset =
-			layout->word_size * (offset - stub->start == arch->plt.after_push ? 2 : 1);
+		rule.cfa.offset = layout->word_size *
+				  (stub && offset - stub->start == arch->plt.after_push ? 2 : 1);
 		rule.count = 1;
 	}
 	return keep(&binary->arena, &rule, &pushed);
@@ -187,7 +198,7 @@ static const struct xp_frame_rule *make_rule(struct xp_binary *binary, uint64_t 
 	if (!rule)
 		rule = from_table(binary, binary->eh_frame, address);
 	if (!rule)
-		rule = for_stub(binary, offset);
+		rule = for_stub(binary, offset, address);
 	if (!rule)
 		rule = from_table(binary, debug_frame(binary), address);
 	return rule ? rule : for_loader_entry(binary, address);

@@ -132,14 +132,34 @@ static void search_code(struct plt *plt, Elf_Scn *section, const GElf_Shdr *head
 	}
 }
 
+/* Returns how many of them jump through a slot that has a name. */
+static size_t find_stubs(const struct plt *plt, uint64_t got, struct xp_plt_stubs *stubs)
+{
+	static const char *const sections[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
+	GElf_Shdr header;
+	size_t known = 0;
+
+	for (size_t i = 0; i < XP_ARRAY_SIZE(sections); i++) {
+		Elf_Scn *section = xp_image_section(plt->image, sections[i]);
+
+		if (gelf_getshdr(section, &header))
+			plt->image->arch->plt.find_stubs(
+				&(struct xp_plt_section){ xp_section_bytes(section), header.sh_addr,
+							  header.sh_entsize, got },
+				stubs);
+	}
+	XP_VEC_FOREACH(stub, stubs)
+		known += xp_map_find(&plt->targets, stub->slot) != NULL;
+	return known;
+}
+
 void xp_collect_plt(const struct xp_image *image, const struct xp_symbol_table *functions,
 		    struct xp_arena *names, struct xp_candidates *candidates)
 {
-	static const char *const sections[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
 	struct plt plt = {
 		.image = image, .functions = functions, .names = names, .candidates = candidates
 	};
-	XP_AUTO_VEC struct xp_plt_stubs stubs = { 0 };
+	XP_AUTO_VEC struct xp_plt_stubs stubs = { 0 }, others = { 0 };
 	GElf_Shdr header;
 	uint64_t got = 0;
 
@@ -152,20 +172,17 @@ void xp_collect_plt(const struct xp_image *image, const struct xp_symbol_table *
 		if (gelf_getshdr(section, &header) && (header.sh_flags & SHF_ALLOC) &&
 		    (header.sh_type == SHT_RELA || header.sh_type == SHT_REL))
 			read_relocations(&plt, section, &header);
-	for (size_t i = 0; i < XP_ARRAY_SIZE(sections); i++) {
-		Elf_Scn *section = xp_image_section(image, sections[i]);
+	const size_t known = find_stubs(&plt, got, &stubs);
+	/* In 32-bit code, mold's stubs count from .got even though there is a .got.plt. */
+	const bool from_got = image->arch->is_32_bit &&
+			      gelf_getshdr(xp_image_section(image, ".got"), &header) &&
+			      find_stubs(&plt, header.sh_addr, &others) > known;
 
-		if (gelf_getshdr(section, &header))
-			image->arch->plt.find_stubs(
-				&(struct xp_plt_section){ xp_section_bytes(section), header.sh_addr,
-							  header.sh_entsize, got },
-				&stubs);
-	}
 	for (Elf_Scn *section = NULL;
 	     image->has_made_up_sections && (section = elf_nextscn(image->elf, section));)
 		if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR)
 			search_code(&plt, section, &header, got);
-	XP_VEC_FOREACH(stub, &stubs)
+	XP_VEC_FOREACH(stub, from_got ? &others : &stubs)
 		add_stub(&plt, stub);
 	xp_map_deinit(&plt.targets);
 }

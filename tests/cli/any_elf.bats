@@ -167,7 +167,8 @@ assert_stubs() {
 		for address in $(objdump -d program --disassemble=main | awk '/\tcall / && !/thunk/ { print $(NF - 1) }'); do
 			offsets+=("$(file_offset program "0x$address")")
 		done
-		assert_matches "$layout $(names program "${offsets[@]}")" 'named\|chosen@plt\|(_IO_)?puts(@plt)?$'
+		# mold moves the function's own symbol to its stub, which leaves the resolver's.
+		assert_matches "$layout $(names program "${offsets[@]}")" 'named\|(chosen|choose)@plt\|(_IO_)?puts(@plt)?$'
 	done
 }
 
@@ -211,7 +212,7 @@ assert_stubs() {
 	done
 	cp first program
 	perf record -q -N -e cpu-clock:u -F 2000 sh -c './program; cp second new; mv new program; ./program; sleep 1.1'
-	later=$(xperf script -i perf.data -F pid,dso | awk '/program/ { n[$1]++; last = $1 } END { print n[last] }')
+	later=$(xperf script -i perf.data -F pid,ip,dso | awk '/program/ { n[$1]++; last = $1 } END { print n[last] }')
 	named() { xperf report -i perf.data --stdio -q -F sample,sym "${@:2}" | awk -v name="$1" '$3 == name { print $1 }'; }
 	assert_between "$(named second)" $((later / 2)) "$later"
 	assert_between "$(xperf script -i perf.data -F ip,sym | grep -c second)" $((later / 2)) "$later"

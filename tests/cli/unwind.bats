@@ -57,6 +57,9 @@ assert_all_whole() {
 	for options in -Wl,-z,now '-Wl,-z,lazy -fno-pie -no-pie -fno-omit-frame-pointer'; do
 		# shellcheck disable=SC2086
 		build_and_step -m32 $options
+		# glibc's plain memcpy() for i386 pushes a register, and its table does not say so.
+		assert_between "$(matching -Ec '^broken (\?|[_a-z0-9]*memcpy[_a-z0-9]*)$' steps)" 0 30
+		sed -Ei '/^broken (\?|[_a-z0-9]*memcpy[_a-z0-9]*)$/d' stacks
 		assert_all_whole
 	done
 }

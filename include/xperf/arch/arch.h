@@ -8,6 +8,8 @@
 #include "xperf/base/cursor.h"
 #include "xperf/base/vec.h"
 
+#define XP_THUNK_WINDOW 7
+
 struct xp_register_name {
 	char text[8];
 };
@@ -45,6 +47,9 @@ struct xp_arch {
 		uint32_t jump_slot, glob_dat, irelative; /* types of relocation */
 		uint8_t after_push; /* the offset at which a lazy stub has pushed a word, or 0 */
 	} plt;
+	/* Whether the middle one of these bytes starts an instruction of a helper that has no
+	 * frame. */
+	bool (*is_in_thunk)(const uint8_t code[XP_THUNK_WINDOW]);
 	/* A signal trampoline of the vdso that lacks a call-frame table. */
 	struct {
 		const char *symbol;
