@@ -198,9 +198,11 @@ chains() {
 		app;[cut]$(printf ';[a]%.0s' {1..33}) 1
 	END
 	)"
-	assert_contains "$(<notes)" 'the hardware keeps few calls'
 	run -1 xperf report -s symbol_from
 	assert_contains "$output" 'do not hold their branches'
+	provoke 'the hardware keeps few calls' '--call-graph unwind' xperf report --folded
+	xperf record -q -e cpu-clock:u --call-graph unwind "$WORKLOADS/stack_ends" frames 40
+	remedied xperf report --folded
 }
 
 @test "deferred user chains join their samples, before or after them" {

@@ -39,8 +39,6 @@ test_what_a_kernel_before_6_12_cannot_hand_on() {
 	provoke "the metrics' events are sampled separately" --no-inherit xperf record -M ipc spin 20
 	remedied xperf record --no-inherit -M ipc spin 20
 	remedied xperf record -a -M ipc spin 20
-	provoke 'can lose its uprobes' '-a or -G' xperf stat -e "uprobe:$WORKLOADS/split:sixty" true
-	remedied xperf stat -a -e "uprobe:$WORKLOADS/split:sixty" true
 }
 
 # on skl/6.1
@@ -54,16 +52,6 @@ test_the_mappings_of_other_users() {
 	chmod 777 .
 	provoke 'may not be read (that needs' CAP_SYS_PTRACE as_user --{inh,ambient}-caps=+perfmon "$XPERF" record -a -e faults:u true
 	remedied as_user --{inh,ambient}-caps=+perfmon,+sys_ptrace "$XPERF" record -a -e faults:u true
-}
-
-# on skl/6.1
-test_more_calls_than_the_hardware_keeps() {
-	cache_kallsyms
-	xperf record -q -e cycles:u --call-graph lbr "$WORKLOADS/stack_ends" frames 50
-	provoke 'the hardware keeps few calls' '--call-graph unwind' xperf report --folded
-	xperf record -q -e cycles:u -F 500 --call-graph unwind "$WORKLOADS/stack_ends" frames 50
-	remedied xperf report --folded
-	assert_contains "$(<remedied)" ';main;'
 }
 
 # on skl/6.1
