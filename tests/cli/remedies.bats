@@ -175,6 +175,14 @@ require_scheduler() {
 	remedied recorded -e cpu-clock "${calls[@]}"
 }
 
+@test "compare: too few runs, and runs that are too short" {
+	provoke 'too few runs for an interval' 'raise --runs' xperf compare --runs 1 'sleep 0.02' 'sleep 0.02'
+	remedied xperf compare --runs 10 'sleep 0.02' 'sleep 0.02'
+	provoke 'runs this short' 'more work' xperf compare --runs 20 true true ||
+		skip "even the shortest runs are long here"
+	remedied xperf compare --runs 3 'sleep 0.05' 'sleep 0.05'
+}
+
 @test "a thread's id for -p" {
 	in_background "$WORKLOADS/waiting" 1 60000 1 2
 	has_thread() { thread=$(find "/proc/$PID/task" -mindepth 1 -maxdepth 1 ! -name "$PID" -printf '%f\n' -quit) && [[ $thread ]]; }
