@@ -23,7 +23,7 @@ day_of_a_thread() {
 	wait="sample event=1 kernel=1 ip=$(at 0) callchain=kernel,$(at 0),user,0x1110,0x1210"
 	mkdir -p root/tmp
 	printf '1000 100 compute\n1100 100 flush\n1200 100 main\n' >root/tmp/perf-1.map
-	recording "$@" <<-END
+	recording <<-END
 		event name=cpu-clock period=1000000 fields=+callchain
 		event name=offcpu-time config=10 fields=+callchain,aux
 		comm name=app
@@ -75,7 +75,7 @@ day_of_a_thread() {
 		sample kernel=1 ip=$(at 1) period=30000000 time=41000000
 		sample kernel=1 ip=$(at 1) event=1 period=7 time=42000000
 	END
-	assert_matches "$(slices)" '^1 "}]\\'$'\n''.* 10-40, 1 b 40-70$'
+	assert_matches "$(slices)" '^1 "}]\\[[:space:]].* 10-40, 1 b 40-70$'
 	run -0 xperf report --trace-json trace.json
 	assert_matches "$output" "only the event 'cpu-clock'.*up to 29 ms late"
 	assert_equal "$(slices --event faults)" "1 b 41-42"
@@ -93,6 +93,7 @@ day_of_a_thread() {
 	xperf report --trace-json trace.json
 	counter() { jq -c --arg name "$1" "[.traceEvents[] | select(.ph == \"C\" and .name == \$name)] | $2" trace.json; }
 	assert_equal "$(counter 'level (C)' 'map(.args.value)')" "$(xperf report --json | jq -c '[.files[0].series[][1]]')"
+	# shellcheck disable=SC2016
 	assert_equal "$(counter 'total (B/s)' '[range(1; length) as $i | .[$i - 1].args.value * (.[$i].ts - .[$i - 1].ts) / 1e6] | add | round')" \
 		"$(xperf report --json | jq '.files[1].value')"
 	local last_high first_low

@@ -157,15 +157,19 @@ static void draw_sample(struct tracing *tracing)
 	}
 }
 
+static bool is_auxiliary(const struct xp_recorded_event *event)
+{
+	return xp_attr_is(&event->attr, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY) ||
+	       !strcmp(event->name, XP_WAKER_EVENT);
+}
+
 /* Without --event: time on and off the CPU, as far as it was recorded; or else the first event. */
 static void choose_events(struct tracing *tracing, const struct xp_recording *recording,
 			  const char *name)
 {
 	tracing->running = name ? NULL : xp_running_event(recording);
 	XP_VEC_FOREACH(event, &recording->events) {
-		if (name ? !xp_event_is_called(*event, name)
-			 : xp_attr_is(&(*event)->attr, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY) ||
-				    !strcmp((*event)->name, XP_WAKER_EVENT))
+		if (name ? !xp_event_is_called(*event, name) : is_auxiliary(*event))
 			continue;
 		if (xp_event_is_off_cpu(*event))
 			tracing->waits = tracing->waits ?: *event;
@@ -187,8 +191,7 @@ static struct xp_error *check_events(const struct tracing *tracing, struct xp_re
 				       "record with -T");
 	XP_VEC_FOREACH(event, &recording->events)
 		if (!report->options->event && *event != tracing->running &&
-		    *event != tracing->waits && strcmp((*event)->name, XP_WAKER_EVENT) &&
-		    !xp_attr_is(&(*event)->attr, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY))
+		    *event != tracing->waits && !is_auxiliary(*event))
 			xp_notice(notices,
 				  "this shows only the event '%s'; --event chooses another",
 				  tracing->options.wall ? XP_WALL_EVENT : shown->name);
