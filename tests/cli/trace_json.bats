@@ -96,8 +96,8 @@ day_of_a_thread() {
 	# shellcheck disable=SC2016
 	assert_equal "$(counter 'total (B/s)' '[range(1; length) as $i | .[$i - 1].args.value * (.[$i].ts - .[$i - 1].ts) / 1e6] | add | round')" \
 		"$(xperf report --json | jq '.files[1].value')"
-	local last_high first_low
-	last_high=$(counter 'level (C)' 'map(select(.args.value == 90))[-1].ts')
+	local first_low
 	first_low=$(counter 'level (C)' 'map(select(.args.value == 50))[0].ts')
-	assert_equal "$(counter 'level: no reading' "map(select(.ts >= $last_high and .ts <= $first_low).args.value)[-2:]")" '[1,0]'
+	assert_equal "$(counter 'level: no reading' "map(select(.ts < $first_low))[-1].args.value")" 1
+	assert_equal "$(counter 'level: no reading' "map(select(.ts == $first_low))[0].args.value")" 0
 }
