@@ -3,8 +3,10 @@
 #include "fuzz.h"
 #include "xperf/data/reader.h"
 #include "xperf/hist/hist.h"
+#include "xperf/symbol/code.h"
 #include "xperf/symbol/identify.h"
 #include "xperf/symbol/jit_elf.h"
+#include "xperf/symbol/source.h"
 
 #define ELF_FILES_WRITTEN 8
 
@@ -61,7 +63,42 @@ static void write_elf_files(struct xp_cursor in)
 	}
 }
 
-static void name_samples(const char *path, struct xp_symbolizer *symbolizer, bool same_clock)
+static void read_lines_and_code(struct xp_objects *objects, struct xp_frame frame)
+{
+	const struct xp_symbol *symbol = xp_objects_symbol(objects, frame);
+	struct xp_binary *binary = xp_objects_binary(objects, frame.object);
+	struct xp_code code = { 0 };
+
+	if (!symbol || !objects->all.items[frame.object].is_generated)
+		return;
+
+	const struct xp_source_frames source = xp_binary_source(binary, frame.offset);
+
+	REQUIRE(!source.count || !strcmp(source.frames->function, symbol->linkage_name));
+	if (accepted(xp_binary_code(binary, symbol, &code)))
+		REQUIRE(code.bytes.size == symbol->size);
+	xp_buf_deinit(&code.bytes);
+}
+
+/* In `top` the file is then written anew, here without its first byte. */
+static void examine_samples(struct xp_profile *profile, struct xp_cursor in)
+{
+	struct xp_machine *machine = profile->machine;
+
+	if (xp_symbolizer_is_live(machine->objects.symbolizer) && xp_cursor_bytes(&in, 1)) {
+		write_input(in.at, in.left);
+		xp_machine_follow_generated(machine);
+	}
+	for (uint32_t i = 0; i < profile->tallies.items[0].sums.count; i++) {
+		struct xp_bucket bucket;
+
+		xp_profile_bucket(profile, 0, i, &bucket);
+		read_lines_and_code(&machine->objects, bucket.frame);
+	}
+}
+
+static void name_samples(const char *path, struct xp_symbolizer *symbolizer, bool same_clock,
+			 struct xp_cursor in)
 {
 	static const struct xp_field_lists lists = { .default_sort = "sym",
 						     .default_measures = "overhead" };
@@ -89,6 +126,7 @@ static void name_samples(const char *path, struct xp_symbolizer *symbolizer, boo
 
 	xp_hist_notices(hist, &notices);
 	xp_hist_destroy(hist);
+	examine_samples(profile, in);
 	xp_profile_destroy(profile);
 	xp_reader_close(reader);
 }
@@ -114,7 +152,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 		write_elf_files(in);
 	if (!accepted(xp_symbolizer_create(&options, &symbolizer)))
 		return 0;
-	name_samples(recordings[kind], symbolizer, choice & 4);
+	if (kind != KALLSYMS && choice & 8)
+		xp_symbolizer_go_live(symbolizer);
+	name_samples(recordings[kind], symbolizer, choice & 4, in);
 	xp_symbolizer_destroy(symbolizer);
 	return 0;
 }

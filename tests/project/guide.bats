@@ -81,6 +81,16 @@ follow() {
 	assert_matches "$(grep -E '^ .*%.*\] keep$' <<<"$output")" '^ +(9[5-9]|100)\.'
 }
 
+@test "the guide: node" {
+	require_command node
+	cat >app.js <<-'END'
+		function crunch(n) { let x = 0; while (n--) x = (x * 31 + n) | 0; return x; }
+		for (const start = process.cpuUsage(); process.cpuUsage(start).user < 400000;) crunch(1e6);
+	END
+	follow 'How do I profile node?'
+	assert_matches "$output" 'crunch.* app\.js:1.*while \(n--\)'
+}
+
 @test "the guide: memory" {
 	follow 'Which memory does it touch?'
 	assert_matches "$output" 'Overhead.*Symbol.*Overhead.*Data'

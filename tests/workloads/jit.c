@@ -5,25 +5,16 @@
  * it changes the protection of its code, and flushes its file only at the end. With `wait` it then
  * stays until its input ends.
  */
-#include <elf.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "../support/count_down.h"
 #include "../support/spin.h"
 
 #define AREA 4096
-
-/* Counts its argument down to 0. */
-#ifdef __aarch64__
-#define MACHINE EM_AARCH64
-static const uint32_t loop[] = { 0xf1000400, 0x54ffffe1, 0xd65f03c0 };
-#else
-#define MACHINE EM_X86_64
-static const uint8_t loop[] = { 0x48, 0xff, 0xcf, 0x75, 0xfb, 0xc3 };
-#endif
 
 static FILE *file;
 static bool is_map;
