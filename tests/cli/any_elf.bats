@@ -201,7 +201,7 @@ assert_stubs() {
 	record --call-graph unwind sh -c './wide; ./narrow'
 	check
 	require_perf_call_graphs
-	perf record -q -e cpu-clock:u -F 2000 --call-graph dwarf sh -c './wide; ./narrow'
+	perf record -q -N -e cpu-clock:u -F 2000 --call-graph dwarf sh -c './wide; ./narrow'
 	check
 }
 
