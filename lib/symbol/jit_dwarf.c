@@ -2,6 +2,8 @@
 
 #include <dwarf.h>
 
+#include "xperf/base/text.h"
+
 /* In place of a file's name: that of the line before. */
 #define SAME_FILE "\xff"
 
@@ -49,8 +51,9 @@ static void end_length(struct xp_buf *out, size_t offset)
 	memcpy(out->data + offset, &length, sizeof(length));
 }
 
-bool xp_jit_lines_read(const struct xp_code_range *range, bool from_v8, struct xp_cursor record,
-		       struct xp_strpool *files, struct xp_jit_lines *out)
+/* With a `script`, that stands for each entry's file, which is as long. */
+static bool read_entries(const struct xp_code_range *range, bool from_v8, struct xp_cursor record,
+			 const char *script, struct xp_strpool *files, struct xp_jit_lines *out)
 {
 	const uint64_t origin = range->start + (from_v8 ? V8_ENTRY_BIAS : 0);
 	struct xp_jit_line line = { .file = XP_NOT_FOUND };
@@ -63,8 +66,10 @@ bool xp_jit_lines_read(const struct xp_code_range *range, bool from_v8, struct x
 		line.number = xp_cursor_u32(&record);
 		xp_cursor_u32(&record);
 
-		const char *file = xp_cursor_string(&record);
+		const char *file = script ?: xp_cursor_string(&record);
 
+		if (script)
+			xp_cursor_bytes(&record, strlen(script) + 1);
 		if (record.overrun || offset < line.offset || offset > range->size)
 			return false;
 		if (strcmp(file, SAME_FILE) != 0)
@@ -75,6 +80,28 @@ bool xp_jit_lines_read(const struct xp_code_range *range, bool from_v8, struct x
 		xp_vec_push(out, line);
 	}
 	return out->count;
+}
+
+/* "JS:*f /app.js:1:16" gives "/app.js", to be freed; or NULL. */
+static char *script_of(const char *name)
+{
+	const char *start = strchr(name, ' '), *end = name + strlen(name);
+
+	for (int i = 0; start && end && i < 2; i++)
+		end = memrchr(start, ':', (size_t)(end - start));
+	return start && end ? xp_format("%.*s", (int)(end - start - 1), start + 1) : NULL;
+}
+
+bool xp_jit_lines_read(const struct xp_code_range *range, bool from_v8, struct xp_cursor record,
+		       struct xp_strpool *files, struct xp_jit_lines *out)
+{
+	if (read_entries(range, from_v8, record, NULL, files, out))
+		return true;
+	/* node 20 often writes stray bytes for the file's name, but as many as the name has. */
+	XP_AUTO_FREE char *script = from_v8 ? script_of(range->name) : NULL;
+
+	out->count = 0;
+	return script && read_entries(range, from_v8, record, script, files, out);
 }
 
 static void make_program(const struct xp_jit_function *function, const struct xp_jit_lines *lines,
@@ -186,7 +213,7 @@ bool xp_jit_dwarf_make(const struct xp_jit_function *function, struct xp_cursor 
 		return false;
 	make_program(function, &lines, &program);
 	put_lines(&files, &program, &out->lines);
-	put_unit(function, xp_strpool_text(&files, 0), out);
+	put_unit(function, xp_strpool_text(&files, lines.items[0].file), out);
 	put_ranges(function, &out->ranges);
 	return true;
 }

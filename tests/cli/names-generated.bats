@@ -4,8 +4,8 @@ load common
 load names
 
 remove_maps() {
-	local pid
-	while read -r pid _; do rm -f "/tmp/perf-$pid.map"; done <pid
+	local process
+	while read -r process _; do rm -f "/tmp/perf-$process.map"; done <pid
 }
 
 # for_each_backing COMMAND...: it is given each kind of pages that this machine can run.
@@ -78,9 +78,9 @@ top_shows() {
 	workload=$PID
 	exec 4>go
 	wait_until test -s pid
-	read -r pid code <pid
-	map=/tmp/perf-$pid.map
-	in_background "$XPERF" top -e cpu-clock:u -z -d 0.1 -E 1 --stdio -p "$pid" >frames 2>notices 4>&-
+	read -r process code <pid
+	map=/tmp/perf-$process.map
+	in_background "$XPERF" top -e cpu-clock:u -z -d 0.1 -E 1 --stdio -p "$process" >frames 2>notices 4>&-
 	wait_until top_shows '0x[0-9a-f]*'
 	echo "$code 40 appeared" >"$map"
 	wait_until top_shows appeared
@@ -179,6 +179,8 @@ top_shows() {
 		assert_empty "$(sort rows | uniq -d)"
 	done
 	assert_between "$(share_where '.srcline == "tiers.js:2"' -s srcline)" 20 100
+	# Also the compilations for which node has garbled the file's name.
+	assert_equal "$(share_where '.srcline | contains("*crunch")' -s srcline)" 0
 	run -0 xperf annotate --stdio "$(grep -m1 -F '*crunch' rows)"
 	assert_contains "$output" 'x = (x * 31 + i)'
 }
