@@ -81,7 +81,7 @@ adding() {
 @test "only a command that needs a shell gets one; output is dropped and input is read anew" {
 	echo hello >in
 	run -0 xperf compare -r 2 --show-output --input in "printf '<%s>' 'a  \$b' \"c\"d ''" cat
-	assert_matches "$output" '<a  \$b><cd><>'
+	assert_contains "$output" "<a  \$b><cd><>"
 	assert_equal "$(grep -c hello <<<"$output")" 2
 	assert_lacks "$output" 'needs a shell'
 	run -0 xperf compare -r 2 'cat in' 'X=1 tee seen' <in

@@ -169,6 +169,8 @@ static struct xp_error *run(struct xp_invocation *invocation)
 	/* The verdict is worth having even if nothing can be recorded. */
 	if (options.profile && !contest.interrupted)
 		error = xp_error_context(xp_contest_profile(&contest), "--profile");
+	if (contest.interrupted)
+		xp_notice(&invocation->notices, "interrupted; these are the results so far");
 	xp_progress_end(&contest.progress);
 	xp_print_notices(&invocation->notices);
 	(options.json ? xp_contest_json : xp_contest_text)(&contest);

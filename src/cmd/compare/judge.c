@@ -74,9 +74,6 @@ void xp_contest_judge(struct xp_contest *contest)
 	for (size_t i = 0; i < contest->commands.count; i++)
 		warn(contest, &contest->commands.items[i],
 		     contest->measures.items[0].results[i].values.items);
-	if (contest->interrupted)
-		xp_notice(&contest->invocation->notices,
-			  "interrupted; these are the results so far");
 }
 
 struct xp_error *xp_contest_gate(const struct xp_contest *contest)

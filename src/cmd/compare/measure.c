@@ -180,6 +180,13 @@ static struct xp_error *run_once(struct runner *runner, size_t index, bool warms
 
 	struct xp_error *error = count(runner, &result);
 
+	/* Ctrl-C may end the command while it is still held, and then nothing can be opened on it.
+	 */
+	if (error && xp_session_signal_ns(runner->session)) {
+		contest->interrupted = true;
+		xp_error_destroy(error);
+		return NULL;
+	}
 	if (error) {
 		contest->invocation->status = runner->workload.status;
 		return error;

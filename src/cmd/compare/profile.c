@@ -188,21 +188,28 @@ static int compare_functions(const void *left, const void *right)
 	return XP_COMPARE(abs(xp_shift_sign(b->difference)), abs(xp_shift_sign(a->difference))) ?: XP_COMPARE(fabs(b->difference.estimate), fabs(a->difference.estimate)) ?: strcmp(a->symbol, b->symbol);
 }
 
+static void drop_small_functions(struct xp_contender *command)
+{
+	XP_AUTO_FREE struct xp_function_cost *all = command->functions.items;
+	const size_t count = command->functions.count;
+	double total = 0;
+
+	memset(&command->functions, 0, sizeof(command->functions));
+	for (size_t i = 0; i < count; i++)
+		total += total_of(&all[i]);
+	for (size_t i = 0; i < count; i++) {
+		if (total_of(&all[i]) < least_share * total)
+			xp_function_cost_deinit(&all[i]);
+		else
+			xp_vec_push(&command->functions, all[i]);
+	}
+}
+
 static void judge_functions(const struct xp_contest *contest, struct xp_contender *command)
 {
 	const size_t turns = contest->profiled_turns;
-	double total = 0;
-	size_t kept = 0;
 
-	XP_VEC_FOREACH(function, &command->functions)
-		total += total_of(function);
-	XP_VEC_FOREACH(function, &command->functions) {
-		if (total_of(function) < least_share * total)
-			xp_function_cost_deinit(function);
-		else
-			command->functions.items[kept++] = *function;
-	}
-	command->functions.count = kept;
+	drop_small_functions(command);
 	XP_VEC_FOREACH(function, &command->functions) {
 		for (int side = 0; side < XP_SIDES; side++) {
 			xp_vec_resize(&function->values[side], turns);
@@ -211,7 +218,9 @@ static void judge_functions(const struct xp_contest *contest, struct xp_contende
 		}
 		function->difference = xp_paired_difference(
 			function->values[XP_SIDE_OLD].items, function->values[XP_SIDE_NEW].items,
-			turns, XP_COMPARISON_RISK / (double)(kept * (contest->commands.count - 1)));
+			turns,
+			XP_COMPARISON_RISK /
+				(double)(command->functions.count * (contest->commands.count - 1)));
 	}
 	xp_vec_sort(&command->functions, compare_functions);
 }
