@@ -205,9 +205,24 @@ bool xp_image_has_go_sections(const struct xp_image *image)
 	return false;
 }
 
+/* llvm-strip 14 garbles the names of Go's sections. */
+static bool has_go_note(const struct xp_image *image)
+{
+	GElf_Shdr header;
+	char owner[3];
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));)
+		if (gelf_getshdr(section, &header) && header.sh_type == SHT_NOTE &&
+		    xp_image_read(image, header.sh_addr + sizeof(GElf_Nhdr), owner,
+				  sizeof(owner)) == sizeof(owner) &&
+		    !memcmp(owner, "Go", sizeof(owner)))
+			return true;
+	return false;
+}
+
 static bool may_be_go(const struct xp_image *image)
 {
-	return image->has_made_up_sections || xp_image_has_go_sections(image);
+	return image->has_made_up_sections || xp_image_has_go_sections(image) || has_go_note(image);
 }
 
 bool xp_binary_peek_go(const struct xp_binary *binary, bool *is_go)

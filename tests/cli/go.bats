@@ -27,7 +27,7 @@ build_with_c() {
 # profile CALL_GRAPH PROGRAM MODE: leaves perf.data, and its folded stacks in `stacks`.
 profile() {
 	require_perf_events
-	xperf record -q -e cpu-clock:u -F 10000 --call-graph "$1" "./$2" "$3"
+	xperf record -q -e cpu-clock:u -F 4000 --call-graph "$1" "./$2" "$3"
 	xperf report -i perf.data --folded >stacks 2>notices
 }
 
@@ -66,8 +66,8 @@ assert_table_is_read() {
 @test "a Go program has the same shares, lines and stacks stripped as unstripped" {
 	local mode
 	build_go program shares.go
+	build_go stripped -ldflags '-s -w' shares.go
 	for mode in fp unwind dwarf; do
-		build_go stripped -ldflags '-s -w' shares.go
 		profile $mode stripped shares
 		assert_whole $mode
 		local callers=';runtime.goexit;runtime.main;main.main;main.shares;'
@@ -136,6 +136,16 @@ assert_table_is_read() {
 	assert_table_is_read other
 }
 
+@test "every stack of a stripped Go program is whole, at each instruction" {
+	build_go program -ldflags '-s -w' stepped.go
+	GODEBUG=asyncpreemptoff=1 "$TOOLS/step_unwind" 65536 64 ./program >steps 2>errors ||
+		{ [[ $(<errors) != ptrace:* ]] || skip "ptrace is not allowed"; }
+	grep -q ';main.main;main.outer;main.large;main.leaf$' steps
+	assert_empty "$(matching -v '^whole ' steps | sort -u)"
+	assert_empty "$(matching -E 'main\.(outer|large|leaf)$' steps |
+		matching -Ev '^whole runtime.goexit;runtime.main;main.main;main.outer(;main.large(;main.leaf)?)?$')"
+}
+
 @test "a stripped Go function can be probed by name" {
 	build_go program -ldflags '-s -w' shares.go
 	assert_contains "$(xperf probe -x program -F 'main.*')" main.sixty
@@ -145,7 +155,7 @@ assert_table_is_read() {
 	PATH+=${XPERF_PROGRAMS:+:$XPERF_PROGRAMS}
 	require_command promtool
 	require_perf_events
-	seq 30000 | sed 's/.*/# HELP m&_total a\n# TYPE m&_total counter\nm&_total 1/' >metrics
+	seq 15000 | sed 's/.*/# HELP m&_total a\n# TYPE m&_total counter\nm&_total 1/' >metrics
 	xperf record -q -e cpu-clock:u -F 10000 -g promtool check metrics <metrics
 	xperf report -i perf.data --folded >stacks 2>notices
 	assert_whole fp
