@@ -155,8 +155,8 @@ assert_table_is_read() {
 	PATH+=${XPERF_PROGRAMS:+:$XPERF_PROGRAMS}
 	require_command promtool
 	require_perf_events
-	seq 15000 | sed 's/.*/# HELP m&_total a\n# TYPE m&_total counter\nm&_total 1/' >metrics
-	xperf record -q -e cpu-clock:u -F 10000 -g promtool check metrics <metrics
+	seq 15000 | sed 's/.*/# HELP m&_total a\n# TYPE m&_total counter\nm&_total 1/' >input
+	xperf record -q -e cpu-clock:u -F 10000 -g promtool check metrics <input
 	xperf report -i perf.data --folded >stacks 2>notices
 	assert_whole fp
 	xperf report -i perf.data --json --no-children -g none -s dso,sym >rows

@@ -15,7 +15,7 @@ files:	.asciz "a.go"
 values:	.byte 0
 sizes:	.byte 2, 4, 32, 28, 0
 zeros:	.byte 2, 32, 0
-indexes: .byte 2, 8, 2, 24, 0
+indexes: .byte 0, 8, 2, 24, 0
 	.balign 8
 functions:
 	.long 0, first - functions, 32, second - functions, 64
