@@ -26,9 +26,25 @@ struct xp_capture {
 	uint64_t online_checked_ns;
 };
 
+static void show_mappings(const struct xp_capture_options *options, const struct xp_batch *batch)
+{
+	XP_VEC_FOREACH(offset, &batch->others) {
+		const struct xp_record *record = xp_batch_record(batch, *offset);
+		struct xp_mmap_record mmap;
+
+		if (record->type == PERF_RECORD_MMAP2 && xp_mmap_decode(record, &mmap) &&
+		    mmap.cpumode == PERF_RECORD_MISC_USER && !mmap.data)
+			options->sees_mapping(options->context, &mmap);
+	}
+}
+
 static struct xp_error *next_batch(struct xp_stream *stream, const struct xp_batch **batch)
 {
-	*batch = xp_batch_queue_next(&((struct xp_capture *)stream)->queue);
+	struct xp_capture *capture = (struct xp_capture *)stream;
+
+	*batch = xp_batch_queue_next(&capture->queue);
+	if (*batch && capture->request.options.sees_mapping)
+		show_mappings(&capture->request.options, *batch);
 	if (*batch)
 		stream->bytes_read += (*batch)->size;
 	return NULL;

@@ -8,26 +8,16 @@
 #include "xperf/base/io.h"
 #include "xperf/base/text.h"
 #include "xperf/symbol/jit.h"
+#include "xperf/system/jvm.h"
+#include "xperf/system/procfs.h"
 
 #define TRUST_REMEDY "if it is the recorded process's, give --symfs /"
-
-/* "NSpid:\t4021\t7" */
-static pid_t innermost_pid(pid_t pid)
-{
-	XP_AUTO_FREE char *status = xp_read_attribute("/proc/%d/status", pid);
-	char *line = status ? strstr(status, "\nNSpid:\t") : NULL;
-
-	if (!line)
-		return pid;
-	*strchrnul(line + 1, '\n') = '\0';
-	return (pid_t)strtol(strrchr(line, '\t'), NULL, 10);
-}
 
 struct xp_perf_map_writer xp_perf_map_writer_of(pid_t pid)
 {
 	XP_AUTO_FREE char *process = xp_format("/proc/%d", pid);
 	XP_AUTO_FREE char *directory = xp_format("%s/root/tmp", process);
-	struct xp_perf_map_writer writer = { .own_pid = innermost_pid(pid), .directory = -1 };
+	struct xp_perf_map_writer writer = { .own_pid = xp_innermost_pid(pid), .directory = -1 };
 	struct stat theirs, ours;
 
 	if (!stat(process, &theirs))
@@ -79,7 +69,7 @@ struct xp_error *xp_perf_map_open(const struct xp_perf_map_writer *writer, uint6
 		return xp_error_remedy(
 			xp_error_os(errno, "generated code needs %s", shown),
 			"have the runtime write a perf map or a jitdump, as node does with "
-			"--perf-prof and java with -XX:+DumpPerfMapAtExit");
+			"--perf-prof and java with " XP_JVM_MAP_FLAGS);
 	const char *why = objection(&status, writer, not_before_ns);
 
 	if (why)

@@ -25,3 +25,15 @@ pid_t xp_proc_id(pid_t pid)
 
 	return line ? (pid_t)XP_MAX(strtol(line + strlen("\nPid:"), NULL, 10), 0) : 0;
 }
+
+/* "NSpid:\t4021\t7" */
+pid_t xp_innermost_pid(pid_t pid)
+{
+	XP_AUTO_FREE char *status = xp_read_attribute("/proc/%d/status", pid);
+	char *line = status ? strstr(status, "\nNSpid:\t") : NULL;
+
+	if (!line)
+		return pid;
+	*strchrnul(line + 1, '\n') = '\0';
+	return (pid_t)strtol(strrchr(line, '\t'), NULL, 10);
+}

@@ -92,6 +92,8 @@ static _Noreturn void run_child(char *const *argv, const struct xp_workload_setu
 		signal(SIGCHLD, SIG_IGN);
 	if (setup->stdout_to_stderr)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
+	for (const char *const *name = setup->switches_on; name && *name; name++)
+		setenv(*name, "1", true);
 	sigprocmask(SIG_SETMASK, &setup->blocked, NULL);
 	if (setup->input && !redirect(STDIN_FILENO, setup->input, O_RDONLY))
 		_exit(XP_EXIT_NOT_EXECUTABLE);

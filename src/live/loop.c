@@ -15,6 +15,7 @@
 
 void xp_loop_deinit(struct xp_loop *loop)
 {
+	xp_runtimes_deinit(&loop->runtimes);
 	xp_file_poller_close(&loop->poller);
 	xp_capture_destroy(loop->capture);
 	xp_session_destroy(loop->session);
@@ -77,6 +78,7 @@ struct xp_error *xp_loop_plan(struct xp_loop *loop, struct xp_live_options *opti
 	loop->deadline_ns = XP_NO_DEADLINE;
 	XP_TRY(xp_live_options_check(options));
 	XP_TRY(xp_target_resolve(&options->target, measures_workload, notices, &loop->target));
+	XP_TRY(xp_runtimes_plan(&loop->runtimes, options, &loop->target, invocation));
 	XP_TRY(xp_live_plan_metrics(options, &loop->target, &loop->metrics));
 	if (options->capture.sampling.off_cpu)
 		XP_TRY(plan_off_cpu(loop, options));
@@ -244,11 +246,13 @@ static struct xp_error *end(struct xp_loop *loop)
 	loop->collected_ns = xp_now_ns();
 	follow_cgroups(loop);
 	xp_capture_stop(loop->capture);
+	xp_runtimes_stop(&loop->runtimes);
 	/* A workload that has had its time does not run on while slow files are waited for. */
 	if (!xp_file_poller_stop(&loop->poller))
 		xp_session_end_workload(loop->session);
 	xp_file_poller_finish(&loop->poller);
 	XP_TRY((consumer->finish ?: consumer->drain)(loop->context));
+	xp_runtimes_conclude(&loop->runtimes);
 	xp_session_finish(loop->session, NULL);
 	return NULL;
 }
@@ -286,6 +290,7 @@ struct xp_error *xp_loop_step(struct xp_loop *loop, struct pollfd *input)
 	if (wake == XP_WAKE_ENABLE || wake == XP_WAKE_DISABLE)
 		XP_TRY(xp_loop_enable(loop, wake == XP_WAKE_ENABLE));
 	xp_file_poller_tick(&loop->poller);
+	xp_runtimes_check(&loop->runtimes);
 	if (xp_now_ns() >= loop->cgroup_watch.due_ns)
 		follow_cgroups(loop);
 	return xp_loop_drain(loop);

@@ -12,6 +12,7 @@
 #pragma once
 
 #include "live/options.h"
+#include "live/runtimes.h"
 #include "xperf/event/file_poller.h"
 #include "xperf/system/cgroup_watch.h"
 
@@ -58,6 +59,7 @@ struct xp_loop {
 	struct xp_evlist files;
 	struct xp_strings cgroups, cgroup_directories; /* of the events */
 	struct xp_cgroup_watch cgroup_watch;
+	struct xp_runtimes runtimes;
 	XP_VEC(struct pollfd) polls;
 };
 

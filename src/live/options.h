@@ -20,6 +20,7 @@ struct xp_live_options {
 	struct xp_capture_options capture;
 	int realtime_priority; /* or 0 */
 	int verbosity;
+	bool no_jvm_attach, python;
 };
 
 /* Sets the defaults. Parsing events adds to the notices. */
@@ -52,6 +53,10 @@ xp_option_parser xp_option_parse_frequency, xp_option_parse_ring_size, xp_option
 #define XP_OPT_RING_SIZE(options) \
 	XP_OPT_CALL('m', "mmap-pages", xp_option_parse_ring_size, &(options)->capture.ring_pages, \
 		    "SIZE", "each CPU's ring buffer, in pages or with B, K, M or G")
+
+#define XP_OPT_JVM_ATTACH(options) \
+	XP_OPT_FLAG(0, "no-jvm-attach", &(options)->no_jvm_attach, \
+		    "do not ask the JVMs of -p or of the command for their perf maps")
 
 #define XP_OPT_SAMPLE_STACKS(sampling) \
 	XP_OPT('g', NULL, XP_VALUE_NONE, NULL, "record call graphs, by default from frame pointers", \

@@ -98,6 +98,9 @@ extern const struct xp_keywords xp_off_cpu_modes;
 	XP_OPT_TIMEOUT(&(options)->live.session), \
 	XP_OPT_HEADING("Samples"), \
 	XP_OPT_SAMPLE_STACKS(&(options)->live.capture.sampling), \
+	XP_OPT_FLAG(0, "python", &(options)->live.python, \
+		    "have the command's Python 3.12 or later name its functions in call graphs"), \
+	XP_OPT_JVM_ATTACH(&(options)->live), \
 	XP_OPT_SAMPLE_CONTENTS(&(options)->live.capture.sampling), \
 	XP_OPT(0, "user-regs", XP_VALUE_ATTACHED, "LIST", "record the registers of user space; ? lists them", \
 	       xp_option_parse_registers, &(options)->live.capture.sampling.user_registers), \

@@ -190,6 +190,7 @@ struct xp_error *xp_session_create(const struct xp_session_options *options,
 	session->setup.discards_output = options->discards_output;
 	session->setup.sheds_memory = options->sheds_memory;
 	session->setup.input = options->input;
+	session->setup.switches_on = options->switches_on;
 	/* Now, so that files opened after many events find room too. */
 	xp_raise_descriptor_limit();
 	XP_TRY(xp_control_init(&session->control, options->control));

@@ -30,6 +30,7 @@ struct xp_session_options {
 	/* As in struct xp_workload_setup. */
 	bool discards_output, sheds_memory;
 	const char *input;
+	const char *const *switches_on;
 };
 
 /* clang-format off */

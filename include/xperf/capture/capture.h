@@ -15,6 +15,7 @@
 #include <poll.h>
 
 #include "xperf/capture/sampling.h"
+#include "xperf/data/sideband.h"
 #include "xperf/data/stream.h"
 #include "xperf/system/target.h"
 
@@ -39,6 +40,9 @@ struct xp_capture_options {
 	bool no_build_ids;	 /* of the kernel and its modules */
 	/* What is left out of the records of what exists already. */
 	bool skip_tasks, skip_mappings, skip_cgroups;
+	/* Unless NULL, it is told of each mapping of user code as the stream yields it. */
+	void (*sees_mapping)(void *context, const struct xp_mmap_record *mmap);
+	void *context;
 };
 
 struct xp_capture_totals {

@@ -11,3 +11,5 @@
 bool xp_proc_is_ours(void);
 /* The N of a process's directory /proc/N; 0 if it has none, or the kernel cannot tell. */
 pid_t xp_proc_id(pid_t pid);
+/* The id that a process has in its own PID namespace. */
+pid_t xp_innermost_pid(pid_t pid);

@@ -24,6 +24,8 @@ struct xp_workload_setup {
 	bool discards_output;
 	const char *input; /* a file to read as standard input, or NULL */
 	bool sheds_memory; /* so that the peak in its usage is not that of this process */
+	/* NULL, or the variables, up to a NULL, that are 1 in its environment. */
+	const char *const *switches_on;
 };
 
 void xp_workload_setup_save(struct xp_workload_setup *setup);

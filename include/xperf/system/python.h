@@ -1,0 +1,10 @@
+/* What can be told of CPython from the name of its program or library. */
+#pragma once
+
+enum {
+	XP_PYTHON_WITH_MAPS = 312,
+	XP_PYTHON_WITH_JITDUMP = 313,
+};
+
+/* 312 for ".../python3.12" and ".../libpython3.12.so.1.0"; 0 if the name does not tell. */
+unsigned int xp_python_version(const char *path);

@@ -1,0 +1,196 @@
+/*
+ * A JVM's map shows one moment. It is asked for again as soon as the JVM has compiled more, which
+ * is before samples in the new code come through: by then the JVM might have ended.
+ */
+#include <errno.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <sys/eventfd.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "jvm_attach.h"
+#include "xperf/base/io.h"
+#include "xperf/system/procfs.h"
+
+#define LEAST_PAUSE_NS (200 * XP_NS_PER_MS)
+/* Stubs and adapters are not counted as compilations. */
+#define REFRESH_NS (5 * XP_NS_PER_SEC)
+#define LONGEST_PAUSE_NS (30 * XP_NS_PER_SEC)
+/* A JVM spends at most one part in so many of the time on its maps. */
+#define PAUSE_FACTOR 50
+
+struct follower {
+	struct xp_jvm jvm;
+	bool attaches;
+	pthread_t thread;
+	atomic_bool done;
+	struct xp_notices notices; /* the thread's, until it is done */
+};
+
+struct xp_jvm_watch {
+	bool attaches, finished;
+	int stop;
+	XP_VEC(struct follower *) followers;
+	struct xp_notices notices;
+};
+
+/* Until the JVM or the run ends. Returns what kept the last map from being written. */
+static struct xp_error *keep_asking(struct xp_jvm *jvm)
+{
+	uint64_t compilations = 0, answered_ns = 0;
+	XP_AUTO_ERROR struct xp_error *error = NULL;
+
+	for (;;) {
+		const uint64_t began_ns = xp_now_ns();
+		const uint64_t compiled = xp_jvm_read_counters(jvm).compilations;
+		const bool is_last = jvm->deadline_ns;
+		uint64_t pause_ns = LEAST_PAUSE_NS;
+
+		if (is_last || error || !answered_ns || compiled != compilations ||
+		    began_ns - answered_ns > REFRESH_NS) {
+			xp_error_release(&error);
+			error = xp_jvm_request_map(jvm);
+			if (!error && answered_ns)
+				pause_ns = XP_MAX(pause_ns, (xp_now_ns() - began_ns) * PAUSE_FACTOR);
+			if (!error) {
+				compilations = compiled;
+				answered_ns = xp_now_ns();
+			}
+		}
+		if (is_last || (error && error->code != EAGAIN))
+			return xp_jvm_has_ended(jvm) ? NULL : XP_TAKE(error);
+		if (!jvm->deadline_ns)
+			xp_jvm_wait(jvm, -1, XP_MIN(pause_ns, LONGEST_PAUSE_NS));
+		/* One that ends may refuse for that reason; only a lasting one has a remedy. */
+		if (xp_jvm_has_ended(jvm))
+			return !answered_ns && error && error->remedy ? XP_TAKE(error) : NULL;
+	}
+}
+
+static void *follow(void *context)
+{
+	struct follower *follower = context;
+	struct xp_jvm *jvm = &follower->jvm;
+	const uint64_t began_ns = xp_clock_ns(CLOCK_REALTIME_COARSE);
+
+	pthread_setschedparam(pthread_self(), SCHED_OTHER, &(struct sched_param){ 0 });
+
+	XP_AUTO_ERROR struct xp_error *error = xp_jvm_locate(jvm);
+
+	if (error && (!follower->attaches || xp_jvm_has_ended(jvm)))
+		xp_error_release(&error);
+	else if (!error && follower->attaches)
+		error = keep_asking(jvm);
+	while (!follower->attaches && !jvm->deadline_ns && !xp_jvm_has_ended(jvm))
+		xp_jvm_wait(jvm, -1, LONGEST_PAUSE_NS);
+
+	const uint64_t written_ns = xp_jvm_map_time(jvm);
+
+	xp_notice_error(&follower->notices,
+			xp_error_context(XP_TAKE(error), "JVM %d cannot be asked for its perf map",
+					 jvm->pid));
+	if (written_ns && written_ns < began_ns)
+		xp_notice(&follower->notices,
+			  "the perf map of JVM %d is older than this run, so code that has been "
+			  "replaced since has a wrong name%s",
+			  jvm->pid, follower->attaches ? "" : "; run without --no-jvm-attach");
+	follower->done = true;
+	return NULL;
+}
+
+struct xp_jvm_watch *xp_jvm_watch_create(bool attaches)
+{
+	struct xp_jvm_watch *watch = XP_NEW(struct xp_jvm_watch);
+
+	*watch = (struct xp_jvm_watch){ .attaches = attaches, .stop = -1 };
+	return watch;
+}
+
+void xp_jvm_watch_destroy(struct xp_jvm_watch *watch)
+{
+	if (!watch)
+		return;
+	xp_jvm_watch_finish(watch, NULL);
+	xp_close(&watch->stop);
+	xp_vec_deinit(&watch->followers);
+	xp_notices_deinit(&watch->notices);
+	free(watch);
+}
+
+static int start_follower(struct xp_jvm_watch *watch, pid_t pid)
+{
+	if (watch->stop < 0 && (watch->stop = eventfd(0, EFD_CLOEXEC)) < 0)
+		return errno;
+
+	XP_AUTO_CLOSE int process = (int)syscall(SYS_pidfd_open, pid, 0);
+
+	if (process < 0)
+		return errno;
+
+	struct follower *follower = XP_NEW(struct follower);
+
+	follower->attaches = watch->attaches;
+	follower->jvm = (struct xp_jvm){ pid, process, watch->stop, .tmp = -1, .counters = -1 };
+
+	const int code = pthread_create(&follower->thread, NULL, follow, follower);
+
+	if (code) {
+		free(follower);
+		return code;
+	}
+	xp_take_fd(&process);
+	xp_vec_push(&watch->followers, follower);
+	return 0;
+}
+
+void xp_jvm_watch_add(struct xp_jvm_watch *watch, pid_t pid)
+{
+	if (watch->finished || !xp_proc_is_ours())
+		return;
+	XP_VEC_FOREACH(follower, &watch->followers)
+		if ((*follower)->jvm.pid == pid && !xp_jvm_has_ended(&(*follower)->jvm))
+			return;
+
+	const int code = start_follower(watch, pid);
+
+	if (code && code != ESRCH && watch->attaches)
+		xp_notice_error(&watch->notices,
+				xp_error_os(code, "JVM %d cannot be asked for its perf map", pid));
+}
+
+static void move_notices(struct xp_notices *from, struct xp_notices *to)
+{
+	XP_VEC_FOREACH(text, &from->texts)
+		xp_notice(to, "%s", *text);
+	xp_notices_deinit(from);
+	*from = (struct xp_notices){ 0 };
+}
+
+void xp_jvm_watch_check(struct xp_jvm_watch *watch, struct xp_notices *notices)
+{
+	size_t kept = 0;
+
+	XP_VEC_FOREACH(each, &watch->followers) {
+		struct follower *follower = *each;
+
+		if (!watch->finished && !follower->done) {
+			watch->followers.items[kept++] = follower;
+			continue;
+		}
+		pthread_join(follower->thread, NULL);
+		move_notices(&follower->notices, notices);
+		xp_jvm_close(&follower->jvm);
+		free(follower);
+	}
+	watch->followers.count = kept;
+	move_notices(&watch->notices, notices);
+}
+
+void xp_jvm_watch_finish(struct xp_jvm_watch *watch, struct xp_notices *notices)
+{
+	watch->finished = true;
+	if (watch->stop >= 0)
+		eventfd_write(watch->stop, 1);
+	xp_jvm_watch_check(watch, notices);
+}

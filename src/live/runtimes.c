@@ -1,0 +1,81 @@
+#include "live/runtimes.h"
+
+#include "xperf/base/text.h"
+#include "xperf/system/python.h"
+
+static void see_mapping(void *context, const struct xp_mmap_record *mmap)
+{
+	struct xp_runtimes *runtimes = context;
+
+	if (runtimes->jvms && xp_is_jvm_library(mmap->path))
+		xp_jvm_watch_add(runtimes->jvms, (pid_t)mmap->pid);
+	if (!runtimes->wants_python)
+		return;
+
+	const unsigned int version = xp_python_version(mmap->path);
+
+	runtimes->saw_python |= strstr(xp_path_basename(mmap->path), "python") != NULL;
+	if (version && version < XP_PYTHON_WITH_MAPS)
+		xp_notice(runtimes->notices,
+			  "--python has no effect on Python %u.%u; use Python 3.12 or later",
+			  version / 100, version % 100);
+}
+
+static struct xp_error *plan_python(struct xp_live_options *options, bool has_command)
+{
+	/* 3.12 ignores the first, and later versions prefer it. */
+	static const char *const variables[] = { "PYTHON_PERF_JIT_SUPPORT", "PYTHONPERFSUPPORT",
+						 NULL };
+	struct xp_call_graph *graph = &options->capture.sampling.call_graph;
+
+	if (!has_command)
+		return xp_error_remedy(
+			xp_error_new("--python works only on a command that xperf starts"),
+			"start the program with 'python3 -X perf', or have it call "
+			"sys.activate_stack_trampoline(\"perf\")");
+	/* Python's functions are only ever callers of the interpreter's. */
+	if (graph->mode == XP_CALL_GRAPH_NONE)
+		XP_TRY(xp_call_graph_parse("unwind", graph));
+	options->session.switches_on = variables + (graph->mode == XP_CALL_GRAPH_FP);
+	return NULL;
+}
+
+struct xp_error *xp_runtimes_plan(struct xp_runtimes *runtimes, struct xp_live_options *options,
+				  const struct xp_target *target, struct xp_invocation *invocation)
+{
+	const bool is_chosen = target->kind != XP_TARGET_CPUS && target->kind != XP_TARGET_USER;
+
+	if (options->python)
+		XP_TRY(plan_python(options, invocation->argc && (target->kind == XP_TARGET_WORKLOAD ||
+								 !is_chosen)));
+	runtimes->notices = &invocation->notices;
+	runtimes->wants_python = options->python && is_chosen;
+	if (is_chosen)
+		runtimes->jvms = xp_jvm_watch_create(!options->no_jvm_attach);
+	options->capture.sees_mapping = is_chosen ? see_mapping : NULL;
+	options->capture.context = runtimes;
+	return NULL;
+}
+
+void xp_runtimes_deinit(struct xp_runtimes *runtimes)
+{
+	xp_jvm_watch_destroy(runtimes->jvms);
+}
+
+void xp_runtimes_check(struct xp_runtimes *runtimes)
+{
+	if (runtimes->jvms)
+		xp_jvm_watch_check(runtimes->jvms, runtimes->notices);
+}
+
+void xp_runtimes_stop(struct xp_runtimes *runtimes)
+{
+	if (runtimes->jvms)
+		xp_jvm_watch_finish(runtimes->jvms, runtimes->notices);
+}
+
+void xp_runtimes_conclude(const struct xp_runtimes *runtimes)
+{
+	if (runtimes->wants_python && !runtimes->saw_python)
+		xp_notice(runtimes->notices, "--python had no effect: no Python was seen to run");
+}
