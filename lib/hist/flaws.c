@@ -3,11 +3,15 @@
 
 #include "fold.h"
 #include "xperf/base/text.h"
+#include "xperf/profile/runtimes.h"
 #include "xperf/symbol/source.h"
+#include "xperf/system/python.h"
 
 #define LEAST_NAMED_SHARE 0.1 /* percent */
 /* Every function hides its caller in its first and last instructions. */
 #define LEAST_HIDDEN_SHARE 10
+#define LEAST_JAVA_SHARE 1
+#define LEAST_PYTHON_SHARE 10
 
 enum {
 	NAMED_PROBLEMS = 4
@@ -18,6 +22,7 @@ enum {
 	IS_CUT = 1,
 	HAS_USER_FRAME = 2,
 	IS_ROOTED = 4,
+	HAS_JAVA_FRAME = 8,
 };
 
 bool xp_function_starts_thread(const char *name)
@@ -33,7 +38,13 @@ bool xp_function_starts_thread(const char *name)
 
 void xp_count_unnamed(struct xp_hist *hist, const struct xp_bucket *bucket)
 {
-	if (xp_locations_at(&hist->locations, bucket->frame)->named)
+	const struct xp_location *location = xp_locations_at(&hist->locations, bucket->frame);
+
+	if (xp_is_python_loop(location->name)) {
+		hist->flaws.interpreted += bucket->sums.samples;
+		hist->flaws.interpreter = bucket->frame.object;
+	}
+	if (location->named)
 		return;
 	hist->unnamed_samples.items[bucket->frame.object] += bucket->sums.samples;
 	hist->flaws.unnamed += bucket->sums.samples;
@@ -48,6 +59,8 @@ static uint8_t traits_of(const struct xp_hist *hist, const struct xp_call_node *
 		return IS_CUT;
 	if (object->level != '.')
 		return 0;
+	if (xp_object_is_java(&hist->machine->objects, object))
+		return HAS_USER_FRAME | HAS_JAVA_FRAME;
 	/* In a stripped C library, the function that starts a thread has no name. */
 	const bool is_libc_caller = !location->named && node->first_callee != XP_NOT_FOUND &&
 				    node->caller == XP_NOT_FOUND &&
@@ -136,6 +149,8 @@ void xp_count_stack_flaws(struct xp_hist *hist, const struct xp_hist_event *even
 			hist->flaws.cut += end->sums.samples;
 		if (found & (IS_CUT | HAS_USER_FRAME) && !(found & IS_ROOTED))
 			hist->flaws.broken += end->sums.samples;
+		if (found & HAS_JAVA_FRAME && !(found & IS_ROOTED))
+			hist->flaws.broken_in_java += end->sums.samples;
 	}
 	count_causes(hist, event, traits, in_rows);
 }
@@ -192,6 +207,12 @@ void xp_explain_unnamed(const struct xp_flaws *flaws, const struct xp_objects *o
 		const struct xp_object *object = &objects->all.items[index];
 		const uint64_t samples = unnamed[index];
 
+		if (samples && object->binary && !object->loads &&
+		    xp_object_is_java(objects, object) &&
+		    share_of(flaws, samples) >= LEAST_JAVA_SHARE) {
+			xp_explain_unnamed_java(object, share_of(flaws, samples), notices);
+			continue;
+		}
 		/* A process with a jitdump needs no perf map. */
 		if (!samples || !object->binary || object->loads ||
 		    !xp_binary_problem(object->binary))
@@ -231,11 +252,13 @@ void xp_explain_stacks(const struct xp_flaws *flaws, enum xp_chain_source source
 	struct xp_cuts cuts = flaws->cuts;
 
 	if (source == XP_CHAINS_FRAME_POINTERS && broken * 2 > flaws->samples) {
-		xp_notice(
-			notices,
-			"%.1f%% of the stacks do not reach the start of their thread: code without "
-			"frame pointers breaks them; record with --call-graph unwind",
-			share_of(flaws, broken));
+		xp_notice(notices,
+			  "%.1f%% of the stacks do not reach the start of their thread: %s",
+			  share_of(flaws, broken),
+			  flaws->broken_in_java * 2 > broken
+				  ? XP_JVM_STACKS_ADVICE
+				  : "code without frame pointers breaks them; record with "
+				    "--call-graph unwind");
 		xp_notice_sleepers(objects->recording, notices);
 		cuts.by_reason[XP_CUT_FRAME_POINTER].samples = 0;
 	} else if (flaws->hidden && share_of(flaws, flaws->hidden) >= LEAST_HIDDEN_SHARE) {
@@ -247,6 +270,34 @@ void xp_explain_stacks(const struct xp_flaws *flaws, enum xp_chain_source source
 	xp_cuts_explain(&cuts, flaws->samples, objects, notices);
 }
 
+/* A view without stacks cannot tell, but generated code beside recorded ones is a good sign. */
+static bool has_python_frames(const struct xp_hist *hist, enum xp_chain_source source)
+{
+	if (source == XP_CHAINS_NONE)
+		return false;
+	if (hist->profile->options.facets & XP_FACET(STACK)) {
+		XP_VEC_FOREACH(location, &hist->locations.all)
+			if (xp_skip_prefix(location->name, "py::"))
+				return true;
+		return false;
+	}
+	XP_VEC_FOREACH(object, &hist->machine->objects.all)
+		if (object->identity.kind == XP_BINARY_JIT)
+			return true;
+	return false;
+}
+
+static void explain_python(const struct xp_hist *hist, enum xp_chain_source source,
+			   struct xp_notices *notices)
+{
+	const struct xp_flaws *flaws = &hist->flaws;
+
+	if (flaws->interpreted && share_of(flaws, flaws->interpreted) >= LEAST_PYTHON_SHARE &&
+	    !has_python_frames(hist, source))
+		xp_explain_python(&hist->machine->objects.all.items[flaws->interpreter],
+				  share_of(flaws, flaws->interpreted), notices);
+}
+
 void xp_hist_notices(const struct xp_hist *hist, struct xp_notices *notices)
 {
 	enum xp_chain_source source = XP_CHAINS_NONE;
@@ -255,6 +306,7 @@ void xp_hist_notices(const struct xp_hist *hist, struct xp_notices *notices)
 		source = XP_MAX(source, xp_event_chain_source(event->event));
 	xp_explain_unnamed(&hist->flaws, &hist->machine->objects, hist->unnamed_samples.items,
 			   hist->unnamed_samples.count, notices);
+	explain_python(hist, source, notices);
 	xp_explain_types(hist, notices);
 	xp_explain_own_cost(hist, notices);
 	xp_explain_stacks(&hist->flaws, source, &hist->machine->objects, notices);

@@ -5,6 +5,7 @@
 #include "xperf/base/text.h"
 #include "xperf/data/off_cpu.h"
 #include "xperf/profile/chain.h"
+#include "xperf/profile/runtimes.h"
 
 void xp_cuts_add(struct xp_cuts *cuts, enum xp_cut reason, const struct xp_recorded_event *event,
 		 uint32_t object, uint64_t samples)
@@ -65,6 +66,9 @@ static char *describe(const struct xp_cuts *cuts, enum xp_cut reason,
 	const struct xp_object *object = &objects->all.items[count->object];
 	const struct xp_attr *attr = &count->event->attr;
 
+	if ((reason == XP_CUT_NO_TABLES || reason == XP_CUT_FRAME_POINTER) &&
+	    xp_object_is_java(objects, object))
+		return xp_strdup(XP_JVM_STACKS_ADVICE);
 	switch (reason) {
 	case XP_CUT_COPY_FULL:
 		return xp_format("they are larger than the %" PRIu32 " bytes that were copied; "

@@ -5,6 +5,7 @@
 #include <sys/utsname.h>
 
 #include "xperf/base/text.h"
+#include "xperf/system/jvm.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
 /* A recording's two clocks were not read at the same instant. */
@@ -56,6 +57,7 @@ void xp_objects_deinit(struct xp_objects *objects)
 	xp_vec_deinit(&objects->listed_ids);
 	xp_map_deinit(&objects->latest);
 	xp_map_deinit(&objects->members);
+	xp_map_deinit(&objects->jvms);
 	xp_stored_deinit(&objects->stored);
 }
 
@@ -291,6 +293,8 @@ struct xp_mapping xp_objects_map(struct xp_objects *objects, const struct xp_mma
 		return map_kernel(objects, mmap, object);
 	if (in_kernel)
 		return map_module(objects, mmap, object);
+	if (xp_is_jvm_library(mmap->path))
+		xp_map_get_or_add(&objects->jvms, object.identity.pid, true);
 	object.identity.kind = xp_user_mmap_kind(mmap);
 	if (object.identity.kind == XP_BINARY_ANONYMOUS)
 		return map_data(objects, mmap);

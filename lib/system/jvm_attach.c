@@ -198,8 +198,8 @@ static struct xp_error *check_willing(struct xp_jvm *jvm)
 	if (counters.started && counters.version < FIRST_VERSION_WITH_MAPS)
 		return xp_error_new("only JDK %d and later write one", FIRST_VERSION_WITH_MAPS);
 	if (counters.started && !counters.accepts_attaching)
-		return xp_error_remedy(
-			xp_error_new("it runs with -XX:+DisableAttachMechanism"), EXIT_MAP_REMEDY);
+		return xp_error_remedy(xp_error_new("it runs with -XX:+DisableAttachMechanism"),
+				       EXIT_MAP_REMEDY);
 	/* The thread names itself a moment after it is made. */
 	if (!handles_sigquit(jvm))
 		return xp_error_remedy(not_now("it does not handle SIGQUIT, as under -Xrs"),
@@ -272,7 +272,8 @@ static struct xp_error *start_listener(struct xp_jvm *jvm)
 
 static struct xp_error *connect_to(const struct xp_jvm *jvm, int connection)
 {
-	XP_AUTO_CLOSE int file = openat(jvm->tmp, SOCKET_NAME(jvm), O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	XP_AUTO_CLOSE int file =
+		openat(jvm->tmp, SOCKET_NAME(jvm), O_PATH | O_NOFOLLOW | O_CLOEXEC);
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
 	struct ucred peer;
 	socklen_t size = sizeof(peer);

@@ -52,7 +52,8 @@ static struct xp_error *keep_asking(struct xp_jvm *jvm)
 			xp_error_release(&error);
 			error = xp_jvm_request_map(jvm);
 			if (!error && answered_ns)
-				pause_ns = XP_MAX(pause_ns, (xp_now_ns() - began_ns) * PAUSE_FACTOR);
+				pause_ns =
+					XP_MAX(pause_ns, (xp_now_ns() - began_ns) * PAUSE_FACTOR);
 			if (!error) {
 				compilations = compiled;
 				answered_ns = xp_now_ns();

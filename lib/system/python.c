@@ -15,3 +15,10 @@ unsigned int xp_python_version(const char *path)
 	return (unsigned int)(version[0] - '0') * 100 +
 	       (unsigned int)XP_MIN(strtoul(version + 2, NULL, 10), 99);
 }
+
+bool xp_is_python_loop(const char *function)
+{
+	return xp_skip_prefix(function, "_PyEval_EvalFrameDefault") ||
+	       xp_skip_prefix(function, "PyEval_EvalFrameEx") ||
+	       xp_skip_prefix(function, "_TAIL_CALL_");
+}

@@ -4,6 +4,7 @@
 
 #include "state.h"
 #include "xperf/base/map.h"
+#include "xperf/system/python.h"
 
 struct rule_key {
 	struct xp_binary *binary;
@@ -180,6 +181,41 @@ static bool follow_link_register(const struct xp_register_layout *layout,
 	return true;
 }
 
+static bool is_python_loop(struct xp_code_address code)
+{
+	if (!code.binary || xp_binary_identity(code.binary)->kind != XP_BINARY_FILE)
+		return false;
+
+	const struct xp_symbol *symbol = xp_binary_symbol(code.binary, code.offset);
+
+	/* Stripping takes the name of the loop's cold part. */
+	return symbol ? xp_is_python_loop(symbol->linkage_name)
+		      : xp_python_version(xp_binary_identity(code.binary)->path) >=
+				XP_PYTHON_WITH_MAPS;
+}
+
+/*
+ * Generated code that calls Python's loop is the trampoline that names a Python function. Where
+ * it makes no frame record, it only aligns the stack, by one word, and changes no register.
+ */
+static bool follow_python_trampoline(const struct xp_register_layout *layout,
+				     struct xp_unwind_state *state,
+				     const struct xp_unwound_frame *frame)
+{
+	const uint64_t sp = state->registers[layout->sp];
+	const struct xp_binary *binary = frame->location.binary;
+	uint64_t pc;
+
+	if (!layout->record_ends_frame || state->registers[layout->fp] == sp ||
+	    (binary && xp_binary_identity(binary)->kind == XP_BINARY_FILE) ||
+	    !is_python_loop(frame[-1].location) ||
+	    !xp_unwind_state_read(state, sp + layout->word_size, &pc))
+		return false;
+	xp_unwind_state_set(state, layout->pc, pc);
+	xp_unwind_state_set(state, layout->sp, sp + 2 * layout->word_size);
+	return true;
+}
+
 static bool start(const struct xp_register_layout *layout, const struct xp_unwind_input *input,
 		  struct xp_unwind_state *state)
 {
@@ -273,6 +309,9 @@ struct xp_unwind_result xp_unwind(struct xp_unwinder *unwinder, const struct xp_
 		if (rule && (rule->outermost || has_switched_stacks(layout, &state, rule)))
 			return (struct xp_unwind_result){ .count = count, .end = XP_UNWIND_WHOLE };
 
+		if (!rule && returns &&
+		    follow_python_trampoline(layout, &state, &frames[count - 1]))
+			continue;
 		if (!rule && is_planted(unwinder, &frame))
 			return (struct xp_unwind_result){ .count = count,
 							  .end = XP_UNWIND_OTHER_STACK };

@@ -129,6 +129,11 @@ require_programs() {
 		say "$name is missing, so its tests will skip"
 	done
 	require_whole_packages
+	# Python names its functions from 3.12 on, and Debian 12 has 3.11.
+	[[ -x $XPERF_PROGRAMS/python/bin/python3 ]] ||
+		python3 -c 'import sys; sys.exit(sys.version_info < (3, 12))' ||
+		micromamba create -qy -p "$XPERF_PROGRAMS/python" -c conda-forge python=3.13 </dev/null >&2 ||
+		say "Python 3.12 is missing, and micromamba could not fetch it, so its tests will skip"
 }
 
 # Runs make in the checkout, off stdin and stdout.

@@ -46,8 +46,9 @@ struct xp_error *xp_runtimes_plan(struct xp_runtimes *runtimes, struct xp_live_o
 	const bool is_chosen = target->kind != XP_TARGET_CPUS && target->kind != XP_TARGET_USER;
 
 	if (options->python)
-		XP_TRY(plan_python(options, invocation->argc && (target->kind == XP_TARGET_WORKLOAD ||
-								 !is_chosen)));
+		XP_TRY(plan_python(options,
+				   invocation->argc &&
+					   (target->kind == XP_TARGET_WORKLOAD || !is_chosen)));
 	runtimes->notices = &invocation->notices;
 	runtimes->wants_python = options->python && is_chosen;
 	if (is_chosen)

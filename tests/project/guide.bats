@@ -117,3 +117,31 @@ follow() {
 	follow 'Why is it waiting?'
 	assert_matches "$output" 'sixty.*Waker.*Blocker.*Command line.*nanosleep'
 }
+
+@test "the guide: Java" {
+	require_command javac
+	cat >App.java <<-'END'
+		class App {
+			static long spin(long x) { for (int i = 0; i < 100000; i++) x = x * 31 + (x >>> 7); return x; }
+			public static void main(String[] args) {
+				long x = 1;
+				for (int i = 0; i < 8000; i++) x = spin(x + 1);
+				System.out.println("pid " + ProcessHandle.current().pid() + " " + x);
+			}
+		}
+	END
+	javac App.java
+	follow 'How do I profile Java?'
+	rm "/tmp/perf-$(sed -n 's/^pid \([0-9]*\) .*/\1/p' <<<"$output").map"
+	assert_matches "$output" 'App\.(spin|main)'
+}
+
+@test "the guide: Python" {
+	PATH=${XPERF_PROGRAMS:-$HOME/.cache/xperf-dev/programs}/python/bin:$PATH
+	python3 -c 'import sys; sys.exit(sys.version_info < (3, 12))' || skip "Python is older than 3.12"
+	printf '%s\n' 'import os' 'def spin():' '    for i in range(5000000): pass' 'spin()' \
+		'open("pid", "w").write(str(os.getpid()))' >app.py
+	follow 'How do I profile Python?'
+	rm -f "/tmp/perf-$(<pid).map" "/tmp/jit-$(<pid).dump"
+	assert_contains "$output" py::spin
+}

@@ -34,6 +34,9 @@ struct xp_flaws {
 	/* These are counted for the keys about data types. */
 	uint64_t accesses;
 	uint64_t typed, stack_operations; /* among those */
+	uint64_t broken_in_java; /* of the broken stacks, those with a frame of a JVM's code */
+	uint64_t interpreted;	 /* in Python's loop */
+	uint32_t interpreter;	 /* an object that has it */
 };
 
 struct xp_hist_event {

@@ -1,6 +1,8 @@
 /* What can be told of CPython from the name of its program or library. */
 #pragma once
 
+#include <stdbool.h>
+
 enum {
 	XP_PYTHON_WITH_MAPS = 312,
 	XP_PYTHON_WITH_JITDUMP = 313,
@@ -8,3 +10,5 @@ enum {
 
 /* 312 for ".../python3.12" and ".../libpython3.12.so.1.0"; 0 if the name does not tell. */
 unsigned int xp_python_version(const char *path);
+/* Whether the function is the interpreter's loop, or a part of it. */
+bool xp_is_python_loop(const char *function);

@@ -1,6 +1,7 @@
 /* Names a frame when it is first met, and counts the names and outer frames that are missing. */
 #include "state.h"
 #include "xperf/base/text.h"
+#include "xperf/profile/runtimes.h"
 #include "xperf/symbol/source.h"
 
 static const struct xp_object *object_of(const struct xp_visitor *visitor, uint32_t index)
@@ -248,7 +249,7 @@ const struct xp_described_chain *xp_visitor_chain(struct xp_visitor *visitor, ui
 	struct xp_described_chain *described = &state->described_chain;
 	struct xp_chain *chain = &state->chain;
 	const bool counted = state->counted;
-	bool has_user_frame = false, rooted = false;
+	bool has_user_frame = false, has_java_frame = false, rooted = false;
 
 	xp_chain_resolve(chain, current->event, &current->sample, current->state, current->time);
 	state->chain_source = XP_MAX(state->chain_source, source);
@@ -266,6 +267,8 @@ const struct xp_described_chain *xp_visitor_chain(struct xp_visitor *visitor, ui
 			return described;
 		has_user_frame |= known.in_user_code;
 		/* In a stripped C library, the function that starts a thread has no name. */
+		has_java_frame |= xp_object_is_java(&visitor->machine->objects,
+						    object_of(visitor, link->frame.object));
 		rooted |=
 			known.starts_thread || (known.in_libc && !known.named && !is_first &&
 						!chain->cut && link == &xp_vec_last(&chain->links));
@@ -277,6 +280,7 @@ const struct xp_described_chain *xp_visitor_chain(struct xp_visitor *visitor, ui
 		mark_cut(visitor, style);
 	else if (style & XP_STYLE_SYMBOLS && xp_event_may_hide_callers(current->event))
 		count_hidden_caller(visitor);
+	state->flaws.broken_in_java += style & XP_STYLE_SYMBOLS && !rooted && has_java_frame;
 	state->flaws.broken +=
 		style & XP_STYLE_SYMBOLS && !rooted && (chain->cut || has_user_frame);
 	return described;

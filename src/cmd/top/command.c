@@ -140,6 +140,7 @@ static struct xp_error *run(struct xp_invocation *invocation)
 		XP_OPT_FLAG('U', "hide_user_symbols", &sampling->only_kernel, "as --all-kernel"),
 		XP_OPT_FLAG(0, "all-cgroups", &sampling->cgroups,
 			    "sample the cgroup, for zooming; the key 'cgroup' implies it"),
+		XP_OPT_JVM_ATTACH(live),
 		XP_OPT_RING_SIZE(live),
 		XP_OPT_INT('r', "realtime", &live->realtime_priority, 1, 99, "PRIORITY",
 			   "run at this SCHED_FIFO priority"),
