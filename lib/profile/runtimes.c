@@ -6,7 +6,7 @@
 bool xp_object_is_java(const struct xp_objects *objects, const struct xp_object *object)
 {
 	return object->identity.kind == XP_BINARY_JIT &&
-	       xp_map_get(&objects->jvms, object->identity.pid);
+	       xp_map_find(&objects->jvms, object->identity.pid);
 }
 
 void xp_explain_unnamed_java(const struct xp_object *object, double share,

@@ -2,9 +2,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/un.h>
@@ -13,6 +13,7 @@
 #include "xperf/base/io.h"
 #include "xperf/base/text.h"
 #include "xperf/system/maps.h"
+#include "xperf/system/procfs.h"
 
 #define LAST_PATIENCE_NS (2 * XP_NS_PER_SEC)
 #define SOCKET_POLL_NS (5 * XP_NS_PER_MS)
