@@ -194,7 +194,8 @@ static struct xp_error *check_willing(struct xp_jvm *jvm)
 		return xp_error_remedy(
 			not_now("it has no hsperfdata file to show that it accepts attaching"),
 			"start it without -XX:-UsePerfData and -XX:+PerfDisableSharedMem");
-	if (jvm->counters >= 0 && !counters.started)
+	/* It publishes its version only after it calls itself started. */
+	if (jvm->counters >= 0 && (!counters.started || !counters.version))
 		return not_now("it is still starting");
 	if (counters.started && counters.version < FIRST_VERSION_WITH_MAPS)
 		return xp_error_new("only JDK %d and later write one", FIRST_VERSION_WITH_MAPS);

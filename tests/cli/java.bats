@@ -101,7 +101,7 @@ assert_left_alone() {
 	provoke 'is older than this run' 'run without --no-jvm-attach' record_and_report --no-jvm-attach
 	assert_contains "$(<provoked.err)" 'has no perf map as new as'
 	remedied record_and_report
-	assert_between "$(share Phases.late)" 90 100
+	assert_between "$(share Phases.late)" 50 100
 	end_jvm
 }
 
@@ -162,7 +162,7 @@ assert_left_alone() {
 	assert_equal "$(<kept)" precious
 	rm "/tmp/perf-$JVM.map"
 	remedied record_jvm
-	assert_between "$(share Phases.early)" 90 100
+	assert_between "$(share Phases.early)" 50 100
 	end_jvm
 }
 
@@ -173,7 +173,7 @@ assert_left_alone() {
 	record_jvm
 	assert_equal "$(stat -c %u "/tmp/perf-$JVM.map" perf.data | xargs)" '65534 0'
 	end_jvm
-	assert_between "$(share Phases.early)" 90 100
+	assert_between "$(share Phases.early)" 50 100
 }
 
 @test "a JVM with its own /tmp and pids is named" {

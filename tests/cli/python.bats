@@ -26,7 +26,7 @@ teardown() {
 
 # find_python CONDITION: sets PYTHON to one whose minor version meets it.
 find_python() {
-	for PYTHON in "${XPERF_PROGRAMS:-$HOME/.cache/xperf-dev/programs}/python/bin/python3" \
+	for PYTHON in "${XPERF_PROGRAMS-}/python/bin/python3" \
 		/usr/bin/python3 python3 python3.{12..15}; do
 		! "$PYTHON" -c "import sys; sys.exit(not sys.version_info[1] $1)" 2>/dev/null || return 0
 	done

@@ -137,7 +137,7 @@ follow() {
 }
 
 @test "the guide: Python" {
-	PATH=${XPERF_PROGRAMS:-$HOME/.cache/xperf-dev/programs}/python/bin:$PATH
+	PATH=${XPERF_PROGRAMS-}/python/bin:$PATH
 	python3 -c 'import sys; sys.exit(sys.version_info < (3, 12))' || skip "Python is older than 3.12"
 	printf '%s\n' 'import os' 'def spin():' '    for i in range(5000000): pass' 'spin()' \
 		'open("pid", "w").write(str(os.getpid()))' >app.py

@@ -8,10 +8,15 @@ import java.lang.management.ManagementFactory;
 public class Phases {
 	static long sink;
 
+	/* It has so many values that one takes the frame pointer's register. */
 	static long early(long x) {
-		for (int i = 0; i < 100000; i++)
-			x = x * 31 + (x >>> 7);
-		return x;
+		long a = x + 0, b = x + 1, c = x + 2, d = x + 3, e = x + 4, f = x + 5, g = x + 6, h = x + 7, j = x + 8, k = x + 9, l = x + 10, m = x + 11, n = x + 12, o = x + 13;
+
+		for (int i = 0; i < 20000; i++) {
+			a += o ^ i; b += a ^ i; c += b ^ i; d += c ^ i; e += d ^ i; f += e ^ i; g += f ^ i;
+			h += g ^ i; j += h ^ i; k += j ^ i; l += k ^ i; m += l ^ i; n += m ^ i; o += n ^ i;
+		}
+		return a ^ b ^ c ^ d ^ e ^ f ^ g ^ h ^ j ^ k ^ l ^ m ^ n ^ o;
 	}
 
 	static long late(long x) {
