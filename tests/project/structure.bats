@@ -67,12 +67,13 @@ include_cycles() {
 		{ print $1, $3; print folder($1), folder($3) }' | { tsort >/dev/null || true; } 2>&1
 }
 
-# Names that print, exit or handle signals. The forked workload and reader of files may call _exit.
+# Names that print, exit or handle signals. Forked children may call _exit: the workload, the reader
+# of files, and the remover of a JVM's trigger file.
 forbidden_calls() {
 	nm -A --undefined-only "$1" | awk '
 		$NF ~ /^(__)?(v?printf|puts|putchar|perror|psignal|stdout|stderr)(_chk)?$/ ||
 		$NF ~ /^(exit|quick_exit|v?(err|warn)x?|error|error_at_line|setlocale)$/ ||
-		($NF ~ /^_[eE]xit$/ && $1 !~ /:(workload[a-z_]*|read_process)\.o:/)'
+		($NF ~ /^_[eE]xit$/ && $1 !~ /:(workload[a-z_]*|read_process|jvm_attach)\.o:/)'
 }
 
 # Constant tables of pointers lie in .data.rel.ro, which is read-only once relocated.
