@@ -6,8 +6,10 @@ import os
 import pathlib
 import re
 import shutil
+import signal
 import socket
 import subprocess
+import sys
 import tempfile
 import time
 import urllib.error
@@ -44,15 +46,27 @@ class Chromium:
              "--disable-dev-shm-usage", "--host-resolver-rules=MAP * ~NOTFOUND",
              f"--window-size={WIDTH},{HEIGHT}"]
 
-    def __init__(self, stack, profile):
+    def __init__(self, url):
+        self.url = url
+
+    @classmethod
+    def launch(cls, stack, profile):
         driver = start(stack, ["chromedriver", "--port=0"], stdout=subprocess.PIPE, text=True)
         port = next(filter(None, (re.search(r"successfully on port (\d+)", line) for line in driver.stdout)))[1]
-        flags = self.FLAGS + [f"--user-data-dir={profile}"] + ["--no-sandbox"] * (os.geteuid() == 0)
-        self.url = f"http://127.0.0.1:{port}/session"
-        self.url += "/" + self.request("POST", "", capabilities={"alwaysMatch": {
+        flags = cls.FLAGS + [f"--user-data-dir={profile}"] + ["--no-sandbox"] * (os.geteuid() == 0)
+        browser = cls(f"http://127.0.0.1:{port}/session")
+        browser.url += "/" + browser.request("POST", "", capabilities={"alwaysMatch": {
             "goog:chromeOptions": {"binary": shutil.which("chromium"), "args": flags},
             "goog:loggingPrefs": {"browser": "ALL", "performance": "ALL"}}})["sessionId"]
-        stack.callback(self.request, "DELETE", "")
+        stack.callback(browser.request, "DELETE", "")
+        return browser
+
+    def replace_tab(self):
+        """The new one has no history and no emulation, and the logs start empty."""
+        handle = self.request("POST", "/window/new", type="tab")["handle"]
+        self.request("DELETE", "/window")
+        self.request("POST", "/window", handle=handle)
+        self.complaints()
 
     def request(self, method, path, **body):
         data = json.dumps(body).encode() if method == "POST" else None
@@ -128,8 +142,29 @@ class Firefox:
         return []
 
 
+def new_profile(stack):
+    return stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
+
+
 @contextlib.contextmanager
-def launched(name):
+def connected(name):
+    """A Firefox of the test's own, or a tab in the Chromium whose session $CHROMIUM_SESSION names."""
     with contextlib.ExitStack() as stack:
-        profile = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
-        yield {"chromium": Chromium, "firefox": Firefox}[name](stack, profile)
+        if name == "firefox":
+            yield Firefox(stack, new_profile(stack))
+        else:
+            browser = Chromium(os.environ["CHROMIUM_SESSION"])
+            browser.replace_tab()
+            yield browser
+
+
+def keep_chromium():
+    """Prints its session, and keeps it until this process is ended. A start costs more than most tests."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    with contextlib.ExitStack() as stack:
+        print(Chromium.launch(stack, new_profile(stack)).url, flush=True)
+        signal.pause()
+
+
+if __name__ == "__main__":
+    keep_chromium()

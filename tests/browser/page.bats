@@ -5,6 +5,18 @@ load ../cli/common
 load ../cli/report
 load ../cli/mem
 
+setup_file() {
+	mkfifo "$BATS_FILE_TMPDIR/session"
+	python3 -B "$BATS_TEST_DIRNAME/drivers.py" >"$BATS_FILE_TMPDIR/session" 3>&- &
+	export CHROMIUM_KEEPER=$! CHROMIUM_SESSION
+	read -r CHROMIUM_SESSION <"$BATS_FILE_TMPDIR/session"
+}
+
+teardown_file() {
+	kill "$CHROMIUM_KEEPER"
+	wait "$CHROMIUM_KEEPER"
+}
+
 # browse [BROWSER...] <PYTHON: runs it with page.html open as `page`, by default in Chromium.
 browse() {
 	XPERF=$XPERF BATS_TEST_DESCRIPTION=$BATS_TEST_DESCRIPTION PYTHONPATH=$BATS_TEST_DIRNAME python3 -B -c 'import itertools, math, shutil, sys
@@ -267,7 +279,7 @@ program() {
 	xperf diff --when 'temp > 40' --json perf.data | jq '[.. | .total? | objects][0].change' >change
 	browse <<-'EOF'
 		equal(page.text("#title"), "perf.data: while 'temp > 40' held, against the rest")
-		equal(page.texts("#side option"), ["while it held", "otherwise"])
+		equal(page.texts("#side option"), ["new, while it held", "old, otherwise"])
 		change = float(open("change").read())
 		contains(page.text("#total"), f"{change:+.2f}% per second")
 		equal(float(re.search(r"per second \((.*)%\)", page.text("#detail"))[1]), change)
@@ -345,7 +357,7 @@ waiting_program() {
 	browse <<-'EOF'
 		equal(page.texts("#states > span"), ["60.0% running", "30.0% sleeping", "10.0% preempted"])
 		equal(page.texts(".lane-name"), ["all threads", "worker, tid 2", "app, tid 1"])
-		equal(page.texts(".lane-summary")[2], "1 s, 20.0% running, 60.0% sleeping, 20.0% preempted")
+		equal(page.texts(".lane-summary")[2], "1 s 20.0% running 60.0% sleeping 20.0% preempted")
 		for _ in "light", "dark":
 		    for colours in ([page.lane_column(2, at)[-2] for at in (0.1, 0.3, 0.7)],
 		                    [page.colour(name) for name in ("[sleeping]", "[preempted]")]):
@@ -473,7 +485,7 @@ deep_program() {
 		page.search("needle")
 		with page.step():
 		    page.press(ENTER)
-		equal(page.boxes(123), {"needle": 100})
+		equal(page.boxes(122), {"needle": 100})
 		assert 0 <= page.locate("needle")[1] < page.area("#graph")["height"]
 		contains(page.text("#matched"), "box 1 of 2")
 		page.choose("Next match")
@@ -548,6 +560,7 @@ deep_program() {
 	require_perf_events
 	local data
 	data=$(printf 'a-long-name-%.0s' {1..18})
+	echo 40 >temp
 	xperf record -g -e cpu-clock:u -o "$data" -F /proc/stat,key=ctxt,name=context_switches_of_the_whole_machine \
 		--file-interval 5 "$WORKLOADS/two_phases" 10000 200 temp
 	xperf report -i "$data" --html page.html

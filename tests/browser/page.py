@@ -9,7 +9,7 @@ import re
 import subprocess
 import time
 
-from drivers import launched
+from drivers import connected
 
 ELEMENT = "element-6066-11e4-a52e-4f735466cecf"
 BACKSPACE, ENTER, SHIFT, ESCAPE = "\ue003", "\ue007", "\ue008", "\ue00c"
@@ -29,7 +29,7 @@ VIEW = """({
     controls: all("select, input").map(control => control.value),
     texts: ["summary", "total", "states", "range", "matched", "focus", "empty", "legend", "table"].map(
         id => $("#" + id).hidden || $("#" + id).textContent),
-    inverted: $("#invert").ariaPressed, theme: document.documentElement.className,
+    zoom: graph.scene.top.depth, inverted: $("#invert").ariaPressed, theme: document.documentElement.className,
     boxes: graph.rows.map(row => row.map(({ box }) => [box.name, box.weight, graph.scene.colours.fill(box)])),
 })"""
 
@@ -209,7 +209,7 @@ class Page:
 @contextlib.contextmanager
 def opened(path, browser="chromium"):
     """On leaving, the console must be empty, and nothing but the page requested."""
-    with launched(browser) as driver:
+    with connected(browser) as driver:
         page = Page(driver)
         page.open(path)
         try:

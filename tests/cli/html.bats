@@ -69,3 +69,24 @@ two_stacks() {
 	run -1 xperf diff --fail-above 1 --html page.html
 	assert_equal "$(part tables '.views[0].rows[0][-1]')" '"[k] slow"'
 }
+
+@test "a symbol's filter keeps its callees, unless children are off" {
+	two_stacks
+	xperf report -S main --html page.html
+	assert_equal "$(part graph '.names | length') $(part about .filters)" '4 "--symbols main"'
+	xperf report -S main --no-children --html page.html
+	assert_equal "$(part graph .names)" '["all"]'
+}
+
+@test "the steps of the timeline change no count of waits" {
+	recording <<-EOF
+		event name=offcpu-time config=10 fields=+callchain
+		$(functions schedule)
+		$(stack 1 0) time=2000000000 period=900000000
+		$(stack 2 0) time=3000000000 period=1000000 tid=2
+	EOF
+	xperf report -F samples,period,p50,sym --html page.html
+	assert_equal "$(part tables '[.views[0].rows[0][:3][][1]]')" \
+		"$(xperf report -F samples,period,p50,sym --json | jq -c '.events[0].rows[0] | [.samples, .period, .p50]')"
+	assert_equal "$(part about '.layers[0].samples')" 3
+}

@@ -60,7 +60,7 @@ const neutral = () => shade(220, 10, isDark() ? 79 : 85);
 /** @type {() => string} */
 const matchColour = () => shade(295, 80, isDark() ? 60 : 70);
 /** @type {(state: string) => string} For lanes and bars, which bear no labels. */
-const stateColour = state => `hsl(${STATE_HUES.get(state)} 70% ${state === "sleeping" ? 70 : 52}%)`;
+const stateColour = state => `hsl(${STATE_HUES.get(state)} 70% ${{ sleeping: 70, queued: 38 }[state] ?? 52}%)`;
 /** @type {(colour: string) => HTMLElement} */
 const swatch = colour => element("span", { className: "swatch", style: `background: ${colour}` });
 /** @type {(value: Value) => value is number} */

@@ -36,7 +36,7 @@ function showSummary(view) {
 	byId("quality").className = flaws.length ? "flawed" : "";
 	Object.assign(byId("total"), { hidden: !view.total, textContent: view.total, className: view.verdict });
 
-	const states = timing.width && about.layers[view.layer].waits ? new StateLane(view.layer, 0).sharesIn(ALL_SLICES) : [];
+	const states = timing.width ? new StateLane(view.layer, 0).sharesIn(ALL_SLICES) : [];
 	byId("states").replaceChildren(...states.map(([state, share]) =>
 		element("span", {}, swatch(stateColour(state)), `${share} ${state}`)));
 	if (isComparison)

@@ -37,21 +37,29 @@ class StateLane {
 
 	/**
 	 * @param {Slices} range
-	 * @returns {[string, string][]} Each state that occurs, with its share.
+	 * @returns {[string, string][]} Each state that occurs, with its share; none without waits.
 	 */
 	sharesIn(range) {
 		const periods = this.periodsIn(range), total = sum(periods);
-		return this.states.flatMap((state, i) => periods[i] ? [[state, formatShare(periods[i], total, 1)]] : []);
+		return this.states.flatMap((state, i) => this.layer.waits && periods[i] ? [[state, formatShare(periods[i], total, 1)]] : []);
 	}
 
 	/**
 	 * @param {Slices} range
 	 * @returns {string}
 	 */
+	total(range) {
+		return formatPeriod(sum(this.periodsIn(range)), this.layer.unit);
+	}
+
+	/**
+	 * The states go by their colours, which the head of the page names, so that it takes one line.
+	 * @param {Slices} range
+	 * @returns {(HTMLElement | string)[]}
+	 */
 	summary(range) {
-		const total = formatPeriod(sum(this.periodsIn(range)), this.layer.unit);
-		const shares = this.layer.waits ? this.sharesIn(range) : [];
-		return [total, ...shares.map(([state, share]) => `${share} ${state}`)].join(", ");
+		return [this.total(range), ...this.sharesIn(range).map(([state, share]) => element("span", { className: "state" },
+			" ", swatch(stateColour(state)), share, element("span", { className: "spoken" }, ` ${state}`)))];
 	}
 
 	/**
@@ -77,7 +85,9 @@ class StateLane {
 	 */
 	valueAt(position) {
 		const bar = StateLane.bar(Math.floor(position / this.run) * this.run, this.run);
-		return `${this.summary(bar)} in a step of ${formatPeriod((bar.to - bar.from) * timing.width * 1e9, "ns")}`;
+		const length = formatPeriod((bar.to - bar.from) * timing.width * 1e9, "ns");
+		const shares = this.sharesIn(bar).map(([state, share]) => `${share} ${state}`);
+		return [`${this.total(bar)} in a step of ${length}`, ...shares].join(", ");
 	}
 
 	/**
@@ -125,14 +135,14 @@ class FileLane {
 
 	/**
 	 * @param {Slices} range
-	 * @returns {string}
+	 * @returns {string[]}
 	 */
 	summary(range) {
 		const isAll = range === ALL_SLICES, { missed } = this.file;
 		const values = this.points.filter(({ from, to }) => isAll || (to >= range.from && from < range.to))
 			.map(point => point.value);
 		const span = values.length ? `${formatReal(Math.min(...values))} to ${this.withUnit(Math.max(...values))}` : "no readings";
-		return missed && isAll ? `${span} (${formatCount(missed)} polls missed)` : span;
+		return missed && isAll ? [span, ` (${formatCount(missed)} missed)`] : [span];
 	}
 
 	/**

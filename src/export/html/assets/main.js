@@ -165,7 +165,8 @@ function emptiness(top) {
 	if (focus && !focus.nodes.length)
 		return `The graph has no box for ${focus.title}.`;
 	const what = top.parent ? top.name : focus?.title ?? "The graph";
-	return top.weight > 0 ? "" : `${what} has no samples in this ${range ? "range" : isComparison ? "side" : "event"}.`;
+	const where = range ? "in this range" : isComparison ? "on this side; choose the other's widths" : "of this event";
+	return top.weight > 0 ? "" : `${what} has no samples ${where}.`;
 }
 
 /** @param {State} state */

@@ -60,6 +60,8 @@ class Search {
 	hint() {
 		if (this.isInvalid)
 			return " (not a valid regular expression)";
+		if (/^0x[0-9a-f]+$/.test(this.name))
+			return " (the graph shows code without a name as its [object])";
 		return !this.pattern && /[|^$\\]|\.[*+]/.test(this.text) ? " (write a regular expression between slashes)" : "";
 	}
 }

@@ -38,7 +38,7 @@ class Timeline {
 		this.range = range;
 		this.setLayer(layer);
 		for (const { lane, summary } of this.rows)
-			summary.textContent = lane.summary(range ?? ALL_SLICES);
+			summary.replaceChildren(...lane.summary(range ?? ALL_SLICES));
 		this.drawFor(layer, isDark(), this.track.clientWidth, devicePixelRatio);
 		this.selection.hidden = !range;
 		if (range) {
