@@ -561,7 +561,7 @@ deep_program() {
 	local data
 	data=$(printf 'a-long-name-%.0s' {1..18})
 	echo 40 >temp
-	xperf record -g -e cpu-clock:u -o "$data" -F /proc/stat,key=ctxt,name=context_switches_of_the_whole_machine \
+	xperf record -g -e cpu-clock:u -o "$data" -f temp -F /proc/stat,key=ctxt,name=context_switches_of_the_machine \
 		--file-interval 5 "$WORKLOADS/two_phases" 10000 200 temp
 	xperf report -i "$data" --html page.html
 	browse <<-'EOF'

@@ -111,7 +111,8 @@ class Table {
 		const cells = this.groups.map(group => {
 			const [column] = group, text = textOf(row[column.index]);
 			const content = column.part ? Table.breakdown(row, group)
-				: [opens && column === this.main ? element("button", { className: "link" }, text) : text];
+				: column === this.main ? [opens ? element("button", { className: "link" }, text) : text]
+				: [column.numeric ? text : element("div", { className: "label" }, text)];
 			const cell = element("td", { className: this.classOf(column) }, ...content);
 			cell.dataset.title = column.title;
 			return cell;
