@@ -277,24 +277,18 @@ static bool has_python_frames(const struct xp_hist *hist, enum xp_chain_source s
 		return false;
 	if (hist->profile->options.facets & XP_FACET(STACK)) {
 		XP_VEC_FOREACH(location, &hist->locations.all)
-			if (xp_skip_prefix(location->name, "py::"))
+			if (xp_is_python_function(location->name))
 				return true;
 		return false;
 	}
-	XP_VEC_FOREACH(object, &hist->machine->objects.all)
-		if (object->identity.kind == XP_BINARY_JIT)
-			return true;
-	return false;
+	return xp_has_generated_code(&hist->machine->objects);
 }
 
-static void explain_python(const struct xp_hist *hist, enum xp_chain_source source,
-			   struct xp_notices *notices)
+void xp_explain_interpreter(const struct xp_flaws *flaws, const struct xp_objects *objects,
+			    struct xp_notices *notices)
 {
-	const struct xp_flaws *flaws = &hist->flaws;
-
-	if (flaws->interpreted && share_of(flaws, flaws->interpreted) >= LEAST_PYTHON_SHARE &&
-	    !has_python_frames(hist, source))
-		xp_explain_python(&hist->machine->objects.all.items[flaws->interpreter],
+	if (flaws->interpreted && share_of(flaws, flaws->interpreted) >= LEAST_PYTHON_SHARE)
+		xp_explain_python(&objects->all.items[flaws->interpreter],
 				  share_of(flaws, flaws->interpreted), notices);
 }
 
@@ -306,7 +300,8 @@ void xp_hist_notices(const struct xp_hist *hist, struct xp_notices *notices)
 		source = XP_MAX(source, xp_event_chain_source(event->event));
 	xp_explain_unnamed(&hist->flaws, &hist->machine->objects, hist->unnamed_samples.items,
 			   hist->unnamed_samples.count, notices);
-	explain_python(hist, source, notices);
+	if (hist->flaws.interpreted && !has_python_frames(hist, source))
+		xp_explain_interpreter(&hist->flaws, &hist->machine->objects, notices);
 	xp_explain_types(hist, notices);
 	xp_explain_own_cost(hist, notices);
 	xp_explain_stacks(&hist->flaws, source, &hist->machine->objects, notices);

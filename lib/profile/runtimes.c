@@ -3,6 +3,14 @@
 #include "xperf/system/jvm.h"
 #include "xperf/system/python.h"
 
+bool xp_has_generated_code(const struct xp_objects *objects)
+{
+	XP_VEC_FOREACH(object, &objects->all)
+		if (object->identity.kind == XP_BINARY_JIT)
+			return true;
+	return false;
+}
+
 bool xp_object_is_java(const struct xp_objects *objects, const struct xp_object *object)
 {
 	return object->identity.kind == XP_BINARY_JIT &&

@@ -10,21 +10,22 @@
 #include "xperf/symbol/jit.h"
 #include "xperf/system/jvm.h"
 #include "xperf/system/procfs.h"
+#include "xperf/system/root.h"
 
 #define TRUST_REMEDY "if it is the recorded process's, give --symfs /"
 
 struct xp_perf_map_writer xp_perf_map_writer_of(pid_t pid)
 {
 	XP_AUTO_FREE char *process = xp_format("/proc/%d", pid);
-	XP_AUTO_FREE char *directory = xp_format("%s/root/tmp", process);
+	XP_AUTO_CLOSE int directory = xp_open_tmp_of(pid);
 	struct xp_perf_map_writer writer = { .own_pid = xp_innermost_pid(pid), .directory = -1 };
 	struct stat theirs, ours;
 
 	if (!stat(process, &theirs))
 		writer.owner = theirs.st_uid;
-	if (!stat(directory, &theirs) &&
+	if (!fstat(directory, &theirs) &&
 	    (stat("/tmp", &ours) || ours.st_dev != theirs.st_dev || ours.st_ino != theirs.st_ino))
-		writer.directory = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
+		writer.directory = xp_take_fd(&directory);
 	return writer;
 }
 

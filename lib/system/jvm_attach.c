@@ -14,6 +14,7 @@
 #include "xperf/base/text.h"
 #include "xperf/system/maps.h"
 #include "xperf/system/procfs.h"
+#include "xperf/system/root.h"
 
 #define LAST_PATIENCE_NS (2 * XP_NS_PER_SEC)
 #define SOCKET_POLL_NS (5 * XP_NS_PER_MS)
@@ -64,14 +65,13 @@ static uint32_t effective_id(const char *status, const char *label)
 struct xp_error *xp_jvm_locate(struct xp_jvm *jvm)
 {
 	XP_AUTO_FREE char *status = process_file(jvm, "status");
-	XP_AUTO_FREE char *tmp = xp_format("/proc/%d/root/tmp", jvm->pid);
 
 	jvm->user = effective_id(status, "\nUid:\t");
 	jvm->group = effective_id(status, "\nGid:\t");
 	jvm->own_pid = xp_innermost_pid(jvm->pid);
-	jvm->tmp = open(tmp, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	jvm->tmp = xp_open_tmp_of(jvm->pid);
 	if (jvm->tmp < 0)
-		return xp_error_remedy(xp_error_os(errno, "%s", tmp), "run xperf as its user");
+		return xp_error_remedy(xp_error_os(errno, "its /tmp"), "run xperf as its user");
 	return jvm->user == UINT32_MAX || jvm->group == UINT32_MAX
 		       ? xp_error_new("its user is not known")
 		       : NULL;
@@ -124,10 +124,14 @@ struct xp_jvm_counters xp_jvm_read_counters(const struct xp_jvm *jvm)
 	return xp_jvm_counters_parse(bytes.data, bytes.size);
 }
 
-/* Only the file that it has mapped counts: one of that name may be a former process's. */
+/*
+ * Only the file that it has mapped counts: one of that name may be a former process's. To find it
+ * under `tmp` also proves that the JVM will look for the trigger there.
+ */
 static void open_counters(struct xp_jvm *jvm, const struct xp_maps_entry *entry)
 {
-	XP_AUTO_FREE char *path = xp_format("/proc/%d/root%s", jvm->pid, entry->name);
+	XP_AUTO_FREE char *path =
+		xp_format("/proc/self/fd/%d%s", jvm->tmp, strstr(entry->name, "/hsperfdata_"));
 	struct stat status;
 
 	if (xp_succeeded(xp_open_regular(path, &jvm->counters)) &&
@@ -193,7 +197,9 @@ static struct xp_error *check_willing(struct xp_jvm *jvm)
 	if (jvm->counters < 0 && !has_socket(jvm))
 		return xp_error_remedy(
 			not_now("it has no hsperfdata file to show that it accepts attaching"),
-			"start it without -XX:-UsePerfData and -XX:+PerfDisableSharedMem");
+			"run 'jcmd %d VM.version' first, or start it without -XX:-UsePerfData and "
+			"-XX:+PerfDisableSharedMem",
+			jvm->pid);
 	/* It publishes its version only after it calls itself started. */
 	if (jvm->counters >= 0 && (!counters.started || !counters.version))
 		return not_now("it is still starting");
@@ -235,19 +241,27 @@ static void remove_trigger_later(const struct xp_jvm *jvm)
 {
 	const struct file_name trigger = name_of(jvm, ".attach_pid", "");
 	const struct file_name socket = name_of(jvm, ".java_pid", "");
-	const long descriptors = sysconf(_SC_OPEN_MAX);
+	const int tmp = 0, process = 1;
 
 	if (fork())
 		return;
 	setsid();
-	for (int fd = 0; fd < descriptors; fd++)
-		if (fd != jvm->tmp && fd != jvm->process)
-			close(fd);
-	while (faccessat(jvm->tmp, socket.text, F_OK, AT_EACCESS) &&
-	       poll(&(struct pollfd){ .fd = jvm->process, .events = POLLIN }, 1, 100) <= 0)
+	dup2(jvm->tmp, tmp);
+	dup2(jvm->process, process);
+	closefrom(process + 1);
+	while (faccessat(tmp, socket.text, F_OK, AT_EACCESS) &&
+	       poll(&(struct pollfd){ .fd = process, .events = POLLIN }, 1, 100) <= 0)
 		continue;
-	unlinkat(jvm->tmp, trigger.text, 0);
+	unlinkat(tmp, trigger.text, 0);
 	_exit(EXIT_SUCCESS);
+}
+
+/* A signal may be on its way to a JVM that does not run, and would then bring a thread dump. */
+static struct xp_error *foreign_trigger(const struct xp_jvm *jvm, const char *place)
+{
+	XP_AUTO_FREE char *why = xp_format("%s is in %s already", TRIGGER_NAME(jvm), place);
+
+	return xp_error_remedy(not_now(why), "remove that file, unless the JVM is paused or hangs");
 }
 
 static struct xp_error *start_listener(struct xp_jvm *jvm)
@@ -255,12 +269,16 @@ static struct xp_error *start_listener(struct xp_jvm *jvm)
 	XP_AUTO_CLOSE int trigger =
 		openat(jvm->tmp, TRIGGER_NAME(jvm), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	struct xp_error *error = NULL;
+	struct stat status;
 
 	if (trigger < 0)
-		return errno == EEXIST ? not_now("another program's .attach_pid file is in /tmp")
+		return errno == EEXIST ? foreign_trigger(jvm, "/tmp")
 				       : xp_error_os(errno, "/tmp/%s", TRIGGER_NAME(jvm));
+	/* It overlooks another user's trigger, and some file systems give all files one owner. */
+	if (fstat(trigger, &status) || status.st_uid != jvm->user)
+		error = xp_error_new("new files in its /tmp do not belong to its user");
 	/* Another program may just have started it. */
-	if (!has_socket(jvm) && syscall(SYS_pidfd_send_signal, jvm->process, SIGQUIT, NULL, 0))
+	else if (!has_socket(jvm) && syscall(SYS_pidfd_send_signal, jvm->process, SIGQUIT, NULL, 0))
 		error = xp_error_os(errno, "it cannot be signalled");
 	while (!error && !has_socket(jvm) && may_wait(jvm))
 		xp_jvm_wait(jvm, -1, SOCKET_POLL_NS);
@@ -323,7 +341,7 @@ static struct xp_error *converse(struct xp_jvm *jvm)
 
 static struct xp_error *attach(struct xp_jvm *jvm)
 {
-	if (!jvm->has_listened && !has_socket(jvm))
+	if (!jvm->has_listened && jvm->counters >= 0 && !has_socket(jvm))
 		XP_TRY(start_listener(jvm));
 	return converse(jvm);
 }
@@ -362,7 +380,7 @@ struct xp_error *xp_jvm_request_map(struct xp_jvm *jvm)
 		XP_TRY(check_willing(jvm));
 		/* The JVM looks there first, and no further if the file is another user's. */
 		if (!has_socket(jvm) && !access(other, F_OK))
-			return not_now("another program's .attach_pid file is in its directory");
+			return foreign_trigger(jvm, "its working directory");
 	}
 	/* While it lives, all that /proc said under its pid was about it. */
 	return xp_jvm_has_ended(jvm) ? not_now("it has ended") : attach_as_its_user(jvm);

@@ -5,6 +5,7 @@
 
 #define MAJOR_VERSION 2
 #define LONGEST_QUOTE 200
+#define LONGEST_WHOLE_TEXT 1023 /* the JVM cuts longer ones */
 
 /* After the magic, numbers are in the machine's byte order. */
 struct prologue {
@@ -32,6 +33,11 @@ static struct xp_cursor from_offset(struct xp_cursor bytes, size_t offset)
 	return bytes;
 }
 
+static bool may_preserve_frame_pointers(const char *options)
+{
+	return strlen(options) > LONGEST_WHOLE_TEXT || strstr(options, "+PreserveFramePointer");
+}
+
 static void take_counter(const struct entry *entry, struct xp_cursor bytes,
 			 struct xp_jvm_counters *counters)
 {
@@ -51,6 +57,8 @@ static void take_counter(const struct entry *entry, struct xp_cursor bytes,
 		counters->version = strtoull(text, NULL, 10);
 	else if (!strcmp(name, "sun.ci.totalCompiles"))
 		counters->compilations = number;
+	else if (!strcmp(name, "java.rt.vmFlags") || !strcmp(name, "java.rt.vmArgs"))
+		counters->omits_frame_pointers &= !may_preserve_frame_pointers(text);
 }
 
 struct xp_jvm_counters xp_jvm_counters_parse(const void *bytes, size_t size)
@@ -63,6 +71,7 @@ struct xp_jvm_counters xp_jvm_counters_parse(const void *bytes, size_t size)
 	if (head.overrun || memcmp(prologue.magic, "\xca\xfe\xc0\xc0", sizeof(prologue.magic)) ||
 	    prologue.major != MAJOR_VERSION || !prologue.accessible)
 		return counters;
+	counters.omits_frame_pointers = true;
 	rest = from_offset(rest, prologue.first_entry);
 	for (uint32_t i = 0; i < prologue.entries; i++) {
 		struct entry entry;

@@ -22,14 +22,15 @@
 
 struct follower {
 	struct xp_jvm jvm;
-	bool attaches;
+	struct xp_jvm_watch_options options;
 	pthread_t thread;
 	atomic_bool done;
 	struct xp_notices notices; /* the thread's, until it is done */
 };
 
 struct xp_jvm_watch {
-	bool attaches, finished;
+	struct xp_jvm_watch_options options;
+	bool finished;
 	int stop;
 	XP_VEC(struct follower *) followers;
 	struct xp_notices notices;
@@ -79,14 +80,15 @@ static void *follow(void *context)
 
 	XP_AUTO_ERROR struct xp_error *error = xp_jvm_locate(jvm);
 
-	if (error && (!follower->attaches || xp_jvm_has_ended(jvm)))
+	if (error && (!follower->options.attaches || xp_jvm_has_ended(jvm)))
 		xp_error_release(&error);
-	else if (!error && follower->attaches)
+	else if (!error && follower->options.attaches)
 		error = keep_asking(jvm);
-	while (!follower->attaches && !jvm->deadline_ns && !xp_jvm_has_ended(jvm))
+	while (!follower->options.attaches && !jvm->deadline_ns && !xp_jvm_has_ended(jvm))
 		xp_jvm_wait(jvm, -1, LONGEST_PAUSE_NS);
 
 	const uint64_t written_ns = xp_jvm_map_time(jvm);
+	const struct xp_jvm_counters counters = xp_jvm_read_counters(jvm);
 
 	xp_notice_error(&follower->notices,
 			xp_error_context(XP_TAKE(error), "JVM %d cannot be asked for its perf map",
@@ -95,16 +97,25 @@ static void *follow(void *context)
 		xp_notice(&follower->notices,
 			  "the perf map of JVM %d is older than this run, so code that has been "
 			  "replaced since has a wrong name%s",
-			  jvm->pid, follower->attaches ? "" : "; run without --no-jvm-attach");
+			  jvm->pid,
+			  follower->options.attaches ? "" : "; run without --no-jvm-attach");
+	/* A reader cannot tell: such a stack often reaches the start of its thread all the same. */
+	if (follower->options.needs_frame_pointers && counters.omits_frame_pointers &&
+	    counters.compilations)
+		xp_notice(
+			&follower->notices,
+			"the stacks of JVM %d skip compiled callers or end early; start java with "
+			"-XX:+PreserveFramePointer",
+			jvm->pid);
 	follower->done = true;
 	return NULL;
 }
 
-struct xp_jvm_watch *xp_jvm_watch_create(bool attaches)
+struct xp_jvm_watch *xp_jvm_watch_create(struct xp_jvm_watch_options options)
 {
 	struct xp_jvm_watch *watch = XP_NEW(struct xp_jvm_watch);
 
-	*watch = (struct xp_jvm_watch){ .attaches = attaches, .stop = -1 };
+	*watch = (struct xp_jvm_watch){ .options = options, .stop = -1 };
 	return watch;
 }
 
@@ -131,7 +142,7 @@ static int start_follower(struct xp_jvm_watch *watch, pid_t pid)
 
 	struct follower *follower = XP_NEW(struct follower);
 
-	follower->attaches = watch->attaches;
+	follower->options = watch->options;
 	follower->jvm = (struct xp_jvm){ pid, process, watch->stop, .tmp = -1, .counters = -1 };
 
 	const int code = pthread_create(&follower->thread, NULL, follow, follower);
@@ -155,7 +166,7 @@ void xp_jvm_watch_add(struct xp_jvm_watch *watch, pid_t pid)
 
 	const int code = start_follower(watch, pid);
 
-	if (code && code != ESRCH && watch->attaches)
+	if (code && code != ESRCH && watch->options.attaches)
 		xp_notice_error(&watch->notices,
 				xp_error_os(code, "JVM %d cannot be asked for its perf map", pid));
 }

@@ -22,3 +22,8 @@ bool xp_is_python_loop(const char *function)
 	       xp_skip_prefix(function, "PyEval_EvalFrameEx") ||
 	       xp_skip_prefix(function, "_TAIL_CALL_");
 }
+
+bool xp_is_python_function(const char *function)
+{
+	return xp_skip_prefix(function, "py::");
+}

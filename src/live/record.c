@@ -222,6 +222,7 @@ static struct xp_error *plan(struct run *run, struct xp_record_options *options,
 
 	run->all_cgroups = live->capture.sampling.cgroups;
 	XP_TRY(xp_loop_plan(&run->loop, live, invocation));
+	xp_runtimes_watch_jvms(&run->loop.runtimes, live);
 	XP_TRY(xp_long_run_plan(&options->long_run, ring_bytes * run->loop.target.cpus.count,
 				&run->long_run));
 	if (options->output.directory && (run->long_run.dated || xp_is_in_parts(&run->long_run)))

@@ -51,11 +51,18 @@ struct xp_error *xp_runtimes_plan(struct xp_runtimes *runtimes, struct xp_live_o
 					   (target->kind == XP_TARGET_WORKLOAD || !is_chosen)));
 	runtimes->notices = &invocation->notices;
 	runtimes->wants_python = options->python && is_chosen;
-	if (is_chosen)
-		runtimes->jvms = xp_jvm_watch_create(!options->no_jvm_attach);
 	options->capture.sees_mapping = is_chosen ? see_mapping : NULL;
 	options->capture.context = runtimes;
 	return NULL;
+}
+
+void xp_runtimes_watch_jvms(struct xp_runtimes *runtimes, const struct xp_live_options *options)
+{
+	runtimes->jvms = xp_jvm_watch_create((struct xp_jvm_watch_options){
+		.attaches = !options->no_jvm_attach,
+		.needs_frame_pointers =
+			options->capture.sampling.call_graph.mode == XP_CALL_GRAPH_FP,
+	});
 }
 
 void xp_runtimes_deinit(struct xp_runtimes *runtimes)

@@ -17,6 +17,8 @@ XP_MUST_USE struct xp_error *xp_runtimes_plan(struct xp_runtimes *runtimes,
 					      struct xp_live_options *options,
 					      const struct xp_target *target,
 					      struct xp_invocation *invocation);
+/* After that, for the commands that have --no-jvm-attach. The others leave JVMs alone. */
+void xp_runtimes_watch_jvms(struct xp_runtimes *runtimes, const struct xp_live_options *options);
 void xp_runtimes_deinit(struct xp_runtimes *runtimes);
 /* Adds the notices that have come up. Does not wait. */
 void xp_runtimes_check(struct xp_runtimes *runtimes);

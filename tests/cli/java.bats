@@ -2,6 +2,7 @@
 # Names and stacks of JVMs, and the care taken in attaching to them.
 
 load common
+load cgroup
 load unprivileged
 
 setup_file() {
@@ -22,8 +23,9 @@ setup() {
 teardown() {
 	if [[ $JVM ]]; then
 		kill -KILL "$JVM" 2>/dev/null || true
-		rm -f "/tmp/perf-$JVM.map" "/tmp/.java_pid$JVM" /tmp/hsperfdata_*/"$JVM"
+		rm -f "/tmp/perf-$JVM.map" /tmp/.{java,attach}_pid"$JVM" /tmp/hsperfdata_*/"$JVM"
 	fi
+	remove_scratch_cgroups
 	remove_unprivileged_directory
 }
 
@@ -124,7 +126,12 @@ assert_left_alone() {
 	assert_left_alone
 	start_jvm java -XX:-UsePerfData
 	provoke 'has no hsperfdata file' 'without -XX:-UsePerfData' record_jvm
-	assert_left_alone
+	[[ ! -e /tmp/.java_pid$JVM && ! -e /tmp/perf-$JVM.map ]] || fail "it was attached to"
+	# shellcheck disable=SC2046
+	jcmd -J-XX:TieredStopAtLevel=1 $(grep -oP "'jcmd \K[^']*" provoked.err)
+	remedied record_jvm
+	assert_between "$(share Phases.early)" 50 100
+	end_jvm
 	start_jvm java
 	remedied record_jvm
 	end_jvm
@@ -151,8 +158,41 @@ assert_left_alone() {
 	assert_left_alone
 }
 
-@test "files in the places of the map and the socket are not used" {
+@test "a JVM that takes its signal only after xperf has ended prints no thread dump" {
+	require_scratch_cgroup_v2
+	start_jvm "${IN_CGROUP[@]}" "$CGROUP_DIR" java
+	echo 1 >"$CGROUP_DIR/cgroup.freeze"
+	wait_until grep -q 'frozen 1' "$CGROUP_DIR/cgroup.events"
+	run -0 record_jvm
+	assert_contains "$output" 'it does not answer'
+	echo 0 >"$CGROUP_DIR/cgroup.freeze"
+	wait_until test ! -e "/tmp/.attach_pid$JVM"
+	[[ -S /tmp/.java_pid$JVM ]] || fail "the trigger went before the JVM saw it"
+	end_jvm
+}
+
+@test "trace, which has no --no-jvm-attach, leaves a JVM alone" {
 	start_jvm java
+	xperf trace -s -p "$JVM" -- sleep 0.4 || skip "system calls cannot be traced"
+	assert_left_alone
+}
+
+@test "an address that two maps give to different methods is ambiguous" {
+	start_jvm java
+	record_jvm
+	# shellcheck disable=SC2094  # it waits until the first name is in the recording
+	xperf record -e cpu-clock --no-jvm-attach -p "$JVM" -o - -- sh -c "
+		until grep -qa 'Phases[.]early' perf.data; do sleep 0.05; done
+		sed -i s/early/other/ /tmp/perf-$JVM.map" >perf.data
+	end_jvm
+	assert_between "$(share '^.ambiguous.*(early.*other|other.*early)')" 50 100
+}
+
+@test "files in the places of the trigger, the socket and the map are not used" {
+	start_jvm java
+	touch "/tmp/.attach_pid$JVM"
+	provoke 'is in /tmp already' 'remove that file' record_jvm
+	rm "/tmp/.attach_pid$JVM"
 	touch "/tmp/.java_pid$JVM"
 	provoke 'is not its socket' 'remove that file' record_jvm
 	rm "/tmp/.java_pid$JVM"
@@ -184,13 +224,32 @@ assert_left_alone() {
 	assert_between "$(share 'Phases\.(early|late)')" 50 100
 }
 
+@test "a JVM whose /tmp is a link within its own root gets its trigger there" {
+	unshare -m true || skip "namespaces cannot be made"
+	require_command pivot_root
+	[[ $(realpath "$(command -v java)") == /usr/* ]] || skip "java is not under /usr"
+	mkdir root
+	# shellcheck disable=SC2016
+	xperf record -e cpu-clock -- unshare -m sh -ec '
+		mount -t tmpfs none root && cp Phases.class root && cd root
+		for each in /usr /etc /dev /proc /bin /lib*; do
+			mkdir ".$each" && mount --rbind "$each" ".$each"
+		done
+		mkdir -p old var/tmp && ln -s /var/tmp tmp
+		pivot_root . old && exec java Phases 600' >out
+	assert_equal "$(<out)" $'early\nlate'
+	assert_between "$(share 'Phases\.(early|late)')" 50 100
+}
+
 @test "broken Java stacks are put down to -XX:+PreserveFramePointer, which mends them" {
 	start_jvm java
 	provoke 'compiled Java code keeps no frame pointer' -XX:+PreserveFramePointer record_and_report -g
+	assert_contains "$(<provoked.err)" 'skip compiled callers'
 	provoke 'compiled Java code keeps no frame pointer' -XX:+PreserveFramePointer record_and_report --call-graph unwind
 	end_jvm
 	start_jvm java -XX:+PreserveFramePointer
 	remedied record_and_report -g
+	assert_lacks "$(<remedied.err)" 'skip compiled callers'
 	assert_contains "$(xperf report -i perf.data --folded | grep Phases.early)" JavaMain
 	remedied record_and_report --call-graph unwind
 	end_jvm

@@ -42,16 +42,21 @@ profile() {
 
 # Nearly all samples of inner() have its callers, and the start of the program.
 assert_whole_stacks() {
-	assert_between "$(xperf report -i perf.data --folded | awk '{ all += $NF }
+	assert_between "$(xperf report -i perf.data --folded | awk '/py::inner/ { all += $NF }
 		/Py_BytesMain.*py::<module>.*py::outer.*py::inner/ { whole += $NF }
-		END { print 100 * whole / all }')" 70 100
+		END { print 100 * whole / all }')" 95 100
+	assert_between "$(xperf report -i perf.data --folded | awk '{ all += $NF }
+		/py::inner/ { inner += $NF } END { print 100 * inner / all }')" 50 100
 }
 
 @test "time in the interpreter loop brings advice, and --python follows it" {
 	find_python '>= 12'
 	provoke 'are in the interpreter loop of' 'record the command with --python' profile -- "$PYTHON"
+	provoke 'are in the interpreter loop of' 'record the command with --python' xperf script -i perf.data
 	remedied profile --python -- "$PYTHON"
 	assert_whole_stacks
+	remedied xperf script -i perf.data
+	remedied xperf script -i perf.data -G
 	remedied profile --call-graph unwind -- "$PYTHON" -X "$(grep -oP -- '-X \K\w+' provoked.err)"
 	assert_whole_stacks
 }

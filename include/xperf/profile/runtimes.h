@@ -6,6 +6,7 @@
 #define XP_JVM_STACKS_ADVICE \
 	"compiled Java code keeps no frame pointer; start java with -XX:+PreserveFramePointer"
 
+bool xp_has_generated_code(const struct xp_objects *objects);
 /* Whether it is the generated code of a JVM. */
 bool xp_object_is_java(const struct xp_objects *objects, const struct xp_object *object);
 /* For such an object, with that percentage of the samples at addresses that its map lacks. */

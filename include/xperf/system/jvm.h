@@ -17,7 +17,8 @@ bool xp_is_jvm_library(const char *path);
 struct xp_jvm_counters {
 	bool started;
 	bool accepts_attaching;
-	uint64_t version; /* 17 for JDK 17; 1 up to JDK 8 */
+	bool omits_frame_pointers; /* false also where its options are not all shown */
+	uint64_t version;	   /* 17 for JDK 17; 1 up to JDK 8 */
 	uint64_t compilations;
 };
 
@@ -29,8 +30,12 @@ XP_MUST_USE struct xp_error *xp_jvm_reply_parse(const char *bytes, size_t size);
 /* Keeps the maps of some JVMs up to date, with a thread for each. One thread makes the calls. */
 struct xp_jvm_watch;
 
-/* Without `attaches`, it only tells of maps that are out of date. */
-XP_ALLOCATES struct xp_jvm_watch *xp_jvm_watch_create(bool attaches);
+struct xp_jvm_watch_options {
+	bool attaches;		   /* without it, it only tells of maps that are out of date */
+	bool needs_frame_pointers; /* it tells of JVMs that keep none */
+};
+
+XP_ALLOCATES struct xp_jvm_watch *xp_jvm_watch_create(struct xp_jvm_watch_options options);
 void xp_jvm_watch_destroy(struct xp_jvm_watch *watch);
 /* The process has mapped the JVM's library. Does not wait. */
 void xp_jvm_watch_add(struct xp_jvm_watch *watch, pid_t pid);

@@ -12,3 +12,5 @@ enum {
 unsigned int xp_python_version(const char *path);
 /* Whether the function is the interpreter's loop, or a part of it. */
 bool xp_is_python_loop(const char *function);
+/* Whether it names the generated code that stands for a Python function. */
+bool xp_is_python_function(const char *function);

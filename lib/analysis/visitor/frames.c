@@ -3,6 +3,7 @@
 #include "xperf/base/text.h"
 #include "xperf/profile/runtimes.h"
 #include "xperf/symbol/source.h"
+#include "xperf/system/python.h"
 
 static const struct xp_object *object_of(const struct xp_visitor *visitor, uint32_t index)
 {
@@ -88,6 +89,8 @@ static struct xp_known_frame name_frame(struct xp_visitor *visitor, struct xp_fr
 	struct xp_known_frame known = {
 		.named = symbol,
 		.starts_thread = symbol && xp_function_starts_thread(name),
+		.in_python_loop = symbol && xp_is_python_loop(name),
+		.is_python_function = symbol && xp_is_python_function(name),
 		.in_libc = xp_skip_prefix(object->name, "libc."),
 		.in_user_code = object->level == '.',
 		.stops_chain = name && xp_strings_contain(&options->stop_symbols, name),
@@ -147,6 +150,10 @@ static void count_sample(struct xp_visitor_state *state, uint32_t style, uint32_
 			 struct xp_known_frame known)
 {
 	state->flaws.samples++;
+	if (known.in_python_loop && style & XP_STYLE_SYMBOLS) {
+		state->flaws.interpreted++;
+		state->flaws.interpreter = object;
+	}
 	if (known.named || !(style & XP_STYLE_SYMBOLS))
 		return;
 	if (object >= state->unnamed.count)
@@ -263,12 +270,13 @@ const struct xp_described_chain *xp_visitor_chain(struct xp_visitor *visitor, ui
 		xp_vec_push(&described->frames, description_of(known));
 		if (is_first && !counted)
 			count_sample(state, style, link->frame.object, known);
+		state->saw_python_function |= known.is_python_function;
 		if (known.stops_chain)
 			return described;
 		has_user_frame |= known.in_user_code;
-		/* In a stripped C library, the function that starts a thread has no name. */
 		has_java_frame |= xp_object_is_java(&visitor->machine->objects,
 						    object_of(visitor, link->frame.object));
+		/* In a stripped C library, the function that starts a thread has no name. */
 		rooted |=
 			known.starts_thread || (known.in_libc && !known.named && !is_first &&
 						!chain->cut && link == &xp_vec_last(&chain->links));

@@ -26,6 +26,7 @@ struct xp_known_frame {
 	bool chosen : 1; /* by all filters on code but --symbols */
 	bool listed : 1; /* by --symbols */
 	bool starts_thread : 1, in_libc : 1, in_user_code : 1, stops_chain : 1;
+	bool in_python_loop : 1, is_python_function : 1;
 };
 
 struct xp_visitor_state {
@@ -56,6 +57,7 @@ struct xp_visitor_state {
 	uint64_t unexamined;	  /* chains since the last in which a hidden caller was sought */
 	XP_VEC(uint64_t) unnamed; /* samples by object */
 	enum xp_chain_source chain_source;
+	bool saw_python_function;
 };
 
 /* filter.c */

@@ -1,4 +1,5 @@
 #include "state.h"
+#include "xperf/profile/runtimes.h"
 
 /* Beyond these all frames are forgotten, so that memory has a bound whatever the input. */
 enum {
@@ -128,5 +129,13 @@ void xp_visitor_notices(const struct xp_visitor *visitor, struct xp_notices *not
 	xp_sequence_notices(&state->sequence, notices);
 	xp_explain_unnamed(&state->flaws, &visitor->machine->objects, state->unnamed.items,
 			   state->unnamed.count, notices);
+	/* Stacks that were recorded but not looked at may well have Python's functions. */
+	if (!state->saw_python_function && (state->chain_source != XP_CHAINS_NONE ||
+					    !xp_has_generated_code(&visitor->machine->objects)))
+		xp_explain_interpreter(&state->flaws, &visitor->machine->objects, notices);
+	/* Stacks that were recorded but not looked at may well have Python's functions. */
+	if (!state->saw_python_function && (state->chain_source != XP_CHAINS_NONE ||
+					    !xp_has_generated_code(&visitor->machine->objects)))
+		xp_explain_interpreter(&state->flaws, &visitor->machine->objects, notices);
 	xp_explain_stacks(&state->flaws, state->chain_source, &visitor->machine->objects, notices);
 }

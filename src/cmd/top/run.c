@@ -324,6 +324,7 @@ struct xp_error *xp_top_run(struct xp_top_options *options, struct xp_invocation
 	XP_AUTO(top_deinit) struct top top = { .options = options, .zeroes = options->zeroes };
 
 	XP_TRY(xp_loop_plan(&top.loop, &options->live, invocation));
+	xp_runtimes_watch_jvms(&top.loop.runtimes, &options->live);
 	if (options->live.events.dry_run)
 		return xp_loop_print_plan(&top.loop);
 	XP_TRY(start(&top));
