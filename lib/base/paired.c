@@ -145,6 +145,15 @@ static double chance_of_separation(size_t turns)
 	return chance;
 }
 
+size_t xp_paired_least_turns(double risk)
+{
+	size_t turns = 1;
+
+	while (chance_of_separation(turns) > risk)
+		turns++;
+	return turns;
+}
+
 static struct xp_shift shift_of(const double *before, const double *after, size_t turns,
 				double risk, double (*scale)(double))
 {

@@ -43,6 +43,12 @@ adding() {
 	assert_contains "$output" 'cannot judge duration_time'
 }
 
+@test "measures of one name stay apart, and one without values has no verdict" {
+	xperf compare --json -r 8 -e duration_time -F total,name=cpu_time -M 'none=1/0' "$(adding 1)" "$(adding 3)" >out.json
+	assert_equal "$(jq -r '[.measures[].name] | join(" ")' out.json)" 'duration_time cpu_time peak_memory cpu_time#2 none'
+	assert_equal "$(result 'cpu_time#2' 1 median) $(result none 1 verdict)" '3 null'
+}
+
 @test "events are counted for each run, and peak memory is the command's own" {
 	require_perf_events
 	xperf compare --json -r 10 -e page-faults true 'dd if=/dev/zero of=/dev/null bs=32M count=1' >out.json
@@ -124,12 +130,13 @@ adding() {
 	assert_contains "$output" 'cannot read missing'
 }
 
-@test "--profile puts first the one function of 40 that is three times as slow, in another binary" {
+@test "--profile puts first the one function of 40 that is three times as slow, in another build" {
 	require_perf_events
-	cp "$WORKLOADS/forty_steps" old
-	cp old new
+	require_command cc
+	cc -O2 "$ROOT/tests/workloads/forty_steps.c" -o old
+	cc -O2 -DSLOW=27 "$ROOT/tests/workloads/forty_steps.c" -o new
 	mkdir tmp
-	TMPDIR=$PWD/tmp xperf compare --json -r 12 --time 1h --profile './old 1200' './new 1200 27' >out.json
+	TMPDIR=$PWD/tmp xperf compare --json -r 12 --time 1h --profile './old 1200' './new 1200' >out.json
 	assert_equal "$(jq -r '.profile.functions[0] | "\(.dso) \(.sym) \(.verdict)"' out.json)" 'new step_27 more'
 	assert_between "$(jq '.profile.functions[0] | .new_median / .old_median' out.json)" 2 4.5
 	assert_equal "$(jq '[.profile.functions[] | select(.sym | startswith("step_"))] | length' out.json)" 40

@@ -178,8 +178,10 @@ require_scheduler() {
 @test "compare: too few runs, and runs that are too short" {
 	provoke 'too few runs for an interval' 'raise --runs' xperf compare --runs 1 'sleep 0.02' 'sleep 0.02'
 	remedied xperf compare --runs 10 'sleep 0.02' 'sleep 0.02'
-	provoke 'runs this short' 'more work' xperf compare --runs 20 true true ||
+	provoke 'runs this short' 'more work' xperf compare --json --runs 100 true true || {
+		jq -e '.measures[0].results[0].min >= 2e6' provoked
 		skip "even the shortest runs are long here"
+	}
 	remedied xperf compare --runs 3 'sleep 0.05' 'sleep 0.05'
 }
 

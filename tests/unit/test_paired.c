@@ -189,6 +189,7 @@ TEST(constants_zeros_gaps_and_few_turns)
 	assert_int_equal(xp_shift_sign(xp_paired_change(zeros, twos, 8, 0.05)), 1);
 	assert_true(isnan(xp_paired_change(zeros, twos, 3, 0.05).low));
 	assert_int_equal(xp_shift_sign(xp_paired_change(zeros, twos, 4, 0.05)), 1);
+	assert_int_equal(xp_paired_least_turns(0.05), 4);
 }
 
 TEST(the_risks_of_all_intervals_and_looks_sum_to_5_percent)

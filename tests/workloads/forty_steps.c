@@ -1,7 +1,10 @@
-/* forty_steps THOUSANDS [SLOW]: step_10 to step_49 each loop so often; step_SLOW three times that.
- */
+/* forty_steps THOUSANDS: step_10 to step_49 each loop so often. -DSLOW=N triples step_N. */
 #include <stdint.h>
 #include <stdlib.h>
+
+#ifndef SLOW
+#define SLOW 0
+#endif
 
 static volatile uint64_t sink;
 
@@ -13,7 +16,7 @@ static volatile uint64_t sink;
 			value = (value ^ value >> 7) * 6364136223846793005U + (number); \
 		sink = value;                                                           \
 	}
-#define CALL(number) step_##number(count *(slow == (number) ? 3 : 1));
+#define CALL(number) step_##number(count *(SLOW == (number) ? 3 : 1));
 
 /* clang-format off */
 #define TEN(use, n) use(n##0) use(n##1) use(n##2) use(n##3) use(n##4) \
@@ -26,7 +29,6 @@ FORTY(STEP)
 int main(int argc, char **argv)
 {
 	const long count = argc > 1 ? 1000 * strtol(argv[1], NULL, 10) : 0;
-	const long slow = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
 
 	FORTY(CALL)
 	return 0;

@@ -33,6 +33,9 @@ struct xp_shift xp_paired_difference(const double *before, const double *after, 
 struct xp_shift xp_paired_change(const double *before, const double *after, size_t turns,
 				 double risk);
 
+/* With fewer turns than this, there is no interval. */
+size_t xp_paired_least_turns(double risk);
+
 /* 1 for more, -1 for less, and 0 for noise. */
 static inline int xp_shift_sign(struct xp_shift shift)
 {

@@ -1,6 +1,8 @@
 /* What the parts of `xperf compare` share: its options, and what it has measured. */
 #pragma once
 
+#include <math.h>
+
 #include "cli/metrics.h"
 #include "live/counting.h"
 #include "output/progress.h"
@@ -102,8 +104,11 @@ void xp_function_cost_deinit(struct xp_function_cost *function);
 void xp_contest_text(const struct xp_contest *contest);
 void xp_contest_json(const struct xp_contest *contest);
 
+/* NULL if nothing was measured. */
 static inline const char *xp_shift_verdict(struct xp_shift shift)
 {
+	if (isnan(shift.estimate))
+		return NULL;
 	return xp_shift_sign(shift) > 0 ? "more" : xp_shift_sign(shift) ? "less" : "noise";
 }
 

@@ -12,13 +12,12 @@ static void write_values(struct xp_json *json, const char *key, const struct xp_
 	xp_json_end_array(json);
 }
 
-static void write_shift(struct xp_json *json, const char *key, struct xp_shift shift,
-			const char *verdict)
+static void write_shift(struct xp_json *json, const char *key, struct xp_shift shift)
 {
 	xp_json_double(json, key, shift.estimate);
 	xp_json_double(json, "low", shift.low);
 	xp_json_double(json, "high", shift.high);
-	xp_json_string(json, "verdict", verdict);
+	xp_json_string(json, "verdict", xp_shift_verdict(shift));
 }
 
 static void write_measure(struct xp_json *json, const struct xp_measure *measure, size_t commands)
@@ -36,11 +35,8 @@ static void write_measure(struct xp_json *json, const struct xp_measure *measure
 		xp_json_double(json, "spread", result->summary.deviation);
 		xp_json_double(json, "min", result->summary.min);
 		xp_json_double(json, "max", result->summary.max);
-		if (i)
-			write_shift(json, "change", result->change,
-				    xp_shift_verdict(result->change));
-		else
-			write_shift(json, "change", (struct xp_shift){ NAN, NAN, NAN }, NULL);
+		write_shift(json, "change",
+			    i ? result->change : (struct xp_shift){ NAN, NAN, NAN });
 		xp_json_end_object(json);
 	}
 	xp_json_end_array(json);
@@ -63,8 +59,7 @@ static void write_profile(struct xp_json *json, const struct xp_contest *contest
 			write_values(json, "new_values", &function->values[1]);
 			xp_json_double(json, "old_median", function->medians[0]);
 			xp_json_double(json, "new_median", function->medians[1]);
-			write_shift(json, "difference", function->difference,
-				    xp_shift_verdict(function->difference));
+			write_shift(json, "difference", function->difference);
 			xp_json_end_object(json);
 		}
 	}

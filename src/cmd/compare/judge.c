@@ -52,16 +52,17 @@ static void judge_measure(const struct xp_contest *contest, size_t index)
 		result->change =
 			xp_paired_change(measure->results[0].values.items, result->values.items,
 					 turns, xp_trial_risk(&contest->trial, index));
-		lacks_interval |= isnan(result->change.low);
+		lacks_interval |= isnan(result->change.low) && !isnan(result->change.estimate);
 	}
 	if (missing)
 		xp_notice(notices, "%s has no value in %zu of %zu runs, whose turns it leaves out",
 			  measure->name, missing, turns * contest->commands.count);
-	else if (lacks_interval)
+	if (lacks_interval)
 		xp_notice(notices, "there were too few runs for an interval, and without one any "
 				   "change is called noise; raise --runs or --time");
+	/* By the fastest run, as a busy machine stretches the others. */
 	if (!strcmp(measure->name, "duration_time") &&
-	    measure->results[0].summary.median < SHORT_RUN_NS)
+	    measure->results[0].summary.min < SHORT_RUN_NS)
 		xp_notice(notices, "runs this short are mostly the start of a process; give the "
 				   "commands more work");
 }

@@ -91,32 +91,33 @@ static struct xp_measure *find_measure(const struct xp_contest *contest, const c
 	return NULL;
 }
 
-/* Gives every result a value for the turn that has begun. */
+/* Gives every result a value for each whole turn. */
 static void extend(const struct xp_contest *contest, struct xp_measure *measure)
 {
 	for (size_t i = 0; i < contest->commands.count; i++)
-		while (measure->results[i].values.count <= contest->trial.turns)
+		while (measure->results[i].values.count < contest->trial.turns)
 			xp_vec_push(&measure->results[i].values, NAN);
 }
 
-/* Of two values with one name, the first is kept. */
+/* A run's second value of one name, as of a tracepoint with another filter, becomes NAME#2. */
 static void store(struct xp_contest *contest, size_t command, const char *name, const char *unit,
 		  double value)
 {
-	struct xp_measure *measure = find_measure(contest, name);
+	XP_AUTO_FREE char *unique = xp_strdup(name);
+	struct xp_measure *measure;
 
+	for (int number = 2; (measure = find_measure(contest, unique)) &&
+			     measure->results[command].values.count > contest->trial.turns;
+	     number++)
+		xp_replace_string(&unique, xp_format("%s#%d", name, number));
 	if (!measure) {
 		xp_vec_push(&contest->measures,
-			    { xp_strdup(name), xp_strdup(unit),
+			    { xp_strdup(unique), xp_strdup(unit),
 			      XP_NEW_ARRAY(struct xp_result, contest->commands.count) });
 		measure = &xp_vec_last(&contest->measures);
+		extend(contest, measure);
 	}
-	extend(contest, measure);
-
-	double *slot = &measure->results[command].values.items[contest->trial.turns];
-
-	if (isnan(*slot) && isfinite(value))
-		*slot = value;
+	xp_vec_push(&measure->results[command].values, isfinite(value) ? value : NAN);
 }
 
 static void store_run(struct runner *runner, size_t command, const struct rusage *usage)
@@ -133,7 +134,9 @@ static void store_run(struct runner *runner, size_t command, const struct rusage
 	XP_VEC_FOREACH(reading, readings) {
 		const bool counted = reading->status == XP_COUNTED;
 
-		if (reading->evsel->index >= runner->own_events)
+		if (reading->evsel->index >= runner->own_events ||
+		    (reading->evsel->kind == XP_EVSEL_TOOL &&
+		     !strcmp(reading->name, "duration_time")))
 			continue;
 		store(contest, command, reading->name, reading->evsel->unit,
 		      counted ? xp_decimal_to_double(reading->value) : NAN);
@@ -212,9 +215,9 @@ static struct xp_error *run_turn(struct runner *runner, bool warms_up)
 		XP_TRY(run_once(runner, order[i], warms_up));
 	if (warms_up || contest->interrupted)
 		return NULL;
+	contest->trial.turns++;
 	XP_VEC_FOREACH(measure, &contest->measures)
 		extend(contest, measure);
-	contest->trial.turns++;
 	contest->trial.measures = contest->measures.count;
 	return NULL;
 }

@@ -11,8 +11,6 @@
 #include "xperf/base/text.h"
 
 enum {
-	/* Enough for a verdict on each of 300 functions. */
-	LEAST_TURNS = 8,
 	MOST_TURNS = 40,
 };
 
@@ -229,6 +227,9 @@ static struct xp_error *run_turns(struct profiler *profiler)
 {
 	struct xp_contest *contest = profiler->contest;
 	const struct xp_compare_options *options = contest->options;
+	/* Enough for a verdict on as many functions as can have the least share. */
+	const double least = (double)xp_paired_least_turns(XP_COMPARISON_RISK * least_share /
+							   (double)(contest->commands.count - 1));
 	const double most = options->runs ? fmin(options->runs, MOST_TURNS) : MOST_TURNS;
 	const double time_ns = (double)(options->time_ns ?: XP_COMPARE_DEFAULT_TIME_NS);
 	const uint64_t start_ns = xp_now_ns();
@@ -246,7 +247,7 @@ static struct xp_error *run_turns(struct profiler *profiler)
 
 		const double turns = (double)contest->profiled_turns;
 
-		done = fmin(turns / LEAST_TURNS,
+		done = fmin(turns / least,
 			    fmax(turns / most, (double)(xp_now_ns() - start_ns) / time_ns));
 	}
 	return NULL;

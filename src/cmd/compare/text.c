@@ -103,7 +103,7 @@ static void add_shift(struct sheet *sheet, struct xp_shift shift, const char *un
 	add(sheet, signed_amount(shift.estimate, unit));
 	add(sheet, isfinite(shift.low) && isfinite(shift.high) ? xp_format("%s to %s", low, high)
 							       : xp_strdup("-"));
-	add(sheet, xp_strdup(isnan(shift.estimate) ? "-" : xp_shift_verdict(shift)));
+	add(sheet, xp_strdup(xp_shift_verdict(shift) ?: "-"));
 }
 
 /* All commands share one axis. It ends near the bulk of the values, and its ends hold the rest. */
