@@ -207,7 +207,10 @@ total() {
 	assert_contains "$(xperf diff old both)" "more: all of it grew, and 1 row more than the rest"
 	assert_equal "$(xperf diff --json old both | jq -c '[.events[0].rows[] | select(.scope == "row").sym]')" '["hot"]'
 	assert_contains "$(xperf diff old drifted)" "noise: it would take about +16% to tell"
-	run -0 xperf diff --fail-above 5 old drifted
+	run -0 xperf diff -q --fail-above 5 old drifted
+	assert_matches "$output" 'grew by 7\.91% of its old total, which --fail-above lets pass'
+	run -0 xperf diff --fail-above 9 old drifted
+	assert_lacks "$output" 'lets pass'
 	assert_equal "$(total old drifted --drift 0)" "8 more all"
 	assert_matches "$(xperf diff -S hot old one)" 'Total of the chosen rows: \+300.00%'
 	profile lone main=1000 rare=3

@@ -110,7 +110,7 @@ static struct xp_error *run(struct xp_invocation *invocation)
 	else if (report.format == &xp_text_format)
 		xp_comparison_text(&comparison);
 	fflush(stdout);
-	return xp_comparison_verdict(&comparison);
+	return xp_comparison_verdict(&comparison, &invocation->notices);
 }
 
 const struct xp_command xp_command_diff = {

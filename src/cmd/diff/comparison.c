@@ -151,6 +151,18 @@ static bool exceeds(const struct xp_diff *diff, const struct xp_diff_row *row, d
 	return limit >= 0 && row->significant && xp_diff_growth(diff, row) > limit;
 }
 
+/* A gate that passes must not be taken for proof that the growth was below its limit. */
+static void note_doubt(const struct xp_diff *diff, double limit, struct xp_notices *notices)
+{
+	const double growth = xp_diff_growth(diff, &diff->total);
+
+	if (limit >= 0 && growth > limit && diff->total.sums[XP_SIDE_OLD].period)
+		xp_notice(notices,
+			  "'%s' grew by %.2f%% of its old total, which --fail-above lets pass, as "
+			  "sampling and a drift between runs may explain it",
+			  diff->sides[XP_SIDE_NEW].event->event->name, growth);
+}
+
 /* Where all of it grew, no one row is to blame. */
 static struct xp_error *judge(const struct xp_diffs *diffs, double limit)
 {
@@ -167,10 +179,14 @@ static struct xp_error *judge(const struct xp_diffs *diffs, double limit)
 	return NULL;
 }
 
-struct xp_error *xp_comparison_verdict(const struct xp_comparison *comparison)
+struct xp_error *xp_comparison_verdict(const struct xp_comparison *comparison,
+				       struct xp_notices *notices)
 {
 	XP_VEC_FOREACH(pair, &comparison->pairs)
 		XP_TRY(about(comparison, pair->reports[XP_SIDE_NEW],
 			     judge(&pair->diffs, comparison->options->fail_above)));
+	XP_VEC_FOREACH(pair, &comparison->pairs)
+		XP_VEC_FOREACH(diff, &pair->diffs)
+			note_doubt(diff, comparison->options->fail_above, notices);
 	return NULL;
 }

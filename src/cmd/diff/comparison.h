@@ -35,7 +35,8 @@ XP_MUST_USE struct xp_error *xp_comparison_init(struct xp_comparison *comparison
 						struct xp_notices *notices);
 void xp_comparison_deinit(struct xp_comparison *comparison);
 /* An error that names the total or the row, if one grew by more than --fail-above allows. */
-XP_MUST_USE struct xp_error *xp_comparison_verdict(const struct xp_comparison *comparison);
+XP_MUST_USE struct xp_error *xp_comparison_verdict(const struct xp_comparison *comparison,
+						   struct xp_notices *notices);
 
 /* One event's rows as a table. The table points back to it, so it must not be moved. */
 struct xp_diff_view {
