@@ -55,6 +55,7 @@ require_clients() {
 	command -v samply >/dev/null || [[ -x $XPERF_PROGRAMS/samply/bin/samply ]] ||
 		micromamba create -qy -p "$XPERF_PROGRAMS/samply" -c conda-forge samply </dev/null >&2 ||
 		say "samply is missing, and micromamba could not fetch it, so its test will skip"
+	command -v npm >/dev/null || require_packages npm
 	[[ -d $XPERF_PROGRAMS/speedscope/node_modules/speedscope ]] ||
 		npm install --silent --ignore-scripts --prefix "$XPERF_PROGRAMS/speedscope" speedscope@1.25.0 </dev/null >&2 ||
 		say "speedscope is missing, and npm could not fetch it, so its test will skip"

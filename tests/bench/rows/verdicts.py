@@ -18,6 +18,8 @@ from harness import BUILD, XPERF, Skip, run, study
 WORK = 120
 # hyperfine gets as many runs as xperf took, up to this.
 MOST_RUNS = 60
+# The rate of false alarms does not depend on the time, and 100 comparisons take long.
+ALIKE_SECONDS = 3
 
 
 class Verdicts(NamedTuple):
@@ -48,7 +50,8 @@ def ask_hyperfine(commands: list[str], runs: int) -> tuple[int, int]:
 
 def judge(percent_more: int) -> Verdicts:
     commands = [f"{BUILD}/workloads/forty_steps {work}" for work in (WORK, WORK * (100 + percent_more) // 100)]
-    answer = json.loads(run(XPERF, "compare", "--json", *commands).stdout)
+    limit = [] if percent_more else ["--time", ALIKE_SECONDS]
+    answer = json.loads(run(XPERF, "compare", "--json", *limit, *commands).stdout)
     verdict = {"more": 1, "less": -1, "noise": 0}[answer["measures"][0]["results"][1]["verdict"]]
     return Verdicts(verdict, *ask_hyperfine(commands, min(answer["runs"], MOST_RUNS)), answer["runs"])
 
@@ -96,7 +99,9 @@ def compare_verdicts(small: bool) -> tuple[str, bool]:
     false_alarms = sum(verdicts.xperf != 0 for verdicts in quiet + loaded)
     found = sum(verdicts.xperf > 0 for verdicts in slower)
     lines = [
-        f"`xperf compare` against {run('hyperfine', '--version').stdout.strip()}, on wall time.\n",
+        f"`xperf compare` against {run('hyperfine', '--version').stdout.strip()}, on wall time. "
+        f"xperf has {ALIKE_SECONDS} s for a command against itself, and its default time otherwise. "
+        f"hyperfine gets as many runs as xperf took, up to {MOST_RUNS}.\n",
         "| Pairs | xperf | hyperfine, ratio beyond its ± | hyperfine, Welch's test at 5% | xperf's median runs |",
         "|---" + "|--:" * 4 + "|",
         table_line("The same command, called changed", quiet, (-1, 1)),
