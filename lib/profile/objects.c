@@ -57,6 +57,7 @@ void xp_objects_deinit(struct xp_objects *objects)
 	xp_vec_deinit(&objects->listed_ids);
 	xp_map_deinit(&objects->latest);
 	xp_map_deinit(&objects->members);
+	xp_member_search_deinit(&objects->member_search);
 	xp_map_deinit(&objects->jvms);
 	xp_stored_deinit(&objects->stored);
 }
@@ -253,8 +254,8 @@ static struct xp_archive_member member_of(struct xp_objects *objects,
 					    mmap->inode, mmap->offset };
 
 	return *xp_map_get_or_add(&objects->members, key,
-				  xp_symbolizer_member(objects->symbolizer, mmap->path,
-						       (pid_t)mmap->pid, mmap->offset));
+				  xp_symbolizer_member(objects->symbolizer, &objects->member_search,
+						       mmap->path, (pid_t)mmap->pid, mmap->offset));
 }
 
 static struct xp_mapping map_file(struct xp_objects *objects, const struct xp_mmap_record *mmap,

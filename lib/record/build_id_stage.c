@@ -51,8 +51,9 @@ struct build_id_stage {
 	XP_MAP(struct inode, uint32_t) versions;    /* how many of each have been seen */
 	XP_MAP(uint64_t, struct xp_build_id) vdsos; /* by whether the process is a 32-bit one */
 	struct xp_buf copy;			    /* of the batch: a ring cannot be written to */
-	XP_MAP(uint64_t, struct xp_archive_member)
-	members; /* by the offset of their record in that */
+	/* By the offset of their record in that. */
+	XP_MAP(uint64_t, struct xp_archive_member) members;
+	struct xp_member_search member_search;
 	struct xp_built_batch renamed;
 };
 
@@ -111,9 +112,10 @@ static char *find_file(const struct build_id_stage *ids, const struct xp_record 
 	return path && !is_since(ids, record, status->st_ctim) ? xp_strdup(path) : NULL;
 }
 
-static struct file identify_member(const char *path, uint64_t offset, struct file whole)
+static struct file identify_member(struct build_id_stage *ids, const char *path, uint64_t offset,
+				   struct file whole)
 {
-	const struct xp_archive_member member = xp_member_at(path, offset);
+	const struct xp_archive_member member = xp_member_at(&ids->member_search, path, offset);
 
 	return member.start ? (struct file){ xp_build_id_of_member(path, member.start),
 					     whole.version, member }
@@ -149,7 +151,7 @@ static struct file identify(struct build_id_stage *ids, const struct xp_record *
 		&ids->files, key, { .id = xp_build_id_of_file(path), .version = (*versions)++ });
 
 	key.offset = mapping.data ? 0 : mapping.offset;
-	return *xp_map_get_or_add(&ids->files, key, identify_member(path, key.offset, whole));
+	return *xp_map_get_or_add(&ids->files, key, identify_member(ids, path, key.offset, whole));
 }
 
 static void rewrite(struct build_id_stage *ids, struct xp_record *record)
@@ -241,6 +243,7 @@ static void destroy(struct xp_stage *stage)
 	xp_map_deinit(&ids->files);
 	xp_map_deinit(&ids->versions);
 	xp_map_deinit(&ids->vdsos);
+	xp_member_search_deinit(&ids->member_search);
 	xp_buf_deinit(&ids->copy);
 	xp_built_batch_deinit(&ids->renamed);
 	free(ids);

@@ -14,6 +14,7 @@
 
 enum {
 	PAGE = 4096,
+	STRETCH = 64 * PAGE,
 	FURTHEST_START = 256 << 20, /* before the mapped offset */
 	ZIP_HEADER = 30, /* its last two fields are the sizes of the name and the padding */
 	LONGEST_ZIP_HEADER = ZIP_HEADER + 2 * UINT16_MAX,
@@ -72,15 +73,39 @@ static void read_name(int fd, struct xp_archive_member *member)
 	}
 }
 
-static struct xp_archive_member find_member(int fd, uint64_t offset)
+static uint64_t starts_in(int fd, uint64_t stretch)
+{
+	uint64_t starts = 0;
+
+	for (uint64_t page = 0; page < STRETCH / PAGE; page++)
+		starts |= (uint64_t)has_elf_at(fd, stretch * STRETCH + page * PAGE) << page;
+	return starts;
+}
+
+void xp_member_search_deinit(struct xp_member_search *search)
+{
+	xp_map_deinit(&search->starts);
+}
+
+static struct xp_archive_member find_member(struct xp_member_search *search, int fd,
+					    uint64_t offset)
 {
 	struct xp_archive_member member = { 0 };
+	struct stat status;
 
-	if (offset > INT64_MAX || offset < loaded_size(fd, 0))
+	if (offset > INT64_MAX || offset < loaded_size(fd, 0) || fstat(fd, &status))
 		return member;
+	struct xp_file_stretch key = { status.st_dev, status.st_ino, status.st_size, UINT64_MAX };
+	uint64_t starts = 0;
+
 	for (uint64_t start = offset - offset % PAGE; start && offset - start <= FURTHEST_START;
 	     start -= PAGE) {
-		if (offset - start < loaded_size(fd, start)) {
+		if (key.index != start / STRETCH) {
+			key.index = start / STRETCH;
+			starts = *xp_map_get_or_add(&search->starts, key, starts_in(fd, key.index));
+		}
+		if (starts >> (start % STRETCH / PAGE) & 1 &&
+		    offset - start < loaded_size(fd, start)) {
 			member.start = start;
 			read_name(fd, &member);
 			break;
@@ -100,23 +125,25 @@ static int open_long_enough(const char *path, uint64_t offset)
 	return xp_take_fd(&fd);
 }
 
-struct xp_archive_member xp_member_at(const char *path, uint64_t offset)
+struct xp_archive_member xp_member_at(struct xp_member_search *search, const char *path,
+				      uint64_t offset)
 {
 	XP_AUTO_CLOSE int fd = offset ? open_long_enough(path, offset) : -1;
 
-	return fd < 0 ? (struct xp_archive_member){ 0 } : find_member(fd, offset);
+	return fd < 0 ? (struct xp_archive_member){ 0 } : find_member(search, fd, offset);
 }
 
 struct xp_archive_member xp_symbolizer_member(const struct xp_symbolizer *symbolizer,
-					      const char *path, pid_t pid, uint64_t offset)
+					      struct xp_member_search *search, const char *path,
+					      pid_t pid, uint64_t offset)
 {
 	XP_AUTO_FREE char *here = xp_format("%s%s", xp_symbolizer_root(symbolizer), path);
 
 	if (symbolizer->options.symfs || !access(here, F_OK))
-		return xp_member_at(here, offset);
+		return xp_member_at(search, here, offset);
 	XP_AUTO_FREE char *rooted = xp_format("/proc/%d/root%s", (int)pid, path);
 
-	return xp_member_at(rooted, offset);
+	return xp_member_at(search, rooted, offset);
 }
 
 char *xp_member_path(const char *archive, const struct xp_archive_member *member)

@@ -2,6 +2,7 @@
 # Whatever the loader runs has names and stacks: in an archive, without sections, or 32-bit.
 
 load common
+load record
 load symbols
 
 setup() {
@@ -100,6 +101,21 @@ build_archive() {
 	assert_equal "$(rows dso,sym)" 'app.apk!0x10000 in_one|libtwo.so in_two'
 }
 
+@test "a large file with many mappings and no library in it is searched once" {
+	require_command strace
+	strace -o calls true || skip "strace cannot trace here"
+	truncate -s 16M code
+	{
+		echo 'event name=cycles'
+		for ((i = 1; i < 64; i++)); do
+			echo "mmap path=$PWD/code start=$((i << 20)) size=4096 offset=$((i << 18))"
+		done
+		echo "sample ip=$((63 << 20))"
+	} | "$TOOLS/mkrecording" perf.data
+	ASAN_OPTIONS=detect_leaks=0 strace -f -o calls -e trace=pread64 -P "$PWD/code" "$XPERF" report --stdio
+	assert_between "$(grep -c 'pread64(' calls)" 4000 5000
+}
+
 # Each stub that objdump names in FILE has that name in OTHER, at its start and past its jump.
 assert_stubs() {
 	local address name offsets=() expected=
@@ -183,6 +199,32 @@ assert_stubs() {
 	require_perf_call_graphs
 	perf record -q -N -e cpu-clock:u -F 2000 --call-graph dwarf ./program
 	assert_stacks ';_start;.*;main;burn$'
+}
+
+@test "a 32-bit thread that sleeps from the start has its stack" {
+	require_32_bit
+	require_root
+	require_event sched:sched_switch
+	echo 'int sleep(int); __attribute__((noinline)) int nap(void) { return sleep(60) + 1; } int main(void) { return nap() + 1; }' |
+		gcc -m32 -O1 -xc - -o program
+	in_background ./program
+	asleep() { [[ $(<"/proc/$PID/stat") == *'(program) S '* ]]; }
+	wait_until asleep
+	for mode in unwind dwarf; do
+		xperf record -q --off-cpu --call-graph $mode -p "$PID" sleep 0.05
+		assert_matches "$(xperf report -i perf.data --folded --event offcpu-time)" ';main;nap;.*;__kernel_vsyscall'
+	done
+}
+
+@test "where the 32-bit vdso cannot be fetched, that is said" {
+	require_32_bit
+	require_command strace
+	strace -o calls true || skip "strace cannot trace here"
+	printf '%s\n' 'event name=cycles' 'mmap path=[vdso] start=0xf7000000 size=0x2000' 'sample ip=0xf7000600' |
+		"$TOOLS/mkrecording" perf.data
+	ASAN_OPTIONS=detect_leaks=0 provoke 'the recorded vdso cannot be read' 'no 32-bit programs' \
+		strace -f -o calls -e inject=memfd_create:error=EACCES "$XPERF" report --stdio
+	assert_contains "$(<provoked)" '[vdso]'
 }
 
 @test "the 32-bit vdso has its own names and tables, beside the 64-bit one" {

@@ -85,8 +85,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	write_input(in.at, in.left);
 	REQUIRE(accepted(xp_symbolizer_create(&options, &symbolizer)));
 
-	const struct xp_archive_member member = xp_symbolizer_member(
-		symbolizer, "/program", 0, choice & IN_ARCHIVE ? in.left / 4096 * 4096 : 0);
+	XP_AUTO(xp_member_search_deinit) struct xp_member_search search = { 0 };
+	const struct xp_archive_member member =
+		xp_symbolizer_member(symbolizer, &search, "/program", 0,
+				     choice & IN_ARCHIVE ? in.left / 4096 * 4096 : 0);
 	XP_AUTO_FREE char *path =
 		member.start ? xp_member_path("/program", &member) : xp_strdup("/program");
 	const struct xp_binary_identity identity = { XP_BINARY_FILE, .path = path };

@@ -27,9 +27,8 @@ struct xp_chain {
 	XP_VEC(struct xp_chain_link) links;
 	enum xp_cut cut; /* why it is known to lack its outer frames, or 0 */
 
+	/* Of 64-bit processes and of 32-bit ones, each made when a stack first needs it. */
 	struct xp_unwinder *unwinders[2];
-		/* of 64-bit processes, and of 32-bit ones */ /* made when the first stack needs it
-							       */
 	struct xp_unwound_frame *unwound;
 	struct xp_go_stacks *go_stacks; /* likewise */
 };

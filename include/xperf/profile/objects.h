@@ -79,6 +79,7 @@ struct xp_objects {
 	size_t listed_count;
 	XP_MAP(struct xp_file_place, uint32_t) latest; /* the object that last appeared there */
 	XP_MAP(struct xp_file_offset, struct xp_archive_member) members;
+	struct xp_member_search member_search;
 	XP_MAP(pid_t, bool) jvms; /* the processes that have mapped the library of one */
 	struct xp_stored stored;
 };

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "xperf/base/map.h"
 #include "xperf/symbol/symbolizer.h"
 
 struct xp_archive_member {
@@ -13,11 +14,26 @@ struct xp_archive_member {
 	char name[64];	/* or "" */
 };
 
+/* 64 pages of a file. Its times are left out, as those of a JIT's file change all the while. */
+struct xp_file_stretch {
+	uint64_t device, inode, file_size, index;
+};
+
+/* What has been read, so that a file with many mappings is read once. A zeroed one is empty. */
+struct xp_member_search {
+	XP_MAP(struct xp_file_stretch, uint64_t)
+	starts; /* a bit for each page that begins as ELF */
+};
+
+void xp_member_search_deinit(struct xp_member_search *search);
+
 /* The one whose segments cover an offset of the file. */
-struct xp_archive_member xp_member_at(const char *path, uint64_t offset);
+struct xp_archive_member xp_member_at(struct xp_member_search *search, const char *path,
+				      uint64_t offset);
 /* Likewise for a recorded path, which is looked for under --symfs or the process's root. */
 struct xp_archive_member xp_symbolizer_member(const struct xp_symbolizer *symbolizer,
-					      const char *path, pid_t pid, uint64_t offset);
+					      struct xp_member_search *search, const char *path,
+					      pid_t pid, uint64_t offset);
 
 /* To be freed. */
 char *xp_member_path(const char *archive, const struct xp_archive_member *member);
