@@ -46,19 +46,41 @@ static bool is_path(const char *word)
 	return strchr(word, '/');
 }
 
-static bool are_alike(const char *one, const char *other)
+/* Whether one of the words before that place ends with the mark. */
+static bool follows(const struct xp_strings *words, size_t at, const char *mark)
 {
-	return !strcmp(one, other) || (is_figure(one) && is_figure(other)) ||
-	       (is_path(one) && is_path(other));
+	for (size_t i = 0; i < at; i++)
+		if (xp_has_suffix(words->items[i], mark))
+			return true;
+	return false;
 }
 
-/* A difference that runs past the end of a clause is another cause or another remedy. */
+/* A remedy follows a semicolon, and with another figure it is another remedy. */
+static bool are_alike(const char *one, const struct xp_strings *words, size_t at)
+{
+	const char *other = words->items[at];
+
+	return !strcmp(one, other) || (is_path(one) && is_path(other)) ||
+	       (is_figure(one) && is_figure(other) && !follows(words, at, ";"));
+}
+
+/*
+ * Whether the words are a name, and no cause or remedy. Only a name in brackets or quotes has
+ * blanks. After a colon comes a cause, which may be about a name but does not end with it.
+ */
 static bool is_one_subject(const struct xp_strings *words, struct span span)
 {
-	for (size_t i = span.first; i + 1 < span.first + span.count; i++)
-		if (xp_has_suffix(words->items[i], ";") || xp_has_suffix(words->items[i], ":"))
-			return false;
-	return span.count && span.count <= words->count - span.count;
+	const size_t end = span.first + span.count;
+	bool is_enclosed = false;
+
+	if (!span.count || span.count > words->count - span.count || follows(words, end - 1, ";"))
+		return false;
+	if (follows(words, end - 1, ":"))
+		return span.count == 1 && end < words->count &&
+		       !xp_has_suffix(words->items[span.first], ";");
+	for (size_t i = span.first; i < end; i++)
+		is_enclosed |= strpbrk(words->items[i], "()<>[]'") != NULL;
+	return span.count == 1 || is_enclosed;
 }
 
 /* Like notices differ only in figures, in paths, and in one name, which may have blanks. */
@@ -68,10 +90,10 @@ static bool compare(const struct xp_strings *first, const struct xp_strings *lat
 	const size_t shorter = XP_MIN(first->count, later->count);
 	size_t head = 0, tail = 0, differing = 0;
 
-	while (head < shorter && are_alike(first->items[head], later->items[head]))
+	while (head < shorter && are_alike(first->items[head], later, head))
 		head++;
-	while (head + tail < shorter && are_alike(first->items[first->count - 1 - tail],
-						  later->items[later->count - 1 - tail]))
+	while (head + tail < shorter &&
+	       are_alike(first->items[first->count - 1 - tail], later, later->count - 1 - tail))
 		tail++;
 	const struct span former = { head, first->count - head - tail };
 	struct span subject = { head, later->count - head - tail };

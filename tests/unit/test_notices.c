@@ -45,6 +45,40 @@ TEST(other_causes_and_remedies_stay_apart)
 		      NULL);
 }
 
+#define CUT "% of the stacks lack their outer frames and start at [cut]: "
+
+TEST(a_long_common_start_does_not_make_causes_alike)
+{
+	assert_merged("60" CUT "the recording does not say why\n"
+		      "30" CUT "they have more than the 2048 frames that are unwound\n"
+		      "10" CUT "xperf cannot unwind programs of that architecture",
+		      NULL);
+	assert_merged("1" CUT "the hardware keeps few calls; unwind\n"
+		      "2" CUT "the kernel stopped; unwind\n"
+		      "3" CUT "code keeps no frame pointer; unwind",
+		      NULL);
+	assert_merged("a has no value: it is zero\na has no value: it is slow\n"
+		      "a has no value: it is gone",
+		      NULL);
+}
+
+TEST(a_word_or_figure_of_a_remedy_keeps_them_apart)
+{
+	assert_merged("some were lost; use -a now\nsome were lost; use -G now\n"
+		      "some were lost; use -C now",
+		      NULL);
+	assert_merged("a lost some; raise -m to 2M\nb lost some; raise -m to 8M\n"
+		      "c lost some; raise -m to 4M",
+		      NULL);
+}
+
+TEST(a_name_may_follow_a_preface)
+{
+	assert_merged("while recording: a is slow\nwhile recording: b is slow\n"
+		      "while recording: c is slow",
+		      "while recording: a is slow (and 2 more like this: b, c)");
+}
+
 TEST(figures_that_are_left_out_can_be_seen)
 {
 	assert_merged("a missed 3 of its polls\nb missed 4 of its polls\nc missed 3 of its polls",
@@ -74,6 +108,9 @@ int main(void)
 		cmocka_unit_test(three_like_notices_merge_in_the_place_of_the_first),
 		cmocka_unit_test(two_like_notices_stay_apart_and_in_order),
 		cmocka_unit_test(other_causes_and_remedies_stay_apart),
+		cmocka_unit_test(a_long_common_start_does_not_make_causes_alike),
+		cmocka_unit_test(a_word_or_figure_of_a_remedy_keeps_them_apart),
+		cmocka_unit_test(a_name_may_follow_a_preface),
 		cmocka_unit_test(figures_that_are_left_out_can_be_seen),
 		cmocka_unit_test(a_path_may_stand_in_several_places),
 		cmocka_unit_test(empty_words_are_harmless),
