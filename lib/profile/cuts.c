@@ -32,7 +32,8 @@ const struct xp_error *xp_unwinding_problem(const struct xp_object *object)
 	return xp_binary_problem(object->binary);
 }
 
-static char *lacks_binary(const struct xp_cuts *cuts, const struct xp_object *object)
+static char *lacks_binary(const struct xp_cuts *cuts, const struct xp_object *object,
+			  const char *others)
 {
 	const struct xp_error *problem = xp_unwinding_problem(object);
 
@@ -40,22 +41,23 @@ static char *lacks_binary(const struct xp_cuts *cuts, const struct xp_object *ob
 	if (!problem || cuts->by_recorder ||
 	    xp_event_chain_source(cuts->by_reason[XP_CUT_NO_BINARY].event) !=
 		    XP_CHAINS_STACK_COPIES)
-		return xp_format("%s could not be read while recording; record again, and keep it "
-				 "in place and readable until the end",
-				 object->name);
-	return xp_format("they are cut in a binary that is not at hand: %s; %s", problem->message,
-			 problem->remedy ?: "record with --call-graph unwind");
+		return xp_format(
+			"%s%s could not be read while recording; record again, and keep it "
+			"in place and readable until the end",
+			object->name, others);
+	return xp_format("they are cut in a binary that is not at hand%s: %s; %s", others,
+			 problem->message, problem->remedy ?: "record with --call-graph unwind");
 }
 
-static char *lacks_tables(const struct xp_object *object)
+static char *lacks_tables(const struct xp_object *object, const char *name)
 {
 	if (object->identity.kind != XP_BINARY_FILE)
 		return xp_format("the code of %s has no call-frame tables, and keeps no frame "
 				 "pointer",
-				 object->name);
+				 name);
 	return xp_format("code in %s has neither call-frame tables nor a frame pointer; build it "
 			 "with -fasynchronous-unwind-tables",
-			 object->name);
+			 name);
 }
 
 /* The cause, and the remedy if there is one. */
@@ -65,6 +67,9 @@ static char *describe(const struct xp_cuts *cuts, enum xp_cut reason,
 	const struct xp_cut_count *count = &cuts->by_reason[reason];
 	const struct xp_object *object = &objects->all.items[count->object];
 	const struct xp_attr *attr = &count->event->attr;
+	/* The share is that of the reason, and not of this one object. */
+	const char *others = count->lead < count->samples ? " (among others)" : "";
+	XP_AUTO_FREE char *name = xp_format("%s%s", object->name, others);
 
 	if ((reason == XP_CUT_NO_TABLES || reason == XP_CUT_FRAME_POINTER) &&
 	    xp_object_is_java(objects, object))
@@ -85,12 +90,11 @@ static char *describe(const struct xp_cuts *cuts, enum xp_cut reason,
 		return xp_strdup("their copies were shortened when unwinding fell behind; sample "
 				 "less often");
 	case XP_CUT_NO_TABLES:
-		return lacks_tables(object);
+		return lacks_tables(object, name);
 	case XP_CUT_NO_BINARY:
-		return lacks_binary(cuts, object);
+		return lacks_binary(cuts, object, others);
 	case XP_CUT_BAD_RULE:
-		return xp_format("the call-frame tables of %s do not lead to a caller",
-				 object->name);
+		return xp_format("the call-frame tables of %s do not lead to a caller", name);
 	case XP_CUT_OTHER_STACK:
 		return xp_strdup("the rest is on another stack, as with coroutines and "
 				 "sigaltstack(), and the kernel copies only one");
@@ -109,7 +113,7 @@ static char *describe(const struct xp_cuts *cuts, enum xp_cut reason,
 	case XP_CUT_FRAME_POINTER:
 		return xp_format("code in %s keeps no frame pointer; record with --call-graph "
 				 "unwind",
-				 object->name);
+				 name);
 	case XP_CUT_KERNEL_LIMIT:
 		return xp_format("the kernel follows frame pointers for only %d frames; record "
 				 "with --call-graph unwind",
@@ -121,7 +125,8 @@ static char *describe(const struct xp_cuts *cuts, enum xp_cut reason,
 	case XP_CUT_MAX_STACK:
 		return xp_strdup("they have more frames than were asked for; raise --max-stack");
 	default:
-		return xp_strdup("the recording does not say why");
+		return xp_strdup(
+			"the recording does not say why; record again to have the reason kept");
 	}
 }
 

@@ -166,7 +166,6 @@ bool xp_was_replaced_by(const struct xp_symbolizer *symbolizer,
 /* Adopts the file if it is the recorded one, and otherwise notes why not. */
 static XP_PRINTF(2) bool try_path(struct xp_binary *binary, const char *path_format, ...)
 {
-	const struct xp_binary_identity *recorded = &binary->identity;
 	XP_AUTO_FREE char *path = XP_FORMAT_ARGUMENTS(path_format);
 	XP_AUTO_IMAGE struct xp_image *image = NULL;
 	struct xp_error *error =
@@ -179,13 +178,6 @@ static XP_PRINTF(2) bool try_path(struct xp_binary *binary, const char *path_for
 					error->code == EACCES ? "run as a user who may read it"
 							      : way_to_recorded_build(binary));
 		xp_binary_refuse(binary, XP_BINARY_MISSING, error);
-		return false;
-	}
-	if (!recorded->build_id.size && !recorded->inode && !recorded->recorded_ns &&
-	    !binary->symbolizer->options.symfs) {
-		error = xp_error_new("nothing shows that %s is the file that was recorded", path);
-		xp_binary_refuse(binary, XP_BINARY_UNVERIFIED,
-				 xp_error_remedy(error, "if it is, give --symfs /"));
 		return false;
 	}
 	const char *why = difference(binary, image);

@@ -182,6 +182,27 @@ assert_no_remedy() {
 	assert_contains "$(<remedied.err)" '100.0% of the stacks lack'
 }
 
+@test "a share that is not of one binary alone says so" {
+	"$TOOLS/mkrecording" perf.data <<-END
+		event name=cycles fields=+callchain stack_size=4096
+		mmap path=/lib/a start=0x1000 size=0x100
+		mmap path=/lib/b start=0x2000 size=0x100
+		sample ip=0x1010 callchain=user,0x1010,6 repeat=6
+		sample ip=0x2010 callchain=user,0x2010,6 repeat=4
+	END
+	provoke '100.0% of the stacks' 'code in a (among others) has' xperf report --folded
+	provoke '100.0% of the stacks' 'code in b has' xperf report --folded -d b
+}
+
+@test "an older recording, whose chains end without a reason" {
+	printf '%s\n' 'event name=cycles fields=+callchain stack_size=4096' 'mmap path=/lib/a start=0x1000 size=0x100' \
+		'sample ip=0x1010 callchain=user,0x1010,0' | "$TOOLS/mkrecording" perf.data
+	provoke 'the recording does not say why' 'record again' xperf report --folded
+	build
+	remedied profile unwind,4096 bytes 20000
+	assert_contains "$(<remedied.err)" 'the 4096 bytes that were copied'
+}
+
 @test "perf reads stacks that end with their reason" {
 	require_perf_call_graphs
 	build

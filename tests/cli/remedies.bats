@@ -185,6 +185,13 @@ require_scheduler() {
 	remedied xperf compare --runs 3 'sleep 0.05' 'sleep 0.05'
 }
 
+@test "compare: a first run that fills a cache" {
+	local cached='test -e cache || { sleep 1; : >cache; }; sleep 0.01'
+	provoke 'the first run cost most' --warmup xperf compare --runs 12 "$cached" 'sleep 0.01;'
+	rm cache
+	remedied xperf compare --warmup 1 --runs 12 "$cached" 'sleep 0.01;'
+}
+
 @test "a thread's id for -p" {
 	in_background "$WORKLOADS/waiting" 1 60000 1 2
 	has_thread() { thread=$(find "/proc/$PID/task" -mindepth 1 -maxdepth 1 ! -name "$PID" -printf '%f\n' -quit) && [[ $thread ]]; }

@@ -148,7 +148,6 @@ check_linker() {
 	touch -d 2001-01-01 program
 	assert_matches "$(symbolize "inode=$inode" "time=$(date -d '1 hour ago' +%s%N)" program "$at")" \
 		'^changed: .*modified since.*\|\?$'
-	assert_matches "$(symbolize program "$at")" '^unverified: .*\|\?$'
 	assert_equal "$(symbolize symfs=/ "$PWD/program" "$at")" 'named|main'
 }
 

@@ -271,13 +271,13 @@ is_asleep() {
 	number=$(xperf trace -i perf.data -e fchdir --json | jq .number | head -n 1)
 	assert_equal "$(xperf trace -i perf.data -e "syscall_$number" | grep -c 'fchdir(')" 3
 	LC_ALL=C sed "s/$(uname -m)\x00/$(uname -m | tr -c '\n' z)\x00/g" perf.data >foreign.data
-	run -0 xperf trace -i foreign.data -S -o out
-	assert_contains "$output" "another architecture"
+	provoke 'recorded on another architecture' 'an xperf built for that one' xperf trace -i foreign.data -S -o out
 	assert_equal "$(in_summary out "syscall_$number"),$(in_summary out fchdir)" "3 3,"
 	assert_equal "$(grep -c "syscall_$number(" out)" 3
 	assert_equal "$(xperf trace -i foreign.data -e "syscall_$number" 2>/dev/null | wc -l)" 3
 	run -1 xperf trace -i foreign.data -e fchdir
 	assert_matches "$output" 'another architecture.*syscall_'
+	remedied xperf trace -i perf.data -S -o out
 }
 
 @test "a pause forgets which descriptors were open" {

@@ -18,7 +18,9 @@ verdicts() {
 	mkdir -p lib tests/project
 	printf 'xp_notice(n, "%s; " "raise -m");\n' 'ring is full' 'ring is small' >lib/a.c
 	printf '%s\n' "provoke 'ring is full' -m x" 'remedied x' '}' "provoke 'ring is small' -m x" '}' >tests/project/a.bats
+	mkdir lib/symbol
+	echo 'xp_error_remedy(error, "install " "its package");' >lib/symbol/load_a.c
 	echo 'long gone' >tests/project/untested_remedies.txt
 	verdicts .
-	assert_equal "$(cut -d ' ' -f 1 verdicts | xargs)" 'tested untested needless'
+	assert_equal "$(cut -d ' ' -f 1 verdicts | xargs)" 'tested untested untested needless'
 }
