@@ -1,4 +1,5 @@
 #include "xperf/profile/objects.h"
+#include "xperf/arch/arch.h"
 
 #include <inttypes.h>
 #include <sys/mman.h>
@@ -371,8 +372,11 @@ static bool is_of_this_host(const struct xp_recording *recording)
 static void take_listed_id(struct xp_objects *objects, struct xp_object *object)
 {
 	struct xp_binary_identity *identity = &object->identity;
+	const struct xp_arch *arch = xp_arch_of_uname(objects->recording->env.arch);
+	/* A 32-bit perf, as on a 32-bit machine, lists the vdso under its plain name. */
+	const bool is_second_vdso = xp_is_compat_vdso(identity) && arch && arch->compat;
 	const struct xp_build_id id =
-		listed_build_id(objects, xp_is_compat_vdso(identity) ? "[vdso32]" : identity->path);
+		listed_build_id(objects, is_second_vdso ? "[vdso32]" : identity->path);
 
 	/* The later file's mapping may be yet to come, or it may never have run. */
 	if (id.size && identity->inode && !object->replaced && objects->symbolizer &&

@@ -50,4 +50,9 @@ CORRECTIONS: list[Correction] = [
         r"^xperf record -q -M .* evlist -v",
         r"STREAM_ID\|",
     ),
+    Correction(
+        "The default event of a machine without a PMU had a notice on every run. The summary names it now.",
+        r"^xperf record --dry-run",
+        r"(?m)^xperf: note: this machine has no PMU, so cpu-clock is sampled instead of cycles\n",
+    ),
 ]
