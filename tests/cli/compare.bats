@@ -49,6 +49,14 @@ adding() {
 	assert_equal "$(result 'cpu_time#2' 1 median) $(result none 1 verdict)" '3 null'
 }
 
+@test "outliers are stated with their cost, and drift is stated" {
+	# shellcheck disable=SC2016 # the commands' own shell expands them
+	run -0 xperf compare -r 30 -F total,name=n --measure n \
+		"echo >>a; $(adding '($(wc -l <a) % 10 ? 100 : 600)')" "echo >>b; $(adding '($(wc -l <b) > 15 ? 120 : 100)')"
+	assert_contains "$output" 'n of A has outliers, in 3 of 30 runs, and its mean is +50% from its median'
+	assert_contains "$output" 'n of B drifted by +20%'
+}
+
 @test "events are counted for each run, and peak memory is the command's own" {
 	require_perf_events
 	xperf compare --json -r 10 -e page-faults true 'dd if=/dev/zero of=/dev/null bs=32M count=1' >out.json

@@ -2,9 +2,20 @@
 #include <math.h>
 
 #include "cmd/compare/compare.h"
+#include "xperf/base/statistics.h"
 
 /* Below this, most of a run is the kernel's starting and ending a process. */
 #define SHORT_RUN_NS 2e6
+
+static double mean_of(const double *values, size_t count)
+{
+	struct xp_mean mean = { 0 };
+
+	for (size_t i = 0; i < count; i++)
+		if (!isnan(values[i]))
+			xp_mean_add(&mean, values[i]);
+	return mean.value;
+}
 
 static void warn(const struct xp_contest *contest, const struct xp_contender *command,
 		 const double *values)
@@ -22,13 +33,20 @@ static void warn(const struct xp_contest *contest, const struct xp_contender *co
 			  "%s of %s drifted by %+.0f%% from the first half of the runs to the "
 			  "second; the turns cancel that only if it hit all commands alike",
 			  name, command->label, drift);
-	if (outliers && turns >= 5)
-		xp_notice(notices, "%s of %s has outliers, in %zu of %zu runs; %s", name,
-			  command->label, outliers, turns,
-			  !contest->options->warmup && values[0] >= xp_summarize(values, turns).max
-				  ? "the first run cost most, so try --warmup"
-				  : "they hardly move the verdict, but a quieter machine gives a "
-				    "narrower interval");
+	if (!outliers || turns < 5)
+		return;
+	/* They may be the command's own, and the verdict would not show what they cost. */
+	const struct xp_summary summary = xp_summarize(values, turns);
+	XP_AUTO_FREE char *weight =
+		summary.median > 0 ? xp_format(", and its mean is %+.0f%% from its median",
+					       100 * (mean_of(values, turns) / summary.median - 1))
+				   : xp_strdup("");
+
+	xp_notice(notices, "%s of %s has outliers, in %zu of %zu runs%s; %s", name, command->label,
+		  outliers, turns, weight,
+		  !contest->options->warmup && values[0] >= summary.max
+			  ? "the first run cost most, so try --warmup"
+			  : "the verdict is about the typical run");
 }
 
 static void judge_measure(const struct xp_contest *contest, size_t index)
