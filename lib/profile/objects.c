@@ -372,9 +372,10 @@ static bool is_of_this_host(const struct xp_recording *recording)
 static void take_listed_id(struct xp_objects *objects, struct xp_object *object)
 {
 	struct xp_binary_identity *identity = &object->identity;
-	const struct xp_arch *arch = xp_arch_of_uname(objects->recording->env.arch);
+	const char *machine = objects->recording->env.arch;
+	const struct xp_arch *arch = machine ? xp_arch_of_uname(machine) : xp_arch_host();
 	/* A 32-bit perf, as on a 32-bit machine, lists the vdso under its plain name. */
-	const bool is_second_vdso = xp_is_compat_vdso(identity) && arch && arch->compat;
+	const bool is_second_vdso = xp_is_compat_vdso(identity) && arch->compat;
 	const struct xp_build_id id =
 		listed_build_id(objects, is_second_vdso ? "[vdso32]" : identity->path);
 
