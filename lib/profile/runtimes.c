@@ -37,9 +37,6 @@ void xp_explain_unnamed_java(const struct xp_object *object, double share,
 
 static const char *python_remedy(unsigned int version)
 {
-	if (version >= XP_PYTHON_WITH_JITDUMP)
-		return "record the command with --python, or start Python with -X perf_jit and "
-		       "record with --call-graph unwind";
 	if (version >= XP_PYTHON_WITH_MAPS)
 		return "record the command with --python, or start Python with -X perf and record "
 		       "with --call-graph unwind";

@@ -23,6 +23,7 @@
 enum {
 	FIRST_VERSION_WITH_MAPS = 16,
 	LARGEST_COUNTERS = 2 << 20, /* the most that -XX:PerfDataMemorySize takes */
+	LARGEST_MAP = 64 << 20,
 	LONGEST_REPLY = 4096,
 	MOST_GROUPS = 1024,
 };
@@ -112,6 +113,14 @@ uint64_t xp_jvm_map_time(const struct xp_jvm *jvm)
 			       !S_ISREG(status.st_mode) || !status.st_size
 		       ? 0
 		       : xp_timespec_ns(status.st_mtim);
+}
+
+bool xp_jvm_read_map(const struct xp_jvm *jvm, struct xp_buf *text)
+{
+	XP_AUTO_CLOSE int file = openat(jvm->tmp, MAP_NAME(jvm), O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	XP_AUTO_FREE char *path = xp_format("/proc/self/fd/%d", file);
+
+	return xp_succeeded(xp_read_file(path, LARGEST_MAP, text));
 }
 
 struct xp_jvm_counters xp_jvm_read_counters(const struct xp_jvm *jvm)

@@ -1,6 +1,7 @@
 /* One JVM, and the conversation with it. It is used by a thread that does nothing else. */
 #pragma once
 
+#include "xperf/base/buf.h"
 #include "xperf/system/jvm.h"
 
 struct xp_jvm {
@@ -24,6 +25,8 @@ bool xp_jvm_has_ended(const struct xp_jvm *jvm);
 void xp_jvm_wait(struct xp_jvm *jvm, int fd, uint64_t ns);
 /* When its map was last written, since 1970; 0 without one. */
 uint64_t xp_jvm_map_time(const struct xp_jvm *jvm);
+/* As a string. False if it cannot be read. */
+bool xp_jvm_read_map(const struct xp_jvm *jvm, struct xp_buf *text);
 struct xp_jvm_counters xp_jvm_read_counters(const struct xp_jvm *jvm);
 
 /* Returns once the map is written. The code EAGAIN says that a later call may succeed. */

@@ -3,6 +3,7 @@
  * is before samples in the new code come through: by then the JVM might have ended.
  */
 #include <errno.h>
+#include <inttypes.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/eventfd.h>
@@ -11,6 +12,7 @@
 
 #include "jvm_attach.h"
 #include "xperf/base/io.h"
+#include "xperf/base/strpool.h"
 #include "xperf/system/procfs.h"
 
 #define LEAST_PAUSE_NS (200 * XP_NS_PER_MS)
@@ -20,9 +22,20 @@
 /* A JVM spends at most one part in so many of the time on its maps. */
 #define PAUSE_FACTOR 50
 
+/* Every JVM loses a few short-lived methods. */
+#define LEAST_UNSEEN 10
+#define LEAST_UNSEEN_SHARE 10 /* percent */
+
+/* Compares what was compiled since the first map with what the later ones have shown. */
+struct census {
+	struct xp_strpool methods; /* the latest map's lines */
+	uint64_t compiled_before, compiled, seen;
+};
+
 struct follower {
 	struct xp_jvm jvm;
 	struct xp_jvm_watch_options options;
+	struct census census;
 	pthread_t thread;
 	atomic_bool done;
 	struct xp_notices notices; /* the thread's, until it is done */
@@ -36,8 +49,49 @@ struct xp_jvm_watch {
 	struct xp_notices notices;
 };
 
+/* `compilations` is from before the map was asked for, so doubt counts as seen. */
+static void take_census(struct census *census, const struct xp_jvm *jvm, uint64_t compilations)
+{
+	XP_AUTO_BUF struct xp_buf text = { 0 };
+	struct xp_strpool methods = { 0 };
+	const bool is_first = !census->compiled_before;
+	char *rest;
+
+	if (!xp_jvm_read_map(jvm, &text) || !text.size)
+		return;
+	for (char *line = strtok_r(text.data, "\n", &rest); line;
+	     line = strtok_r(NULL, "\n", &rest)) {
+		/* Stubs have no parameters. */
+		if (!strchr(line, '('))
+			continue;
+		xp_strpool_intern(&methods, line);
+		census->seen +=
+			!is_first && xp_strpool_find(&census->methods, line) == XP_NOT_FOUND;
+	}
+	xp_strpool_deinit(&census->methods);
+	census->methods = methods;
+	if (is_first)
+		census->compiled_before = xp_jvm_read_counters(jvm).compilations;
+	else if (compilations > census->compiled_before)
+		census->compiled = compilations - census->compiled_before;
+}
+
+static void explain_unseen(const struct census *census, pid_t pid, struct xp_notices *notices)
+{
+	const uint64_t unseen = census->compiled - XP_MIN(census->seen, census->compiled);
+
+	if (unseen >= LEAST_UNSEEN && unseen * 100 / census->compiled >= LEAST_UNSEEN_SHARE)
+		xp_notice(
+			notices,
+			"JVM %d freed %" PRIu64 " of the %" PRIu64
+			" methods that it compiled before any "
+			"map had them, so their samples may have another method's name; start java "
+			"with -XX:-ClassUnloading -XX:-MethodFlushing",
+			pid, unseen, census->compiled);
+}
+
 /* Until the JVM or the run ends. Returns what kept the last map from being written. */
-static struct xp_error *keep_asking(struct xp_jvm *jvm)
+static struct xp_error *keep_asking(struct xp_jvm *jvm, struct census *census)
 {
 	uint64_t compilations = 0, answered_ns = 0;
 	XP_AUTO_ERROR struct xp_error *error = NULL;
@@ -56,6 +110,7 @@ static struct xp_error *keep_asking(struct xp_jvm *jvm)
 				pause_ns =
 					XP_MAX(pause_ns, (xp_now_ns() - began_ns) * PAUSE_FACTOR);
 			if (!error) {
+				take_census(census, jvm, compiled);
 				compilations = compiled;
 				answered_ns = xp_now_ns();
 			}
@@ -83,7 +138,7 @@ static void *follow(void *context)
 	if (error && (!follower->options.attaches || xp_jvm_has_ended(jvm)))
 		xp_error_release(&error);
 	else if (!error && follower->options.attaches)
-		error = keep_asking(jvm);
+		error = keep_asking(jvm, &follower->census);
 	while (!follower->options.attaches && !jvm->deadline_ns && !xp_jvm_has_ended(jvm))
 		xp_jvm_wait(jvm, -1, LONGEST_PAUSE_NS);
 
@@ -107,6 +162,8 @@ static void *follow(void *context)
 			"the stacks of JVM %d skip compiled callers or end early; start java with "
 			"-XX:+PreserveFramePointer",
 			jvm->pid);
+	explain_unseen(&follower->census, jvm->pid, &follower->notices);
+	xp_strpool_deinit(&follower->census.methods);
 	follower->done = true;
 	return NULL;
 }

@@ -23,9 +23,8 @@ static void see_mapping(void *context, const struct xp_mmap_record *mmap)
 
 static struct xp_error *plan_python(struct xp_live_options *options, bool has_command)
 {
-	/* 3.12 ignores the first, and later versions prefer it. */
-	static const char *const variables[] = { "PYTHON_PERF_JIT_SUPPORT", "PYTHONPERFSUPPORT",
-						 NULL };
+	/* Not its jitdump: that is buffered, and lost in a process that forks or is killed. */
+	static const char *const variables[] = { "PYTHONPERFSUPPORT", NULL };
 	struct xp_call_graph *graph = &options->capture.sampling.call_graph;
 
 	if (!has_command)
@@ -36,7 +35,7 @@ static struct xp_error *plan_python(struct xp_live_options *options, bool has_co
 	/* Python's functions are only ever callers of the interpreter's. */
 	if (graph->mode == XP_CALL_GRAPH_NONE)
 		XP_TRY(xp_call_graph_parse("unwind", graph));
-	options->session.switches_on = variables + (graph->mode == XP_CALL_GRAPH_FP);
+	options->session.switches_on = variables;
 	return NULL;
 }
 

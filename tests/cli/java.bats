@@ -7,7 +7,7 @@ load unprivileged
 
 setup_file() {
 	! command -v javac >/dev/null ||
-		javac -J-XX:TieredStopAtLevel=1 -d "$BATS_FILE_TMPDIR" "$BATS_TEST_DIRNAME/../workloads/Phases.java"
+		javac -J-XX:TieredStopAtLevel=1 -d "$BATS_FILE_TMPDIR" "$BATS_TEST_DIRNAME"/../workloads/{Phases,Churn}.java
 }
 
 setup() {
@@ -15,7 +15,7 @@ setup() {
 	require_perf_events
 	require_command javac
 	require_command jq
-	cp "$BATS_FILE_TMPDIR/Phases.class" .
+	cp "$BATS_FILE_TMPDIR"/*.class .
 	unset CLASSPATH JAVA_TOOL_OPTIONS JDK_JAVA_OPTIONS
 	JVM=
 }
@@ -29,10 +29,10 @@ teardown() {
 	remove_unprivileged_directory
 }
 
-# start_jvm COMMAND...: without the class.
+# start_jvm COMMAND...: without the class, which is $CLASS or Phases.
 start_jvm() {
 	rm -f early late next stop
-	"$@" Phases >out 2>&1 3>&- &
+	"$@" "${CLASS-Phases}" >out 2>&1 3>&- &
 	JVM=$!
 	wait_until test -e early
 }
@@ -186,6 +186,19 @@ assert_left_alone() {
 		sed -i s/early/other/ /tmp/perf-$JVM.map" >perf.data
 	end_jvm
 	assert_between "$(share '^.ambiguous.*(early.*other|other.*early)')" 50 100
+}
+
+record_churn() {
+	CLASS=Churn start_jvm java -Xbatch -XX:+UseSerialGC "$@"
+	xperf record -e cpu-clock -p "$JVM" -- sh -c "until [ -s /tmp/perf-$JVM.map ]; do sleep 0.05; done
+		sleep 0.2; touch next; until [ -e late ]; do sleep 0.05; done"
+	end_jvm
+}
+
+@test "methods that are freed before any map has them are counted, and the suggested flags keep them" {
+	provoke 'before any map had them' -XX:-ClassUnloading record_churn
+	# shellcheck disable=SC2046
+	remedied record_churn $(grep -o -- '-XX:-[A-Za-z]*' provoked.err)
 }
 
 @test "files in the places of the trigger, the socket and the map are not used" {

@@ -21,7 +21,7 @@ setup() {
 }
 
 teardown() {
-	[[ ! -s pid ]] || rm -f "/tmp/perf-$(<pid).map" "/tmp/jit-$(<pid).dump"
+	[[ ! -s pid ]] || rm -f "/tmp/perf-$(<pid).map"
 }
 
 # find_python CONDITION: sets PYTHON to one whose minor version meets it.
@@ -59,6 +59,32 @@ assert_whole_stacks() {
 	remedied xperf script -i perf.data -G
 	remedied profile --call-graph unwind -- "$PYTHON" -X "$(grep -oP -- '-X \K\w+' provoked.err)"
 	assert_whole_stacks
+}
+
+@test "--python names a forked worker, and a parent that is killed" {
+	find_python '>= 12'
+	cat >forks.py <<-'END'
+		import os, time
+		def spin():
+		    end = time.process_time() + 0.15
+		    while time.process_time() < end: pass
+		def worker(): spin()
+		def parent(): spin()
+		child = os.fork()
+		print(os.getpid(), flush=True)
+		if not child:
+		    worker()
+		    os._exit(0)
+		parent()
+		os.wait()
+		os.kill(os.getpid(), 9)
+	END
+	# shellcheck disable=SC2016
+	xperf record -e cpu-clock --python -- sh -c '"$0" forks.py; true' "$PYTHON" >pids
+	xargs -I{} rm /tmp/perf-{}.map <pids
+	run -0 xperf report -i perf.data --folded
+	assert_contains "$output" py::worker
+	assert_contains "$output" py::parent
 }
 
 @test "an older Python is told to be too old, by report and by --python" {

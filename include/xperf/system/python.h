@@ -3,10 +3,7 @@
 
 #include <stdbool.h>
 
-enum {
-	XP_PYTHON_WITH_MAPS = 312,
-	XP_PYTHON_WITH_JITDUMP = 313,
-};
+#define XP_PYTHON_WITH_MAPS 312
 
 /* 312 for ".../python3.12" and ".../libpython3.12.so.1.0"; 0 if the name does not tell. */
 unsigned int xp_python_version(const char *path);
