@@ -1,6 +1,7 @@
 #include "fold.h"
 
 #include "xperf/base/text.h"
+#include "xperf/symbol/go_name.h"
 
 static bool label_matches(const struct xp_cell *label, const char *value, enum xp_match match)
 {
@@ -8,7 +9,7 @@ static bool label_matches(const struct xp_cell *label, const char *value, enum x
 
 	if (label->kind == XP_CELL_TEXT)
 		return match == XP_MATCH_PART ? strstr(label->text, value) != NULL
-					      : !strcmp(label->text, value);
+					      : xp_is_spelling_of(value, label->text);
 	return label->kind != XP_CELL_NONE && xp_parse_i64(value, &number) &&
 	       number == label->integer;
 }

@@ -116,8 +116,12 @@ void xp_machine_possible_owners(struct xp_machine *machine, const struct xp_loca
 void xp_machine_follow_generated(struct xp_machine *machine)
 {
 	XP_VEC_FOREACH(object, &machine->objects.all)
-		if (object->identity.kind == XP_BINARY_JIT && object->binary)
-			xp_binary_catch_up(object->binary);
+		if (object->identity.kind == XP_BINARY_JIT && object->binary &&
+		    xp_binary_catch_up(object->binary))
+			xp_notice(&machine->notices,
+				  "sampled code was replaced by other generated code: until they "
+				  "fade, "
+				  "its samples count for the function that took its address");
 	/* A process that had no map may have one now. */
 	XP_MAP_FOREACH_REVERSE(owner, &machine->generated)
 		if (!*owner)

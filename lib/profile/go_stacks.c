@@ -2,6 +2,7 @@
 
 #include "xperf/base/map.h"
 #include "xperf/symbol/frame_rule.h"
+#include "xperf/symbol/go_name.h"
 
 enum language {
 	NOT_ASKED,
@@ -30,14 +31,10 @@ bool xp_function_begins_go_stack(const char *name)
 	static const char *const firsts[] = { "runtime.goexit", "runtime.mstart", "runtime.rt0_go",
 					      "runtime.mcall", "runtime.morestack" };
 
-	for (size_t i = 0; i < XP_ARRAY_SIZE(firsts); i++) {
-		const size_t length = strlen(firsts[i]);
-
-		/* ELF symbols, and so the names in older recordings, have a suffix. */
-		if (!strncmp(name, firsts[i], length) &&
-		    (!name[length] || !strcmp(name + length, ".abi0")))
+	/* Older recordings store the names of ELF symbols. */
+	for (size_t i = 0; i < XP_ARRAY_SIZE(firsts); i++)
+		if (xp_is_spelling_of(name, firsts[i]))
 			return true;
-	}
 	return false;
 }
 

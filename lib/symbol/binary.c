@@ -41,6 +41,7 @@ void xp_binary_destroy(struct xp_binary *binary)
 	xp_error_destroy(binary->problem);
 	xp_error_destroy(binary->source_problem);
 	xp_address_ranges_deinit(&binary->supplied.ranges);
+	xp_map_deinit(&binary->supplied.given);
 	xp_vec_deinit(&binary->supplied.symbols);
 	xp_arena_deinit(&binary->supplied.arena);
 	pthread_mutex_destroy(&binary->supplied.lock);
@@ -130,6 +131,8 @@ static const struct xp_symbol *find_supplied(struct xp_binary *binary, uint64_t 
 	const struct xp_symbol *symbol =
 		index == XP_NOT_FOUND ? NULL : binary->supplied.symbols.items[index];
 
+	if (symbol && binary->identity.kind == XP_BINARY_JIT && binary->symbolizer->live)
+		*xp_map_get(&binary->supplied.given, offset) = symbol->linkage_name;
 	pthread_mutex_unlock(&binary->supplied.lock);
 	return symbol;
 }

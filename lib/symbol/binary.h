@@ -58,6 +58,9 @@ struct xp_binary {
 		struct xp_arena arena;
 		XP_VEC(struct xp_symbol *) symbols;
 		struct xp_address_ranges ranges;
+		/* With a live symbolizer: the names given out since it last caught up, by offset.
+		 */
+		XP_MAP(uint64_t, const char *) given;
 	} supplied;
 
 	/* Guards loading and every use of libelf and libdw. A table, once loaded, needs no lock. */

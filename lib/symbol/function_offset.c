@@ -6,6 +6,7 @@
 #include "binary.h"
 #include "demangle.h"
 #include "xperf/base/text.h"
+#include "xperf/symbol/go_name.h"
 
 enum match {
 	NO_MATCH,
@@ -22,6 +23,8 @@ static enum match match_of(const char *symbol, const char *name)
 		return EXACT;
 	if (rest && rest[0] == '@')
 		return OLDER_VERSION;
+	if (xp_is_spelling_of(symbol, name))
+		return DEMANGLED;
 	/* The cold part of a function has the same name, but nothing calls it. */
 	XP_AUTO_FREE char *plain = strstr(symbol, ".cold") ? NULL : xp_demangle(symbol);
 

@@ -151,8 +151,10 @@ void xp_go_collect_functions(const struct xp_go_table *table, struct xp_candidat
 					  &offset))
 			continue;
 		end = function.start + function.room;
+		/* Before Go 1.21, only ELF symbols tell the instances of a generic function apart.
+		 */
 		xp_vec_push(candidates, { function.start, size_of(table, &function), function.name,
-					  .rank = UINT8_MAX });
+					  .rank = strstr(function.name, "[...]") ? 0 : UINT8_MAX });
 	}
 }
 

@@ -113,12 +113,29 @@ struct xp_error *xp_binary_follow_dump(struct xp_binary *binary,
 	return NULL;
 }
 
-void xp_binary_catch_up(struct xp_binary *binary)
+static bool has_renamed_given(struct xp_binary *binary)
+{
+	bool renamed = false;
+
+	pthread_mutex_lock(&binary->supplied.lock);
+	XP_VEC_FOREACH(name, &binary->supplied.given) {
+		const uint32_t index = xp_address_ranges_find(
+			&binary->supplied.ranges, xp_map_key(&binary->supplied.given, name));
+
+		renamed |= strcmp(*name, binary->supplied.symbols.items[index]->linkage_name) != 0;
+	}
+	xp_map_clear(&binary->supplied.given);
+	pthread_mutex_unlock(&binary->supplied.lock);
+	return renamed;
+}
+
+bool xp_binary_catch_up(struct xp_binary *binary)
 {
 	pthread_mutex_lock(&binary->lock);
 	if (binary->loaded)
 		xp_follow_generated(binary);
 	pthread_mutex_unlock(&binary->lock);
+	return has_renamed_given(binary);
 }
 
 bool xp_symbolizer_is_live(const struct xp_symbolizer *symbolizer)

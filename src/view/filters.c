@@ -29,15 +29,15 @@ static struct xp_error *read_names(const char *path, struct xp_strings *names)
 	return NULL;
 }
 
-/* The length of the first name. A comma inside brackets belongs to a C++ or Rust name. */
+/* The length of the first name. A comma inside brackets belongs to a C++, Rust or Go name. */
 static size_t name_length(const char *list)
 {
 	size_t length = 0, depth = 0;
 
 	for (; list[length] && (depth || list[length] != ','); length++) {
-		if (strchr("<(", list[length]) && strpbrk(list + length, ">)"))
+		if (strchr("<([", list[length]) && strpbrk(list + length, ">)]"))
 			depth++;
-		else if (depth && strchr(">)", list[length]))
+		else if (depth && strchr(">)]", list[length]))
 			depth--;
 	}
 	return length;

@@ -8,6 +8,7 @@ BUILD=${XPERF_BUILD:-$ROOT/build}
 XPERF=$BUILD/xperf
 WORKLOADS=$BUILD/workloads
 TOOLS=$BUILD/tools
+GO_CACHE=$ROOT/build/go-cache # one for all suites
 CORPUS=${XPERF_CORPUS:-$ROOT/../shared/corpus}
 
 # A test file with a setup() of its own calls this first.

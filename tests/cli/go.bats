@@ -15,13 +15,13 @@ setup() {
 # build_go OUTPUT [OPTION...] [FILE]
 build_go() {
 	local output=$PWD/$1
-	(cd "$SOURCES" && GOCACHE=$BUILD/go-cache CGO_CFLAGS='-O2 -fno-omit-frame-pointer' \
+	(cd "$SOURCES" && GOCACHE=$GO_CACHE CGO_CFLAGS='-O2 -fno-omit-frame-pointer' \
 		"$GO" build -buildvcs=false -o "$output" "${@:2}")
 }
 
 build_with_c() {
 	require_command gcc
-	CGO_ENABLED=1 CC=gcc build_go "$@" .
+	CGO_ENABLED=1 CC=gcc build_go "$@"
 }
 
 # profile CALL_GRAPH PROGRAM MODE: leaves perf.data, and its folded stacks in `stacks`.
@@ -43,13 +43,16 @@ assert_whole() {
 	assert_lacks "$(<notices)" 'start of their thread'
 }
 
+# line_of KIND FILE
 line_of() {
-	grep -n "// the $1 line" "$SOURCES/shares.go" | cut -d: -f1
+	grep -n "// the $1 line" "$SOURCES/$2" | cut -d: -f1
 }
 
 # Compares the table of a stripped copy with what Go's own tool makes of the whole file.
 assert_table_is_read() {
 	local start size address addresses=() offsets=() shift
+	require_command llvm-strip
+	require_command llvm-addr2line
 	llvm-strip "${@:2}" "$1" -o bare
 	read -r start size < <(nm -S "$1" | awk '$4 == "main.burn" { print "0x" $1, "0x" $2 }')
 	shift=$((start - $(file_offset "$1" "$start")))
@@ -58,7 +61,7 @@ assert_table_is_read() {
 	done
 	assert_equal "$(names bare "${offsets[@]}" | tr '|' '\n' | grep -cx main.burn)" ${#offsets[@]}
 	names show=source bare "${offsets[@]}" | tr '|' '\n' | grep @ >frames
-	assert_contains "$(<frames)" "main.mix@shares.go:$(line_of inlined) main.burn@shares.go:$(line_of calling)"
+	assert_contains "$(<frames)" "main.mix@tiny.go:$(line_of inlined tiny.go) main.burn@tiny.go:$(line_of calling tiny.go)"
 	assert_equal "$(sed 's/ .*//; s/.*://' frames)" \
 		"$(llvm-addr2line -e "$1" "${addresses[@]}" | sed 's/ (.*//; s/.*://')"
 }
@@ -75,7 +78,7 @@ assert_table_is_read() {
 		assert_between "$(share "${callers}main.thirty;main.burn")" 20 40
 		assert_between "$(share "${callers}main.ten;main.burn")" 4 16
 		run -0 xperf report -i perf.data --no-children -g none -s srcline
-		assert_contains "$output" "shares.go:$(line_of inlined)"
+		assert_contains "$output" "shares.go:$(line_of inlined shares.go)"
 		assert_lacks "$output" 'is stripped'
 
 		# The very same samples, read with the whole file and then with a stripped copy.
@@ -106,7 +109,7 @@ assert_table_is_read() {
 
 @test "Go's stacks lead through calls of C and back" {
 	local mode
-	build_with_c program
+	build_with_c program .
 	for mode in unwind fp; do
 		profile $mode program cgo
 		assert_whole $mode
@@ -116,23 +119,25 @@ assert_table_is_read() {
 	assert_between "$(share ';main.main;.*;runtime.asmcgocall;(.*;)?in_c[; ]')" 90 100
 }
 
-@test "Go's table is found however the program was linked" {
-	require_command llvm-strip
-	require_command llvm-addr2line
-	require_command ld.lld
-	build_go plain shares.go
+@test "Go's table is found with or without section headers" {
+	build_go plain tiny.go
 	assert_table_is_read plain
 	assert_table_is_read plain --strip-sections
-	build_with_c pie -buildmode=pie -ldflags '-linkmode external -extldflags -fuse-ld=lld'
+}
+
+@test "Go's table is found in a position-independent program that lld linked" {
+	require_command ld.lld
+	build_with_c pie -buildmode=pie -ldflags '-linkmode external -extldflags -fuse-ld=lld' tiny.go
 	assert_table_is_read pie
-	build_with_c library.so -buildmode=c-shared
+}
+
+@test "Go's table is found in a shared library" {
+	build_with_c library.so -buildmode=c-shared tiny.go
 	assert_table_is_read library.so
 }
 
 @test "Go's table is read for the other architecture" {
-	require_command llvm-strip
-	require_command llvm-addr2line
-	GOARCH=$([[ $(uname -m) == x86_64 ]] && echo arm64 || echo amd64) build_go other shares.go
+	GOARCH=$([[ $(uname -m) == x86_64 ]] && echo arm64 || echo amd64) build_go other tiny.go
 	assert_table_is_read other
 }
 
@@ -146,9 +151,35 @@ assert_table_is_read() {
 		matching -Ev '^whole runtime.goexit;runtime.main;main.main;main.outer(;main.large(;main.leaf)?)?$')"
 }
 
-@test "a stripped Go function can be probed by name" {
+@test "Go's functions are chosen by the names of their symbols too, and generic ones keep those" {
+	local name
+	build_go program names.go
+	profile fp program -
+	for name in crypto/md5.block crypto/md5.block.abi0 $(nm program | grep -o 'main.sum\[.*'); do
+		assert_equal "$(xperf report -i perf.data --json --no-children -s sym -S "$name" |
+			jq -r '.events[0].rows[].sym')" "${name%.abi0}"
+		assert_contains "$(xperf script -i perf.data -G -F ip,sym -S "$name")" "${name%.abi0}"
+	done
+	assert_contains "$(xperf annotate -i perf.data --stdio crypto/md5.block.abi0)" md5block
+}
+
+@test "with frame pointers, only a Go function without a frame is said to hide its caller" {
+	build_go program -ldflags '-s -w' names.go
+	profile fp program -
+	assert_contains "$(<notices)" 'skip the caller'
 	build_go program -ldflags '-s -w' shares.go
-	assert_contains "$(xperf probe -x program -F 'main.*')" main.sixty
+	profile fp program shares
+	assert_lacks "$(<notices)" 'skip the caller'
+}
+
+@test "a Go function is probed by the name that a report shows, stripped or not" {
+	build_go program names.go
+	strip program -o stripped
+	assert_contains "$(xperf probe -x stripped -F 'main.*')" main.hash
+	require_event uprobe:program:main.hash
+	assert_equal "$(xperf stat -x, --log-fd 1 -e uprobe:stripped:main.hash ./stripped | cut -d, -f1)" 40
+	assert_equal "$(xperf stat -x, --log-fd 1 -e uprobe:program:crypto/md5.block ./program | cut -d, -f1)" \
+		"$(xperf stat -x, --log-fd 1 -e uprobe:program:crypto/md5.block.abi0 ./program | cut -d, -f1)"
 }
 
 @test "promtool, as Debian strips it, is named" {

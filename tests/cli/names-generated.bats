@@ -71,6 +71,10 @@ top_shows() {
 	tail -n 12 frames | grep -q "% .* $1\$"
 }
 
+has_frames() {
+	(($(grep -c '^# Frame' frames) >= $1))
+}
+
 @test "top follows a map as it appears, grows, is rewritten and is replaced" {
 	mkfifo go
 	# shellcheck disable=SC2016
@@ -84,6 +88,10 @@ top_shows() {
 	wait_until top_shows '0x[0-9a-f]*'
 	echo "$code 40 appeared" >"$map"
 	wait_until top_shows appeared
+	echo "3000 10 unsampled"$'\n'"3000 10 reused" >>"$map"
+	shown=$(grep -c '^# Frame' frames)
+	wait_until has_frames $((shown + 3))
+	assert_lacks "$(cat frames notices)" 'was replaced'
 	echo "$code 40 appended" >>"$map"
 	wait_until top_shows appended
 	# In place and longer, with no moment at which the file is shorter.
@@ -98,6 +106,7 @@ top_shows() {
 	finish "$workload"
 	finish "$PID"
 	remove_maps
+	assert_contains "$(cat frames notices)" 'sampled code was replaced'
 	[[ $(<notices) != *"generated code needs"* ]]
 }
 

@@ -42,7 +42,7 @@ build_shop() {
 
 build_go() {
 	require_command go
-	GOCACHE=$BUILD/go-cache go build -o growing "$SOURCES/growing.go"
+	GOCACHE=$GO_CACHE go build -o growing "$SOURCES/growing.go"
 }
 
 @test "an event is added, listed, recorded by both tools and removed" {

@@ -105,7 +105,7 @@ follow() {
 
 @test "the guide: Go" {
 	require_command go
-	GOCACHE=$BUILD/go-cache go build -ldflags '-s -w' -o shares "$ROOT/tests/workloads/go/shares.go"
+	GOCACHE=$GO_CACHE go build -ldflags '-s -w' -o shares "$ROOT/tests/workloads/go/shares.go"
 	printf '#!/bin/sh\nexec ./shares shares\n' >app
 	follow 'How do I profile Go?'
 	assert_matches "$output" 'main\.burn +shares\.go:[0-9]+.*main\.sixty'

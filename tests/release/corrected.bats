@@ -149,3 +149,14 @@ teardown() {
 	run -0 released diff -s pid --fail-above 5 10.data 20.data
 	run -1 xperf diff -s pid --fail-above 5 10.data 20.data
 }
+
+@test "Go's functions in assembly lose the suffix of their symbols, as a stripped program has none" {
+	require_command go
+	require_perf_events
+	GOCACHE=$GO_CACHE go build -o names "$ROOT/tests/workloads/go/names.go"
+	xperf record -q --no-symbols -e cpu-clock:u ./names
+	local command=(report -i perf.data --json -s sym -S crypto/md5.block.abi0)
+	local row='.events[0].rows[] | "\(.sym) \(.samples)"'
+	assert_equal "$(xperf "${command[@]}" | jq -r "$row" | sed 's/ /.abi0 /')" \
+		"$(released "${command[@]}" | jq -r "$row")"
+}

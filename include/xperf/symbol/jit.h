@@ -104,5 +104,5 @@ bool xp_symbolizer_is_live(const struct xp_symbolizer *symbolizer);
 /* Follows a dump as well. The binary is the generated code of the process that mapped it. */
 XP_MUST_USE struct xp_error *xp_binary_follow_dump(struct xp_binary *binary,
 						   const struct xp_binary_identity *mapped);
-/* Takes in what the process has written since. */
-void xp_binary_catch_up(struct xp_binary *binary);
+/* Takes in what the process has written since. True if that renames code that was looked up. */
+bool xp_binary_catch_up(struct xp_binary *binary);

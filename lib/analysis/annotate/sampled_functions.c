@@ -3,6 +3,7 @@
 #include "xperf/base/text.h"
 #include "xperf/event/mem_time.h"
 #include "xperf/profile/access.h"
+#include "xperf/symbol/go_name.h"
 
 static enum xp_stall_position stall_of(const struct xp_recorded_event *event,
 				       const struct xp_bucket *bucket)
@@ -72,7 +73,8 @@ typedef bool function_test(const struct xp_sampled_function *function, const cha
 
 static bool is_called(const struct xp_sampled_function *function, const char *name)
 {
-	return !strcmp(function->name, name) || !strcmp(function->symbol->linkage_name, name);
+	return xp_is_spelling_of(name, function->name) ||
+	       !strcmp(function->symbol->linkage_name, name);
 }
 
 /* Such as name.isra.0 and name.cold. */

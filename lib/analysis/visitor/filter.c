@@ -1,6 +1,7 @@
 #include "state.h"
 #include "xperf/base/text.h"
 #include "xperf/profile/wall.h"
+#include "xperf/symbol/go_name.h"
 
 struct xp_error *xp_visitor_prepare_filters(struct xp_visitor_state *state)
 {
@@ -93,7 +94,7 @@ void xp_visitor_judge_frame(const struct xp_filter_options *filters,
 	known->chosen = allows_object(&filters->dsos, frame) && (!filters->hide_unnamed || name) &&
 			(!filters->symbol_part || (name && strstr(name, filters->symbol_part)));
 	known->listed =
-		!filters->symbols.count || (name && xp_strings_contain(&filters->symbols, name));
+		!filters->symbols.count || (name && xp_spellings_contain(&filters->symbols, name));
 }
 
 static struct xp_frame judged_frame(struct xp_visitor *visitor)

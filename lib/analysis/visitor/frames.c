@@ -2,6 +2,7 @@
 #include "state.h"
 #include "xperf/base/text.h"
 #include "xperf/profile/runtimes.h"
+#include "xperf/symbol/go_name.h"
 #include "xperf/symbol/source.h"
 #include "xperf/system/python.h"
 
@@ -93,7 +94,7 @@ static struct xp_known_frame name_frame(struct xp_visitor *visitor, struct xp_fr
 		.is_python_function = symbol && xp_is_python_function(name),
 		.in_libc = xp_skip_prefix(object->name, "libc."),
 		.in_user_code = object->level == '.',
-		.stops_chain = name && xp_strings_contain(&options->stop_symbols, name),
+		.stops_chain = name && xp_spellings_contain(&options->stop_symbols, name),
 	};
 
 	add_functions(&named, binary, key.offset, name);
