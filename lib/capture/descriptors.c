@@ -49,8 +49,9 @@ static struct xp_error *open_descriptor(struct opener *opener, struct xp_live_ev
 	struct xp_attr attr = event->attr;
 	struct xp_open_result result;
 
-	/* Unwinding goes on by these where Go has switched stacks. They are not stored. */
-	if (event->to_unwind && attr.type != PERF_TYPE_TRACEPOINT)
+	/* They are not stored. The kernel's walk makes a sample take 2.5 to 5 times as long. */
+	if (opener->request->options.has_go && event->to_unwind &&
+	    attr.type != PERF_TYPE_TRACEPOINT)
 		attr.exclude_callchain_user = 0;
 	where.attr = &attr;
 	where.name = evsel->name;

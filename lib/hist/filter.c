@@ -1,7 +1,7 @@
 #include "fold.h"
 
 #include "xperf/base/text.h"
-#include "xperf/symbol/go_name.h"
+#include "xperf/symbol/go.h"
 
 static bool label_matches(const struct xp_cell *label, const char *value, enum xp_match match)
 {

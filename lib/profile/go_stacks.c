@@ -2,7 +2,7 @@
 
 #include "xperf/base/map.h"
 #include "xperf/symbol/frame_rule.h"
-#include "xperf/symbol/go_name.h"
+#include "xperf/symbol/go.h"
 
 enum language {
 	NOT_ASKED,

@@ -8,8 +8,6 @@
 
 /* Ends a chain at the function with which Go began the stack. False if it has none. */
 bool xp_chain_end_go_stack(struct xp_chain *chain);
-/* Whether its last frame is in a Go program, and is no such function. */
-bool xp_chain_ends_within_go(struct xp_chain *chain);
 /* Whether it was cut where C calls Go: newer versions make a record there that has no address. */
 bool xp_chain_is_at_go_callback(struct xp_chain *chain);
 void xp_go_stacks_destroy(struct xp_go_stacks *stacks);

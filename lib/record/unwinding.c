@@ -23,6 +23,7 @@ struct unwinding {
 	struct entries entries;
 	XP_MAP(uint32_t, struct sleep) sleeps; /* by thread, from its wake-up until it runs */
 	uint64_t unwound;
+	uint64_t without_goroutine; /* for want of frame pointers */
 	struct xp_cuts cuts;
 };
 
@@ -126,6 +127,14 @@ static bool take_sleep(struct unwinding *unwinding, uint32_t tid, const struct x
 	return follows;
 }
 
+static bool has_frame_pointers(const struct xp_sample *sample)
+{
+	for (size_t i = 0; i < sample->callchain.count; i++)
+		if (sample->callchain.items[i] == PERF_CONTEXT_USER)
+			return true;
+	return false;
+}
+
 static void unwind(struct xp_rewriter *rewriter, const struct xp_resolved_record *original,
 		   struct xp_rewritten_sample *out)
 {
@@ -148,6 +157,9 @@ static void unwind(struct xp_rewriter *rewriter, const struct xp_resolved_record
 		unwinding->chain.cut = XP_CUT_SHORTENED;
 	out->sample.callchain = stored_chain(unwinding, &original->sample);
 	unwinding->unwound++;
+	unwinding->without_goroutine += !unwinding->chain.cut &&
+					!has_frame_pointers(&original->sample) &&
+					xp_chain_ends_within_go(&unwinding->chain);
 	/* The notice that unwinding fell behind covers those that were shortened. */
 	if (unwinding->chain.cut && unwinding->chain.cut != XP_CUT_SHORTENED &&
 	    event->attr.exclude_callchain_user)
@@ -169,6 +181,12 @@ static void report(struct xp_rewriter *rewriter, uint64_t dropped)
 			  "unwinding fell behind: %" PRIu64 " stacks were shortened and %" PRIu64
 			  " samples dropped; sample less often",
 			  (uint64_t)unwinding->shortened, dropped);
+	if (unwinding->without_goroutine * 100 > unwinding->unwound)
+		xp_notice(rewriter->notices,
+			  "%.1f%% of the stacks begin where Go switched stacks, and lack the "
+			  "goroutine's callers; record with -g",
+			  100.0 * (double)unwinding->without_goroutine /
+				  (double)unwinding->unwound);
 	if (unwinding->unwound)
 		xp_cuts_explain(&unwinding->cuts, unwinding->unwound,
 				&unwinding->chain.machine->objects, rewriter->notices);

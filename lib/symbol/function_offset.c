@@ -6,7 +6,7 @@
 #include "binary.h"
 #include "demangle.h"
 #include "xperf/base/text.h"
-#include "xperf/symbol/go_name.h"
+#include "xperf/symbol/go.h"
 
 enum match {
 	NO_MATCH,

@@ -5,6 +5,7 @@
 #include "go_table.h"
 
 #include "search.h"
+#include "xperf/symbol/go.h"
 
 enum {
 	MAGIC_1_18 = 0xfff0, /* the low half; the other is all ones */
@@ -223,6 +224,13 @@ static bool has_go_note(const struct xp_image *image)
 static bool may_be_go(const struct xp_image *image)
 {
 	return image->has_made_up_sections || xp_image_has_go_sections(image) || has_go_note(image);
+}
+
+bool xp_file_may_be_go(const char *path)
+{
+	XP_AUTO_IMAGE struct xp_image *image = NULL;
+
+	return xp_succeeded(xp_image_open_unmapped(path, &image)) && may_be_go(image);
 }
 
 bool xp_binary_peek_go(const struct xp_binary *binary, bool *is_go)

@@ -1,6 +1,8 @@
 #include "live/runtimes.h"
 
 #include "xperf/base/text.h"
+#include "xperf/symbol/go.h"
+#include "xperf/system/program.h"
 #include "xperf/system/python.h"
 
 static void see_mapping(void *context, const struct xp_mmap_record *mmap)
@@ -39,6 +41,21 @@ static struct xp_error *plan_python(struct xp_live_options *options, bool has_co
 	return NULL;
 }
 
+static bool has_go(const struct xp_target *target, const struct xp_invocation *invocation)
+{
+	XP_AUTO_FREE char *command = invocation->argc ? xp_program_find(invocation->argv[0]) : NULL;
+	pid_t asked = 0;
+
+	XP_VEC_FOREACH(task, &target->tasks) {
+		XP_AUTO_FREE char *program = xp_format("/proc/%d/exe", task->pid);
+
+		if (task->pid != asked && xp_file_may_be_go(program))
+			return true;
+		asked = task->pid;
+	}
+	return command && xp_file_may_be_go(command);
+}
+
 struct xp_error *xp_runtimes_plan(struct xp_runtimes *runtimes, struct xp_live_options *options,
 				  const struct xp_target *target, struct xp_invocation *invocation)
 {
@@ -52,6 +69,9 @@ struct xp_error *xp_runtimes_plan(struct xp_runtimes *runtimes, struct xp_live_o
 	runtimes->wants_python = options->python && is_chosen;
 	options->capture.sees_mapping = is_chosen ? see_mapping : NULL;
 	options->capture.context = runtimes;
+	options->capture.has_go =
+		options->capture.sampling.call_graph.mode == XP_CALL_GRAPH_UNWIND &&
+		has_go(target, invocation);
 	return NULL;
 }
 

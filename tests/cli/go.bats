@@ -2,6 +2,7 @@
 # Go programs, whose names, lines and frames come from their own table. XPERF_GO names another `go`.
 
 load common
+load record
 load symbols
 
 SOURCES=$ROOT/tests/workloads/go
@@ -117,6 +118,25 @@ assert_table_is_read() {
 		assert_between "$(share ';main.main;.*;main._Cfunc_in_c;.*;in_c [0-9]+$')" 1 80
 	done
 	assert_between "$(share ';main.main;.*;runtime.asmcgocall;(.*;)?in_c[; ]')" 90 100
+}
+
+@test "unwind takes frame pointers only for a Go program, and says what their absence costs" {
+	require_perf_events
+	build_with_c program .
+	local record=(xperf record -e cpu-clock:u -F 2000)
+	run -0 "${record[@]}" --call-graph unwind env ./program cgo
+	assert_contains "$output" "lack the goroutine's callers; record with -g"
+	run -0 "${record[@]}" -g env ./program cgo
+	assert_lacks "$output" goroutine
+	xperf report -i perf.data --folded >stacks
+	assert_between "$(share ';main.main;.*;in_c[; ]')" 90 100
+
+	in_background ./program endless
+	wait_until test "/proc/$PID/exe" -ef program
+	run -0 "${record[@]}" --call-graph unwind -p "$PID" sleep 1
+	assert_lacks "$output" goroutine
+	xperf report -i perf.data --folded >stacks
+	assert_between "$(share ';main.main;.*;main._Cfunc_in_c;')" 80 100
 }
 
 @test "Go's table is found with or without section headers" {

@@ -38,6 +38,8 @@ struct xp_capture_options {
 	bool no_loss_totals;	 /* at the end: the stream may not all go to one file */
 	bool exclude_self;	 /* from tracepoints */
 	bool no_build_ids;	 /* of the kernel and its modules */
+	/* Also take frame pointers with `unwind`: they lead on where Go has switched stacks. */
+	bool has_go;
 	/* What is left out of the records of what exists already. */
 	bool skip_tasks, skip_mappings, skip_cgroups;
 	/* Unless NULL, it is told of each mapping of user code as the stream yields it. */

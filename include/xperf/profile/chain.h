@@ -67,6 +67,8 @@ static inline bool xp_event_may_hide_callers(const struct xp_recorded_event *eve
 
 /* Whether a goroutine, a thread of Go's runtime or its scheduler begins a stack with it. */
 bool xp_function_begins_go_stack(const char *name);
+/* Whether its last frame is in a Go program, and is no such function. */
+bool xp_chain_ends_within_go(struct xp_chain *chain);
 
 /* The state and the time are those that the machine is asked with. */
 void xp_chain_resolve(struct xp_chain *chain, const struct xp_recorded_event *event,

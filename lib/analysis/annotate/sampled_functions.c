@@ -3,7 +3,7 @@
 #include "xperf/base/text.h"
 #include "xperf/event/mem_time.h"
 #include "xperf/profile/access.h"
-#include "xperf/symbol/go_name.h"
+#include "xperf/symbol/go.h"
 
 static enum xp_stall_position stall_of(const struct xp_recorded_event *event,
 				       const struct xp_bucket *bucket)

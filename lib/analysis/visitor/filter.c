@@ -1,7 +1,7 @@
 #include "state.h"
 #include "xperf/base/text.h"
 #include "xperf/profile/wall.h"
-#include "xperf/symbol/go_name.h"
+#include "xperf/symbol/go.h"
 
 struct xp_error *xp_visitor_prepare_filters(struct xp_visitor_state *state)
 {

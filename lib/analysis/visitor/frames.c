@@ -2,7 +2,7 @@
 #include "state.h"
 #include "xperf/base/text.h"
 #include "xperf/profile/runtimes.h"
-#include "xperf/symbol/go_name.h"
+#include "xperf/symbol/go.h"
 #include "xperf/symbol/source.h"
 #include "xperf/system/python.h"
 

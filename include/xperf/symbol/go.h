@@ -1,9 +1,12 @@
-/* ELF symbols add ".abi0" to the names that Go's table has for its functions in assembly. */
+/* What other modules need to know about Go programs. */
 #pragma once
 
 #include "xperf/base/text.h"
 
-/* Whether `spelling` is the name, with or without that suffix. */
+/* Looks only at its headers. False if it cannot be read. */
+bool xp_file_may_be_go(const char *path);
+
+/* The name itself, or with the ".abi0" that ELF symbols add to Go's functions in assembly. */
 static inline bool xp_is_spelling_of(const char *spelling, const char *name)
 {
 	const char *rest = xp_skip_prefix(spelling, name);
