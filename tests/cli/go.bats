@@ -124,10 +124,8 @@ assert_table_is_read() {
 	require_perf_events
 	build_with_c program .
 	local record=(xperf record -e cpu-clock:u -F 2000)
-	run -0 "${record[@]}" --call-graph unwind env ./program cgo
-	assert_contains "$output" "lack the goroutine's callers; record with -g"
-	run -0 "${record[@]}" -g env ./program cgo
-	assert_lacks "$output" goroutine
+	provoke 'begin where Go switched stacks' 'record with -g' "${record[@]}" --call-graph unwind env ./program cgo
+	remedied "${record[@]}" -g env ./program cgo
 	xperf report -i perf.data --folded >stacks
 	assert_between "$(share ';main.main;.*;in_c[; ]')" 90 100
 

@@ -381,6 +381,10 @@ build_go() {
 	TRACEFS_PATH=$PWD/none run -125 xperf stat -e uretprobe:growing:main.descend ./growing
 	offset=$(xperf stat --dry-run -e uprobe:growing:main.descend true | jq -r .config2)
 	strip growing
+	assert_equal "$(hits -e "uretprobe:growing:main.descend,uretprobe:growing:$offset" ./growing)" '80 80'
+	# Without Go's table, nothing tells where the function ends.
+	printf none | dd of=growing conv=notrunc status=none bs=1 \
+		seek=$((0x$(objdump -h growing | awk '$2 == ".gopclntab" { print $6 }')))
 	run -125 xperf stat -e "uretprobe:growing:$offset" ./growing
 	assert_contains "$output" "would kill a Go program"
 }
