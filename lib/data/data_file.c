@@ -54,7 +54,7 @@ struct xp_error *xp_data_file_init(struct xp_data_file *file, const char *path, 
 
 	XP_AUTO_CLOSE int fd = xp_take_fd(&file->fd);
 
-	file->modified = status.st_mtime;
+	file->modified = status.st_mtim;
 	file->status = status;
 	return map_file(file, fd, (size_t)status.st_size);
 }

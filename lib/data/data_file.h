@@ -10,7 +10,7 @@ struct xp_data_file {
 	char *name;
 	uint64_t at;  /* how far it has been consumed */
 	uint64_t end; /* where its records end; UINT64_MAX for a pipe */
-	time_t modified;
+	struct timespec modified;
 	/* A regular file: */
 	const uint8_t *map;
 	size_t size;

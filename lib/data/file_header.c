@@ -183,7 +183,8 @@ struct xp_error *xp_file_header_read(struct xp_data_file *file, struct xp_record
 	xp_cursor_read(&start, &header, sizeof(header));
 	if (start.overrun)
 		return bad_header(file, "header");
-	recording->file.modified = file->modified;
+	recording->file.modified = file->modified.tv_sec;
+	recording->file.modified_nsec = file->modified.tv_nsec;
 	if (header.size == sizeof(header)) {
 		recording->file.pipe = true;
 		xp_data_file_consume(file, sizeof(header));

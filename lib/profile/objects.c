@@ -3,14 +3,19 @@
 
 #include <inttypes.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/utsname.h>
 
+#include "xperf/base/io.h"
 #include "xperf/base/text.h"
 #include "xperf/system/jvm.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
 /* A recording's two clocks were not read at the same instant. */
 #define CLOCK_SLACK_NS (2 * XP_NS_PER_MS)
+#define FILE_TIME_SLACK_NS (20 * XP_NS_PER_MS) /* file times go by the tick */
+/* The kernel uses only the lower half of a generation. */
+#define EARLIER_CONTENTS (UINT64_C(1) << 63)
 
 /* The object's strings are copied. */
 static void add_object(struct xp_objects *objects, struct xp_object object)
@@ -59,6 +64,7 @@ void xp_objects_deinit(struct xp_objects *objects)
 	xp_map_deinit(&objects->latest);
 	xp_map_deinit(&objects->members);
 	xp_member_search_deinit(&objects->member_search);
+	xp_map_deinit(&objects->written_ns);
 	xp_map_deinit(&objects->jvms);
 	xp_stored_deinit(&objects->stored);
 }
@@ -259,6 +265,97 @@ static struct xp_archive_member member_of(struct xp_objects *objects,
 						       mmap->path, (pid_t)mmap->pid, mmap->offset));
 }
 
+/* A path that is listed with two ids was rebuilt during the run: neither id is sure, so none is. */
+static struct xp_build_id listed_build_id(struct xp_objects *objects, const char *path)
+{
+	while (objects->listed_count < objects->recording->binaries.count) {
+		const struct xp_recorded_binary *binary =
+			&objects->recording->binaries.items[objects->listed_count++];
+		const struct xp_build_id id = binary->build_id;
+
+		if (binary->cpumode == PERF_RECORD_MISC_GUEST_KERNEL ||
+		    binary->cpumode == PERF_RECORD_MISC_GUEST_USER)
+			continue;
+		const bool is_vmlinux = binary->cpumode == PERF_RECORD_MISC_KERNEL &&
+					strstr(xp_path_basename(binary->path), "vmlinux");
+		const uint32_t index = xp_strpool_intern(&objects->listed_paths,
+							 is_vmlinux ? KERNEL_NAME : binary->path);
+
+		if (index == objects->listed_ids.count)
+			xp_vec_push(&objects->listed_ids, id);
+		else if (!xp_build_id_equal(&objects->listed_ids.items[index], &id))
+			objects->listed_ids.items[index].size = 0;
+	}
+	const uint32_t index = xp_strpool_find(&objects->listed_paths, path);
+
+	return index == XP_NOT_FOUND ? (struct xp_build_id){ 0 } : objects->listed_ids.items[index];
+}
+
+/* A pipe is taken to be recorded just now. File times are cut to seconds, so round up. */
+static uint64_t recording_end_ns(const struct xp_recording *recording)
+{
+	const time_t end = recording->file.modified ? recording->file.modified : time(NULL);
+
+	return ((uint64_t)end + 1) * XP_NS_PER_SEC;
+}
+
+static bool is_of_this_host(const struct xp_recording *recording)
+{
+	struct utsname system;
+
+	return recording->env.hostname && !uname(&system) &&
+	       !strcmp(recording->env.hostname, system.nodename);
+}
+
+/* Rounded down, where recording_end_ns() rounds up. */
+static uint64_t earliest_end_ns(const struct xp_recording *recording)
+{
+	return recording_end_ns(recording) - XP_NS_PER_SEC +
+	       (uint64_t)recording->file.modified_nsec;
+}
+
+/* The latest time of day that a record can be of: the file was written after its last sample. */
+static uint64_t latest_time_of_day(const struct xp_recording *recording, uint64_t time)
+{
+	const uint64_t end = recording->file.modified_nsec ? earliest_end_ns(recording)
+							   : recording_end_ns(recording);
+	const uint64_t last = recording->last_sample_time;
+
+	return time_of_day(recording, time)
+		       ?: end + FILE_TIME_SLACK_NS - (last - XP_MIN(time, last));
+}
+
+/* When the mapped inode was last written, if that was before the recording ended; else 0. */
+static uint64_t written_ns(const struct xp_recording *recording, const struct xp_mmap_record *mmap)
+{
+	struct stat status;
+
+	if (!is_of_this_host(recording) || stat(mmap->path, &status) ||
+	    status.st_ino != mmap->inode)
+		return 0;
+	return xp_timespec_ns(status.st_mtim) <= earliest_end_ns(recording)
+		       ? xp_timespec_ns(status.st_mtim)
+		       : 0;
+}
+
+/* cp keeps the inode, so only times tell its earlier contents from those whose id perf lists. */
+static void note_rewriting(struct xp_objects *objects, const struct xp_mmap_record *mmap,
+			   uint64_t time, struct xp_object *object)
+{
+	if (mmap->build_id.size || !time || !listed_build_id(objects, mmap->path).size)
+		return;
+	const struct xp_file_offset file = { xp_strpool_copy(&objects->names, mmap->path),
+					     mmap->inode, 0 };
+	const uint64_t mapped_ns = latest_time_of_day(objects->recording, time);
+
+	if (mapped_ns >=
+	    *xp_map_get_or_add(&objects->written_ns, file, written_ns(objects->recording, mmap)))
+		return;
+	object->replaced = true;
+	object->identity.mapped_ns = mapped_ns;
+	object->identity.inode_generation |= EARLIER_CONTENTS;
+}
+
 static struct xp_mapping map_file(struct xp_objects *objects, const struct xp_mmap_record *mmap,
 				  struct xp_object object)
 {
@@ -309,6 +406,7 @@ struct xp_mapping xp_objects_map(struct xp_objects *objects, const struct xp_mma
 		return map_range(mmap->start, mmap->size, -mmap->start,
 				 intern_object(objects, object));
 	object.has_symbols = mmap->path[0] == '/';
+	note_rewriting(objects, mmap, time, &object);
 	return map_file(objects, mmap, object);
 }
 
@@ -327,48 +425,6 @@ struct xp_mapping xp_objects_map_ksymbol(struct xp_objects *objects,
 	return map_range(symbol->address, symbol->size, -symbol->address, index);
 }
 
-/* A path that is listed with two ids was rebuilt during the run: neither id is sure, so none is. */
-static struct xp_build_id listed_build_id(struct xp_objects *objects, const char *path)
-{
-	while (objects->listed_count < objects->recording->binaries.count) {
-		const struct xp_recorded_binary *binary =
-			&objects->recording->binaries.items[objects->listed_count++];
-		const struct xp_build_id id = binary->build_id;
-
-		if (binary->cpumode == PERF_RECORD_MISC_GUEST_KERNEL ||
-		    binary->cpumode == PERF_RECORD_MISC_GUEST_USER)
-			continue;
-		const bool is_vmlinux = binary->cpumode == PERF_RECORD_MISC_KERNEL &&
-					strstr(xp_path_basename(binary->path), "vmlinux");
-		const uint32_t index = xp_strpool_intern(&objects->listed_paths,
-							 is_vmlinux ? KERNEL_NAME : binary->path);
-
-		if (index == objects->listed_ids.count)
-			xp_vec_push(&objects->listed_ids, id);
-		else if (!xp_build_id_equal(&objects->listed_ids.items[index], &id))
-			objects->listed_ids.items[index].size = 0;
-	}
-	const uint32_t index = xp_strpool_find(&objects->listed_paths, path);
-
-	return index == XP_NOT_FOUND ? (struct xp_build_id){ 0 } : objects->listed_ids.items[index];
-}
-
-/* A pipe is taken to be recorded just now. File times are cut to seconds, so round up. */
-static uint64_t recording_end_ns(const struct xp_recording *recording)
-{
-	const time_t end = recording->file.modified ? recording->file.modified : time(NULL);
-
-	return ((uint64_t)end + 1) * XP_NS_PER_SEC;
-}
-
-static bool is_of_this_host(const struct xp_recording *recording)
-{
-	struct utsname system;
-
-	return recording->env.hostname && !uname(&system) &&
-	       !strcmp(recording->env.hostname, system.nodename);
-}
-
 static void take_listed_id(struct xp_objects *objects, struct xp_object *object)
 {
 	struct xp_binary_identity *identity = &object->identity;
@@ -380,9 +436,9 @@ static void take_listed_id(struct xp_objects *objects, struct xp_object *object)
 		listed_build_id(objects, is_second_vdso ? "[vdso32]" : identity->path);
 
 	/* The later file's mapping may be yet to come, or it may never have run. */
-	if (id.size && identity->inode && !object->replaced && objects->symbolizer &&
+	if (id.size && identity->inode && !object->replaced &&
 	    is_of_this_host(objects->recording) &&
-	    xp_was_replaced_by(objects->symbolizer, identity, &id))
+	    xp_was_replaced_by(identity, &id, earliest_end_ns(objects->recording)))
 		identity->successor = id;
 	else
 		*(object->replaced ? &identity->successor : &identity->build_id) = id;

@@ -147,16 +147,14 @@ static const char *difference(const struct xp_binary *binary, const struct xp_im
 	return NULL;
 }
 
-bool xp_was_replaced_by(const struct xp_symbolizer *symbolizer,
-			const struct xp_binary_identity *identity, const struct xp_build_id *id)
+bool xp_was_replaced_by(const struct xp_binary_identity *identity, const struct xp_build_id *id,
+			uint64_t end_ns)
 {
 	struct stat status;
 
-	/* The recording's end was rounded up, by as much as a second. */
-	if (symbolizer->options.symfs || stat(identity->path, &status) ||
+	if (stat(identity->path, &status) ||
 	    xp_pack32(major(status.st_dev), minor(status.st_dev)) != identity->device ||
-	    status.st_ino == identity->inode ||
-	    xp_timespec_ns(status.st_ctim) + XP_NS_PER_SEC > identity->recorded_ns)
+	    status.st_ino == identity->inode || xp_timespec_ns(status.st_ctim) > end_ns)
 		return false;
 	const struct xp_build_id present = xp_build_id_of_file(identity->path);
 

@@ -264,6 +264,28 @@ assert_stubs() {
 	assert_between "$(named first --symfs root)" 50 100000
 }
 
+@test "nor do they if the second is copied over the first, or never runs" {
+	require_perf
+	for name in first second; do
+		gcc -O2 -no-pie -Wl,--build-id -Dburn=$name burn.c main.c -o $name
+	done
+	install -D first "root/$PWD/program"
+	for change in 'cp second program' 'cp second new; mv new program'; do
+		cp first program
+		perf record -q -N -e cpu-clock:u -F 2000 -k monotonic sh -c "./program; sleep 0.1; $change"
+		provoke 'is not what was recorded' --symfs xperf report -i perf.data --stdio -d program
+		assert_lacks "$(<provoked)" second
+		assert_equal "$(rows sym -d program --symfs root)" first
+	done
+	# Without a clock, times are counted back from that of the recording's file, which is set here.
+	cp first program
+	perf record -q -N -e cpu-clock:u -F 2000 sh -c './program; sleep 0.3; cp second program; ./program'
+	later=$(xperf script -i perf.data -F pid,ip,dso | awk '/program/ { n[$1]++; last = $1 } END { print n[last] }')
+	ran=$(xperf script -i perf.data -F time --show-mmap-events | awk '/program/ { at = $1 } END { printf "%.3f", $1 - at }')
+	touch -d "@$(stat -c %.3Y program | awk -v ran="$ran" '{ printf "%.3f1", $1 + ran + 0.1 }')" perf.data
+	assert_between "$(xperf script -i perf.data -F ip,sym | grep -c second)" $((later / 2)) "$later"
+}
+
 @test "a missing dwz file is said, and putting it back brings the inline frames" {
 	require_command dwz
 	gcc -O2 -g burn.c main.c -o program
@@ -273,6 +295,7 @@ assert_stubs() {
 	mv shared.debug away
 	provoke 'its shared debug file (dwz) is missing' "put it at $PWD/shared.debug" xperf report -i perf.data --folded
 	assert_lacks "$(<provoked)" ';inner'
+	provoke 'its shared debug file (dwz) is missing' 'put it at' xperf annotate -i perf.data --stdio burn
 	mv away shared.debug
 	remedied xperf report -i perf.data --folded
 	assert_contains "$(<remedied)" ';burn;inner'

@@ -80,8 +80,9 @@ struct xp_recording {
 	/* The rest is set by reading, and is final once the stream has ended. */
 	struct {
 		bool pipe, directory;
-		bool counts_only; /* written by `stat record` */
-		time_t modified;  /* 0 for a pipe */
+		bool counts_only;   /* written by `stat record` */
+		time_t modified;    /* 0 for a pipe */
+		long modified_nsec; /* 0 too where a copy has kept only the seconds */
 		uint64_t data_offset, data_size;
 		uint32_t compression_level, compression_ratio;
 		uint64_t features[XP_FEATURE_BITS / 64];

@@ -80,6 +80,7 @@ struct xp_objects {
 	XP_MAP(struct xp_file_place, uint32_t) latest; /* the object that last appeared there */
 	XP_MAP(struct xp_file_offset, struct xp_archive_member) members;
 	struct xp_member_search member_search;
+	XP_MAP(struct xp_file_offset, uint64_t) written_ns; /* of listed files; the offset is 0 */
 	XP_MAP(pid_t, bool) jvms; /* the processes that have mapped the library of one */
 	struct xp_stored stored;
 };

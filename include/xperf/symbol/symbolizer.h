@@ -75,10 +75,10 @@ static inline bool xp_is_compat_vdso(const struct xp_binary_identity *identity)
 
 /*
  * Whether the file that now has the path, and this build-id, took the place of the recorded one
- * before the recording ended. Only for a recording of this host.
+ * by that time of day. Only for a recording of this host.
  */
-bool xp_was_replaced_by(const struct xp_symbolizer *symbolizer,
-			const struct xp_binary_identity *identity, const struct xp_build_id *id);
+bool xp_was_replaced_by(const struct xp_binary_identity *identity, const struct xp_build_id *id,
+			uint64_t end_ns);
 
 /* Does no I/O. The same binary gives the same object, whichever process mapped it. */
 struct xp_binary *xp_symbolizer_binary(struct xp_symbolizer *symbolizer,

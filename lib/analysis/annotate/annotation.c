@@ -173,6 +173,11 @@ static void rank_lines(struct xp_annotation *annotation)
 	xp_sort_items(order.items, order.count);
 	XP_VEC_FOREACH(item, &order)
 		xp_vec_push(&annotation->hot_lines, item->index);
+	const struct xp_error *problem =
+		function->binary ? xp_binary_source_problem(function->binary) : NULL;
+
+	if (problem)
+		xp_notice(&annotation->notes, "%s; %s", problem->message, problem->remedy);
 	if (annotation->lines.count && without_line)
 		xp_notice(&annotation->notes, "%" PRIu64 " samples of %s belong to no source line",
 			  without_line, function->name);
