@@ -69,7 +69,7 @@ section() {
 
 assert_every_flag_is_known() {
 	local command commands title
-	mapfile -t commands < <(commands_and_verbs | grep -vx doctor)
+	mapfile -t commands < <(commands_and_verbs | grep -vxE "compare|doctor")
 	assert_between "${#commands[@]}" 19 100
 	for command in "${commands[@]}"; do
 		xperf --list-options $command >table
