@@ -256,8 +256,8 @@ record_churn() {
 
 @test "broken Java stacks are put down to -XX:+PreserveFramePointer, which mends them" {
 	start_jvm java
-	provoke 'compiled Java code keeps no frame pointer' -XX:+PreserveFramePointer record_and_report -g
-	assert_contains "$(<provoked.err)" 'skip compiled callers'
+	provoke 'skip compiled callers' -XX:+PreserveFramePointer record_and_report -g
+	assert_contains "$(<provoked.err)" 'compiled Java code keeps no frame pointer'
 	provoke 'compiled Java code keeps no frame pointer' -XX:+PreserveFramePointer record_and_report --call-graph unwind
 	end_jvm
 	start_jvm java -XX:+PreserveFramePointer
