@@ -68,7 +68,8 @@ struct xp_jvm_counters xp_jvm_counters_parse(const void *bytes, size_t size)
 	struct prologue prologue;
 
 	xp_cursor_read(&head, &prologue, sizeof(prologue));
-	if (head.overrun || memcmp(prologue.magic, "\xca\xfe\xc0\xc0", sizeof(prologue.magic)) ||
+	if (head.overrun ||
+	    memcmp(prologue.magic, "\xca\xfe\xc0\xc0", sizeof(prologue.magic)) != 0 ||
 	    prologue.major != MAJOR_VERSION || !prologue.accessible)
 		return counters;
 	counters.omits_frame_pointers = true;
