@@ -259,10 +259,12 @@ record_churn() {
 	provoke 'skip compiled callers' -XX:+PreserveFramePointer record_and_report -g
 	assert_contains "$(<provoked.err)" 'compiled Java code keeps no frame pointer'
 	provoke 'compiled Java code keeps no frame pointer' -XX:+PreserveFramePointer record_and_report --call-graph unwind
+	provoke 'skip compiled callers or end early' -XX:+PreserveFramePointer record_jvm -g
 	end_jvm
 	start_jvm java -XX:+PreserveFramePointer
+	remedied record_jvm -g
+	PROVOKED='compiled Java code keeps no frame pointer'
 	remedied record_and_report -g
-	assert_lacks "$(<remedied.err)" 'skip compiled callers'
 	assert_contains "$(xperf report -i perf.data --folded | grep Phases.early)" JavaMain
 	remedied record_and_report --call-graph unwind
 	end_jvm
