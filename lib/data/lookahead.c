@@ -5,12 +5,13 @@
 struct times_stage {
 	struct xp_stage stage;
 	const struct xp_recording *recording;
-	uint64_t first, last;
+	struct xp_sample_times found;
 };
 
 static struct xp_error *add(struct xp_stage *stage, const struct xp_batch *batch)
 {
 	struct times_stage *times = (struct times_stage *)stage;
+	struct xp_sample_times *found = &times->found;
 	const struct xp_record *record;
 
 	for (size_t at = 0; (record = xp_batch_record(batch, at)); at += record->size) {
@@ -26,9 +27,10 @@ static struct xp_error *add(struct xp_stage *stage, const struct xp_batch *batch
 
 		if (is_interval && !xp_interval_is_dated(&head))
 			continue;
-		if (!times->first || start < times->first)
-			times->first = start;
-		times->last = XP_MAX(times->last, head.time);
+		if (!found->first || start < found->first)
+			found->first = start;
+		found->last = XP_MAX(found->last, head.time);
+		found->waited_ns += (double)(head.time - start);
 	}
 	return xp_stage_pass(stage, batch);
 }
@@ -38,8 +40,7 @@ static void destroy(struct xp_stage *stage)
 	free(stage);
 }
 
-struct xp_error *xp_look_ahead(struct xp_pipeline *pipeline, uint64_t *first_time,
-			       uint64_t *last_time)
+struct xp_error *xp_look_ahead(struct xp_pipeline *pipeline, struct xp_sample_times *out)
 {
 	struct times_stage *times = XP_NEW(struct times_stage);
 
@@ -47,7 +48,6 @@ struct xp_error *xp_look_ahead(struct xp_pipeline *pipeline, uint64_t *first_tim
 	times->recording = xp_pipeline_stream(pipeline)->recording;
 	xp_pipeline_add_stage(pipeline, &times->stage);
 	XP_TRY(xp_pipeline_read_ahead(pipeline));
-	*first_time = times->first;
-	*last_time = times->last;
+	*out = times->found;
 	return NULL;
 }

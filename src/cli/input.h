@@ -4,6 +4,7 @@
 #include "cli/options.h"
 #include "cli/shrinking.h"
 #include "xperf/data/event_name.h"
+#include "xperf/data/lookahead.h"
 #include "xperf/profile/profile.h"
 
 struct xp_input_options {
@@ -48,13 +49,13 @@ struct xp_input {
 	struct xp_stream *stream;
 	struct xp_recording *recording;
 	struct xp_symbolizer *symbolizer;
-	const struct xp_time_spans *times; /* those to keep, or NULL for all */
+	const struct xp_time_spans *times;   /* those to keep, or NULL for all */
+	struct xp_sample_times sample_times; /* after xp_input_look_ahead() */
 
 	/* Private. */
 	bool force;
 	struct xp_guarded_reader file;
 	bool looked_ahead;
-	struct xp_time_span sample_times; /* as found then */
 	struct xp_time_spans chosen_times;
 };
 

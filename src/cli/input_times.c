@@ -1,7 +1,6 @@
 /* --time and --when. */
 #include "cli/input.h"
 
-#include "xperf/data/lookahead.h"
 #include "xperf/profile/file_times.h"
 #include "xperf/profile/time_ranges.h"
 
@@ -19,8 +18,7 @@ struct xp_error *xp_input_look_ahead(struct xp_input *input)
 	if (input->looked_ahead)
 		return NULL;
 	input->looked_ahead = true;
-	return xp_look_ahead(xp_reader_pipeline(input->file.reader), &input->sample_times.start,
-			     &input->sample_times.end);
+	return xp_look_ahead(xp_reader_pipeline(input->file.reader), &input->sample_times);
 }
 
 struct xp_error *xp_input_sample_times(struct xp_input *input, struct xp_time_span *out)
@@ -31,7 +29,7 @@ struct xp_error *xp_input_sample_times(struct xp_input *input, struct xp_time_sp
 	if (out->start && out->end >= out->start)
 		return NULL;
 	XP_TRY(xp_input_look_ahead(input));
-	*out = input->sample_times;
+	*out = (struct xp_time_span){ input->sample_times.first, input->sample_times.last };
 	return NULL;
 }
 

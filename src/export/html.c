@@ -3,7 +3,11 @@
 #include "export/html/page.h"
 #include "view/row_table.h"
 
-#define QUANTA 1000
+enum {
+	MOST_STEPS = 1000,
+	LEAST_STEPS = 50,
+	MOST_WAIT_PARTS = 500000,
+};
 
 struct coloured_metric {
 	const struct xp_metric_column *column;
@@ -11,14 +15,36 @@ struct coloured_metric {
 };
 
 /* The first of 1, 2, 5, 10... microseconds that covers the time in so many steps. */
-static uint64_t quantum_for(uint64_t duration)
+static uint64_t quantum_for(uint64_t duration, uint64_t steps)
 {
 	static const uint64_t factors[] = { 1, 2, 5 };
 
 	for (uint64_t unit = XP_NS_PER_US;; unit *= 10)
 		for (size_t i = 0; i < XP_ARRAY_SIZE(factors); i++)
-			if (duration / (unit * factors[i]) < QUANTA - 1)
+			if (duration / (unit * factors[i]) < steps - 1)
 				return unit * factors[i];
+}
+
+/* A thread's wait takes memory in every step that it lasts, so many threads get fewer steps. */
+static struct xp_error *lengthen_for_waits(struct xp_report *report, uint64_t duration,
+					   struct xp_notices *notices)
+{
+	const struct xp_sample_times *times = &report->input.sample_times;
+	uint64_t *quantum = &report->profile_options.time_quantum_ns;
+
+	XP_TRY(xp_input_look_ahead(&report->input));
+	const double waiting = times->waited_ns / (double)XP_MAX(times->last - times->first, 1);
+	const double steps = MOST_WAIT_PARTS / XP_MAX(waiting, 1.0);
+	const uint64_t longer = quantum_for(duration, XP_MAX((uint64_t)steps, LEAST_STEPS));
+
+	if (longer > *quantum) {
+		*quantum = longer;
+		xp_notice(notices,
+			  "about %.0f threads wait at a time, so to save memory the timeline has "
+			  "steps of %g s; --time or --time-quantum gives finer ones",
+			  waiting, (double)longer / XP_NS_PER_SEC);
+	}
+	return NULL;
 }
 
 static struct xp_error *prepare_page(struct xp_report *report, struct xp_notices *notices)
@@ -27,6 +53,7 @@ static struct xp_error *prepare_page(struct xp_report *report, struct xp_notices
 	const struct xp_time_spans *chosen = report->profile_options.times;
 	struct xp_profile_options *summing = &report->profile_options;
 	struct xp_time_span span;
+	bool has_waits = false;
 
 	if (options->hierarchy)
 		xp_notice(notices,
@@ -42,7 +69,8 @@ static struct xp_error *prepare_page(struct xp_report *report, struct xp_notices
 	summing->counts_waits_once = !(summing->facets & XP_FACET(TIME));
 	summing->facets |= XP_FACET(COMM) | (untimed ? 0 : XP_FACET(TIME) | XP_FACET(THREAD));
 	XP_VEC_FOREACH(event, &report->input.recording->events)
-		summing->facets |= xp_event_is_off_cpu(*event) ? XP_FACET(STATE) : 0;
+		has_waits |= xp_event_is_off_cpu(*event);
+	summing->facets |= has_waits ? XP_FACET(STATE) : 0;
 	if (untimed || has_quantum) {
 		xp_notice_error(notices, xp_error_context(untimed, "the page has no timeline"));
 		return NULL;
@@ -52,8 +80,10 @@ static struct xp_error *prepare_page(struct xp_report *report, struct xp_notices
 		span.start = XP_MAX(span.start, chosen->items[0].start);
 		span.end = XP_MIN(span.end, xp_vec_last(chosen).end);
 	}
-	summing->time_quantum_ns = quantum_for(span.end > span.start ? span.end - span.start : 0);
-	return NULL;
+	const uint64_t duration = span.end > span.start ? span.end - span.start : 0;
+
+	summing->time_quantum_ns = quantum_for(duration, MOST_STEPS);
+	return has_waits ? lengthen_for_waits(report, duration, notices) : NULL;
 }
 
 static struct xp_cell metric_value(const void *context, const struct xp_sums *by_layer,

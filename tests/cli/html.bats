@@ -90,3 +90,16 @@ two_stacks() {
 		"$(xperf report -F samples,period,p50,sym --json | jq -c '.events[0].rows[0] | [.samples, .period, .p50]')"
 	assert_equal "$(part about '.layers[0].samples')" 3
 }
+
+@test "thousands of waiting threads get longer steps, which bounds memory, and the same total" {
+	{
+		echo 'event name=offcpu-time config=10 fields=+callchain'
+		functions schedule
+		seq -f "$(stack 1 0) time=2000000000 period=900000000 tid=%g" 5000
+	} | recording
+	run -0 xperf report --html page.html
+	assert_contains "$output" "about 5000 threads wait at a time"
+	assert_equal "$(part weights .slices) $(part about '.layers[0] | [.samples, .period]')" '90 [5000,4500000000000]'
+	xperf report --time 1.5,1.59 --html page.html
+	assert_equal "$(part weights .width)" 0.001
+}

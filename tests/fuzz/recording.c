@@ -165,13 +165,14 @@ static void read_own_sections(const struct view *view, struct xp_stream *stream,
 {
 	const struct xp_file_log *log = &stream->recording->file_log;
 	struct xp_pipeline *pipeline = xp_pipeline_create(stream);
-	struct xp_time_span samples = { 0 };
+	struct xp_sample_times samples = { 0 };
 	XP_AUTO_VEC struct xp_time_spans times = { 0 }, held = { 0 };
 	struct view narrowed = *view;
 
-	REQUIRE(accepted(xp_look_ahead(pipeline, &samples.start, &samples.end)));
+	REQUIRE(accepted(xp_look_ahead(pipeline, &samples)));
 	read_metrics(stream->recording, notices);
-	accepted(xp_time_ranges_parse("10%-90%", samples, &times));
+	accepted(xp_time_ranges_parse(
+		"10%-90%", (struct xp_time_span){ samples.first, samples.last }, &times));
 	if (accepted(xp_file_log_when(log, "level > 1 | total > 0", notices, &held)))
 		xp_time_spans_intersect(&times, &held);
 	XP_VEC_FOREACH(series, &log->series) {

@@ -3,9 +3,12 @@
 
 #include "xperf/data/pipeline.h"
 
-/*
- * Reads ahead through a pipeline of which nothing has been read, and gives the times of its first
- * and last sample: 0 without timed samples.
- */
-XP_MUST_USE struct xp_error *xp_look_ahead(struct xp_pipeline *pipeline, uint64_t *first_time,
-					   uint64_t *last_time);
+/* All are 0 without timed samples. */
+struct xp_sample_times {
+	uint64_t first, last;
+	double waited_ns; /* by all threads together */
+};
+
+/* Reads ahead through a pipeline of which nothing has been read. */
+XP_MUST_USE struct xp_error *xp_look_ahead(struct xp_pipeline *pipeline,
+					   struct xp_sample_times *out);
