@@ -628,3 +628,24 @@ deep_program() {
 		    equal(page.column(-1), ["[k] " + name for name in order.split()])
 	EOF
 }
+
+@test "an address from another page zooms to the same function or to none, and can be edited" {
+	sampled parse emit load 10 20 30
+	xperf report --html page.html
+	sampled load parse emit 10 20 30
+	xperf report --html reordered.html
+	sampled scan emit load 10 20 30
+	xperf report --html lacking.html
+	program
+	xperf report --html timed.html
+	browse <<-'EOF'
+		page.click_box("parse")
+		view = page.value("location.hash")
+		for path, top in ("reordered.html", "parse"), ("lacking.html", "main"):
+		    page.open(path, view)
+		    equal(page.top(), top)
+		page.open("timed.html", "#time=5001,&invert=0")
+		contains(page.text("#range"), f": {report('--time', '5001,')['samples']} samples")
+		equal(page.value("graph.inverted"), False)
+	EOF
+}

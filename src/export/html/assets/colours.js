@@ -87,7 +87,7 @@ const byKind = {
 			: neutral();
 	},
 	describe: () => "",
-	legend: () => [...KIND_HUES, ...STATE_HUES, ["unknown", null]].filter(([kind]) => presentKinds.has(kind))
+	legend: () => [...KIND_HUES, ...STATE_HUES, ...new Map([["unknown", 0]])].filter(([kind]) => presentKinds.has(kind))
 		.map(([kind, hue]) => hue ? [shade(hue, 75, 70), kind] : [neutral(), "no name"]),
 };
 

@@ -40,11 +40,24 @@ const steps = {
 };
 
 /**
+ * A hash of its name, since its index would be another function's on another page.
+ * @param {AnyBox} box
+ * @returns {string}
+ */
+function zoomStep(box) {
+	const frame = tree.frames[box.frame], text = isComparison ? frame.name : `${frame.label} ${frame.kind} ${frame.objects}`;
+	let hash = 0x811c9dc5;
+	for (let i = 0; i < text.length; i++)
+		hash = Math.imul(hash ^ text.charCodeAt(i), 0x01000193);
+	return (hash >>> 0).toString(36);
+}
+
+/**
  * @param {AnyBox} box
  * @returns {string}
  */
 function zoomText(box) {
-	return box.path().map(step => step.frame).join(".");
+	return box.path().map(zoomStep).join(".");
 }
 
 /**
@@ -54,8 +67,8 @@ function zoomText(box) {
  */
 function zoomedBox(root, zoom = "") {
 	let top = root;
-	for (const frame of zoom.split(".")) {
-		const child = top.children.find(box => String(box.frame) === frame);
+	for (const step of zoom ? zoom.split(".") : []) {
+		const child = top.children.find(box => zoomStep(box) === step);
 		if (!child)
 			break;
 		top = child;
@@ -171,12 +184,12 @@ function emptiness(top) {
 
 /** @param {State} state */
 function showGraph(state) {
-	const { view, weights, focus, search } = shown, offered = steps.colours(view);
+	const { view, weights, focus, search } = shown, offered = steps.colours(view), inverted = state.invert === "1";
 	const colours = offered.find(({ title }) => title === state.colour) ?? offered[0];
-	const root = steps.root(weights, focus, Boolean(state.invert)), top = zoomedBox(root, state.zoom);
-	const place = JSON.stringify([zoomText(top), focus?.title, Boolean(state.invert)]);
+	const root = steps.root(weights, focus, inverted), top = zoomedBox(root, state.zoom);
+	const place = JSON.stringify([zoomText(top), focus?.title, inverted]);
 	byId("colour").value = colours.title;
-	byId("invert").ariaPressed = String(Boolean(state.invert));
+	byId("invert").ariaPressed = String(inverted);
 	byId("unzoom").disabled = !top.parent;
 	byId("empty").textContent = emptiness(top);
 	steps.showFocus(focus, weights, change);
@@ -217,7 +230,7 @@ function openRow(focus) {
 // The function that was zoomed into stays in view, now with its callers, or with its callees again.
 function invert() {
 	const box = graph.scene.top.path().findLast(({ frame }) => tree.frames[frame].kind !== "merged");
-	change({ ...box && focusOnFrame(tree.frames[box.frame]), zoom: "", invert: address.state.invert ? "" : "1" });
+	change({ ...box && focusOnFrame(tree.frames[box.frame]), zoom: "", invert: graph.inverted ? "" : "1" });
 }
 
 /** @param {number} step */

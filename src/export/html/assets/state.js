@@ -8,7 +8,7 @@
  * @property {string} [function] With the next two, what is in focus.
  * @property {string} [object]
  * @property {string} [command]
- * @property {string} [zoom] The frames from the root on, with dots between them.
+ * @property {string} [zoom] A hash for each frame from the root on, with dots between them.
  * @property {string} [invert]
  * @property {string} [search]
  * @property {string} [colour]
@@ -97,7 +97,8 @@ const textOfRange = range => range ? `${timeOfSlice(range.from)},${timeOfSlice(r
  * @returns {Slices | null}
  */
 function rangeOfText(text = "") {
-	const [from, to] = text.split(",").map(time =>
-		clamp(Math.round((parseFloat(time) - timing.start) / timing.width), 0, timing.slices));
-	return from < to ? { from, to } : null;
+	// As with --time, either end may be left out.
+	const [from, to] = text.split(",").map((time, isEnd) => !time ? isEnd * timing.slices
+		: clamp(Math.round((parseFloat(time) - timing.start) / timing.width), 0, timing.slices));
+	return timing.width && from < to ? { from, to } : null;
 }
