@@ -181,6 +181,8 @@ sampled() {
 		page.click_box("parse")
 		contains(page.text("#detail"), "(+100.00%) · more")
 		contains(page.column(-1), "[k] gone")
+		page.choose("Invert")
+		equal(page.colour("all in focus"), page.colour("parse"))
 	EOF
 }
 
@@ -647,5 +649,7 @@ deep_program() {
 		page.open("timed.html", "#time=5001,&invert=0")
 		contains(page.text("#range"), f": {report('--time', '5001,')['samples']} samples")
 		equal(page.value("graph.inverted"), False)
+		page.open("timed.html", "#function=[app]&object=app")
+		equal(page.text("#focus-name"), "all code without a name in app")
 	EOF
 }

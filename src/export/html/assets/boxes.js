@@ -132,6 +132,8 @@ class CallBox extends Box {
 	 * @returns {{ value: Value, of?: number }} With a frame where the value is that function's in all.
 	 */
 	valueIn(colouring) {
+		if (!this.parent && this.nodes.length > 1 && this.children.length === 1)
+			return this.children[0].valueIn(colouring);
 		return this.nodes.length === 1 ? { value: colouring.nodes[this.nodes[0]] }
 			: { value: this.parent ? colouring.inclusive[this.frame] : null, of: this.frame };
 	}
@@ -188,6 +190,8 @@ class InvertedBox extends Box {
 	 * @returns {{ value: Value, of?: number }} As for a CallBox.
 	 */
 	valueIn(colouring) {
+		if (!this.parent && this.values === "inclusive" && this.children.length === 1)
+			return this.children[0].valueIn(colouring);
 		if (!this.parent)
 			return { value: this.nodes.length === tree.size ? colouring.nodes[0] : null };
 		return { value: colouring[this.values][this.first], of: this.first };

@@ -32,7 +32,9 @@ function focusOf(name, object, command) {
 	const ofCommand = marksOf(tree.frames.map(frame => frame.kind === "command" && frame.name === command));
 	const marks = !isCode ? ofCommand : marksOf(tree.frames.map(frame => frame.objects.length > 0 &&
 		(!name || focusName(frame) === name) && (!object || frame.objects.includes(object))));
-	const code = [name, object].filter(Boolean).join(" in ");
+	// Its share is not that of the one address whose row was clicked.
+	const isUnnamed = object && name === `[${object}]`;
+	const code = [isUnnamed ? "all code without a name" : name, object].filter(Boolean).join(" in ");
 	return {
 		title: [code, command && `command ${command}`].filter(Boolean).join(", "),
 		isCode,
