@@ -646,8 +646,8 @@ deep_program() {
 		for path, top in ("reordered.html", "parse"), ("lacking.html", "main"):
 		    page.open(path, view)
 		    equal(page.top(), top)
-		page.open("timed.html", "#time=5001,&invert=0")
-		contains(page.text("#range"), f": {report('--time', '5001,')['samples']} samples")
+		page.open("timed.html", "#time=5002,&invert=0")
+		contains(page.text("#range"), f": {report('--time', '5002,')['samples']:,} samples")
 		equal(page.value("graph.inverted"), False)
 		page.open("timed.html", "#function=[app]&object=app")
 		equal(page.text("#focus-name"), "all code without a name in app")
