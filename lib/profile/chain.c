@@ -292,8 +292,13 @@ static void resume_frame_pointers(const struct question *asked)
 	while (next < stored.count && stored.items[next] != PERF_CONTEXT_USER)
 		markers += stored.items[next++] >= (uint64_t)PERF_CONTEXT_MAX;
 	next += 2; /* past the marker and the address where the thread stopped */
-	if (next >= stored.count)
+	if (next >= stored.count) {
+		/* The copy was never meant to hold the whole stack, so its size is not at fault. */
+		if (chain->cut == XP_CUT_COPY_FULL || chain->cut == XP_CUT_COPY_SHORT ||
+		    chain->cut == XP_CUT_TOO_LARGE)
+			chain->cut = XP_CUT_FRAME_POINTER;
 		return;
+	}
 
 	const size_t limit = asked->event->attr.sample_max_stack ?: XP_KERNEL_DEPTH_LIMIT;
 	size_t meeting = 1;

@@ -25,7 +25,7 @@ struct xp_report_format {
 	bool writes_file; /* to the options' output_path */
 	bool interactive; /* stays open, so binaries may be replaced meanwhile */
 	bool draws_histograms;
-	bool reads_samples; /* `write` reads the input itself, and no rows are made */
+	bool reads_samples;	 /* `write` reads the input itself, and no rows are made */
 	xp_report_step *prepare; /* adds to the profile's options; may be NULL */
 	xp_report_step *write;
 };

@@ -218,3 +218,24 @@ waits() {
 	done
 	assert_between "$total" 100000 $((${EPOCHREALTIME/[.,]/} - started))
 }
+
+@test "with -g, a wait that no frame pointer leads on from is not blamed on the size of a copy" {
+	require_switches
+	require_command gcc
+	cat >deep.c <<-'END'
+		#include <unistd.h>
+		int main(void)
+		{
+			char bytes[4096];
+
+			__asm__ volatile("" : : "r"(bytes) : "memory");
+			for (int i = 0; i < 200; i++)
+				usleep(100);
+			return 0;
+		}
+	END
+	gcc -O2 -fomit-frame-pointer deep.c -o deep
+	xperf record -q -g --off-cpu=basic ./deep
+	run -0 xperf report --wall --stdio
+	assert_lacks "$output" 'bytes that were copied'
+}

@@ -98,8 +98,7 @@ follow() {
 
 @test "the guide: data that stalls" {
 	require_command python3
-	PATH=/usr/bin:$PATH
-	follow 'Which data stalls it?'
+	PATH=/usr/bin:$PATH follow 'Which data stalls it?'
 	assert_matches "$output" 'Data Type Offset.*load\.py.*task-clock.*fixed\.py.*task-clock'
 }
 

@@ -70,7 +70,7 @@ int main(int argc, char **argv)
 	static ucontext_t back, fiber;
 	const stack_t other = { .ss_sp = other_stack, .ss_size = sizeof(other_stack) };
 	const char *shape = argc > 1 ? argv[1] : "";
-	const int size = argc > 2 ? atoi(argv[2]) : 0;
+	const int size = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 0;
 
 	if (!strcmp(shape, "coroutine")) {
 		getcontext(&fiber);
