@@ -2,6 +2,7 @@
 
 #include "xperf/base/text.h"
 #include "xperf/symbol/go.h"
+#include "xperf/symbol/jit.h"
 #include "xperf/system/program.h"
 #include "xperf/system/python.h"
 
@@ -21,6 +22,24 @@ static void see_mapping(void *context, const struct xp_mmap_record *mmap)
 		xp_notice(runtimes->notices,
 			  "--python has no effect on Python %u.%u; use Python 3.12 or later",
 			  version / 100, version % 100);
+}
+
+/* On whole CPUs no JVM is asked, so a map that is there at the start comes from an earlier time. */
+static void see_bystander(void *context, const struct xp_mmap_record *mmap)
+{
+	const struct xp_runtimes *runtimes = context;
+
+	if (!runtimes->jvms || runtimes->has_begun || !xp_is_jvm_library(mmap->path))
+		return;
+	XP_AUTO(xp_perf_map_writer_close)
+	struct xp_perf_map_writer writer = xp_perf_map_writer_of((pid_t)mmap->pid);
+	XP_AUTO_JIT_FILE struct xp_jit_file map = { 0 };
+
+	if (xp_succeeded(xp_perf_map_open(&writer, 0, &map)))
+		xp_notice(runtimes->notices,
+			  "JVM %u has a perf map from before this run, so code that has been "
+			  "replaced since has a wrong name; record it with -p",
+			  mmap->pid);
 }
 
 static struct xp_error *plan_python(struct xp_live_options *options, bool has_command)
@@ -67,7 +86,7 @@ struct xp_error *xp_runtimes_plan(struct xp_runtimes *runtimes, struct xp_live_o
 					   (target->kind == XP_TARGET_WORKLOAD || !is_chosen)));
 	runtimes->notices = &invocation->notices;
 	runtimes->wants_python = options->python && is_chosen;
-	options->capture.sees_mapping = is_chosen ? see_mapping : NULL;
+	options->capture.sees_mapping = is_chosen ? see_mapping : see_bystander;
 	options->capture.context = runtimes;
 	options->capture.has_go =
 		options->capture.sampling.call_graph.mode == XP_CALL_GRAPH_UNWIND &&
@@ -91,6 +110,7 @@ void xp_runtimes_deinit(struct xp_runtimes *runtimes)
 
 void xp_runtimes_check(struct xp_runtimes *runtimes)
 {
+	runtimes->has_begun = true;
 	if (runtimes->jvms)
 		xp_jvm_watch_check(runtimes->jvms, runtimes->notices);
 }

@@ -8,6 +8,7 @@
 /* A zeroed one does nothing. */
 struct xp_runtimes {
 	struct xp_jvm_watch *jvms; /* or NULL */
+	bool has_begun;		   /* the mappings that were there at the start have been seen */
 	bool wants_python, saw_python;
 	struct xp_notices *notices;
 };

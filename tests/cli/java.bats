@@ -107,6 +107,17 @@ assert_left_alone() {
 	end_jvm
 }
 
+@test "a recording of all CPUs says that a JVM's map is older" {
+	require_root
+	start_jvm java
+	record_jvm
+	provoke 'has a perf map from before this run' 'record it with -p' \
+		xperf --all-notices record -e cpu-clock -F 99 -a -- sleep 0.1
+	assert_contains "$(<provoked.err)" "JVM $JVM has a perf map from before"
+	remedied record_jvm
+	end_jvm
+}
+
 @test "a JVM under -Xrs is left alone, and the suggested flags name it" {
 	start_jvm java -Xrs
 	provoke 'does not handle SIGQUIT' DumpPerfMapAtExit record_jvm
