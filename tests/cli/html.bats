@@ -97,9 +97,11 @@ two_stacks() {
 		functions schedule
 		seq -f "$(stack 1 0) time=2000000000 period=900000000 tid=%g" 5000
 	} | recording
-	run -0 xperf report --html page.html
-	assert_contains "$output" "about 5000 threads wait at a time"
+	provoke 'threads wait at a time' '--time or --time-quantum' xperf report --html page.html
+	assert_contains "$(<provoked.err)" "about 5000 threads wait at a time"
 	assert_equal "$(part weights .slices) $(part about '.layers[0] | [.samples, .period]')" '90 [5000,4500000000000]'
+	remedied xperf report --time-quantum 5ms --html page.html
+	assert_equal "$(part weights .width)" 0.005
 	xperf report --time 1.5,1.59 --html page.html
 	assert_equal "$(part weights .width)" 0.001
 }

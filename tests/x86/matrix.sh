@@ -201,7 +201,7 @@ sample_group() {
 		is_refused "$cause" "${arguments[@]}"
 		return
 	fi
-	succeeds "${arguments[@]}"
+	succeeds --all-notices "${arguments[@]}"
 	xperf report -f -s comm | sed -nE 's/^# Metric ([a-z0-9_]+)[^:]*: ~?([^ ]*).*/\1 \2/p' >metrics
 	# shellcheck disable=SC2086
 	assert_metrics 10 $members
