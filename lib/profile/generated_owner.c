@@ -17,7 +17,8 @@ static bool has_names(struct xp_machine *machine, uint32_t pid, uint64_t mapped_
 
 	xp_stored_update(&objects->stored);
 	return xp_stored_find(&objects->stored, &(struct xp_binary_identity){ .path = path }) ||
-	       xp_perf_map_exists(objects->symbolizer, (pid_t)pid, mapped_ns);
+	       (objects->symbolizer &&
+		xp_perf_map_exists(objects->symbolizer, (pid_t)pid, mapped_ns));
 }
 
 /* The object of the process's generated code, or 0 if it has neither a map nor a dump. */

@@ -63,7 +63,7 @@ adding() {
 	assert_equal "$(result peak_memory 1 verdict) $(jq '.measures | length' out.json)" 'more 4'
 	assert_between "$(result peak_memory 1 median)" $((32 << 20)) $((48 << 20))
 	assert_between "$(jq '.measures[3].results[0].median' out.json)" 10 1000
-	if ldd "$XPERF" | grep -q 'lib[at]san'; then
+	if grep -qa '__[at]san_init' "$XPERF"; then
 		skip "a sanitizer's memory cannot be shed"
 	fi
 	# grep reads its own peak, which leaves out all that came before exec.

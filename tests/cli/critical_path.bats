@@ -73,7 +73,8 @@ path() {
 	assert_contains "$(<said)" "another path takes over"
 	xperf report --critical-path --html page.html
 	assert_contains "$(<page.html)" "another path takes over"
-	assert_lacks "$(<page.html)" beside
+	assert_contains "$(grep '^<script type="application/json"' page.html)" slow
+	assert_lacks "$(grep '^<script type="application/json"' page.html)" beside
 	assert_equal "$(path comm --critical-path=3)" "100:make 600:beside"
 	run -1 xperf report --critical-path=77
 	assert_contains "$output" "no thread 77"

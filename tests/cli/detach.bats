@@ -63,7 +63,7 @@ assert_said_once() {
 	install -m 4755 -o 65534 /bin/true other-user
 	install -m 2755 -g 65534 /bin/true other-group
 	for command in stat record; do
-		run -0 xperf "$command" -e faults sh -c './other-user; ./other-group; setpriv --euid 65534 true; true'
+		run -0 xperf --all-notices "$command" -e faults sh -c './other-user; ./other-group; setpriv --euid 65534 true; true'
 		assert_said_once 'other-user other-group true'
 	done
 }

@@ -100,8 +100,8 @@ two_stacks() {
 	provoke 'threads wait at a time' '--time or --time-quantum' xperf report --html page.html
 	assert_contains "$(<provoked.err)" "about 5000 threads wait at a time"
 	assert_equal "$(part weights .slices) $(part about '.layers[0] | [.samples, .period]')" '90 [5000,4500000000000]'
-	remedied xperf report --time-quantum 5ms --html page.html
-	assert_equal "$(part weights .width)" 0.005
+	remedied xperf report --time 1.5,1.51 --time-quantum 500us --html page.html
+	assert_equal "$(part weights .width)" 0.0005
 	xperf report --time 1.5,1.59 --html page.html
 	assert_equal "$(part weights .width)" 0.001
 }

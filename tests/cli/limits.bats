@@ -60,7 +60,7 @@ pipe_recording() {
 	seq 60000 | awk '{ printf "1000 %x name%d\n", $1, $1 }' >tmp/perf-1.map
 	{
 		echo 'event name=e'
-		seq 20000 | awk '{ print "mmap path=/small size=8 start=" 4096 + 16 * $1 }'
+		seq 20000 | awk '{ print "mmap path=/small build_id=0123456789abcdef size=8 start=" 4096 + 16 * $1 }'
 		echo 'sample ip=4112'
 		copies 20000 'mmap path=//anon start=4096 size=0x100000'
 		echo 'sample ip=4112 repeat=2'

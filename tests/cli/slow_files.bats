@@ -41,7 +41,7 @@ teardown() {
 }
 
 urgently() {
-	"${URGENT[@]}" "$XPERF" "$@"
+	"${URGENT[@]}" "$XPERF" --all-notices "$@"
 }
 
 # holds JQ_CONDITION: of all the lines of `counts`.
