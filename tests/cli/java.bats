@@ -274,6 +274,7 @@ record_churn() {
 	end_jvm
 	start_jvm java -XX:+PreserveFramePointer
 	remedied record_jvm -g
+	# shellcheck disable=SC2034  # for remedied
 	PROVOKED='compiled Java code keeps no frame pointer'
 	remedied record_and_report -g
 	assert_contains "$(xperf report -i perf.data --folded | grep Phases.early)" JavaMain

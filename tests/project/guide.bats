@@ -98,7 +98,9 @@ follow() {
 
 @test "the guide: data that stalls" {
 	require_command python3
-	PATH=/usr/bin:$PATH follow 'Which data stalls it?'
+	# shellcheck disable=SC2030  # for this test only
+	PATH=/usr/bin:$PATH
+	follow 'Which data stalls it?'
 	assert_matches "$output" 'Data Type Offset.*load\.py.*task-clock.*fixed\.py.*task-clock'
 }
 
@@ -136,6 +138,7 @@ follow() {
 }
 
 @test "the guide: Python" {
+	# shellcheck disable=SC2031  # for this test only
 	PATH=${XPERF_PROGRAMS-}/python/bin:$PATH
 	python3 -c 'import sys; sys.exit(sys.version_info < (3, 12))' || skip "Python is older than 3.12"
 	printf '%s\n' 'import os' 'def spin():' '    for i in range(5000000): pass' 'spin()' \
