@@ -93,7 +93,7 @@ static void explain_unseen(const struct census *census, pid_t pid, struct xp_not
 /* Until the JVM or the run ends. Returns what kept the last map from being written. */
 static struct xp_error *keep_asking(struct xp_jvm *jvm, struct census *census)
 {
-	uint64_t compilations = 0, answered_ns = 0;
+	uint64_t compilations = 0, answered_ns = 0, former_ns = 0;
 	XP_AUTO_ERROR struct xp_error *error = NULL;
 
 	for (;;) {
@@ -106,9 +106,15 @@ static struct xp_error *keep_asking(struct xp_jvm *jvm, struct census *census)
 		    began_ns - answered_ns > REFRESH_NS) {
 			xp_error_release(&error);
 			error = xp_jvm_request_map(jvm);
-			if (!error && answered_ns)
+			if (!error && answered_ns) {
+				const uint64_t took_ns = xp_now_ns() - began_ns;
+
+				/* One slow request has mostly waited for a CPU, which costs
+				 * nothing. */
 				pause_ns =
-					XP_MAX(pause_ns, (xp_now_ns() - began_ns) * PAUSE_FACTOR);
+					XP_MAX(pause_ns, XP_MIN(took_ns, former_ns) * PAUSE_FACTOR);
+				former_ns = took_ns;
+			}
 			if (!error) {
 				take_census(census, jvm, compiled);
 				compilations = compiled;

@@ -81,7 +81,7 @@ assert_left_alone() {
 }
 
 @test "a JVM that is a command's child, and exits first, is named" {
-	xperf record -e cpu-clock -- sh -c 'java Phases 700 & echo $! >pid; wait; rm /tmp/perf-$!.map' >out
+	xperf record -e cpu-clock -- sh -c 'java -Xbatch -DawaitMap=true Phases 700 & echo $! >pid; wait; rm /tmp/perf-$!.map' >out
 	assert_equal "$(<out)" $'early\nlate'
 	assert_between "$(share 'Phases.late')" 20 80
 }
@@ -243,7 +243,7 @@ record_churn() {
 @test "a JVM with its own /tmp and pids is named" {
 	unshare -mpf --mount-proc true || skip "namespaces cannot be made"
 	xperf record -e cpu-clock -- unshare -mpf --mount-proc \
-		sh -c 'mount -t tmpfs none /tmp && cp Phases.class /tmp && cd /tmp && java Phases 600' >out
+		sh -c 'mount -t tmpfs none /tmp && cp Phases.class /tmp && cd /tmp && java -Xbatch -DawaitMap=true Phases 600' >out
 	assert_equal "$(<out)" $'early\nlate'
 	assert_between "$(share 'Phases\.(early|late)')" 50 100
 }
@@ -260,7 +260,7 @@ record_churn() {
 			mkdir ".$each" && mount --rbind "$each" ".$each"
 		done
 		mkdir -p old var/tmp && ln -s /var/tmp tmp
-		pivot_root . old && exec java Phases 600' >out
+		pivot_root . old && exec java -Xbatch -DawaitMap=true Phases 600' >out
 	assert_equal "$(<out)" $'early\nlate'
 	assert_between "$(share 'Phases\.(early|late)')" 50 100
 }

@@ -72,8 +72,14 @@ now_ms() {
 }
 
 @test "a total's rate is right in every interval, in comments, metrics and for Prometheus" {
-	urgently stat -j -o counts --openmetrics out.prom -I 500 -e duration_time "${ALL[@]}" -F slow/0,name=quick \
-		-M 'of_a=a/duration_time' -M 'of_b=b/duration_time' -M 'of_c=c/duration_time' sleep 3.25
+	local stolen
+	# No priority helps when the hypervisor takes the CPU between a file's answer and its time.
+	for _ in 1 2 3; do
+		stolen=$(stolen_ms)
+		urgently stat -j -o counts --openmetrics out.prom -I 500 -e duration_time "${ALL[@]}" -F slow/0,name=quick \
+			-M 'of_a=a/duration_time' -M 'of_b=b/duration_time' -M 'of_c=c/duration_time' sleep 3.25
+		(($(stolen_ms) - stolen >= 10)) || break
+	done
 	# One slow file delays neither the intervals nor the other files.
 	holds 'map(select(.event == "duration_time").interval * 10 | floor) == [5, 10, 15, 20, 25, 30, 32]'
 	holds 'map(select(.event == "quick")) | length == 7 and all(.reason == null and .missed == null)'

@@ -1,6 +1,7 @@
 /**
  * Phases [MS]: runs early() until the file `next` exists, and then late() until `stop` does. With
  * an argument, each also ends after that CPU time. A file with its name says that it has run a while.
+ * With -DawaitMap=true it stays until its perf map has been written once more.
  */
 import java.io.File;
 import java.lang.management.ManagementFactory;
@@ -46,5 +47,14 @@ public class Phases {
 
 		phase("early", "next", ms);
 		phase("late", "stop", ms);
+		if (Boolean.getBoolean("awaitMap")) {
+			final File map = new File("/tmp/perf-" + ProcessHandle.current().pid() + ".map");
+			final long written = map.lastModified();
+
+			for (int i = 0; i < 1200 && map.lastModified() == written; i++)
+				Thread.sleep(50);
+			/* For the rest of the map. */
+			Thread.sleep(200);
+		}
 	}
 }
