@@ -88,6 +88,12 @@ void xp_notice(struct xp_notices *notices, const char *format, ...)
 	xp_vec_push(&notices->texts, XP_TAKE(text));
 }
 
+void xp_notices_add_all(struct xp_notices *notices, const struct xp_notices *more)
+{
+	XP_VEC_FOREACH(text, &more->texts)
+		xp_notice(notices, "%s", *text);
+}
+
 void xp_notice_error(struct xp_notices *notices, struct xp_error *error)
 {
 	if (error && error->remedy)

@@ -6,6 +6,20 @@ enum {
 	BIN_BITS = 7
 };
 
+double xp_mean_of_known(const double *values, size_t count)
+{
+	double sum = 0;
+	size_t known = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		if (!isnan(values[i])) {
+			sum += values[i];
+			known++;
+		}
+	}
+	return known ? sum / (double)known : NAN;
+}
+
 void xp_mean_add(struct xp_mean *mean, double value)
 {
 	const double deviation = value - mean->value;

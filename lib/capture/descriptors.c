@@ -351,8 +351,7 @@ static void notice_ibs_unwinding(const struct xp_capture_request *request,
 static void finish_opening(const struct xp_capture_request *request,
 			   const struct xp_live_events *events, const struct xp_notices *changes)
 {
-	XP_VEC_FOREACH(text, &changes->texts)
-		xp_notice(request->notices, "%s", *text);
+	xp_notices_add_all(request->notices, changes);
 	XP_VEC_FOREACH(event, events) {
 		if (event->fallbacks & XP_FALLBACK_USER_ONLY)
 			xp_evsel_mark(event->evsel, "u");

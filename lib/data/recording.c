@@ -145,8 +145,7 @@ void xp_recording_damage_notices(const struct xp_recording *recording, struct xp
 		xp_notice(notices,
 			  "the recording is incomplete and was read as far as it is whole: %s",
 			  recording->incomplete);
-	XP_VEC_FOREACH(text, &recording->coverage.omissions.texts)
-		xp_notice(notices, "%s", *text);
+	xp_notices_add_all(notices, &recording->coverage.omissions);
 	if (recording->record_counts[XP_RECORD_AUXTRACE])
 		xp_notice(notices, "the recording holds a hardware trace (Intel PT, Arm SPE or the "
 				   "like), which xperf does not decode");

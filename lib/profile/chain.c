@@ -179,9 +179,7 @@ static struct xp_unwinder *unwinder_for(struct xp_chain *chain, uint64_t abi)
 	if (chain->unwinders[is_32_bit])
 		return chain->unwinders[is_32_bit];
 
-	const char *name = chain->machine->objects.recording->env.arch;
-	/* Only a recorder that was killed names none, and its file has hardly moved. */
-	const struct xp_arch *arch = name ? xp_arch_of_uname(name) : xp_arch_host();
+	const struct xp_arch *arch = xp_objects_arch(&chain->machine->objects);
 
 	if (arch->is_32_bit != is_32_bit)
 		arch = arch->compat;

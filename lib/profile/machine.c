@@ -273,8 +273,7 @@ void xp_machine_notices(const struct xp_machine *machine, uint64_t stray_values,
 	const uint64_t strays = losses->unknown_ids + stray_values;
 	const char *fewer = way_to_fewer_samples(machine->objects.recording);
 
-	XP_VEC_FOREACH(text, &machine->notices.texts)
-		xp_notice(notices, "%s", *text);
+	xp_notices_add_all(notices, &machine->notices);
 	if (xp_losses_total(losses))
 		notice_lost(machine, fewer, notices);
 	if (losses->throttles)

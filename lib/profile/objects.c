@@ -425,13 +425,19 @@ struct xp_mapping xp_objects_map_ksymbol(struct xp_objects *objects,
 	return map_range(symbol->address, symbol->size, -symbol->address, index);
 }
 
+const struct xp_arch *xp_objects_arch(const struct xp_objects *objects)
+{
+	const char *name = objects->recording->env.arch;
+
+	/* Only a recorder that was killed names none, and its file has hardly moved. */
+	return name ? xp_arch_of_uname(name) : xp_arch_host();
+}
+
 static void take_listed_id(struct xp_objects *objects, struct xp_object *object)
 {
 	struct xp_binary_identity *identity = &object->identity;
-	const char *machine = objects->recording->env.arch;
-	const struct xp_arch *arch = machine ? xp_arch_of_uname(machine) : xp_arch_host();
 	/* A 32-bit perf, as on a 32-bit machine, lists the vdso under its plain name. */
-	const bool is_second_vdso = xp_is_compat_vdso(identity) && arch->compat;
+	const bool is_second_vdso = xp_is_compat_vdso(identity) && xp_objects_arch(objects)->compat;
 	const struct xp_build_id id =
 		listed_build_id(objects, is_second_vdso ? "[vdso32]" : identity->path);
 

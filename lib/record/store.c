@@ -178,8 +178,7 @@ static void remove_oldest_files(struct xp_store *store, const char *newest)
 
 static void take_notices(struct xp_store *store, struct xp_part *part)
 {
-	XP_VEC_FOREACH(text, &part->notices.texts)
-		xp_notice(store->context.notices, "%s", *text);
+	xp_notices_add_all(store->context.notices, &part->notices);
 }
 
 static void wait_for_closer(struct xp_store *store)

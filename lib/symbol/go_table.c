@@ -29,12 +29,6 @@ struct runs {
 	uint32_t value;
 };
 
-static struct xp_cursor from(struct xp_cursor part, uint64_t offset)
-{
-	xp_cursor_bytes(&part, offset);
-	return part;
-}
-
 /* All ones past the end, which is also how Go writes "none". */
 static uint32_t u32_at(struct xp_cursor part, uint64_t index)
 {
@@ -43,7 +37,7 @@ static uint32_t u32_at(struct xp_cursor part, uint64_t index)
 
 static const char *string_at(struct xp_cursor part, uint32_t offset)
 {
-	part = from(part, offset);
+	part = xp_cursor_from(part, offset);
 	const char *text = xp_cursor_string(&part);
 
 	return text[0] ? text : NULL;
@@ -53,7 +47,8 @@ static bool read_function(const struct xp_go_table *table, uint64_t index, struc
 {
 	const uint32_t start = u32_at(table->functions, 2 * index);
 	const uint32_t end = u32_at(table->functions, 2 * index + 2);
-	struct xp_cursor in = from(table->functions, u32_at(table->functions, 2 * index + 1));
+	struct xp_cursor in =
+		xp_cursor_from(table->functions, u32_at(table->functions, 2 * index + 1));
 
 	*out = (struct function){ .start = table->text + start, .room = end - start };
 	xp_cursor_u32(&in); /* the start again */
@@ -103,7 +98,7 @@ static uint32_t read_varint(struct xp_cursor *in)
 
 static struct runs runs_at(const struct xp_go_table *table, uint32_t offset)
 {
-	return (struct runs){ from(table->values, offset ?: UINT64_MAX), 0, UINT32_MAX };
+	return (struct runs){ xp_cursor_from(table->values, offset ?: UINT64_MAX), 0, UINT32_MAX };
 }
 
 static bool next_run(const struct xp_go_table *table, struct runs *runs)

@@ -27,12 +27,6 @@ bool xp_is_jvm_library(const char *path)
 	return xp_has_suffix(path, "/libjvm.so") || xp_has_suffix(path, "/libjvm.so (deleted)");
 }
 
-static struct xp_cursor from_offset(struct xp_cursor bytes, size_t offset)
-{
-	xp_cursor_bytes(&bytes, offset);
-	return bytes;
-}
-
 static bool may_preserve_frame_pointers(const char *options)
 {
 	return strlen(options) > LONGEST_WHOLE_TEXT || strstr(options, "+PreserveFramePointer");
@@ -41,8 +35,8 @@ static bool may_preserve_frame_pointers(const char *options)
 static void take_counter(const struct entry *entry, struct xp_cursor bytes,
 			 struct xp_jvm_counters *counters)
 {
-	struct xp_cursor label = from_offset(bytes, entry->name_offset);
-	struct xp_cursor value = from_offset(bytes, entry->value_offset);
+	struct xp_cursor label = xp_cursor_from(bytes, entry->name_offset);
+	struct xp_cursor value = xp_cursor_from(bytes, entry->value_offset);
 	const char *name = xp_cursor_string(&label);
 	const char *text = entry->type == 'B' ? xp_cursor_string(&value) : "";
 	const uint64_t number = entry->type == 'J' ? xp_cursor_u64(&value) : 0;
@@ -73,7 +67,7 @@ struct xp_jvm_counters xp_jvm_counters_parse(const void *bytes, size_t size)
 	    prologue.major != MAJOR_VERSION || !prologue.accessible)
 		return counters;
 	counters.omits_frame_pointers = true;
-	rest = from_offset(rest, prologue.first_entry);
+	rest = xp_cursor_from(rest, prologue.first_entry);
 	for (uint32_t i = 0; i < prologue.entries; i++) {
 		struct entry entry;
 

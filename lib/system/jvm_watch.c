@@ -236,8 +236,7 @@ void xp_jvm_watch_add(struct xp_jvm_watch *watch, pid_t pid)
 
 static void move_notices(struct xp_notices *from, struct xp_notices *to)
 {
-	XP_VEC_FOREACH(text, &from->texts)
-		xp_notice(to, "%s", *text);
+	xp_notices_add_all(to, from);
 	xp_notices_deinit(from);
 	*from = (struct xp_notices){ 0 };
 }

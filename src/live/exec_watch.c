@@ -101,8 +101,7 @@ void xp_exec_watch_check(struct xp_exec_watch *watch)
 		xp_capture_collect(watch->capture);
 	while (xp_succeeded(stream->next(stream, &batch)) && batch)
 		stream->release(stream, batch);
-	XP_VEC_FOREACH(text, &coverage->omissions.texts)
-		xp_notice(watch->notices, "%s", *text);
+	xp_notices_add_all(watch->notices, &coverage->omissions);
 	watch->due_ns = coverage->records > before ? xp_now_ns() + BUSY_INTERVAL_NS : 0;
 }
 

@@ -4,6 +4,8 @@
 #include <locale.h>
 #include <math.h>
 
+#include "xperf/base/statistics.h"
+
 enum {
 	LEVELS = 8
 };
@@ -20,20 +22,6 @@ static const char *const *bars_of_locale(void)
 	return is_utf8 ? blocks : ascii;
 }
 
-static double mean_of(const double *values, size_t count)
-{
-	double sum = 0;
-	size_t known = 0;
-
-	for (size_t i = 0; i < count; i++) {
-		if (!isnan(values[i])) {
-			sum += values[i];
-			known++;
-		}
-	}
-	return known ? sum / (double)known : NAN;
-}
-
 void xp_sparkline(struct xp_buf *out, const double *values, size_t count, double floor,
 		  size_t width)
 {
@@ -45,7 +33,7 @@ void xp_sparkline(struct xp_buf *out, const double *values, size_t count, double
 	for (size_t i = 0; i < length; i++) {
 		const size_t first = i * count / length;
 
-		means[i] = mean_of(values + first, (i + 1) * count / length - first);
+		means[i] = xp_mean_of_known(values + first, (i + 1) * count / length - first);
 		low = means[i] < low ? means[i] : low;
 		high = means[i] > high ? means[i] : high;
 	}

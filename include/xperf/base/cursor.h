@@ -37,6 +37,13 @@ static inline const void *xp_cursor_bytes(struct xp_cursor *cursor, uint64_t siz
 	return start;
 }
 
+/* A cursor over what lies past the offset. */
+static inline struct xp_cursor xp_cursor_from(struct xp_cursor cursor, uint64_t offset)
+{
+	xp_cursor_bytes(&cursor, offset);
+	return cursor;
+}
+
 static inline const void *xp_cursor_array(struct xp_cursor *cursor, uint64_t count, size_t size)
 {
 	uint64_t total;

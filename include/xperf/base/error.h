@@ -52,6 +52,8 @@ struct xp_notices {
 
 /* The same text is kept once. With NULL for the list, nothing is kept. */
 XP_PRINTF(2) void xp_notice(struct xp_notices *notices, const char *format, ...);
+/* Likewise for each of another list's. */
+void xp_notices_add_all(struct xp_notices *notices, const struct xp_notices *more);
 /* Turns an error that the work survives into a notice, and destroys it. NULL is ignored. */
 void xp_notice_error(struct xp_notices *notices, struct xp_error *error);
 void xp_notices_deinit(struct xp_notices *notices);

@@ -3,6 +3,9 @@
 
 #include "xperf/base/vec.h"
 
+/* Leaves out NaNs, and is NaN if nothing is left. */
+double xp_mean_of_known(const double *values, size_t count);
+
 /* A running mean and variance, by Welford's method. */
 struct xp_mean {
 	uint64_t count;

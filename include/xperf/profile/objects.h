@@ -96,6 +96,9 @@ struct xp_mapping xp_objects_map(struct xp_objects *objects, const struct xp_mma
 struct xp_mapping xp_objects_map_ksymbol(struct xp_objects *objects,
 					 const struct xp_ksymbol_record *symbol);
 
+/* That of the recorded machine. */
+const struct xp_arch *xp_objects_arch(const struct xp_objects *objects);
+
 /* Allocated. */
 char *xp_generated_name(uint32_t pid);
 /* The object of a process's generated code, by address. */

@@ -133,9 +133,5 @@ void xp_visitor_notices(const struct xp_visitor *visitor, struct xp_notices *not
 	if (!state->saw_python_function && (state->chain_source != XP_CHAINS_NONE ||
 					    !xp_has_generated_code(&visitor->machine->objects)))
 		xp_explain_interpreter(&state->flaws, &visitor->machine->objects, notices);
-	/* Stacks that were recorded but not looked at may well have Python's functions. */
-	if (!state->saw_python_function && (state->chain_source != XP_CHAINS_NONE ||
-					    !xp_has_generated_code(&visitor->machine->objects)))
-		xp_explain_interpreter(&state->flaws, &visitor->machine->objects, notices);
 	xp_explain_stacks(&state->flaws, state->chain_source, &visitor->machine->objects, notices);
 }

@@ -115,8 +115,7 @@ static void print_text(const struct xp_annotation *annotation,
 static void print_function(const struct request *request, const struct xp_annotation *annotation,
 			   bool is_first, struct xp_json *json, struct xp_notices *notices)
 {
-	XP_VEC_FOREACH(note, &annotation->notes.texts)
-		xp_notice(notices, "%s", *note);
+	xp_notices_add_all(notices, &annotation->notes);
 	if (request->skip_missing && !annotation->disassembled && !annotation->lines.count)
 		return;
 	if (json) {

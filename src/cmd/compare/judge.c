@@ -7,19 +7,10 @@
 /* Below this, most of a run is the kernel's starting and ending a process. */
 #define SHORT_RUN_NS 2e6
 
-static double mean_of(const double *values, size_t count)
-{
-	struct xp_mean mean = { 0 };
-
-	for (size_t i = 0; i < count; i++)
-		if (!isnan(values[i]))
-			xp_mean_add(&mean, values[i]);
-	return mean.value;
-}
-
 static void warn(const struct xp_contest *contest, const struct xp_contender *command,
-		 const double *values)
+		 const struct xp_result *result)
 {
+	const double *values = result->values.items;
 	struct xp_notices *notices = &contest->invocation->notices;
 	const char *name = contest->measures.items[0].name;
 	const size_t turns = contest->trial.turns, outliers = xp_count_outliers(values, turns);
@@ -36,11 +27,12 @@ static void warn(const struct xp_contest *contest, const struct xp_contender *co
 	if (!outliers || turns < 5)
 		return;
 	/* They may be the command's own, and the verdict would not show what they cost. */
-	const struct xp_summary summary = xp_summarize(values, turns);
+	const struct xp_summary summary = result->summary;
 	XP_AUTO_FREE char *weight =
-		summary.median > 0 ? xp_format(", and its mean is %+.0f%% from its median",
-					       100 * (mean_of(values, turns) / summary.median - 1))
-				   : xp_strdup("");
+		summary.median > 0
+			? xp_format(", and its mean is %+.0f%% from its median",
+				    100 * (xp_mean_of_known(values, turns) / summary.median - 1))
+			: xp_strdup("");
 
 	xp_notice(notices, "%s of %s has outliers, in %zu of %zu runs%s; %s", name, command->label,
 		  outliers, turns, weight,
@@ -91,8 +83,7 @@ void xp_contest_judge(struct xp_contest *contest)
 	for (size_t i = 0; i < contest->measures.count; i++)
 		judge_measure(contest, i);
 	for (size_t i = 0; i < contest->commands.count; i++)
-		warn(contest, &contest->commands.items[i],
-		     contest->measures.items[0].results[i].values.items);
+		warn(contest, &contest->commands.items[i], &contest->measures.items[0].results[i]);
 }
 
 struct xp_error *xp_contest_gate(const struct xp_contest *contest)

@@ -34,8 +34,7 @@ static void runner_deinit(struct runner *runner)
 	xp_metrics_deinit(&runner->metrics);
 	xp_target_deinit(&runner->target);
 	xp_vec_deinit(&runner->readings);
-	XP_VEC_FOREACH(text, &runner->workload.notices.texts)
-		xp_notice(&invocation->notices, "%s", *text);
+	xp_notices_add_all(&invocation->notices, &runner->workload.notices);
 	xp_notices_deinit(&runner->workload.notices);
 	invocation->got_sigint |= runner->workload.got_sigint;
 	if (runner->contest->interrupted)

@@ -150,8 +150,7 @@ static void remake_rows(struct top *top, double kept)
 	report->hist = xp_hist_create(report->profile, &report->query);
 	write_lines(top);
 	xp_notices_deinit(&top->notices);
-	XP_VEC_FOREACH(text, &top->loop.invocation->notices.texts)
-		xp_notice(&top->notices, "%s", *text);
+	xp_notices_add_all(&top->notices, &top->loop.invocation->notices);
 	xp_profile_notices(report->profile, &top->notices);
 	xp_hist_notices(report->hist, &top->notices);
 }
@@ -330,7 +329,6 @@ struct xp_error *xp_top_run(struct xp_top_options *options, struct xp_invocation
 	XP_TRY(start(&top));
 	if (!top.report.format->interactive || !browse(&top))
 		XP_TRY(print_frames(&top));
-	XP_VEC_FOREACH(text, &top.notices.texts)
-		xp_notice(&invocation->notices, "%s", *text);
+	xp_notices_add_all(&invocation->notices, &top.notices);
 	return XP_TAKE(top.failure);
 }
