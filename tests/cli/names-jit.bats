@@ -34,9 +34,9 @@ assert_ambiguous() {
 
 @test "perf's recordings need no inject step, and a jitdump on another clock is not trusted" {
 	require_perf
-	perf record -q -e cpu-clock -k monotonic "$WORKLOADS/jit" dump >pid
+	perf record -q -N -e cpu-clock -k monotonic "$WORKLOADS/jit" dump >pid
 	assert_exact
-	perf record -q -e cpu-clock "$WORKLOADS/jit" dump >pid
+	perf record -q -N -e cpu-clock "$WORKLOADS/jit" dump >pid
 	assert_ambiguous
 	assert_contains "$(xperf report 2>&1)" "record with -k monotonic"
 }

@@ -65,9 +65,9 @@ require_scheduler() {
 	provoke 'go by different clocks' 'unset JITDUMP_USE_ARCH' recorded --no-symbols -e cpu-clock:u "$WORKLOADS/jit" counter -- report
 	remedied recorded --no-symbols -e cpu-clock:u "$WORKLOADS/jit" dump -- report
 	require_perf
-	perf record -q --no-bpf-event -e cpu-clock:u "$WORKLOADS/jit" dump
+	perf record -q -N --no-bpf-event -e cpu-clock:u "$WORKLOADS/jit" dump
 	provoke 'go by different clocks' '-k monotonic' xperf report
-	perf record -q --no-bpf-event -e cpu-clock:u -k monotonic "$WORKLOADS/jit" dump
+	perf record -q -N --no-bpf-event -e cpu-clock:u -k monotonic "$WORKLOADS/jit" dump
 	remedied xperf report
 }
 

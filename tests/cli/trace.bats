@@ -340,7 +340,7 @@ is_asleep() {
 	xperf trace -i ours.data -S -e chdir >out
 	assert_equal "$(in_summary out chdir),$(grep -c 'chdir(.*ENOENT' out)" "60 60,60"
 	require_perf
-	perf record -q -e 'raw_syscalls:*' -o theirs.data "$CALLS" count 40
+	perf record -q -N -e 'raw_syscalls:*' -o theirs.data "$CALLS" count 40
 	xperf trace -i theirs.data -s >out
 	assert_equal "$(in_summary out getppid),$(in_summary out fchdir)" "120 0,30 30"
 	xperf record -q -o clock.data true
