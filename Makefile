@@ -1,5 +1,6 @@
 # make [CC=... CFLAGS=... LDFLAGS=...]    builds build/xperf
 # make STATIC=1                           as one file that needs no library
+# make ON_DEMAND=0                        with libraries that load at the start, and that ldd shows
 # make install|uninstall [PREFIX=... DESTDIR=...], make dist, make deb
 
 VERSION := 0.1.0
@@ -38,7 +39,9 @@ LINK = $(CC) $(SANITIZER) $(SANITIZER_RUNTIME) $(CFLAGS) $(LDFLAGS)
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 LIB_OBJECTS := $(call objects,$(wildcard lib/*/*.c lib/*/*/*.c))
-PROGRAM_OBJECTS := $(call objects,$(wildcard src/*/*.c src/*/*/*.c))
+PROGRAM_OBJECTS := $(call objects,$(filter-out src/on_demand/%,$(wildcard src/*/*.c src/*/*/*.c)))
+# They define the libraries' functions, so --as-needed drops the libraries.
+FORWARDERS := $(if $(filter-out 0,$(STATIC))$(filter 0,$(ON_DEMAND)),,$(call objects,$(wildcard src/on_demand/*.c)))
 SUPPORT_OBJECTS := $(call objects,$(wildcard tests/support/*.c))
 COMMANDS := $(sort $(patsubst src/cmd/%/command.c,%,$(wildcard src/cmd/*/command.c)))
 UNIT_TESTS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
@@ -67,7 +70,7 @@ $(BUILD)/flags: FORCE
 	$(call write_if_changed,$(COMPILE))
 
 $(BUILD)/link-flags: FORCE
-	$(call write_if_changed,$(LINK) $(XP_LIBS) $(LDLIBS))
+	$(call write_if_changed,$(LINK) $(FORWARDERS) $(XP_LIBS) $(LDLIBS))
 
 # Names everything that is missing at once, before the compiler stumbles over the first.
 $(BUILD)/libraries-found: $(BUILD)/flags Makefile
@@ -105,8 +108,10 @@ $(BUILD)/%.a: $(BUILD)/members
 	@rm -f $@
 	@$(AR) qcs $@ $(filter %.o,$^)
 
-$(BUILD)/xperf: $(BUILD)/obj/src/main.o $(BUILD)/libprogram.a $(BUILD)/libxperf.a $(BUILD)/link-flags
-	$(LINK) $(filter %.o %.a,$^) $(XP_LIBS) $(LDLIBS) -o $@
+# xperf-linked names its libraries and their versions, for tools that work out dependencies.
+$(BUILD)/xperf: $(FORWARDERS)
+$(BUILD)/xperf $(BUILD)/xperf-linked: $(BUILD)/obj/src/main.o $(BUILD)/libprogram.a $(BUILD)/libxperf.a $(BUILD)/link-flags
+	$(LINK) $(filter %.o,$^) $(filter %.a,$^) $(XP_LIBS) $(LDLIBS) -o $@
 
 $(UNIT_TESTS) $(TEST_TOOLS): $(BUILD)/%: $(BUILD)/obj/tests/%.o $(TEST_ARCHIVES) $(BUILD)/link-flags
 	@mkdir -p $(@D)

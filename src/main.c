@@ -11,6 +11,7 @@
 #include "cli/shrinking.h"
 #include "cli/wrappers.h"
 #include "complete/complete.h"
+#include "on_demand/forward.h"
 #include "output/dialect.h"
 #include "output/escape.h"
 #include "output/guard.h"
@@ -33,6 +34,17 @@ _Noreturn void xp_out_of_memory(void)
 {
 	xp_screen_close();
 	fputs("xperf: out of memory\n", stderr);
+	_exit(failure_status);
+}
+
+_Noreturn void xp_library_is_missing(const char *library, const char *reason)
+{
+	/* Closing the screen can load a function, which frees the reason. */
+	struct xp_error *error = xp_error_new("cannot load a library: %s", reason);
+
+	xp_screen_close();
+	xp_print_error(xp_error_remedy(
+		error, "install the package that has %s, or build xperf on this machine", library));
 	_exit(failure_status);
 }
 

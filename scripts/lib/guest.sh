@@ -12,6 +12,7 @@
 GUEST_PROGRAMS=(bash jq perf setpriv strace)
 # Libraries that are loaded at run time.
 GUEST_LIBRARIES=(libgcc_s.so.1 libpfm.so.4 libtraceevent.so.1 traceevent/plugins/plugin_jbd2.so)
+mapfile -tO ${#GUEST_LIBRARIES[@]} GUEST_LIBRARIES < <(sed -n 's/^#define LIBRARY "\(.*\)"/\1/p' "$ROOT/src/on_demand/functions.c")
 
 # apt with a state of its own: the host's packages stay as they are.
 guest_apt() {

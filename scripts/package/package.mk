@@ -63,9 +63,9 @@ dist:
 	@mkdir -p $(BUILD)
 	git archive --prefix=xperf-$(VERSION)/ -o $(BUILD)/xperf-$(VERSION).tar.gz HEAD
 
-deb:
+deb: $(BUILD)/xperf-linked
 	rm -rf $(BUILD)/deb
 	$(MAKE) install DESTDIR=$(BUILD)/deb/debian/xperf PREFIX=/usr \
 		BASH_COMPLETION_DIR=/usr/share/bash-completion/completions \
 		ZSH_COMPLETION_DIR=/usr/share/zsh/vendor-completions
-	scripts/package/deb $(BUILD)/deb $(VERSION)
+	scripts/package/deb $(BUILD)/deb $(VERSION) $(abspath $<)

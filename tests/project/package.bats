@@ -90,10 +90,10 @@ make_empty_root() {
 	is_whole deb/usr
 }
 
-@test "the .deb depends on each library that it links, and is complete" {
+@test "the .deb depends on each library that it loads, and is complete" {
 	unpack_deb
 	depends=" $(dpkg-deb -f "$DEB" Depends)"
-	libraries=$(readelf -d deb/usr/bin/xperf | sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p')
+	libraries=$(sed -n 's/^#define LIBRARY "\(.*\)"/\1/p' "$ROOT/src/on_demand/functions.c")
 	assert_contains "$libraries" libdw
 	# shellcheck disable=SC2046,SC2086  # a word for each
 	for package in $(dpkg -S $(printf '*/%s ' $libraries) | cut -d : -f 1 | grep -v -e 32 -e i386 -e cross | sort -u); do

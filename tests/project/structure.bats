@@ -28,7 +28,7 @@ misdirected_includes() {
 
 # A folder of src/ includes only folders before it. complete/ reads the commands' tables, and
 # static/ stands in for parts of the C library.
-LAYERS=(static output cli live view export tui cmd complete main.c)
+LAYERS=(static output cli live view export tui cmd complete on_demand main.c)
 
 # program_includes CHECKOUT: "FILE LINE HEADER" for each header of src/ that a file of src/ includes.
 program_includes() {
