@@ -22,8 +22,6 @@ void xp_machine_destroy(struct xp_machine *machine)
 {
 	if (!machine)
 		return;
-	xp_space_deinit(&machine->kernel);
-	xp_space_deinit(&machine->kernel_image);
 	xp_threads_deinit(&machine->threads);
 	xp_objects_deinit(&machine->objects);
 	xp_strpool_deinit(&machine->cgroup_paths);
@@ -158,7 +156,6 @@ static void flatten_in_place(struct xp_space *space, struct xp_arena *arena)
 	*space = (struct xp_space){ .parent = own.parent, .fork_time = own.fork_time };
 	own.parent = NULL;
 	xp_space_flatten(space, arena, &own);
-	xp_space_deinit(&own);
 }
 
 void xp_machine_begin_compaction(struct xp_machine *machine, struct xp_compaction *compaction,

@@ -1,163 +1,167 @@
+/*
+ * The segments of a space are disjoint, and form a treap. Spaces can share nodes, so a node is
+ * changed in place only by the version of the tree that made it; any other makes a copy.
+ */
 #include "xperf/profile/space.h"
 
-#include <search.h>
+#include <string.h>
 
-#include "xperf/base/vec.h"
+#include "xperf/base/keyset.h"
 
-/* Newest first. The halves of a split segment share the list. */
-struct layer {
-	const struct xp_mapping *mapping;
-	const struct layer *older;
-	/*
-	 * Or the several segments that it covers, rising: a layer on each could take n^2 of them.
-	 */
-	const struct segment *covered;
-	size_t covered_count;
-};
+/*
+ * A lookup passes at most this many ancestors. Asking them, rather than sharing their trees, also
+ * finds a mapping whose record came after that of the fork.
+ */
+#define MOST_LINKS 8
 
-struct segment {
+struct xp_segment {
 	uint64_t start, end;
-	const struct layer *top;
+	struct xp_segment *lower, *higher;
+	const struct xp_mapping *mapping;
+	const struct xp_segment *covered; /* the tree of what the mapping hides */
+	uint32_t version, mapped_in;	  /* of the tree that made this node, and the mapping */
 };
 
-/* Segments are disjoint, so a range finds any one that it overlaps. */
-static int compare_ranges(const void *left, const void *right)
-{
-	const struct segment *a = left, *b = right;
+struct editor {
+	struct xp_arena *arena;
+	uint32_t version;
+};
 
-	return a->end <= b->start ? -1 : a->start >= b->end;
+static struct xp_segment *copy_of(const struct editor *editor, const struct xp_segment *segment)
+{
+	struct xp_segment *copy = xp_arena_alloc(editor->arena, sizeof(*copy));
+
+	*copy = *segment;
+	copy->version = editor->version;
+	return copy;
 }
 
-static struct segment *find_overlap(const struct xp_space *space, uint64_t start, uint64_t end)
+static struct xp_segment *writable(const struct editor *editor, struct xp_segment *segment)
 {
-	const struct segment range = { .start = start, .end = end };
-	struct segment *const *found = tfind(&range, &space->segments, compare_ranges);
-
-	return found ? *found : NULL;
+	return segment->version == editor->version ? segment : copy_of(editor, segment);
 }
 
-static struct segment *add_segment(struct xp_space *space, struct xp_arena *arena,
-				   struct segment value)
+static uint64_t priority_of(const struct xp_segment *segment)
 {
-	struct segment *segment = xp_arena_alloc(arena, sizeof(*segment));
-
-	*segment = value;
-	if (!tsearch(segment, &space->segments, compare_ranges))
-		xp_out_of_memory();
-	return segment;
+	return xp_hash_mix(xp_hash_mix(1, segment->start), 0);
 }
 
-static void split_at(struct xp_space *space, struct xp_arena *arena, uint64_t address)
+/* All of `low` lies below all of `high`. */
+static struct xp_segment *join(const struct editor *editor, struct xp_segment *low,
+			       struct xp_segment *high)
 {
-	struct segment *lower =
-		address < UINT64_MAX ? find_overlap(space, address, address + 1) : NULL;
+	struct xp_segment *root, **link = &root;
 
-	if (!lower || lower->start == address)
-		return;
-	const struct segment upper = { .start = address, .end = lower->end, .top = lower->top };
-
-	lower->end = address;
-	add_segment(space, arena, upper);
-}
-
-/* Moves the segments within the layer's mapping from the space to the layer. */
-static void cover_segments(struct xp_space *space, struct xp_arena *arena, struct layer *layer)
-{
-	XP_AUTO_VEC XP_VEC(struct segment) covered = { 0 };
-
-	for (const struct segment *found;
-	     (found = find_overlap(space, layer->mapping->start, layer->mapping->end));) {
-		xp_vec_push(&covered, *found);
-		tdelete(found, &space->segments, compare_ranges);
+	while (low && high) {
+		if (priority_of(low) > priority_of(high)) {
+			*link = writable(editor, low);
+			link = &(*link)->higher;
+			low = *link;
+		} else {
+			*link = writable(editor, high);
+			link = &(*link)->lower;
+			high = *link;
+		}
 	}
-	if (!covered.count)
-		return;
-	const size_t size = covered.count * sizeof(*covered.items);
-
-	xp_vec_sort(&covered, compare_ranges);
-	layer->covered = memcpy(xp_arena_alloc(arena, size), covered.items, size);
-	layer->covered_count = covered.count;
+	*link = low ?: high;
+	return root;
 }
 
-static struct layer *new_layer(struct xp_space *space, struct xp_arena *arena,
-			       const struct xp_mapping *mapping)
+/* Leaves what lies below the address in the tree, and returns the rest. */
+static struct xp_segment *split(const struct editor *editor, struct xp_segment **tree,
+				uint64_t address)
 {
-	struct layer *layer = xp_arena_alloc(arena, sizeof(*layer));
+	struct xp_segment *rest, **low = tree, **high = &rest, *last_below = NULL;
 
-	layer->mapping = memcpy(xp_arena_alloc(arena, sizeof(*mapping)), mapping, sizeof(*mapping));
-	space->changes++;
-	return layer;
+	for (struct xp_segment *segment = *tree; segment;) {
+		segment = writable(editor, segment);
+		if (segment->start < address) {
+			*low = last_below = segment;
+			low = &segment->higher;
+			segment = *low;
+		} else {
+			*high = segment;
+			high = &segment->lower;
+			segment = *high;
+		}
+	}
+	*low = *high = NULL;
+	if (!last_below || last_below->end <= address)
+		return rest;
+
+	struct xp_segment *upper_part = copy_of(editor, last_below);
+
+	upper_part->start = last_below->end = address;
+	upper_part->lower = NULL;
+	return join(editor, upper_part, rest);
 }
 
 void xp_space_map(struct xp_space *space, struct xp_arena *arena, const struct xp_mapping *mapping)
 {
 	if (mapping->start >= mapping->end)
 		return;
-	struct layer *layer = new_layer(space, arena, mapping);
 
-	split_at(space, arena, mapping->start);
-	split_at(space, arena, mapping->end);
+	const struct editor editor = { arena, space->version };
+	struct xp_segment *above = split(&editor, &space->segments, mapping->end);
+	const struct xp_segment segment = {
+		.start = mapping->start,
+		.end = mapping->end,
+		.mapping =
+			memcpy(xp_arena_alloc(arena, sizeof(*mapping)), mapping, sizeof(*mapping)),
+		.covered = split(&editor, &space->segments, mapping->start),
+		.mapped_in = space->version,
+	};
 
-	struct segment *same = find_overlap(space, mapping->start, mapping->end);
-
-	if (same && same->start == mapping->start && same->end == mapping->end) {
-		layer->older = same->top;
-		same->top = layer;
-		return;
-	}
-	if (same)
-		cover_segments(space, arena, layer);
-	add_segment(space, arena, (struct segment){ mapping->start, mapping->end, layer });
+	space->segments =
+		join(&editor, space->segments, join(&editor, copy_of(&editor, &segment), above));
+	space->newest_time = XP_MAX(space->newest_time, mapping->time);
+	space->changes++;
 }
 
-/* What lay at the address before the layer, or NULL. Narrows the extent to where that is so. */
-static const struct layer *layer_below(const struct layer *layer, uint64_t address,
-				       struct xp_extent *extent)
+void xp_space_fork(struct xp_space *child, struct xp_space *parent, uint64_t time)
 {
-	for (size_t low = 0, high = layer->covered_count; low < high;) {
-		const size_t middle = low + (high - low) / 2;
-		const struct segment *segment = &layer->covered[middle];
+	child->parent = parent;
+	child->fork_time = time;
+	child->program = parent->program;
+	child->inherited = parent->inherited + parent->changes;
+	if (parent->links < MOST_LINKS || parent->newest_time > time) {
+		child->links = parent->links + 1;
+		return;
+	}
+	child->links = parent->links;
+	child->tree_maker = parent->tree_maker ?: parent;
+	child->segments = parent->segments;
+	child->first_version = child->version = ++parent->version;
+}
 
-		if (segment->end <= address) {
-			extent->start = XP_MAX(extent->start, segment->end);
-			low = middle + 1;
-		} else if (segment->start > address) {
+/* Narrows the extent to what this space's tree alone says. */
+static void find_in_tree(const struct xp_space *space, uint64_t address, uint64_t time,
+			 struct xp_extent *extent)
+{
+	for (const struct xp_segment *segment = space->segments; segment;) {
+		if (address < segment->start) {
 			extent->end = XP_MIN(extent->end, segment->start);
-			high = middle;
-		} else {
-			extent->start = XP_MAX(extent->start, segment->start);
-			extent->end = XP_MIN(extent->end, segment->end);
-			return segment->top;
+			segment = segment->lower;
+			continue;
 		}
-	}
-	return layer->older;
-}
+		if (address >= segment->end) {
+			extent->start = XP_MAX(extent->start, segment->end);
+			segment = segment->higher;
+			continue;
+		}
 
-/* Narrows the extent to what this space alone says. */
-static void find_in_own(const struct xp_space *space, uint64_t address, uint64_t time,
-			struct xp_extent *extent)
-{
-	const struct segment *segment = find_overlap(space, address, address + 1);
-	const struct segment *neighbour;
+		const uint64_t since =
+			segment->mapped_in < space->first_version ? 0 : segment->mapping->time;
 
-	if (!segment) {
-		while ((neighbour = find_overlap(space, address, extent->end)))
-			extent->end = neighbour->start;
-		while (extent->start < address &&
-		       (neighbour = find_overlap(space, extent->start, address)))
-			extent->start = neighbour->end;
-		return;
-	}
-	extent->start = XP_MAX(extent->start, segment->start);
-	extent->end = XP_MIN(extent->end, segment->end);
-	for (const struct layer *layer = segment->top; layer;
-	     layer = layer_below(layer, address, extent)) {
-		if (layer->mapping->time <= time) {
-			extent->mapping = layer->mapping;
-			extent->from = layer->mapping->time;
+		extent->start = XP_MAX(extent->start, segment->start);
+		extent->end = XP_MIN(extent->end, segment->end);
+		if (since <= time) {
+			extent->mapping = segment->mapping;
+			extent->from = since;
 			return;
 		}
-		extent->until = XP_MIN(extent->until, layer->mapping->time);
+		extent->until = XP_MIN(extent->until, since);
+		segment = segment->covered;
 	}
 }
 
@@ -167,11 +171,13 @@ struct xp_extent xp_space_find(const struct xp_space *space, uint64_t address, u
 
 	if (address == UINT64_MAX)
 		return (struct xp_extent){ 0 };
-	find_in_own(space, address, time, &extent);
+	find_in_tree(space, address, time, &extent);
 	const uint64_t from = extent.from, until = extent.until;
 
-	for (; !extent.mapping && space->parent; space = space->parent)
-		find_in_own(space->parent, address, space->fork_time, &extent);
+	for (; !extent.mapping && space->parent; space = space->parent) {
+		space = space->tree_maker ?: space;
+		find_in_tree(space->parent, address, space->fork_time, &extent);
+	}
 	/* What was inherited holds for the child's whole life. */
 	extent.from = from;
 	extent.until = until;
@@ -201,18 +207,6 @@ void xp_space_flatten(struct xp_space *to, struct xp_arena *arena, const struct 
 	to->program = from->program;
 	for (uint64_t at = 0; xp_space_next(from, at, &visible); at = visible.end) {
 		visible.time = 0;
-		add_segment(to, arena,
-			    (struct segment){ visible.start, visible.end,
-					      new_layer(to, arena, &visible) });
+		xp_space_map(to, arena, &visible);
 	}
-}
-
-static void leave_to_arena(void *segment)
-{
-	(void)segment;
-}
-
-void xp_space_deinit(struct xp_space *space)
-{
-	tdestroy(XP_TAKE(space->segments), leave_to_arena);
 }

@@ -3,10 +3,11 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+/* For a command line. Beyond them it counts as not read, or a chain of forks would take n^2. */
+#define MOST_ANCESTORS_ASKED 256
+
 void xp_threads_deinit(struct xp_threads *threads)
 {
-	XP_VEC_FOREACH(space, &threads->spaces)
-		xp_space_deinit(*space);
 	xp_vec_deinit(&threads->spaces);
 	xp_vec_deinit(&threads->all);
 	xp_map_deinit(&threads->by_id);
@@ -14,19 +15,15 @@ void xp_threads_deinit(struct xp_threads *threads)
 	xp_arena_deinit(&threads->arena);
 }
 
-struct xp_space *xp_threads_new_space(struct xp_threads *threads, const struct xp_space *parent,
+struct xp_space *xp_threads_new_space(struct xp_threads *threads, struct xp_space *parent,
 				      uint64_t fork_time)
 {
 	struct xp_space *space = xp_arena_alloc(&threads->arena, sizeof(*space));
 
-	*space = (struct xp_space){ .parent = parent,
-				    .fork_time = fork_time,
-				    .index = (uint32_t)threads->spaces.count,
+	*space = (struct xp_space){ .index = (uint32_t)threads->spaces.count,
 				    .cmdline.since = fork_time };
-	if (parent) {
-		space->program = parent->program;
-		space->inherited = parent->inherited + parent->changes;
-	}
+	if (parent)
+		xp_space_fork(space, parent, fork_time);
 	threads->size += space->inherited;
 	xp_vec_push(&threads->spaces, space);
 	return space;
@@ -238,7 +235,9 @@ void xp_threads_apply_cmdline(struct xp_threads *threads, const struct xp_record
 const struct xp_cmdline *xp_space_cmdline(const struct xp_space *space)
 {
 	/* A child that stays without an exec may have taken another title. */
-	while (!space->cmdline.status && space->cmdline.ends_in_exec && space->parent)
+	for (int asked = 0; !space->cmdline.status && space->cmdline.ends_in_exec &&
+			    space->parent && asked < MOST_ANCESTORS_ASKED;
+	     asked++)
 		space = space->parent;
 	return &space->cmdline;
 }

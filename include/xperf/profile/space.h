@@ -30,9 +30,15 @@ struct xp_cmdline {
 };
 
 struct xp_space {
-	void *segments; /* a tsearch() tree of disjoint address ranges */
+	struct xp_segment *segments; /* a tree of disjoint address ranges */
 	const struct xp_space *parent;
 	uint64_t fork_time;
+	/* Deep in a chain of forks, the tree starts as the parent's. It began with this ancestor.
+	 */
+	const struct xp_space *tree_maker;
+	uint32_t version, first_version; /* of the tree: sharing it begins a new one */
+	uint32_t links;			 /* how many other trees a lookup may have to ask */
+	uint64_t newest_time;		 /* of its own mappings */
 	uint64_t program; /* the hash of the path of the first file mapped as code, or 0 */
 	uint64_t changes; /* a cached answer holds while this stays the same */
 	size_t inherited; /* at most so many mappings come from the parent */
@@ -48,11 +54,13 @@ struct xp_extent {
 	uint64_t from, until;
 };
 
-/* The arena holds the mappings, and outlives the space. */
+/* A zeroed space is empty. All that it holds is in the arena. */
 void xp_space_map(struct xp_space *space, struct xp_arena *arena, const struct xp_mapping *mapping);
+/* Lets an empty space inherit. A lookup does not get slower with the number of generations. */
+void xp_space_fork(struct xp_space *child, struct xp_space *parent, uint64_t time);
+/* Writes nothing, so that several threads can ask at once. */
 struct xp_extent xp_space_find(const struct xp_space *space, uint64_t address, uint64_t time);
 /* The first mapping at or above the address, cut to the part that is visible at present. */
 bool xp_space_next(const struct xp_space *space, uint64_t address, struct xp_mapping *out);
 /* Fills an empty space with what another shows at present, as if it had always been there. */
 void xp_space_flatten(struct xp_space *to, struct xp_arena *arena, const struct xp_space *from);
-void xp_space_deinit(struct xp_space *space);

@@ -68,7 +68,7 @@ bool xp_threads_map(struct xp_threads *threads, const struct xp_mmap_record *mma
 		    enum xp_binary_kind kind, struct xp_mapping mapping);
 
 /* For the kernel's mappings and generated code, which last as long as the table too. */
-struct xp_space *xp_threads_new_space(struct xp_threads *threads, const struct xp_space *parent,
+struct xp_space *xp_threads_new_space(struct xp_threads *threads, struct xp_space *parent,
 				      uint64_t fork_time);
 void xp_threads_map_into(struct xp_threads *threads, struct xp_space *space,
 			 const struct xp_mapping *mapping);
