@@ -116,6 +116,7 @@ static struct xp_error *start(struct xp_reader *reader, const char *path, bool f
 	struct xp_recording *recording = &reader->recording;
 	bool unfinished = false;
 
+	recording->file.path = xp_arena_strdup(&recording->arena, path);
 	XP_TRY(open_files(reader, path, force));
 	XP_TRY(xp_file_header_read(&reader->files.items[0], recording, &unfinished));
 	xp_scanner_init(&reader->scanner, recording, &reader->files, unfinished);

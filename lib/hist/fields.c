@@ -7,7 +7,7 @@ static const struct xp_field *const tables[] = { xp_task_fields,     xp_code_fie
 						 xp_measure_fields,  xp_memory_fields,
 						 xp_interval_fields, xp_breakdown_fields,
 						 xp_type_fields,     xp_wait_fields,
-						 xp_elapsed_fields };
+						 xp_elapsed_fields,  xp_origin_fields };
 
 const struct xp_field *xp_field_at(size_t index)
 {

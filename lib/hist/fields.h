@@ -12,6 +12,7 @@ extern const struct xp_field xp_type_fields[];
 extern const struct xp_field xp_interval_fields[];
 extern const struct xp_field xp_breakdown_fields[];
 extern const struct xp_field xp_wait_fields[];
+extern const struct xp_field xp_origin_fields[];
 
 /* Its path in the texts; XP_NO_KEY for the id 0. */
 uint64_t xp_cgroup_key(struct xp_hist *hist, uint64_t id);

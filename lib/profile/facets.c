@@ -157,6 +157,30 @@ static uint64_t data_line_of(const struct xp_facet_input *input)
 	return xp_data_locations_intern(&input->profile->data_locations, location);
 }
 
+/* 0 stands for the profile's own recording, and any other value for an origin plus 1. */
+static uint64_t own_origin(const struct xp_facet_input *input)
+{
+	(void)input;
+	return 0;
+}
+
+static const char *origin_text(const struct xp_profile *profile, uint64_t value, const char *own)
+{
+	const char *text = value ? xp_strpool_text(&profile->origins, (uint32_t)value - 1) : own;
+
+	return text && *text ? text : NULL;
+}
+
+const char *xp_profile_file(const struct xp_profile *profile, const struct xp_bucket *bucket)
+{
+	return origin_text(profile, bucket->extra[XP_FACET_FILE], profile->recording->file.path);
+}
+
+const char *xp_profile_host(const struct xp_profile *profile, const struct xp_bucket *bucket)
+{
+	return origin_text(profile, bucket->extra[XP_FACET_HOST], profile->recording->env.hostname);
+}
+
 #define WEIGHTS (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT)
 
 /* clang-format off */
@@ -194,6 +218,8 @@ static const struct xp_extra_facet extra_facets[XP_FACET_COUNT] = {
 	[XP_FACET_CMDLINE] = { cmdline_of, PERF_SAMPLE_TID, "process", "'xperf record'" },
 	[XP_FACET_PARALLELISM] = { parallelism_of, PERF_SAMPLE_TIME, "time", "--latency" },
 	[XP_FACET_ACCESS] = { access_of, PERF_SAMPLE_IP, "instruction's address", "'xperf mem record'" },
+	[XP_FACET_FILE] = { own_origin, UINT64_MAX, "file", "'xperf record'" },
+	[XP_FACET_HOST] = { own_origin, UINT64_MAX, "host", "'xperf record'" },
 };
 /* clang-format on */
 

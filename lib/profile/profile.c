@@ -58,6 +58,7 @@ void xp_profile_destroy(struct xp_profile *profile)
 	xp_keyset_deinit(&profile->frames);
 	xp_data_locations_deinit(&profile->data_locations);
 	xp_causes_deinit(&profile->causes);
+	xp_strpool_deinit(&profile->origins);
 	xp_vec_deinit(&profile->extras);
 	xp_vec_deinit(&profile->path_counted_ns);
 	xp_keyset_deinit(&profile->task_keys);

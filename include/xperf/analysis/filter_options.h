@@ -5,6 +5,7 @@
 
 struct xp_filter_options {
 	struct xp_strings comms, dsos, symbols, pids, tids;
+	struct xp_strings hosts; /* only for reports */
 	const char *symbol_part;
 	const char *cpus;
 	const char *socket;

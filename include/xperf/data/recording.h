@@ -79,6 +79,8 @@ struct xp_recording {
 
 	/* The rest is set by reading, and is final once the stream has ended. */
 	struct {
+		const char *path; /* as it was given */
+		uint32_t number;  /* from 1, among several whose binaries share a symbolizer */
 		bool pipe, directory;
 		bool counts_only;   /* written by `stat record` */
 		time_t modified;    /* 0 for a pipe */

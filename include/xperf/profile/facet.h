@@ -44,6 +44,8 @@ enum xp_facet {
 	XP_FACET_ACCESS,      /* see access.h */
 	XP_FACET_CMDLINE,     /* in the machine's threads.spaces */
 	XP_FACET_PARALLELISM, /* how many threads ran; 0 for a wait or the idle task */
+	XP_FACET_FILE,	      /* see xp_profile_file() */
+	XP_FACET_HOST,	      /* see xp_profile_host() */
 	/* No sample has these: they come through xp_profile_add_interval(). */
 	XP_FACET_SUBJECT, /* what was waited for, such as a lock's address */
 	XP_FACET_KIND,	  /* in what way, such as that lock's flags */
@@ -53,6 +55,7 @@ enum xp_facet {
 /* Sets of facets are masks of these. */
 #define XP_FACET(name) (UINT64_C(1) << XP_FACET_##name)
 #define XP_FACETS_FRAME (XP_FACET(OBJECT) | XP_FACET(OFFSET))
+#define XP_FACETS_ORIGIN (XP_FACET(FILE) | XP_FACET(HOST))
 #define XP_FACETS_DISTRIBUTION (XP_FACET(EXTREMES) | XP_FACET(PERCENTILES))
 /* With one of these, a profile counts each entry of a sample's branch stack, with period 1. */
 #define XP_FACETS_BRANCH                                                             \

@@ -83,6 +83,7 @@ struct xp_objects {
 	XP_MAP(struct xp_file_offset, uint64_t) written_ns; /* of listed files; the offset is 0 */
 	XP_MAP(pid_t, bool) jvms; /* the processes that have mapped the library of one */
 	struct xp_stored stored;
+	bool merged; /* from several recordings, so that objects of one name count as one */
 };
 
 void xp_objects_init(struct xp_objects *objects, const struct xp_recording *recording,

@@ -25,6 +25,7 @@ struct xp_profile_options {
 	const struct xp_parallelism *parallelism; /* for XP_FACET_PARALLELISM */
 	bool by_latency;	  /* with that facet: a bucket's period is divided by it */
 	uint64_t time_quantum_ns; /* for XP_FACET_TIME */
+	uint64_t time_shift_ns;	  /* its steps are whole on a clock that is so far ahead */
 	bool counts_waits_once;	  /* with that facet: in their first step, and not in each */
 	bool inline_frames;	  /* they will be looked up, so prepare for that meanwhile */
 	size_t max_stack;	  /* 0 for no limit */
@@ -85,6 +86,7 @@ struct xp_profile {
 	struct xp_keyset frames;
 	struct xp_data_locations data_locations;
 	struct xp_causes causes;
+	struct xp_strpool origins; /* the files and hosts of other recordings that were merged in */
 
 	XP_VEC(struct xp_extra) extras; /* in the order of their words */
 	bool decodes_all;		/* something asked for lies past a sample's head */
@@ -125,6 +127,9 @@ void xp_profile_visit_buckets(const struct xp_profile *profile, uint32_t event,
 			      void *context);
 /* What a value of a branch facet stands for. */
 struct xp_frame xp_profile_frame(const struct xp_profile *profile, uint64_t index);
+/* Where the samples of a bucket with that facet were recorded; NULL if that is not known. */
+const char *xp_profile_file(const struct xp_profile *profile, const struct xp_bucket *bucket);
+const char *xp_profile_host(const struct xp_profile *profile, const struct xp_bucket *bucket);
 
 /* Says what was lost, throttled or unusable. */
 void xp_profile_notices(const struct xp_profile *profile, struct xp_notices *notices);

@@ -65,6 +65,8 @@ struct xp_binary_identity {
 	uint64_t mapped_ns;   /* since 1970: when it was first mapped */
 	struct xp_build_id successor; /* of a build that took its path during the recording */
 	const char *release;	      /* of the recorded kernel, as uname -r */
+
+	uint64_t scope; /* binaries of two scopes are never one; see profile/scope.h */
 };
 
 /* A 32-bit process has a vdso of its own. */
