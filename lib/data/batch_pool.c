@@ -8,7 +8,7 @@
 
 /* How many held batches stay in memory. Dropping mapped pages is cheap; writing a buffer is not. */
 enum {
-	RESIDENT_MAPPED_LIMIT = 16,
+	RESIDENT_MAPPED_LIMIT = 40,
 	RESIDENT_BUFFER_LIMIT = 128,
 };
 

@@ -2,76 +2,85 @@
 
 void xp_adder_init(struct xp_adder *adder, const struct xp_profile *profile)
 {
+	adder->tallies = profile->tallies.items;
 	adder->width = XP_BASE_WORDS + profile->extras.count;
 	adder->details = profile->options.facets & XP_FACETS_DETAILS;
+	adder->by_weight = profile->options.by_weight;
+	adder->share = (struct xp_adder_share){ 0 };
 	adder->count = 0;
 }
 
-inline void xp_tally_add_details(struct xp_tally *tally, uint32_t index, uint64_t facets,
-				 const struct xp_sample_details *details)
+void xp_adder_add_sample(struct xp_adder *adder, uint32_t event, const uint64_t *key,
+			 const struct xp_sample *sample, uint64_t period, uint64_t part)
 {
-	if (facets & XP_FACET(LATENCIES)) {
-		if (XP_UNLIKELY(index == tally->latencies.count))
-			xp_vec_push(&tally->latencies, { 0 });
-		xp_latencies_add(&tally->latencies.items[index], &details->latencies);
-	}
-	if (facets & XP_FACETS_DISTRIBUTION) {
-		if (XP_UNLIKELY(index == tally->distributions.count))
-			xp_vec_push(&tally->distributions, { 0 });
-		xp_distribution_add(&tally->distributions.items[index], details->whole_period);
-	}
-	if (facets & XP_FACET(PERCENTILES))
-		xp_distribution_bin(&tally->distributions.items[index], details->whole_period);
+	if (adder->by_weight)
+		period = part = XP_MAX(sample->weight, 1);
+	if (adder->details)
+		adder->details_of[adder->count] = (struct xp_sample_details){
+			{ sample->weight, sample->weight2, sample->weight3, sample->weight != 0 },
+			period,
+		};
+	xp_adder_add(adder, event, key, adder->width, part);
 }
 
-void xp_adder_continue(const struct xp_adder *adder, struct xp_tally *tally, const uint64_t *key,
+void xp_adder_continue(const struct xp_adder *adder, uint32_t event, const uint64_t *key,
 		       uint64_t period)
 {
-	const uint32_t index = xp_keyset_intern(&tally->keys, key, adder->width);
+	struct xp_tally *tally = &adder->tallies[event];
+	const uint32_t bucket = xp_tally_bucket(tally, key, adder->width, adder->details);
 
-	xp_vec_resize(&tally->sums, tally->keys.count);
 	xp_vec_resize(&tally->continued, tally->keys.count);
-	if (adder->details & XP_FACET(LATENCIES))
-		xp_vec_resize(&tally->latencies, tally->keys.count);
-	if (adder->details & XP_FACETS_DISTRIBUTION)
-		xp_vec_resize(&tally->distributions, tally->keys.count);
-	tally->sums.items[index].period += period;
-	tally->continued.items[index]++;
+	tally->sums.items[bucket].period += period;
+	tally->continued.items[bucket]++;
 }
 
-void xp_adder_flush(struct xp_adder *adder)
+XP_ALWAYS_INLINE void flush(struct xp_adder *adder, size_t width)
 {
-	const size_t count = adder->count, width = adder->width;
+	const size_t count = adder->count;
+	struct xp_tally *const all_sums = adder->share.sums ?: adder->tallies;
 	uint32_t guesses[XP_ADDER_RUN];
 
 	for (size_t i = 0; i < count; i++) {
-		const struct xp_tally *tally = adder->addends[i].tally;
-		uint32_t slot = adder->addends[i].hash;
-		const uint32_t likely =
-			xp_keyset_probe(&tally->keys, adder->addends[i].hash, &slot);
+		const struct xp_addend *addend = &adder->addends[i];
+		const struct xp_keyset *keys = &adder->tallies[addend->event].keys;
+		uint32_t slot = addend->hash;
+		const uint32_t likely = xp_keyset_probe(keys, addend->hash, &slot);
 
 		guesses[i] = likely;
 		if (likely == XP_NOT_FOUND)
 			continue;
-		__builtin_prefetch(xp_keyset_key(&tally->keys, likely, width));
-		__builtin_prefetch(&tally->sums.items[likely], 1);
+		__builtin_prefetch(xp_keyset_key(keys, likely, width));
+		__builtin_prefetch(&all_sums[addend->event].sums.items[likely], 1);
 	}
 	for (size_t i = 0; i < count; i++) {
 		const struct xp_addend *addend = &adder->addends[i];
 		const uint64_t *key = &adder->keys[i * width];
-		struct xp_tally *tally = addend->tally;
-		uint32_t index = guesses[i];
+		struct xp_keyset *keys = &adder->tallies[addend->event].keys;
+		struct xp_tally *sums = &all_sums[addend->event];
+		uint32_t bucket = guesses[i];
 
-		if (XP_UNLIKELY(index == XP_NOT_FOUND ||
-				!xp_keyset_holds_at(&tally->keys, index, key, width)))
-			index = xp_keyset_find_hashed(&tally->keys, key, width, addend->hash);
-		if (XP_UNLIKELY(index == XP_NOT_FOUND)) {
-			index = xp_keyset_add(&tally->keys, key, width);
-			xp_vec_push(&tally->sums, (struct xp_sums){ 0 });
+		if (XP_UNLIKELY(bucket == XP_NOT_FOUND ||
+				!xp_keyset_holds_at(keys, bucket, key, width)))
+			bucket = xp_keyset_find_hashed(keys, key, width, addend->hash);
+		if (XP_UNLIKELY(bucket == XP_NOT_FOUND) && adder->share.left) {
+			xp_vec_push(adder->share.left, addend->offset);
+			continue;
 		}
-		xp_sums_add(&tally->sums.items[index], &(struct xp_sums){ 1, addend->period });
+		if (XP_UNLIKELY(bucket == XP_NOT_FOUND)) {
+			bucket = xp_keyset_add(keys, key, width);
+			xp_tally_resize(sums, keys->count, adder->details);
+		}
+		xp_sums_add(&sums->sums.items[bucket], &(struct xp_sums){ 1, addend->period });
 		if (adder->details)
-			xp_tally_add_details(tally, index, adder->details, &adder->details_of[i]);
+			xp_tally_add_details(sums, bucket, adder->details, &adder->details_of[i]);
 	}
 	adder->count = 0;
+}
+
+void xp_adder_flush(struct xp_adder *adder)
+{
+	if (adder->width == XP_BASE_WORDS)
+		flush(adder, XP_BASE_WORDS);
+	else
+		flush(adder, adder->width);
 }

@@ -6,26 +6,32 @@
 #pragma once
 
 #include "facets.h"
+#include "tally.h"
 
 #define XP_ADDER_RUN 64
 #define XP_WIDEST_KEY (XP_BASE_WORDS + XP_FACET_COUNT)
 
-#define XP_FACETS_DETAILS (XP_FACET(LATENCIES) | XP_FACETS_DISTRIBUTION)
-
-struct xp_sample_details {
-	struct xp_latencies latencies;
-	uint64_t whole_period; /* of the sample, even where just a part of an interval counts */
+struct xp_addend {
+	uint64_t period;
+	uint32_t event;
+	uint32_t hash;
+	uint32_t offset; /* of the sample in its batch; only a worker sets it */
 };
 
-struct xp_addend {
-	struct xp_tally *tally;
-	uint64_t period;
-	uint32_t hash;
+XP_VEC_TYPE(xp_offsets, uint32_t);
+
+/* A worker makes no bucket: see slices.h. */
+struct xp_adder_share {
+	struct xp_tally *sums;	 /* by event; their buckets are those of the profile's tallies */
+	struct xp_offsets *left; /* gets the samples that have none */
 };
 
 struct xp_adder {
+	struct xp_tally *tallies; /* by event */
 	size_t width;
 	uint64_t details; /* the profile's facets that split nothing */
+	bool by_weight;
+	struct xp_adder_share share; /* zeroed, but for a worker */
 	size_t count;
 	struct xp_addend addends[XP_ADDER_RUN];
 	struct xp_sample_details details_of[XP_ADDER_RUN]; /* set only if there are any */
@@ -34,25 +40,32 @@ struct xp_adder {
 
 void xp_adder_init(struct xp_adder *adder, const struct xp_profile *profile);
 void xp_adder_flush(struct xp_adder *adder);
-/* For a bucket that the tally has, or has just been given. */
-void xp_tally_add_details(struct xp_tally *tally, uint32_t index, uint64_t facets,
-			  const struct xp_sample_details *details);
 
 /* Adds to a bucket's period, for a sample that has been counted in another. */
-void xp_adder_continue(const struct xp_adder *adder, struct xp_tally *tally, const uint64_t *key,
+void xp_adder_continue(const struct xp_adder *adder, uint32_t event, const uint64_t *key,
 		       uint64_t period);
 
 /* `width` is the adder's; as a constant it lets the compiler unroll. Set the details before. */
-XP_ALWAYS_INLINE void xp_adder_add(struct xp_adder *adder, struct xp_tally *tally,
-				   const uint64_t *key, size_t width, uint64_t period)
+XP_ALWAYS_INLINE void xp_adder_add(struct xp_adder *adder, uint32_t event, const uint64_t *key,
+				   size_t width, uint64_t period)
 {
+	const struct xp_keyset *keys = &adder->tallies[event].keys;
+	const size_t count = adder->count;
 	const uint32_t hash = xp_hash_words(key, width);
+	struct xp_addend *addend = &adder->addends[count];
 
 	for (size_t i = 0; i < width; i++)
-		adder->keys[adder->count * width + i] = key[i];
-	adder->addends[adder->count] = (struct xp_addend){ tally, period, hash };
-	if (XP_LIKELY(tally->keys.slots))
-		__builtin_prefetch(&tally->keys.slots[hash & tally->keys.mask]);
-	if (++adder->count == XP_ADDER_RUN)
+		adder->keys[count * width + i] = key[i];
+	addend->period = period;
+	addend->event = event;
+	addend->hash = hash;
+	if (XP_LIKELY(keys->slots))
+		__builtin_prefetch(&keys->slots[hash & keys->mask]);
+	adder->count = count + 1;
+	if (count + 1 == XP_ADDER_RUN)
 		xp_adder_flush(adder);
 }
+
+/* With its weight and details. `part` is what counts of the period. */
+void xp_adder_add_sample(struct xp_adder *adder, uint32_t event, const uint64_t *key,
+			 const struct xp_sample *sample, uint64_t period, uint64_t part);

@@ -56,22 +56,6 @@ enum xp_chain_source xp_event_chain_source(const struct xp_recorded_event *event
 	return attr->sample_stack_user ? XP_CHAINS_UNWOUND : XP_CHAINS_FRAME_POINTERS;
 }
 
-static uint8_t cpumode_after(uint64_t marker)
-{
-	switch (marker) {
-	case PERF_CONTEXT_KERNEL:
-		return PERF_RECORD_MISC_KERNEL;
-	case PERF_CONTEXT_USER:
-		return PERF_RECORD_MISC_USER;
-	case PERF_CONTEXT_GUEST_KERNEL:
-		return PERF_RECORD_MISC_GUEST_KERNEL;
-	case PERF_CONTEXT_GUEST_USER:
-		return PERF_RECORD_MISC_GUEST_USER;
-	default:
-		return PERF_RECORD_MISC_HYPERVISOR;
-	}
-}
-
 /* False once the chain has ended. Past an unmapped user address, the rest is garbage. */
 static inline bool push_link(struct xp_chain *chain, struct xp_chain_link link)
 {
@@ -125,7 +109,7 @@ static size_t add_stored(struct question *asked, size_t user_addresses)
 				asked->chain->cut = XP_CUT_DEFERRED;
 			if (entry == XP_CONTEXT_USER_DEFERRED)
 				break;
-			cpumode = cpumode_after(entry);
+			cpumode = xp_cpumode_after(entry);
 			is_return = false;
 			continue;
 		}

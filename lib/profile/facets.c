@@ -1,10 +1,13 @@
 #include "facets.h"
 
+#include "observer.h"
+#include "slices.h"
 #include "wait_causes.h"
 #include "xperf/profile/access.h"
 
 enum {
-	CACHE_LINE_SIZE = 64
+	CACHE_LINE_SIZE = 64,
+	MOST_KNOWN_STACKS = 1 << 19,
 };
 
 #define FIELD_READER(name, member)                               \
@@ -67,7 +70,7 @@ void xp_resolve_stack(const struct xp_facet_input *input)
 		xp_wall_mark_stack(&profile->chain, input->run_state);
 }
 
-static uint64_t stack_of(const struct xp_facet_input *input)
+static uint32_t intern_stack(const struct xp_facet_input *input)
 {
 	struct xp_profile *profile = input->profile;
 
@@ -76,6 +79,26 @@ static uint64_t stack_of(const struct xp_facet_input *input)
 	const uint32_t stack = xp_stacks_intern(&profile->stacks, &profile->chain);
 
 	return XP_UNLIKELY(profile->causes.waker_event) ? xp_add_waker_stack(input, stack) : stack;
+}
+
+/* Most chains have come before, and their digest is all that it takes to find their stack. */
+static uint64_t stack_of(const struct xp_facet_input *input)
+{
+	struct xp_profile *profile = input->profile;
+	struct xp_chain_digest digest;
+
+	if (!profile->slices || profile->causes.waker_event ||
+	    !xp_observer_digest(input->worker ?: xp_slices_observer(profile->slices), input->event,
+				input->sample, input->state, input->time, &digest))
+		return input->worker ? XP_NO_STACK : intern_stack(input);
+
+	const uint32_t *known = xp_map_find(&profile->known_stacks, digest);
+
+	if (known || input->worker)
+		return known ? *known : XP_NO_STACK;
+	if (profile->known_stacks.count == MOST_KNOWN_STACKS)
+		xp_map_clear(&profile->known_stacks);
+	return *xp_map_get_or_add(&profile->known_stacks, digest, intern_stack(input));
 }
 
 static uint64_t intern_frame(const struct xp_facet_input *input, uint64_t address)

@@ -13,6 +13,7 @@ struct xp_facet_input {
 	uint64_t time; /* to ask the machine with */
 	enum xp_run_state run_state;
 	const struct xp_branch *branch; /* the entry being counted, for the branch facets */
+	struct xp_observer *worker;	/* if one asks, who must change nothing; see slices.h */
 };
 
 struct xp_extra_facet {
@@ -35,3 +36,30 @@ enum {
 	XP_BASE_WORDS = 2,
 	XP_TASK_KEY_WORDS = 2
 };
+
+/* Threads that the query cannot tell apart share one. */
+static inline void xp_task_key(const struct xp_profile *profile, uint32_t comm, uint32_t process,
+			       uint32_t thread, uint64_t key[XP_TASK_KEY_WORDS])
+{
+	const uint64_t facets = profile->options.facets;
+
+	key[0] = facets & XP_FACET(COMM) ? comm : 0;
+	key[1] = xp_pack32(facets & XP_FACET(PROCESS) ? process : 0,
+			   facets & XP_FACET(THREAD) ? thread : 0);
+}
+
+static inline void xp_base_key(const struct xp_profile *profile, struct xp_frame frame,
+			       uint32_t task, uint64_t *key)
+{
+	key[0] = profile->options.facets & XP_FACET(OFFSET) ? frame.offset : 0;
+	key[1] = xp_pack32(frame.object, task);
+}
+
+static inline void xp_fill_extras(const struct xp_facet_input *input, uint64_t *key)
+{
+	for (size_t i = 0; i < input->profile->extras.count; i++)
+		key[XP_BASE_WORDS + i] = input->profile->extras.items[i].how->value(input);
+}
+
+/* Whether each sample needs nothing but its base key and its period. */
+bool xp_profile_is_plain(const struct xp_profile *profile);

@@ -9,6 +9,9 @@ void xp_machine_load_jitdump(struct xp_machine *machine, const struct xp_mapping
 /* Narrows the answer for an address in generated code to the load that lay there at that time. */
 void xp_locate_load(const struct xp_space *loads, uint64_t address, uint64_t time,
 		    struct xp_located *located);
-/* Gives the address to the process whose map or dump names it, unless it is a file's own code. */
-void xp_locate_owner(struct xp_machine *machine, const struct xp_mapping *mapping, uint64_t address,
-		     uint64_t time, struct xp_located *located);
+/*
+ * Gives the address to the process whose map or dump names it, unless it is a file's own code.
+ * False if the process has no object for that yet, and none may be added.
+ */
+bool xp_locate_owner(struct xp_machine *machine, const struct xp_mapping *mapping, uint64_t address,
+		     uint64_t time, bool may_add, struct xp_located *located);

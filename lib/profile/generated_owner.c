@@ -21,14 +21,22 @@ static bool has_names(struct xp_machine *machine, uint32_t pid, uint64_t mapped_
 		xp_perf_map_exists(objects->symbolizer, (pid_t)pid, mapped_ns));
 }
 
-/* The object of the process's generated code, or 0 if it has neither a map nor a dump. */
-static uint32_t described_code_of(struct xp_machine *machine, uint32_t pid, uint64_t mapped_ns)
+/* The object of the process's generated code; 0 if it has neither a map nor a dump. */
+static uint32_t described_code_of(struct xp_machine *machine, uint32_t pid, uint64_t mapped_ns,
+				  bool may_add)
 {
+	const uint32_t *known = xp_map_find(&machine->generated, pid);
+
+	if (known)
+		return *known;
+
+	const bool is_described = has_names(machine, pid, mapped_ns);
+
+	if (is_described && !may_add)
+		return XP_NOT_FOUND;
 	return *xp_map_get_or_add(
 		&machine->generated, pid,
-		has_names(machine, pid, mapped_ns)
-			? xp_objects_generated_since(&machine->objects, pid, mapped_ns)
-			: 0);
+		is_described ? xp_objects_generated_since(&machine->objects, pid, mapped_ns) : 0);
 }
 
 /* Whether the file itself accounts for the code. That seldom needs the file. */
@@ -71,8 +79,8 @@ static bool try_owner(struct xp_objects *objects, uint32_t owner, uint64_t addre
 	return symbol;
 }
 
-void xp_locate_owner(struct xp_machine *machine, const struct xp_mapping *mapping, uint64_t address,
-		     uint64_t time, struct xp_located *located)
+bool xp_locate_owner(struct xp_machine *machine, const struct xp_mapping *mapping, uint64_t address,
+		     uint64_t time, bool may_add, struct xp_located *located)
 {
 	struct xp_objects *objects = &machine->objects;
 	const struct xp_binary_identity backing = objects->all.items[mapping->object].identity;
@@ -80,22 +88,26 @@ void xp_locate_owner(struct xp_machine *machine, const struct xp_mapping *mappin
 	const struct xp_space *space = located->space;
 
 	if (!mapping->executable || (!is_file && backing.kind != XP_BINARY_JIT))
-		return;
+		return true;
 	if (machine->doubts_owners)
 		located->doubtful = is_file ? !is_compiled(objects, mapping, address)
 					    : space->pid != (uint32_t)backing.pid;
 	if (machine->skips_jitdumps)
-		return;
+		return true;
 	for (int i = 0; space && space->pid && i < MOST_GENERATIONS; i++, space = space->parent) {
 		if (!is_file && space->pid == (uint32_t)backing.pid)
-			return;
+			return true;
 
-		const uint32_t owner = described_code_of(machine, space->pid, backing.mapped_ns);
+		const uint32_t owner =
+			described_code_of(machine, space->pid, backing.mapped_ns, may_add);
 
+		if (owner == XP_NOT_FOUND)
+			return false;
 		if (owner && ((is_file && is_compiled(objects, mapping, address)) ||
 			      try_owner(objects, owner, address, time, located)))
-			return;
+			return true;
 	}
+	return true;
 }
 
 void xp_machine_possible_owners(struct xp_machine *machine, const struct xp_located *located,
@@ -127,5 +139,5 @@ void xp_machine_follow_generated(struct xp_machine *machine)
 	XP_MAP_FOREACH_REVERSE(owner, &machine->generated)
 		if (!*owner)
 			xp_map_remove(&machine->generated, owner);
-	memset(machine->located, 0, sizeof(machine->located));
+	memset(&machine->located, 0, sizeof(machine->located));
 }

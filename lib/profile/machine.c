@@ -168,7 +168,7 @@ void xp_machine_begin_compaction(struct xp_machine *machine, struct xp_compactio
 	flatten_in_place(&machine->kernel_image, &machine->threads.arena);
 	flatten_in_place(&machine->kernel, &machine->threads.arena);
 	machine->last_state = NULL;
-	memset(machine->located, 0, sizeof(machine->located));
+	memset(&machine->located, 0, sizeof(machine->located));
 }
 
 void xp_machine_drop_ended(struct xp_machine *machine)
@@ -309,8 +309,9 @@ static void preload(struct xp_machine *machine, uint32_t index, uint64_t offset)
 		xp_binary_preload(xp_objects_binary(&machine->objects, index));
 }
 
-static void locate(struct xp_machine *machine, const struct xp_space *space, uint64_t address,
-		   uint64_t time, struct xp_located *located)
+bool xp_machine_find_located(struct xp_machine *machine, const struct xp_space *space,
+			     uint64_t address, uint64_t time, bool may_add,
+			     struct xp_located *located)
 {
 	const struct xp_extent extent = xp_space_find(space, address, time);
 
@@ -330,25 +331,36 @@ static void locate(struct xp_machine *machine, const struct xp_space *space, uin
 		located->to_offset = extent.mapping->to_offset;
 	}
 	preload(machine, located->object, address + located->to_offset);
-	if (extent.mapping)
-		xp_locate_owner(machine, extent.mapping, address, time, located);
+	if (extent.mapping &&
+	    !xp_locate_owner(machine, extent.mapping, address, time, may_add, located))
+		return false;
 
 	const struct xp_space *loads = machine->objects.all.items[located->object].loads;
 
 	if (loads)
 		xp_locate_load(loads, address, time, located);
+	return true;
 }
 
-uint16_t xp_machine_fill_located(struct xp_machine *machine, const struct xp_space *space,
-				 uint64_t address, uint64_t time)
+const struct xp_located *xp_located_keep(struct xp_located_cache *cache,
+					 const struct xp_located *located, uint64_t address)
+{
+	const size_t index = xp_located_slot(located->space, located->start);
+
+	cache->by_granule[xp_located_slot(located->space, address >> XP_LOCATED_GRANULE_BITS)] =
+		(uint16_t)index;
+	cache->answers[index] = *located;
+	return &cache->answers[index];
+}
+
+const struct xp_located *xp_machine_fill_located(struct xp_machine *machine,
+						 const struct xp_space *space, uint64_t address,
+						 uint64_t time)
 {
 	struct xp_located located;
 
-	locate(machine, space, address, time, &located);
-	const size_t index = xp_located_slot(space, located.start);
-
-	machine->located[index] = located;
-	return (uint16_t)index;
+	xp_machine_find_located(machine, space, address, time, true, &located);
+	return xp_located_keep(&machine->located, &located, address);
 }
 
 struct xp_frame xp_machine_foreign_frame(uint8_t cpumode, uint64_t address)

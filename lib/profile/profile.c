@@ -1,6 +1,6 @@
 #include "xperf/profile/profile.h"
 
-#include "facets.h"
+#include "slices.h"
 #include "wait_causes.h"
 #include "xperf/profile/aging.h"
 
@@ -36,6 +36,7 @@ struct xp_profile *xp_profile_create(struct xp_stream *stream, struct xp_symboli
 		profile->decodes_all |= !(xp_extra_facet(facet)->sample_type & HEAD_FIELDS);
 	}
 	xp_vec_resize(&profile->tallies, stream->recording->events.count);
+	profile->slices = xp_slices_create(profile);
 	return profile;
 }
 
@@ -43,16 +44,10 @@ void xp_profile_destroy(struct xp_profile *profile)
 {
 	if (!profile)
 		return;
-	XP_VEC_FOREACH(tally, &profile->tallies) {
-		xp_keyset_deinit(&tally->keys);
-		xp_vec_deinit(&tally->sums);
-		xp_vec_deinit(&tally->latencies);
-		XP_VEC_FOREACH(distribution, &tally->distributions)
-			xp_distribution_deinit(distribution);
-		xp_vec_deinit(&tally->distributions);
-		xp_vec_deinit(&tally->continued);
-		xp_vec_deinit(&tally->aged);
-	}
+	xp_slices_destroy(profile->slices);
+	xp_map_deinit(&profile->known_stacks);
+	XP_VEC_FOREACH(tally, &profile->tallies)
+		xp_tally_deinit(tally);
 	xp_vec_deinit(&profile->tallies);
 	xp_stacks_deinit(&profile->stacks);
 	xp_keyset_deinit(&profile->frames);

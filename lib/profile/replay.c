@@ -57,20 +57,30 @@ void xp_replay_apply_until(struct xp_replay *replay, uint64_t time)
 	replay->next_time = xp_round_queue_oldest_time(&replay->queue);
 }
 
-const struct xp_batch *xp_replay_take(struct xp_replay *replay)
+static void take_back(struct xp_replay *replay)
 {
 	/* No sample may ever ask for the batch's own records, and they would pile up. */
 	if (replay->current.batch)
 		xp_replay_apply_until(replay, replay->current.newest_time);
 	release(replay, XP_TAKE(replay->current.batch));
-	if (replay->first_held == replay->held.count)
-		return NULL;
+}
 
-	const struct xp_held_batch *first = &replay->held.items[replay->first_held];
+/* Whether the nth of the batches that are yet to be taken is there, and safe. */
+static bool is_safe(const struct xp_replay *replay, size_t nth)
+{
+	const size_t index = replay->first_held + nth;
 
-	if (!replay->ended && !replay->untimed && replay->rounds < first->rounds + XP_ROUNDS_HELD)
+	return index < replay->held.count &&
+	       (replay->ended || replay->untimed ||
+		replay->rounds >= replay->held.items[index].rounds + XP_ROUNDS_HELD);
+}
+
+const struct xp_batch *xp_replay_take(struct xp_replay *replay)
+{
+	take_back(replay);
+	if (!is_safe(replay, 0))
 		return NULL;
-	replay->current = *first;
+	replay->current = replay->held.items[replay->first_held];
 	if (++replay->first_held * 2 >= replay->held.count) {
 		xp_vec_drop_front(&replay->held, replay->first_held);
 		replay->first_held = 0;
@@ -78,9 +88,10 @@ const struct xp_batch *xp_replay_take(struct xp_replay *replay)
 	return replay->current.batch;
 }
 
-struct xp_error *xp_replay_next(struct xp_replay *replay, const struct xp_batch **batch)
+static struct xp_error *read_until_safe(struct xp_replay *replay, size_t nth)
 {
-	while (!(*batch = xp_replay_take(replay)) && !replay->ended) {
+	take_back(replay);
+	while (!is_safe(replay, nth) && !replay->ended) {
 		const struct xp_batch *read = NULL;
 
 		XP_TRY(replay->stream->next(replay->stream, &read));
@@ -91,5 +102,26 @@ struct xp_error *xp_replay_next(struct xp_replay *replay, const struct xp_batch 
 		else
 			xp_replay_finish(replay);
 	}
+	return NULL;
+}
+
+struct xp_error *xp_replay_next(struct xp_replay *replay, const struct xp_batch **batch)
+{
+	XP_TRY(read_until_safe(replay, 0));
+	*batch = xp_replay_take(replay);
+	return NULL;
+}
+
+struct xp_error *xp_replay_look_ahead(struct xp_replay *replay,
+				      const struct xp_held_batch **batches, size_t *count)
+{
+	size_t safe = 0;
+
+	XP_TRY(read_until_safe(replay, *count - 1));
+	for (; safe < *count && is_safe(replay, safe); safe++)
+		xp_replay_apply_until(replay,
+				      replay->held.items[replay->first_held + safe].newest_time);
+	*batches = safe ? &replay->held.items[replay->first_held] : NULL;
+	*count = safe;
 	return NULL;
 }

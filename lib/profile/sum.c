@@ -1,21 +1,20 @@
 /* The loop over samples. facets.h has the layout of the keys. */
-#include "adder.h"
 #include "interval_parts.h"
 #include "path_sums.h"
+#include "slices.h"
 #include "wait_causes.h"
 #include "xperf/profile/samples.h"
 
-/* Threads that the query cannot tell apart share one. */
+enum {
+	LEFT_AHEAD = 8
+};
+
 static uint32_t task_key(struct xp_profile *profile, uint32_t comm, uint32_t process,
 			 uint32_t thread)
 {
-	const uint64_t facets = profile->options.facets;
-	const uint64_t key[XP_TASK_KEY_WORDS] = {
-		facets & XP_FACET(COMM) ? comm : 0,
-		xp_pack32(facets & XP_FACET(PROCESS) ? process : 0,
-			  facets & XP_FACET(THREAD) ? thread : 0),
-	};
+	uint64_t key[XP_TASK_KEY_WORDS];
 
+	xp_task_key(profile, comm, process, thread, key);
 	return xp_keyset_intern(&profile->task_keys, key, XP_TASK_KEY_WORDS);
 }
 
@@ -48,54 +47,51 @@ XP_ALWAYS_INLINE void base_key(struct xp_profile *profile, const struct xp_resol
 	if (profile->options.facets & XP_FACETS_FRAME)
 		frame = xp_machine_frame(profile->machine, sample->state, head->cpumode, head->ip,
 					 sample->time);
-	key[0] = profile->options.facets & XP_FACET(OFFSET) ? frame.offset : 0;
-	key[1] = xp_pack32(frame.object, sample->state->tag - 1);
+	xp_base_key(profile, frame, sample->state->tag - 1, key);
+}
+
+/* The next sample of the batch, or of those that workers have left. */
+XP_ALWAYS_INLINE bool decode_next(struct xp_sample_iterator *samples, const struct xp_offsets *left,
+				  size_t *next, enum xp_decoding decoding,
+				  struct xp_resolved_record *out)
+{
+	if (!left)
+		return xp_samples_decode_next(samples, decoding, out);
+	while (*next < left->count) {
+		const struct xp_record *record =
+			xp_batch_record(samples->batch, left->items[(*next)++]);
+
+		if (*next + LEFT_AHEAD < left->count)
+			__builtin_prefetch(samples->batch->bytes + left->items[*next + LEFT_AHEAD]);
+		if (record && xp_resolve_fields(samples->machine, record, decoding, out))
+			return true;
+	}
+	return false;
 }
 
 /*
  * For nothing but the base key and the period, so that the sample stays in registers. Without it,
  * the benchmark's `report` takes 7% longer.
  */
-static void sum_plain(struct xp_profile *profile, struct xp_adder *adder)
+static void sum_plain(struct xp_profile *profile, struct xp_adder *adder,
+		      const struct xp_offsets *left)
 {
 	struct xp_sample_iterator samples = xp_replay_samples(&profile->replay);
 	struct xp_resolved_record sample = { 0 };
 	uint64_t key[XP_BASE_WORDS];
 
-	while (xp_samples_next(&samples, XP_DECODE_HEAD, &sample)) {
+	for (size_t next = 0; decode_next(&samples, left, &next, XP_DECODE_HEAD, &sample);) {
+		xp_samples_resolve(&samples, &sample);
 		base_key(profile, &sample, key);
-		xp_adder_add(adder, &profile->tallies.items[sample.event->index], key,
-			     XP_BASE_WORDS, sample.sample.head.period);
+		xp_adder_add(adder, sample.event->index, key, XP_BASE_WORDS,
+			     sample.sample.head.period);
 	}
-}
-
-static void fill_extras(const struct xp_facet_input *input, uint64_t *key)
-{
-	for (size_t i = 0; i < input->profile->extras.count; i++)
-		key[XP_BASE_WORDS + i] = input->profile->extras.items[i].how->value(input);
-}
-
-/* `part` is what counts of the period. */
-static void add_part(struct summing *summing, uint32_t event, const uint64_t *key, uint64_t period,
-		     uint64_t part)
-{
-	const struct xp_sample *sample = &summing->current.sample;
-	struct xp_adder *adder = &summing->adder;
-
-	if (summing->profile->options.by_weight)
-		period = part = XP_MAX(sample->weight, 1);
-	if (adder->details)
-		adder->details_of[adder->count] = (struct xp_sample_details){
-			{ sample->weight, sample->weight2, sample->weight3, sample->weight != 0 },
-			period,
-		};
-	xp_adder_add(adder, &summing->profile->tallies.items[event], key, adder->width, part);
 }
 
 static void add_sample(struct summing *summing, uint32_t event, const uint64_t *key,
 		       uint64_t period)
 {
-	add_part(summing, event, key, period, period);
+	xp_adder_add_sample(&summing->adder, event, key, &summing->current.sample, period, period);
 }
 
 static void sum_branches(struct summing *summing, struct xp_facet_input *input, uint64_t *key)
@@ -105,7 +101,7 @@ static void sum_branches(struct summing *summing, struct xp_facet_input *input, 
 		/* The hardware leaves unused entries empty. */
 		if (!input->branch->from && !input->branch->to)
 			continue;
-		fill_extras(input, key);
+		xp_fill_extras(input, key);
 		add_sample(summing, input->event->index, key, 1);
 	}
 }
@@ -116,14 +112,11 @@ static void sum_interval(struct summing *summing, const struct xp_facet_input *i
 	const uint64_t facets = profile->options.facets;
 	const uint64_t quantum = XP_MAX(profile->options.time_quantum_ns, 1);
 
-	fill_extras(input, key);
+	xp_fill_extras(input, key);
 	if (profile->options.wall && facets & XP_FACETS_FRAME) {
 		if (!(facets & XP_FACET(STACK)))
 			xp_resolve_stack(input);
-		const struct xp_frame frame = xp_wall_charged_frame(&profile->chain);
-
-		key[0] = facets & XP_FACET(OFFSET) ? frame.offset : 0;
-		key[1] = xp_pack32(frame.object, (uint32_t)key[1]);
+		xp_base_key(profile, xp_wall_charged_frame(&profile->chain), (uint32_t)key[1], key);
 	}
 	XP_VEC_FOREACH(part, &summing->parts) {
 		for (size_t i = 0; i < profile->extras.count; i++) {
@@ -131,12 +124,11 @@ static void sum_interval(struct summing *summing, const struct xp_facet_input *i
 				key[XP_BASE_WORDS + i] = part->start - part->start % quantum;
 		}
 		if (part->continues && profile->options.counts_waits_once)
-			xp_adder_continue(&summing->adder,
-					  &profile->tallies.items[input->event->index], key,
-					  part->length);
+			xp_adder_continue(&summing->adder, input->event->index, key, part->length);
 		else
-			add_part(summing, input->event->index, key, input->sample->head.period,
-				 part->length);
+			xp_adder_add_sample(&summing->adder, input->event->index, key,
+					    input->sample, input->sample->head.period,
+					    part->length);
 	}
 }
 
@@ -151,7 +143,7 @@ static void sum_running(struct summing *summing, const struct xp_facet_input *in
 		ns = xp_path_take_running(profile, &input->sample->head, ns);
 	if (!ns)
 		return;
-	fill_extras(input, key);
+	xp_fill_extras(input, key);
 	add_sample(summing, wall->event.index, key, ns);
 }
 
@@ -200,7 +192,7 @@ static void sum_sample(struct summing *summing, const struct xp_sample_iterator 
 	} else if (XP_UNLIKELY(is_interval)) {
 		sum_interval(summing, &input, key);
 	} else {
-		fill_extras(&input, key);
+		xp_fill_extras(&input, key);
 		if (!has_values)
 			add_sample(summing, event->index, key, head->period);
 		else
@@ -210,17 +202,18 @@ static void sum_sample(struct summing *summing, const struct xp_sample_iterator 
 }
 
 /* Not inlined, so that it takes no registers from the fast path. */
-static __attribute__((noinline)) void sum_general(struct summing *summing)
+static __attribute__((noinline)) void sum_general(struct summing *summing,
+						  const struct xp_offsets *left)
 {
 	struct xp_profile *profile = summing->profile;
 	const enum xp_decoding decoding = profile->decodes_all ? XP_DECODE_ALL : XP_DECODE_HEAD;
 	struct xp_sample_iterator samples = xp_replay_samples(&profile->replay);
 
-	while (xp_samples_decode_next(&samples, decoding, &summing->current))
+	for (size_t next = 0; decode_next(&samples, left, &next, decoding, &summing->current);)
 		sum_sample(summing, &samples);
 }
 
-static bool is_plain(const struct xp_profile *profile)
+bool xp_profile_is_plain(const struct xp_profile *profile)
 {
 	XP_VEC_FOREACH(event, &profile->recording->events)
 		if ((*event)->plan.sample_type & PERF_SAMPLE_READ)
@@ -229,15 +222,15 @@ static bool is_plain(const struct xp_profile *profile)
 	       !(profile->options.facets & XP_FACETS_DETAILS);
 }
 
-static void sum_batch(struct xp_profile *profile)
+static void sum_batch(struct xp_profile *profile, const struct xp_offsets *left)
 {
 	struct summing summing = { .profile = profile };
 
 	xp_adder_init(&summing.adder, profile);
-	if (is_plain(profile))
-		sum_plain(profile, &summing.adder);
+	if (xp_profile_is_plain(profile))
+		sum_plain(profile, &summing.adder, left);
 	else
-		sum_general(&summing);
+		sum_general(&summing, left);
 	xp_adder_flush(&summing.adder);
 	xp_vec_deinit(&summing.parts);
 }
@@ -245,11 +238,13 @@ static void sum_batch(struct xp_profile *profile)
 struct xp_error *xp_profile_step(struct xp_profile *profile, bool *more)
 {
 	const struct xp_batch *batch = NULL;
+	const struct xp_offsets *left = NULL;
 
-	XP_TRY(xp_replay_next(&profile->replay, &batch));
+	XP_TRY(profile->slices ? xp_slices_next(profile->slices, &batch, &left)
+			       : xp_replay_next(&profile->replay, &batch));
 	xp_vec_resize(&profile->tallies, profile->recording->events.count);
 	if (batch && batch->sample_count)
-		sum_batch(profile);
+		sum_batch(profile, left);
 	if (!batch && profile->options.path)
 		xp_path_add_unsampled(profile);
 	*more = batch != NULL;
@@ -269,10 +264,8 @@ void xp_profile_add_interval(struct xp_profile *profile, uint32_t event,
 	XP_VEC_FOREACH(extra, &profile->extras)
 		key[width++] = facets->extra[extra->facet];
 
-	const uint32_t index = xp_keyset_intern(&tally->keys, key, width);
+	const uint32_t index = xp_tally_bucket(tally, key, width, profile->options.facets);
 
-	if (XP_UNLIKELY(index == tally->sums.count))
-		xp_vec_push(&tally->sums, { 0 });
 	xp_sums_add(&tally->sums.items[index], &(struct xp_sums){ 1, length });
 	xp_tally_add_details(tally, index, profile->options.facets,
 			     &(struct xp_sample_details){ .whole_period = length });

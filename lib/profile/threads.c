@@ -91,8 +91,8 @@ bool xp_threads_has_name(struct xp_threads *threads, const struct xp_thread_stat
 	return state->comm != unknown_comm(threads, state->thread->tid);
 }
 
-static struct xp_thread_state *find_state(const struct xp_threads *threads, uint32_t pid,
-					  uint32_t tid, uint64_t time)
+struct xp_thread_state *xp_threads_find(const struct xp_threads *threads, uint32_t pid,
+					uint32_t tid, uint64_t time)
 {
 	const struct xp_thread_history *history = xp_map_find(&threads->by_id, task_of(pid, tid));
 
@@ -108,7 +108,7 @@ static struct xp_thread_state *find_state(const struct xp_threads *threads, uint
 static struct xp_thread_state *main_thread_at(struct xp_threads *threads, uint32_t pid,
 					      uint64_t time)
 {
-	struct xp_thread_state *state = find_state(threads, pid, pid, time);
+	struct xp_thread_state *state = xp_threads_find(threads, pid, pid, time);
 
 	return state ? state
 		     : xp_threads_begin_state(threads, new_thread(threads, pid, pid, NULL),
@@ -130,7 +130,7 @@ struct xp_thread_state *xp_threads_at(struct xp_threads *threads, uint32_t pid, 
 {
 	if (pid == tid)
 		return main_thread_at(threads, pid, time);
-	struct xp_thread_state *state = find_state(threads, pid, tid, time);
+	struct xp_thread_state *state = xp_threads_find(threads, pid, tid, time);
 
 	return state ? state : join_process(threads, pid, tid, unknown_comm(threads, tid), time);
 }
@@ -139,7 +139,7 @@ static void apply_fork(struct xp_threads *threads, const struct xp_task_record *
 {
 	/* Older tools announce a running task as its own child, after its name and mappings. */
 	if ((fork->existing || fork->tid == fork->parent_tid) &&
-	    find_state(threads, fork->pid, fork->tid, time))
+	    xp_threads_find(threads, fork->pid, fork->tid, time))
 		return;
 	const struct xp_thread_state *parent =
 		xp_threads_at(threads, fork->parent_pid, fork->parent_tid, time);
@@ -218,7 +218,8 @@ void xp_threads_apply_cmdline(struct xp_threads *threads, const struct xp_record
 	if (!xp_cmdline_decode(record, &read))
 		return;
 
-	const struct xp_thread_state *state = find_state(threads, read.pid, read.pid, read.time);
+	const struct xp_thread_state *state =
+		xp_threads_find(threads, read.pid, read.pid, read.time);
 
 	/* The name also shows an exec whose record was lost. The kernel's workers have longer ones.
 	 */

@@ -4,6 +4,7 @@
 #include "view/reading.h"
 #include "view/tails.h"
 #include "view/wall.h"
+#include "xperf/base/parallel.h"
 
 #define DEFAULT_QUANTUM_NS (100 * XP_NS_PER_MS)
 
@@ -198,6 +199,7 @@ static struct xp_profile_options profile_options_of(const struct xp_report *repo
 		.wall = options->wall ? &report->wall : NULL,
 		.time_quantum_ns = options->time_quantum_ns ?: DEFAULT_QUANTUM_NS,
 		.inline_frames = !report->query.no_inline,
+		.workers = xp_worker_count(),
 		.max_stack = (size_t)options->graphs.max_stack,
 	};
 }

@@ -33,6 +33,11 @@ struct xp_chain {
 	struct xp_go_stacks *go_stacks; /* likewise */
 };
 
+/* 128 bits that stand for all that xp_chain_resolve() makes a chain from. */
+struct xp_chain_digest {
+	uint64_t words[2];
+};
+
 void xp_chain_init(struct xp_chain *chain, struct xp_machine *machine, size_t max_depth);
 void xp_chain_deinit(struct xp_chain *chain);
 
@@ -70,7 +75,27 @@ bool xp_function_begins_go_stack(const char *name);
 /* Whether its last frame is in a Go program, and is no such function. */
 bool xp_chain_ends_within_go(struct xp_chain *chain);
 
-/* The state and the time are those that the machine is asked with. */
+/* Of the addresses that follow this PERF_CONTEXT_* marker in a stored chain. */
+static inline uint8_t xp_cpumode_after(uint64_t marker)
+{
+	switch (marker) {
+	case PERF_CONTEXT_KERNEL:
+		return PERF_RECORD_MISC_KERNEL;
+	case PERF_CONTEXT_USER:
+		return PERF_RECORD_MISC_USER;
+	case PERF_CONTEXT_GUEST_KERNEL:
+		return PERF_RECORD_MISC_GUEST_KERNEL;
+	case PERF_CONTEXT_GUEST_USER:
+		return PERF_RECORD_MISC_GUEST_USER;
+	default:
+		return PERF_RECORD_MISC_HYPERVISOR;
+	}
+}
+
+/*
+ * The state and the time are those that the machine is asked with. Whatever else of the sample it
+ * depends on must be in xp_observer_digest() too.
+ */
 void xp_chain_resolve(struct xp_chain *chain, const struct xp_recorded_event *event,
 		      const struct xp_sample *sample, const struct xp_thread_state *state,
 		      uint64_t time);

@@ -26,6 +26,12 @@ struct xp_located {
 #define XP_LOCATED_BITS 11
 #define XP_LOCATED_GRANULE_BITS 15
 
+/* The granules of a mapping share one answer, so that those in use stay in the CPU's cache. */
+struct xp_located_cache {
+	uint16_t by_granule[1 << XP_LOCATED_BITS];
+	struct xp_located answers[1 << XP_LOCATED_BITS];
+};
+
 /* What is missing from the samples. */
 struct xp_losses {
 	uint64_t from_rings; /* by LOST records */
@@ -55,10 +61,7 @@ struct xp_machine {
 
 	struct xp_thread_state *last_state;
 	uint64_t last_ids;
-	/* The granules of a mapping share one answer, so that those in use stay in the CPU's cache.
-	 */
-	uint16_t located_by_granule[1 << XP_LOCATED_BITS];
-	struct xp_located located[1 << XP_LOCATED_BITS];
+	struct xp_located_cache located;
 };
 
 XP_ALLOCATES struct xp_machine *xp_machine_create(const struct xp_recording *recording,
@@ -114,9 +117,31 @@ static inline size_t xp_located_slot(const struct xp_space *space, uint64_t word
 	return ((uintptr_t)space + word) * 0x9e3779b97f4a7c15U >> (64 - XP_LOCATED_BITS);
 }
 
-/* Returns the index of the answer in `located`. */
-uint16_t xp_machine_fill_located(struct xp_machine *machine, const struct xp_space *space,
-				 uint64_t address, uint64_t time);
+/* NULL if the cache has no answer that holds. */
+XP_ALWAYS_INLINE const struct xp_located *xp_located_find(const struct xp_located_cache *cache,
+							  const struct xp_space *space,
+							  uint64_t address, uint64_t time)
+{
+	const struct xp_located *located = &cache->answers[cache->by_granule[xp_located_slot(
+		space, address >> XP_LOCATED_GRANULE_BITS)]];
+
+	return XP_LIKELY(located->space == space && located->changes == space->changes &&
+			 address - located->start < located->size &&
+			 time - located->from < located->duration)
+		       ? located
+		       : NULL;
+}
+
+const struct xp_located *xp_located_keep(struct xp_located_cache *cache,
+					 const struct xp_located *located, uint64_t address);
+
+/* Without the cache. False if that takes a new object, and none may be added. */
+bool xp_machine_find_located(struct xp_machine *machine, const struct xp_space *space,
+			     uint64_t address, uint64_t time, bool may_add,
+			     struct xp_located *located);
+const struct xp_located *xp_machine_fill_located(struct xp_machine *machine,
+						 const struct xp_space *space, uint64_t address,
+						 uint64_t time);
 struct xp_frame xp_machine_foreign_frame(uint8_t cpumode, uint64_t address);
 
 /* The name of the kernel's function there, with the address lowered to its start; or NULL. */
@@ -134,17 +159,15 @@ static inline const struct xp_located *xp_machine_locate(struct xp_machine *mach
 							 const struct xp_space *space,
 							 uint64_t address, uint64_t time)
 {
-	uint16_t *index = &machine->located_by_granule[xp_located_slot(
-		space, address >> XP_LOCATED_GRANULE_BITS)];
-	const struct xp_located *located = &machine->located[*index];
+	return xp_located_find(&machine->located, space, address, time)
+		       ?: xp_machine_fill_located(machine, space, address, time);
+}
 
-	if (XP_UNLIKELY(located->space != space || located->changes != space->changes ||
-			address - located->start >= located->size ||
-			time - located->from >= located->duration)) {
-		*index = xp_machine_fill_located(machine, space, address, time);
-		located = &machine->located[*index];
-	}
-	return located;
+static inline const struct xp_space *xp_machine_space(const struct xp_machine *machine,
+						      const struct xp_thread_state *state,
+						      uint8_t cpumode)
+{
+	return cpumode == PERF_RECORD_MISC_KERNEL ? &machine->kernel : state->space;
 }
 
 /* Where the thread's address lay at that time. */
@@ -155,8 +178,7 @@ static inline struct xp_frame xp_machine_frame(struct xp_machine *machine,
 	if (XP_UNLIKELY(cpumode > PERF_RECORD_MISC_USER))
 		return xp_machine_foreign_frame(cpumode, address);
 	const struct xp_located *located = xp_machine_locate(
-		machine, cpumode == PERF_RECORD_MISC_KERNEL ? &machine->kernel : state->space,
-		address, time);
+		machine, xp_machine_space(machine, state, cpumode), address, time);
 
 	return (struct xp_frame){ .object = located->object,
 				  .offset = address + located->to_offset };

@@ -29,6 +29,7 @@ struct xp_profile_options {
 	bool counts_waits_once;	  /* with that facet: in their first step, and not in each */
 	bool inline_frames;	  /* they will be looked up, so prepare for that meanwhile */
 	size_t max_stack;	  /* 0 for no limit */
+	size_t workers;		  /* the most threads that sum; 0 or 1 for the calling one alone */
 	bool live;		  /* the stream never ends, it only runs dry; see aging.h */
 };
 
@@ -92,6 +93,8 @@ struct xp_profile {
 	bool decodes_all;		/* something asked for lies past a sample's head */
 	struct xp_keyset task_keys;	/* each distinct comm, process and thread */
 	struct xp_replay replay;
+	struct xp_slices *slices; /* NULL if the calling thread has to sum all */
+	XP_MAP(struct xp_chain_digest, uint32_t) known_stacks; /* with slices */
 	struct xp_deltas deltas;
 	struct xp_chain chain;
 	XP_VEC(uint64_t) path_counted_ns; /* of the running time of each of the path's threads */
@@ -107,7 +110,7 @@ XP_ALLOCATES struct xp_profile *xp_profile_create(struct xp_stream *stream,
 						  const struct xp_profile_options *options);
 void xp_profile_destroy(struct xp_profile *profile);
 
-/* Sums one more batch; *more turns false at the end. The buckets may be read between calls. */
+/* Sums one more batch; *more turns false at the end. Live buckets may be read between calls. */
 XP_MUST_USE struct xp_error *xp_profile_step(struct xp_profile *profile, bool *more);
 
 /*

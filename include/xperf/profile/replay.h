@@ -44,6 +44,13 @@ void xp_replay_deinit(struct xp_replay *replay);
 XP_MUST_USE struct xp_error *xp_replay_next(struct xp_replay *replay,
 					    const struct xp_batch **batch);
 
+/*
+ * Takes the last batch back, reads on until *count batches are safe or the stream has ended, and
+ * applies their records. xp_replay_take() then yields those, and moves the list.
+ */
+XP_MUST_USE struct xp_error *
+xp_replay_look_ahead(struct xp_replay *replay, const struct xp_held_batch **batches, size_t *count);
+
 /* The steps of xp_replay_next(), for a stage. The batch has to last until it has been taken. */
 void xp_replay_add(struct xp_replay *replay, const struct xp_batch *batch);
 /* Nothing more will be added, so every batch is safe. */

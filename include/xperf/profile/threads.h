@@ -47,6 +47,9 @@ struct xp_threads {
 
 void xp_threads_deinit(struct xp_threads *threads);
 
+/* NULL for a thread that is not known. It changes nothing. */
+struct xp_thread_state *xp_threads_find(const struct xp_threads *threads, uint32_t pid,
+					uint32_t tid, uint64_t time);
 /* A thread that no record has announced is added here, named ":TID". */
 struct xp_thread_state *xp_threads_at(struct xp_threads *threads, uint32_t pid, uint32_t tid,
 				      uint64_t time);
