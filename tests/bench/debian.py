@@ -11,7 +11,7 @@ from harness import CACHE, Failure, Skip, run
 
 
 def apt(work: Path, *arguments: str) -> None:
-    """With a state of its own, over this release's sources, backports and security updates."""
+    """With a state of its own, over this release's sources and security updates."""
     release = platform.freedesktop_os_release().get("VERSION_CODENAME")
     known = run("apt-get", "indextargets", "--format", "$(ORIGIN) $(CODENAME) $(REPO_URI)").stdout
     mirrors = {words[1]: words[2] for words in map(str.split, known.splitlines()) if words[:1] == ["Debian"]}
@@ -19,8 +19,6 @@ def apt(work: Path, *arguments: str) -> None:
         raise Skip("it needs Debian's packages")
     lines = [f"deb {mirror} {suite} main" for suite, mirror in mirrors.items()]
     lines += [f"deb-src {mirrors[release]} {release} main"]
-    if f"{release}-backports" not in mirrors:
-        lines += [f"deb {mirrors[release]} {release}-backports main"]
     (work / "sources.list").write_text("\n".join(lines) + "\n")
     (work / "lists/partial").mkdir(parents=True)
     command = ["env", "-C", work, "apt-get", "-qq", f"-oDir::State::Lists={work}/lists", f"-oDir::Cache={work}",
@@ -28,7 +26,7 @@ def apt(work: Path, *arguments: str) -> None:
                f"-oAPT::Sandbox::User={getpass.getuser()}"]
     try:
         run(*command, "update")
-        run(*command, *(argument.format(release=release) for argument in arguments))
+        run(*command, *arguments)
     except Failure as reason:
         raise Skip(reason) from None
     for package in work.glob("*.deb"):

@@ -7,7 +7,7 @@ import statistics
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Callable, NamedTuple
+from typing import Callable, NamedTuple, Optional
 
 BUILD = Path(os.environ["XPERF_BUILD"])
 CACHE = Path(os.environ["XPERF_BENCH_CACHE"])
@@ -29,10 +29,11 @@ class Skip(Exception):
 class Comparison:
     title: str
     ours: list
+    # With the word `perf`, it runs once for each perf.
     theirs: list
-    # Gets the Output of each command, and raises Failure unless they agree.
+    # Gets the Output of xperf and that of one rival, and raises Failure unless they agree.
     check: Callable
-    # Short commands need more runs for a steady median.
+    # The turns. A quick command runs several times in each.
     runs: int = 7
     # After each timed run, gets the command and its Cost, and returns the Cost that counts.
     refine: Callable = lambda command, cost: cost
@@ -40,6 +41,10 @@ class Comparison:
     remark: Callable = lambda: None
     # False if the last release cannot run it, so that --release leaves it out.
     released: bool = True
+    # The ratio of wall times that the project aims at.
+    target: Optional[float] = None
+    # For jobs whose wall time is the workload's: the faster perf is the one with less CPU time.
+    by_cpu_time: bool = False
 
 
 class Output(NamedTuple):
@@ -85,19 +90,14 @@ def run(*command, stdout=subprocess.PIPE):
     return Output(done.stdout, done.stderr)
 
 
+def observe(command: list, stdout: int = subprocess.PIPE) -> tuple[Output, Cost]:
+    output = run(BUILD / "bench/measure", "cost", *command, stdout=stdout)
+    return output, Cost(*map(float, Path("cost").read_text().split()))
+
+
 def measure(command):
-    run(BUILD / "bench/measure", "cost", *command, stdout=subprocess.DEVNULL)
-    return Cost(*map(float, Path("cost").read_text().split()))
+    return observe(command, subprocess.DEVNULL)[1]
 
 
 def medians(costs):
     return Cost(*map(statistics.median, zip(*costs)))
-
-
-def compare(comparison, runs):
-    """The median Cost of each command. The run that is checked also warms the caches."""
-    commands = (comparison.ours, comparison.theirs)
-    comparison.check(*(run(*command) for command in commands))
-    turns = [[comparison.refine(command, measure(command)) for command in commands]
-             for _ in range(runs or comparison.runs)]
-    return [medians(costs) for costs in zip(*turns)]

@@ -1,24 +1,19 @@
-"""Measures xperf against the installed perf or its own last release, and prints the medians as Markdown."""
+"""Measures xperf against two versions of perf or its own last release, and prints the medians as Markdown."""
 
 import argparse
 import importlib
 import os
-import platform
-import re
 import signal
 import sys
 import tempfile
+import time
 from pathlib import Path
-from typing import NamedTuple, Optional
+from typing import Iterator, Optional
 
-from harness import CACHE, ROWS, STUDIES, XPERF, Cost, Failure, Skip, compare, expect, run
-from release import BOUND, RELEASED, compare_with_release, is_slower
-
-
-class Result(NamedTuple):
-    line: str
-    remark: Optional[str]
-    too_slow: bool = False
+from harness import CACHE, ROWS, STUDIES, XPERF, Comparison, Failure, Skip, expect
+from release import compare_with_release
+from table import Line, print_slower, print_table, print_targets
+from turns import compare
 
 
 def parse_arguments():
@@ -28,66 +23,73 @@ def parse_arguments():
     parser.add_argument("--release", action="store_true",
                         help="measure against the last release, and fail if a row is over 10%% slower")
     parser.add_argument("--runs", type=int, metavar="N", help="timed runs of each command")
+    parser.add_argument("--whole-runs", type=int, default=1, metavar="N",
+                        help="go through the rows N times, and give the medians; 3 for published figures")
     parser.add_argument("--small", action="store_true",
                         help="small inputs and one run: tries the rows, and gives no useful figures")
     arguments = parser.parse_args()
     for name in arguments.rows:
         if name not in ROWS and name not in STUDIES:
             parser.error(f"there is no row '{name}'; the rows are {', '.join([*ROWS, *STUDIES])}")
-    if arguments.runs is not None and arguments.runs < 1:
-        parser.error("--runs takes a number from 1")
+    if arguments.whole_runs < 1 or (arguments.runs is not None and arguments.runs < 1):
+        parser.error("--runs and --whole-runs take a number from 1")
     if arguments.release and not os.environ.get("XPERF_RELEASE"):
         parser.error("--release needs the released commit, or a built tree of it in XPERF_RELEASE")
     return arguments
 
 
-def describe_machine(other):
-    model = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
-    ours, theirs = (run(tool, "--version").stdout.strip() for tool in (XPERF, other))
-    return (f"{ours} against {theirs}, on {os.cpu_count()} CPUs "
-            f"({model[1] if model else platform.machine()}) under Linux {platform.release()}.")
+def against_perf(comparison: Comparison, runs: Optional[int], whole_runs: int, is_first: bool) -> Line:
+    turns = compare(comparison, runs, whole_runs, check=is_first)
+    return Line(comparison.title, comparison, comparison.remark() if is_first else None, [turns])
 
 
-def duration(seconds):
-    return f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1000:.1f} ms"
-
-
-def memory(kib):
-    return f"{kib / 1024:.1f} MiB"
-
-
-def table_line(title: str, ours: Cost, theirs: Cost, ratios: list[str]) -> str:
-    cells = [title]
-    for show, our, their, ratio in zip((duration, duration, memory), ours, theirs, ratios):
-        cells += [f"{show(our)} / {show(their)}", ratio]
-    return f"| {' | '.join(cells)} |"
-
-
-def against_perf(name, comparison, runs):
-    costs = compare(comparison, runs)
-    line = table_line(comparison.title, *costs, [f"{their / our:.1f}x" for our, their in zip(*costs)])
-    yield Result(line, comparison.remark())
-
-
-def against_release(name, comparison, runs):
+def against_release(name: str, comparison: Comparison, runs: Optional[int]) -> Iterator[Line]:
     """In a row that compares xperf with itself, both commands are measured."""
     if not comparison.released:
         raise Skip("the release cannot run it")
     for title, command in ((name, comparison.ours), (f"{name}, second command", comparison.theirs)):
         if XPERF in command:
-            ours, released, ratios = compare_with_release(comparison, command, runs)
-            line = table_line(title, ours, released, [f"{ratio:.2f}" for ratio in ratios])
-            remark = f"{title} is over {BOUND - 1:.0%} slower than the release."
-            slower = is_slower(ratios)
-            yield Result(line, remark if slower else None, slower)
+            yield Line(title, comparison, runs=[{"release": compare_with_release(comparison, command, runs)}])
 
 
-def run_row(name, arguments):
-    against = against_release if arguments.release else against_perf
-    with tempfile.TemporaryDirectory(prefix="xperf-bench-") as directory:
-        os.chdir(directory)
-        with ROWS[name](arguments.small) as comparison:
-            return list(against(name, comparison, arguments.runs or (1 if arguments.small else None)))
+def run_row(name: str, arguments: argparse.Namespace, earlier: Optional[list[Line]]) -> list[Line]:
+    """The row's lines, with this whole run added to the earlier ones."""
+    runs = arguments.runs or (1 if arguments.small else None)
+    with ROWS[name](arguments.small) as comparison:
+        if arguments.release:
+            lines = list(against_release(name, comparison, runs))
+        else:
+            lines = [against_perf(comparison, runs, arguments.whole_runs, is_first=not earlier)]
+    for old, new in zip(earlier or [], lines):
+        old.runs += new.runs
+    return earlier or lines
+
+
+def run_all(arguments: argparse.Namespace) -> tuple[list[Line], bool]:
+    """Also returns whether any failed. A study runs once, and a row that fails or skips does not run again."""
+    names, lines, failed = arguments.rows or list(ROWS), {}, False
+    for number in range(1, arguments.whole_runs + 1):
+        start = time.monotonic()
+        for name in names:
+            print(f"bench: {name}, {time.monotonic() - start:.0f} s into run {number}", file=sys.stderr)
+            try:
+                with tempfile.TemporaryDirectory(prefix="xperf-bench-") as directory:
+                    os.chdir(directory)
+                    if name in STUDIES:
+                        text, met = STUDIES[name](arguments.small)
+                        print(text, end="\n\n")
+                        expect(met, "it missed its goals")
+                    else:
+                        lines[name] = run_row(name, arguments, lines.pop(name, None))
+            except Skip as reason:
+                print(f"bench: {name} is skipped: {reason}", file=sys.stderr)
+            except Failure as reason:
+                print(f"bench: {name} FAILED: {reason}", file=sys.stderr)
+                failed = True
+        print(f"bench: run {number} took {time.monotonic() - start:.0f} s", file=sys.stderr)
+        names = list(lines)
+    os.chdir("/")
+    return [line for each in lines.values() for line in each], failed
 
 
 def main():
@@ -104,32 +106,14 @@ def main():
     CACHE.mkdir(parents=True, exist_ok=True)
     os.environ.update(HOME=str(CACHE), LC_ALL="C", DEBUGINFOD_URLS="")
 
-    results, status = [], 0
-    for name in arguments.rows or ROWS:
-        print(f"bench: {name}", file=sys.stderr)
-        try:
-            if name in STUDIES:
-                text, met = STUDIES[name](arguments.small)
-                print(text, end="\n\n")
-                expect(met, "it missed its goals")
-            else:
-                results += run_row(name, arguments)
-        except Skip as reason:
-            print(f"bench: {name} is skipped: {reason}", file=sys.stderr)
-        except Failure as reason:
-            print(f"bench: {name} FAILED: {reason}", file=sys.stderr)
-            status = 1
-    os.chdir("/")
-    if arguments.rows and set(arguments.rows) <= set(STUDIES):
-        return status
-    print(describe_machine(RELEASED if arguments.release else "perf"), end="\n\n")
-    sides = "this build / release" if arguments.release else "xperf / perf"
-    print(f"| Job | Wall time, {sides} | Ratio | CPU time | Ratio | Peak memory | Ratio |")
-    print("|---" + "|--:" * 6 + "|", *(result.line for result in results), sep="\n")
-    for result in results:
-        if result.remark:
-            print(f"\n{result.remark}")
-    return 1 if any(result.too_slow for result in results) else status
+    lines, failed = run_all(arguments)
+    if lines:
+        print_table(lines, arguments.release, arguments.whole_runs)
+        if arguments.release:
+            failed |= print_slower(lines)
+        elif not arguments.small:
+            print_targets(lines)
+    return int(failed)
 
 
 if __name__ == "__main__":

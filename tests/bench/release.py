@@ -4,7 +4,8 @@ import os
 import time
 from typing import Optional
 
-from harness import XPERF, Comparison, Cost, measure, medians, run
+from harness import XPERF, Comparison, Cost, measure, run
+from turns import Figures, summarize
 
 RELEASED = os.path.join(os.environ.get("XPERF_RELEASE", ""), "build/xperf")
 BOUND = 1.10
@@ -16,12 +17,12 @@ def is_slower(ratios: Cost) -> bool:
     return ratios.wall_seconds > BOUND or ratios.cpu_seconds > BOUND
 
 
-def compare_with_release(comparison: Comparison, command: list, runs: Optional[int]) -> list[Cost]:
-    """The median Cost with this build, that with the release, and the median of their ratios."""
+def compare_with_release(comparison: Comparison, command: list, runs: Optional[int]) -> list[Figures]:
+    """Each turn: the Cost with this build, that with the release, and the first divided by the second."""
     commands = (command, [RELEASED if word == XPERF else word for word in command])
     costs = ([], [])
 
-    def take_turns(count: int, seconds: float) -> list[Cost]:
+    def take_turns(count: int, seconds: float) -> list[Figures]:
         end, last = time.monotonic() + seconds, len(costs[0]) + count
         while len(costs[0]) < last or time.monotonic() < end:
             first = len(costs[0]) % 2
@@ -29,8 +30,7 @@ def compare_with_release(comparison: Comparison, command: list, runs: Optional[i
             for side in (first, 1 - first):
                 costs[side].append(comparison.refine(commands[side], measure(commands[side])))
         # A shared machine's speed drifts, so each run is compared with its neighbour.
-        ratios = [[our / their for our, their in zip(*turn)] for turn in zip(*costs)]
-        return [medians(each) for each in (*costs, ratios)]
+        return [Figures(*turn, Cost(*(our / their for our, their in zip(*turn)))) for turn in zip(*costs)]
 
     for each in commands:
         run(*each)
@@ -38,4 +38,4 @@ def compare_with_release(comparison: Comparison, command: list, runs: Optional[i
         return take_turns(runs, 0)
     result = take_turns(max(comparison.runs, FEWEST_RUNS), FEWEST_SECONDS)
     # Noise alone can put a few runs over the bound. The first runs still count.
-    return take_turns(2 * len(costs[0]), 0) if is_slower(result[2]) else result
+    return take_turns(2 * len(costs[0]), 0) if is_slower(summarize(result).ratios) else result

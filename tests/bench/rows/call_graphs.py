@@ -5,9 +5,12 @@ import os
 import shutil
 import sys
 from collections import Counter
+from typing import Iterator
 
-from harness import CACHE, XPERF, Comparison, Failure, Skip, expect, row, run
+from harness import BUILD, CACHE, XPERF, Comparison, Failure, Output, Skip, expect, row, run
 from recordings import PROGRAMS, cache_key, frequency
+
+from .report import samples_in
 
 SYSTEM_PYTHON = "/usr/bin/python3"
 REPEAT_SCRIPT = """import runpy, sys, time
@@ -59,7 +62,7 @@ def shares(output, symbol):
     raise Failure(f"a report has no row for {symbol}")
 
 
-def call_graph_report(title, recording, symbol):
+def call_graph_report(title, recording, symbol, **settings):
     path, samples = recording
     arguments = ["report", "--stdio", "-i", path]
 
@@ -69,12 +72,27 @@ def call_graph_report(title, recording, symbol):
                f"{symbol} has {ours} in xperf's report and {theirs} in perf's")
 
     return Comparison(f"`report --stdio`, {title}, {samples:,} samples",
-                      [XPERF, *arguments], ["perf", *arguments], check, runs=3)
+                      [XPERF, *arguments], ["perf", *arguments], check, **settings)
 
 
 @row
 def frame_pointers(small):
-    yield call_graph_report("frame-pointer call graphs of C++", frame_pointer_recording(small), "main")
+    yield call_graph_report("frame-pointer call graphs of C++", frame_pointer_recording(small), "main",
+                            runs=5, target=25)
+
+
+@row
+def frame_pointers_floor(small: bool) -> Iterator[Comparison]:
+    path, samples = frame_pointer_recording(small)
+
+    def check(report: Output, floor: Output) -> None:
+        chains = run("perf", "script", "-i", path, "--no-inline", "-F", "ip").stdout.strip("\n").split("\n\n")
+        counts = [samples_in(report), *map(int, floor.stdout.split())]
+        expect(counts == [samples, samples, len(set(chains))],
+               f"{samples} samples with {len(set(chains))} chains give {counts}")
+
+    yield Comparison("`report --stdio` of those call graphs against one pass that only interns the chains",
+                     [XPERF, "report", "--stdio", "-i", path], [BUILD / "bench/floor", path], check)
 
 
 @row
@@ -82,14 +100,14 @@ def broken_chains(small):
     if not os.access(SYSTEM_PYTHON, os.X_OK):
         raise Skip(f"there is no {SYSTEM_PYTHON}")
     command = [SYSTEM_PYTHON, "-B", "-c", REPEAT_SCRIPT, str(PROGRAMS / "library_work.py")]
-    recording = record("broken", 2_000 if small else 300_000, "fp", command,
+    recording = record("broken", 2_000 if small else 100_000, "fp", command,
                        1000 if small else None)
-    yield call_graph_report("python3's frame-pointer chains", recording, "_PyEval_EvalFrameDefault")
+    yield call_graph_report("python3's frame-pointer chains", recording, "_PyEval_EvalFrameDefault", runs=3)
 
 
 @row
 def dwarf(small):
-    yield call_graph_report("DWARF call graphs with inline frames", dwarf_recording(small), "_start")
+    yield call_graph_report("DWARF call graphs with inline frames", dwarf_recording(small), "_start", runs=3)
 
 
 @row

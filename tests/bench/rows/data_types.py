@@ -7,8 +7,8 @@ from pathlib import Path
 
 from debian import apt, cached
 from harness import XPERF, Comparison, Skip, expect, row, run
-from recent_perf import recent_perf
 from recordings import PROGRAMS
+from rivals import recent_perf
 
 PYTHON = f"python{sys.version_info.major}.{sys.version_info.minor}"
 
@@ -55,7 +55,7 @@ def compare_types(title: str, keys: str, *workload) -> Comparison:
         remarks.append(f"Of the {total:,} samples of {title} at memory instructions, xperf gives {ours:.1%} a "
                        f"type and {run(perf, '--version').stdout.strip()} {perfs:.1%}.")
 
-    return Comparison(f"`report -s {keys}`, {title}, against perf 6.12", [XPERF, *arguments],
+    return Comparison(f"`report -s {keys}`, {title}", [XPERF, *arguments],
                       [perf, *arguments], check, runs=3, released=False, remark=lambda: remarks[0])
 
 

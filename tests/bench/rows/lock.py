@@ -38,4 +38,4 @@ def lock(small):
     repeat("real.data", "perf.data", copies)
     arguments = ["lock", "contention", "-i", "perf.data"]
     yield Comparison(f"`lock contention`, {real * copies:,} events: {real:,} real ones, repeated",
-                     [XPERF, *arguments], ["perf", *arguments], same_waits)
+                     [XPERF, *arguments], ["perf", *arguments], same_waits, runs=3)

@@ -52,7 +52,7 @@ ARGUMENTS = ["mem", "report", "-i", "perf.data", "--stdio", "-s", "mem,dso,sym"]
 @row
 def mem_report(small):
     yield Comparison(f"`mem report -s mem,dso,sym`, {build(small)}",
-                     [XPERF, *ARGUMENTS], ["perf", *ARGUMENTS], same_levels)
+                     [XPERF, *ARGUMENTS], ["perf", *ARGUMENTS], same_levels, runs=3)
 
 
 @row

@@ -33,7 +33,7 @@ def compare_recorders(name: str, *command) -> Comparison:
         return cost._replace(cpu_seconds=cost.cpu_seconds - own.cpu_seconds)
 
     return Comparison(f"`record -e mem-time` of {name} at 4 kHz against xperf's own `-e cpu-clock`; "
-                      "the recorder's own CPU time", ours, theirs, check, runs=5, refine=refine,
+                      "the recorder's own CPU time", ours, theirs, check, runs=3, refine=refine,
                       released=False)
 
 

@@ -6,6 +6,7 @@ from statistics import median
 from typing import NamedTuple
 
 from harness import BUILD, XPERF, Comparison, Cost, expect, row, run
+from rivals import name_of
 
 
 class Run(NamedTuple):
@@ -28,7 +29,7 @@ def compare_recorders(hertz, small):
     options = ["-e", "cpu-clock", "-F", rate, "-g", *workload]
     ours = [XPERF, "record", "-o", "ours.data", *options]
     theirs = ["perf", "record", "-o", "theirs.data", "--no-bpf-event", *options]
-    runs = {"ours.data": [], "theirs.data": []}
+    runs, alone = {}, []
 
     def read(path):
         profile = json.loads(run(XPERF, "report", "--json", "-s", "dso", "--no-children", "-i", path).stdout)
@@ -37,23 +38,26 @@ def compare_recorders(hertz, small):
         return profile["events"][0]["samples"], profile["lost"]
 
     def check(*_):
-        ours, theirs = (sum(read(path)) for path in runs)
+        ours, theirs = (sum(read(path)) for path in ("ours.data", "theirs.data"))
         expect(0.5 < ours / theirs < 2, f"xperf stored or lost {ours} samples, and perf {theirs}")
 
     def refine(command, cost):
-        path, recorded = command[3], workload_cost()
-        run(*workload)
-        runs[path].append(Run(*read(path), recorded.wall_seconds / workload_cost().wall_seconds - 1))
+        recorded, own = workload_cost(), runs.setdefault(name_of(command) or "xperf", [])
+        # Once in each turn.
+        if len(alone) == len(own):
+            run(*workload)
+            alone.append(workload_cost().wall_seconds)
+        own.append(Run(*read(command[3]), recorded.wall_seconds / alone[len(own)] - 1))
         return cost._replace(cpu_seconds=cost.cpu_seconds - recorded.cpu_seconds)
 
     def remark():
-        our, their = (Run(*map(median, zip(*each))) for each in runs.values())
-        return (f"At {name}, xperf / perf: {our.samples:.0f} / {their.samples:.0f} samples stored, "
-                f"{our.lost:.0f} / {their.lost:.0f} lost, and the workload's time changes by "
-                f"{our.slowdown:+.1%} / {their.slowdown:+.1%}.")
+        samples, lost, slowdown = (" / ".join(format(median(each[index] for each in own), form) for own in runs.values())
+                                   for index, form in enumerate((".0f", ".0f", "+.1%")))
+        return (f"At {name}, {' / '.join(runs)}: {samples} samples stored, {lost} lost, "
+                f"and the workload's time changes by {slowdown}.")
 
     return Comparison(f"`record -g` at {name}, perf with `--no-bpf-event`; the recorder's own CPU time",
-                      ours, theirs, check, runs=5, refine=refine, remark=remark)
+                      ours, theirs, check, runs=3, refine=refine, remark=remark, by_cpu_time=True)
 
 
 @row
@@ -64,8 +68,3 @@ def recorder_1khz(small):
 @row
 def recorder_10khz(small):
     yield compare_recorders(10_000, small)
-
-
-@row
-def recorder_50khz(small):
-    yield compare_recorders(50_000, small)

@@ -1,5 +1,6 @@
 """Reports of a large recording."""
 
+import functools
 import json
 import re
 from collections import Counter
@@ -28,6 +29,7 @@ def their_samples(path, keys):
     return samples
 
 
+@functools.cache
 def expect_same_profile(recording):
     ours, theirs = (samples(recording.path, ["comm", "dso"]) for samples in (our_samples, their_samples))
     expect(ours == theirs, f"only xperf has {dict(ours - theirs)}, only perf {dict(theirs - ours)}")
@@ -52,7 +54,7 @@ def flat_report(programs, recording):
 
     return Comparison(
         f"`report --stdio`, {programs}, {recording.samples:,} samples at {recording.addresses:,} addresses",
-        [XPERF, *arguments], ["perf", *arguments], check)
+        [XPERF, *arguments], ["perf", *arguments], check, runs=3, target=25)
 
 
 @row

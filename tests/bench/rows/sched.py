@@ -1,8 +1,8 @@
 """Scheduling delays in a real recording, repeated. perf 6.1 would ignore its wake-ups."""
 
 from harness import XPERF, Comparison, Failure, Skip, expect, row, run
-from recent_perf import recent_perf
 from repeat import repeat
+from rivals import recent_perf
 
 
 def benchmark_row(output):
@@ -16,9 +16,8 @@ def same_delays(*outputs):
     expect(ours and ours == theirs, f"xperf has {ours}, perf {theirs}")
 
 
-@row
-def sched_latency(small):
-    perf = recent_perf()
+def record_scheduler(small: bool) -> tuple[int, int]:
+    """Leaves perf.data. Returns its number of events, and how many of them really happened."""
     try:
         run("perf", "sched", "record", "-q", "--no-bpf-event", "-o", "real.data", "-m", 16384, "--",
             "perf", "bench", "sched", "messaging", "-g", 4, "-l", 20 if small else 200)
@@ -27,7 +26,13 @@ def sched_latency(small):
     real = len(run("perf", "script", "-i", "real.data", "-F", "tid").stdout.split())
     copies = -(-(20_000 if small else 1_000_000) // real)
     repeat("real.data", "perf.data", copies)
+    return real * copies, real
+
+
+@row
+def sched_latency(small):
+    perf = recent_perf()
+    events, real = record_scheduler(small)
     arguments = ["sched", "latency", "-i", "perf.data"]
-    yield Comparison(f"`sched latency`, {real * copies:,} events: {real:,} real ones, repeated; "
-                     "against perf 6.12", [XPERF, *arguments], [perf, *arguments], same_delays,
-                     released=False)
+    yield Comparison(f"`sched latency`, {events:,} events: {real:,} real ones, repeated",
+                     [XPERF, *arguments], [perf, *arguments], same_delays, released=False)

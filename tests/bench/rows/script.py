@@ -1,9 +1,13 @@
 """Listings of every sample."""
 
-from harness import XPERF, Comparison, expect, row
+import re
+from typing import Iterator
+
+from harness import XPERF, Comparison, Failure, Output, expect, row
 from recordings import flat_recording
 
 from .call_graphs import frame_pointer_recording
+from .sched import record_scheduler
 
 
 def sample_lines(output):
@@ -11,22 +15,48 @@ def sample_lines(output):
     return [line.split(": ")[:2] for line in output.stdout.splitlines() if line[:1] not in "\t"]
 
 
-def listing(title, path, samples):
+def listing(title, path, samples, **settings):
     def check(*outputs):
         ours, theirs = (sample_lines(output) for output in outputs)
         expect(len(ours) == samples, f"xperf lists {len(ours)} of {samples} samples")
         expect(ours == theirs, "the listings differ in their samples or in their order")
 
     return Comparison(f"`script`, {title}, {samples:,} samples",
-                      [XPERF, "script", "-i", path], ["perf", "script", "-i", path], check, runs=3)
+                      [XPERF, "script", "-i", path], ["perf", "script", "-i", path], check, runs=3, **settings)
 
 
 @row
 def script(small):
     recording = flat_recording(small)
-    yield listing("python3 and g++", recording.path, recording.samples)
+    yield listing("python3 and g++", recording.path, recording.samples, target=10)
 
 
 @row
 def script_chains(small):
     yield listing("frame-pointer call chains of C++", *frame_pointer_recording(small))
+
+
+def same_event(ours: str, theirs: str) -> bool:
+    """A plugin of libtraceevent words some payloads otherwise for perf, with the same numbers in them."""
+    if ours == theirs or ours.split() == theirs.split():
+        return True
+    (our_start, *our_rest), (their_start, *their_rest) = (
+        re.split(r" (sched:sched_(?:switch|wakeup\w*)): ", line) for line in (ours, theirs))
+    return (our_start.split() == their_start.split() and our_rest[:1] == their_rest[:1] and
+            re.findall(r"\d+", our_rest[1]) == re.findall(r"\d+", their_rest[1]))
+
+
+@row
+def script_tracepoints(small: bool) -> Iterator[Comparison]:
+    events, real = record_scheduler(small)
+    arguments = ["script", "-i", "perf.data"]
+
+    def check(*outputs: Output) -> None:
+        ours, theirs = (output.stdout.splitlines() for output in outputs)
+        expect(len(ours) == len(theirs) == events, f"of {events} events, xperf lists {len(ours)} and perf {len(theirs)}")
+        for our, their in zip(ours, theirs):
+            if not same_event(our, their):
+                raise Failure(f"xperf lists\n{our}\nand perf\n{their}")
+
+    yield Comparison(f"`script`, the scheduler's tracepoints, {events:,} events: {real:,} real ones, repeated",
+                     [XPERF, *arguments], ["perf", *arguments], check, runs=3)

@@ -14,7 +14,8 @@ def stat_true(small):
             expect(re.search(r"[1-9][\d.,]* +(msec +)?task-clock", output.stderr),
                    f"no task-clock in {output.stderr}")
 
-    yield Comparison("`stat -e task-clock true`", [XPERF, *arguments], ["perf", *arguments], check, runs=101)
+    yield Comparison("`stat -e task-clock true`", [XPERF, *arguments], ["perf", *arguments], check,
+                     runs=101, target=4.5)
 
 
 def compare_record(title, perf_options):
@@ -24,7 +25,7 @@ def compare_record(title, perf_options):
             expect("exec: true" in tasks, f"perf finds no run of true in {path}")
 
     return Comparison(title, [XPERF, "record", "-o", "ours.data", "true"],
-                      ["perf", "record", *perf_options, "-o", "theirs.data", "true"], check, runs=11)
+                      ["perf", "record", *perf_options, "-o", "theirs.data", "true"], check, runs=9)
 
 
 @row

@@ -12,7 +12,7 @@ from harness import BUILD, XPERF, Comparison, Skip, expect, row
 def top(small):
     if os.geteuid() and int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) > 0:
         raise Skip("this user may not measure whole CPUs")
-    seconds = 4 if small else 20
+    seconds = 4 if small else 10
     # perf reads keys from its standard input, which must not end.
     os.mkfifo("keys")
     timed = ["sh", "-c", f'exec timeout --preserve-status -s INT {seconds}.5 "$@" <>keys', "sh"]
@@ -28,7 +28,8 @@ def top(small):
     busy = subprocess.Popen([BUILD / "workloads/split", "100000000"])
     try:
         yield Comparison(f"`top --stdio` at 4 kHz on all CPUs, for {seconds} s",
-                         [*timed, XPERF, *options], [*timed, "perf", *options], check, runs=3)
+                         [*timed, XPERF, *options], [*timed, "perf", *options], check,
+                         runs=3, by_cpu_time=True)
     finally:
         busy.kill()
         busy.wait()
