@@ -9,6 +9,7 @@ enum kind {
 	UNCOVERED, /* with the object in the high half */
 	INLINED,   /* likewise */
 	GENERATED, /* with the name of the object in the high half */
+	LINKED,	   /* likewise, and by its linkage name */
 	DETAILED,  /* with the whole location in the high half */
 };
 
@@ -20,6 +21,7 @@ void xp_locations_init(struct xp_locations *locations, struct xp_objects *object
 void xp_locations_deinit(struct xp_locations *locations)
 {
 	xp_map_deinit(&locations->all);
+	xp_map_deinit(&locations->linkage_names);
 	xp_strpool_deinit(&locations->names);
 }
 
@@ -54,6 +56,34 @@ static uint32_t find_by_name(struct xp_locations *locations, uint64_t kind, cons
 	return (uint32_t)(found - locations->all.items);
 }
 
+/* In a merged profile, the builds of a binary and the kernels of all hosts count as one. */
+static uint32_t owner_of(const struct xp_locations *locations, struct xp_frame frame)
+{
+	const struct xp_objects *objects = locations->objects;
+
+	return objects->merged && frame.object >= XP_OBJECT_FIRST_MAPPED
+		       ? XP_OBJECT_FIRST_MAPPED + objects->all.items[frame.object].name_index
+		       : frame.object;
+}
+
+static struct xp_location_key key_of(struct xp_locations *locations, struct xp_frame frame,
+				     const struct xp_symbol *symbol)
+{
+	if (!symbol)
+		return (struct xp_location_key){ xp_pack32(owner_of(locations, frame), UNCOVERED),
+						 frame.offset };
+	/* Two objects may be one binary, so the key of a symbol leaves the object out. */
+	if (!locations->objects->merged)
+		return (struct xp_location_key){ FUNCTION, (uintptr_t)symbol };
+
+	const char *name =
+		*xp_map_get_or_add(&locations->linkage_names, symbol,
+				   xp_strpool_copy(&locations->names, symbol->linkage_name));
+
+	return (struct xp_location_key){ xp_pack32(owner_of(locations, frame), LINKED),
+					 (uintptr_t)name };
+}
+
 static uint32_t location_of(struct xp_locations *locations, struct xp_frame frame,
 			    const struct xp_symbol *symbol)
 {
@@ -65,9 +95,7 @@ static uint32_t location_of(struct xp_locations *locations, struct xp_frame fram
 				    xp_binary_symbol_name(object->binary, symbol),
 				    (struct xp_location){ frame, .named = true });
 
-	/* Two objects may be one binary, so the key of a symbol leaves the object out. */
-	const struct xp_location_key key = { symbol ? FUNCTION : xp_pack32(frame.object, UNCOVERED),
-					     symbol ? (uintptr_t)symbol : frame.offset };
+	const struct xp_location_key key = key_of(locations, frame, symbol);
 	struct xp_location *location =
 		xp_map_get_or_add(&locations->all, key, { frame, .named = symbol != NULL });
 
@@ -134,7 +162,7 @@ uint32_t xp_locations_find(struct xp_locations *locations, struct xp_frame frame
 
 	if (inlined)
 		return find_by_name(
-			locations, xp_pack32(frame.object, INLINED),
+			locations, xp_pack32(owner_of(locations, frame), INLINED),
 			inlined->function ? inlined->function : "??",
 			(struct xp_location){ .frame = frame, .named = true, .inlined = true });
 	return look_up(locations, frame);

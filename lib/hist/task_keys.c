@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "fields.h"
+#include "xperf/profile/merge.h"
 
 XP_KEY_FUNCTION(comm_key, bucket->comm)
 XP_KEY_FUNCTION(time_key, bucket->extra[XP_FACET_TIME])
@@ -38,14 +39,17 @@ static struct xp_cell task_label(const struct xp_hist *hist, uint64_t key)
 	return cell;
 }
 
-XP_KEY_FUNCTION(cpu_key,
-		bucket->extra[XP_FACET_CPU] == XP_NO_ID ? XP_NO_KEY : bucket->extra[XP_FACET_CPU])
+XP_KEY_FUNCTION(cpu_key, bucket->extra[XP_FACET_CPU] == XP_NO_ID
+				 ? XP_NO_KEY
+				 : xp_cpu_number(bucket->extra[XP_FACET_CPU]))
 
 static uint64_t socket_key(struct xp_hist *hist, const struct xp_bucket *bucket)
 {
 	const struct xp_env *env = &hist->machine->objects.recording->env;
 	const uint64_t cpu = bucket->extra[XP_FACET_CPU];
 
+	if (xp_cpu_socket(cpu) >= 0)
+		return (uint64_t)xp_cpu_socket(cpu);
 	if (cpu >= env->cpu_ids.count || env->cpu_ids.items[cpu].socket < 0)
 		return XP_NO_KEY;
 	return (uint64_t)env->cpu_ids.items[cpu].socket;
@@ -59,7 +63,7 @@ uint64_t xp_cgroup_key(struct xp_hist *hist, uint64_t id)
 	if (path != XP_NOT_FOUND)
 		return xp_strpool_intern(&hist->texts,
 					 xp_strpool_text(&hist->machine->cgroup_paths, path));
-	snprintf(unknown, sizeof(unknown), "[unknown cgroup %" PRIu64 "]", id);
+	snprintf(unknown, sizeof(unknown), XP_UNKNOWN_CGROUP, id);
 	return id ? xp_strpool_intern(&hist->texts, unknown) : XP_NO_KEY;
 }
 

@@ -29,7 +29,7 @@ static uint64_t time_of(const struct xp_facet_input *input)
 {
 	const uint64_t time = input->sample->head.time;
 
-	return time - time % XP_MAX(input->profile->options.time_quantum_ns, 1);
+	return time - xp_into_step(input->profile, time, input->profile->options.time_quantum_ns);
 }
 
 static uint64_t state_of(const struct xp_facet_input *input)
@@ -208,41 +208,52 @@ const char *xp_profile_host(const struct xp_profile *profile, const struct xp_bu
 
 /* clang-format off */
 static const struct xp_extra_facet extra_facets[XP_FACET_COUNT] = {
-	[XP_FACET_CPU] = { cpu_of, PERF_SAMPLE_CPU, "CPU", "--sample-cpu or -a" },
-	[XP_FACET_CGROUP] = { cgroup_of, PERF_SAMPLE_CGROUP, "cgroup", "--all-cgroups" },
-	[XP_FACET_TIME] = { time_of, PERF_SAMPLE_TIME, "time", "-T" },
-	[XP_FACET_STACK] = { stack_of, PERF_SAMPLE_CALLCHAIN, "call chain", "-g or --call-graph" },
-	[XP_FACET_BRANCH_FROM] = { branch_from_of, PERF_SAMPLE_BRANCH_STACK, "branches", "-b" },
-	[XP_FACET_BRANCH_TO] = { branch_to_of, PERF_SAMPLE_BRANCH_STACK, "branches", "-b" },
+	[XP_FACET_CPU] = { cpu_of, PERF_SAMPLE_CPU, "CPU", "--sample-cpu or -a", xp_translate_cpu },
+	[XP_FACET_CGROUP] =
+		{ cgroup_of, PERF_SAMPLE_CGROUP, "cgroup", "--all-cgroups", xp_translate_cgroup },
+	[XP_FACET_TIME] = { time_of, PERF_SAMPLE_TIME, "time", "-T", xp_translate_time },
+	[XP_FACET_STACK] =
+		{ stack_of, PERF_SAMPLE_CALLCHAIN, "call chain", "-g or --call-graph", xp_translate_stack },
+	[XP_FACET_BRANCH_FROM] =
+		{ branch_from_of, PERF_SAMPLE_BRANCH_STACK, "branches", "-b", xp_translate_frame },
+	[XP_FACET_BRANCH_TO] =
+		{ branch_to_of, PERF_SAMPLE_BRANCH_STACK, "branches", "-b", xp_translate_frame },
 	[XP_FACET_BRANCH_PREDICTION] =
-		{ branch_prediction_of, PERF_SAMPLE_BRANCH_STACK, "branches", "-b" },
-	[XP_FACET_BRANCH_CYCLES] = { branch_cycles_of, PERF_SAMPLE_BRANCH_STACK, "branches", "-b" },
+		{ branch_prediction_of, PERF_SAMPLE_BRANCH_STACK, "branches", "-b", NULL },
+	[XP_FACET_BRANCH_CYCLES] = { branch_cycles_of, PERF_SAMPLE_BRANCH_STACK, "branches", "-b", NULL },
 	[XP_FACET_DATA_SOURCE] =
-		{ data_source_of, PERF_SAMPLE_DATA_SRC, "data source", "'xperf mem record'" },
-	[XP_FACET_WEIGHT] = { weight_of, WEIGHTS, "weight", "-W" },
+		{ data_source_of, PERF_SAMPLE_DATA_SRC, "data source", "'xperf mem record'", NULL },
+	[XP_FACET_WEIGHT] = { weight_of, WEIGHTS, "weight", "-W", NULL },
 	[XP_FACET_INSTRUCTION_LATENCY] =
-		{ instruction_latency_of, PERF_SAMPLE_WEIGHT_STRUCT, "instruction latency", "-W" },
+		{ instruction_latency_of, PERF_SAMPLE_WEIGHT_STRUCT, "instruction latency", "-W", NULL },
 	[XP_FACET_RETIRE_LATENCY] =
-		{ retire_latency_of, PERF_SAMPLE_WEIGHT_STRUCT, "retire latency", "-W" },
-	[XP_FACET_HAS_ADDRESS] = { has_address_of, PERF_SAMPLE_ADDR, "data address", "-d" },
-	[XP_FACET_DATA_OBJECT] = { data_object_of, PERF_SAMPLE_ADDR, "data address", "-d" },
-	[XP_FACET_DATA_SYMBOL] = { data_symbol_of, PERF_SAMPLE_ADDR, "data address", "-d" },
-	[XP_FACET_DATA_LINE] = { data_line_of, PERF_SAMPLE_ADDR, "data address", "-d" },
-	[XP_FACET_DATA_OWNER] = { data_owner_of, PERF_SAMPLE_ADDR, "data address", "-d" },
+		{ retire_latency_of, PERF_SAMPLE_WEIGHT_STRUCT, "retire latency", "-W", NULL },
+	[XP_FACET_HAS_ADDRESS] = { has_address_of, PERF_SAMPLE_ADDR, "data address", "-d", NULL },
+	[XP_FACET_DATA_OBJECT] =
+		{ data_object_of, PERF_SAMPLE_ADDR, "data address", "-d", xp_translate_object },
+	[XP_FACET_DATA_SYMBOL] =
+		{ data_symbol_of, PERF_SAMPLE_ADDR, "data address", "-d", xp_translate_data },
+	[XP_FACET_DATA_LINE] =
+		{ data_line_of, PERF_SAMPLE_ADDR, "data address", "-d", xp_translate_data },
+	[XP_FACET_DATA_OWNER] =
+		{ data_owner_of, PERF_SAMPLE_ADDR, "data address", "-d", xp_translate_data },
 	[XP_FACET_PHYSICAL_ADDRESS] =
-		{ physical_address_of, PERF_SAMPLE_PHYS_ADDR, "physical address", "--phys-data" },
+		{ physical_address_of, PERF_SAMPLE_PHYS_ADDR, "physical address", "--phys-data", NULL },
 	[XP_FACET_DATA_PAGE_SIZE] =
-		{ data_page_size_of, PERF_SAMPLE_DATA_PAGE_SIZE, "data page size", "--data-page-size" },
+		{ data_page_size_of, PERF_SAMPLE_DATA_PAGE_SIZE, "data page size", "--data-page-size", NULL },
 	[XP_FACET_CODE_PAGE_SIZE] =
-		{ code_page_size_of, PERF_SAMPLE_CODE_PAGE_SIZE, "code page size", "--code-page-size" },
-	[XP_FACET_STATE] = { state_of, PERF_SAMPLE_TIME, "state", "--off-cpu" },
-	[XP_FACET_WAKER] = { xp_waker_of, PERF_SAMPLE_AUX, "waker", "--off-cpu, as root" },
-	[XP_FACET_BLOCKER] = { xp_blocker_of, PERF_SAMPLE_AUX, "blocker", "--off-cpu, as root" },
-	[XP_FACET_CMDLINE] = { cmdline_of, PERF_SAMPLE_TID, "process", "'xperf record'" },
-	[XP_FACET_PARALLELISM] = { parallelism_of, PERF_SAMPLE_TIME, "time", "--latency" },
-	[XP_FACET_ACCESS] = { access_of, PERF_SAMPLE_IP, "instruction's address", "'xperf mem record'" },
-	[XP_FACET_FILE] = { own_origin, UINT64_MAX, "file", "'xperf record'" },
-	[XP_FACET_HOST] = { own_origin, UINT64_MAX, "host", "'xperf record'" },
+		{ code_page_size_of, PERF_SAMPLE_CODE_PAGE_SIZE, "code page size", "--code-page-size", NULL },
+	[XP_FACET_STATE] = { state_of, PERF_SAMPLE_TIME, "state", "--off-cpu", NULL },
+	[XP_FACET_WAKER] =
+		{ xp_waker_of, PERF_SAMPLE_AUX, "waker", "--off-cpu, as root", xp_translate_waker },
+	[XP_FACET_BLOCKER] =
+		{ xp_blocker_of, PERF_SAMPLE_AUX, "blocker", "--off-cpu, as root", xp_translate_blocker },
+	[XP_FACET_CMDLINE] =
+		{ cmdline_of, PERF_SAMPLE_TID, "process", "'xperf record'", xp_translate_cmdline },
+	[XP_FACET_PARALLELISM] = { parallelism_of, PERF_SAMPLE_TIME, "time", "--latency", NULL },
+	[XP_FACET_ACCESS] = { access_of, PERF_SAMPLE_IP, "instruction's address", "'xperf mem record'", NULL },
+	[XP_FACET_FILE] = { own_origin, UINT64_MAX, "file", "'xperf record'", xp_translate_file },
+	[XP_FACET_HOST] = { own_origin, UINT64_MAX, "host", "'xperf record'", xp_translate_host },
 };
 /* clang-format on */
 

@@ -1,7 +1,7 @@
 /* The facets that take a word of their own in a bucket's key. */
 #pragma once
 
-#include "xperf/profile/profile.h"
+#include "translate.h"
 
 /* A sample, with what has been worked out about it. */
 struct xp_facet_input {
@@ -21,9 +21,16 @@ struct xp_extra_facet {
 	uint64_t sample_type; /* an event has it if it has any of these */
 	const char *what;
 	const char *record_option;
+	xp_translator *translate; /* NULL where a value means the same in every profile */
 };
 
 const struct xp_extra_facet *xp_extra_facet(enum xp_facet facet);
+
+/* How far a time lies into its step of that length. */
+static inline uint64_t xp_into_step(const struct xp_profile *profile, uint64_t time, uint64_t step)
+{
+	return (time + profile->options.time_shift_ns) % XP_MAX(step, 1);
+}
 
 /* Into the profile's chain, as XP_FACET_STACK does. */
 void xp_resolve_stack(const struct xp_facet_input *input);

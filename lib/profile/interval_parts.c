@@ -1,5 +1,6 @@
 #include "interval_parts.h"
 
+#include "facets.h"
 #include "path_sums.h"
 
 enum {
@@ -22,7 +23,8 @@ static void add_steps(struct xp_profile *profile, uint64_t start, uint64_t end,
 			  MOST_STEPS);
 	}
 	for (bool continues = false; start < end; continues = true) {
-		const uint64_t length = XP_MIN(end - start, step - start % step);
+		const uint64_t length =
+			XP_MIN(end - start, step - xp_into_step(profile, start, step));
 
 		xp_vec_push(parts, { start, length, continues });
 		start += length;

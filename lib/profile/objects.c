@@ -8,6 +8,7 @@
 
 #include "xperf/base/io.h"
 #include "xperf/base/text.h"
+#include "xperf/profile/scope.h"
 #include "xperf/system/jvm.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
@@ -421,7 +422,7 @@ struct xp_mapping xp_objects_map_ksymbol(struct xp_objects *objects,
 	};
 	const uint32_t index = intern_object(objects, object);
 
-	xp_binary_supply(xp_objects_binary(objects, index), 0, symbol->size, symbol->name);
+	xp_binary_supply_once(xp_objects_binary(objects, index), 0, symbol->size, symbol->name);
 	return map_range(symbol->address, symbol->size, -symbol->address, index);
 }
 
@@ -461,15 +462,15 @@ struct xp_binary *xp_objects_binary(struct xp_objects *objects, uint32_t object)
 	if (!entry->identity.build_id.size)
 		take_listed_id(objects, entry);
 	entry->identity.release = objects->recording->env.os_release;
+	entry->identity.scope = xp_object_scope(objects->recording, entry);
 	entry->binary = xp_symbolizer_binary(objects->symbolizer, &entry->identity);
 	return entry->binary;
 }
 
-const struct xp_symbol *xp_objects_symbol(struct xp_objects *objects, struct xp_frame frame)
+struct xp_binary *xp_objects_supplied_binary(struct xp_objects *objects, uint32_t index)
 {
-	struct xp_binary *binary = xp_objects_binary(objects, frame.object);
-
-	struct xp_object *object = &objects->all.items[frame.object];
+	struct xp_binary *binary = xp_objects_binary(objects, index);
+	struct xp_object *object = &objects->all.items[index];
 
 	if (!binary)
 		return NULL;
@@ -478,5 +479,12 @@ const struct xp_symbol *xp_objects_symbol(struct xp_objects *objects, struct xp_
 		object->messages_supplied = objects->stored.messages_read;
 		xp_stored_supply(&objects->stored, binary);
 	}
-	return xp_binary_symbol(binary, frame.offset);
+	return binary;
+}
+
+const struct xp_symbol *xp_objects_symbol(struct xp_objects *objects, struct xp_frame frame)
+{
+	struct xp_binary *binary = xp_objects_supplied_binary(objects, frame.object);
+
+	return binary ? xp_binary_symbol(binary, frame.offset) : NULL;
 }

@@ -55,3 +55,22 @@ void xp_series_cut_deinit(struct xp_series_cut *cut)
 {
 	xp_vec_deinit(&cut->points);
 }
+
+void xp_file_log_append(struct xp_file_log *log, uint32_t index, const struct xp_series *more,
+			const struct xp_time_spans *times, uint64_t shift_ns)
+{
+	struct xp_series *series = &log->series.items[index];
+
+	XP_VEC_FOREACH(own, &more->polls) {
+		struct xp_poll poll = *own;
+
+		poll.began += shift_ns;
+		poll.ended += shift_ns;
+		poll.since += shift_ns;
+		if (!is_kept(more, own, times) ||
+		    (series->polls.count && poll.ended <= xp_vec_last(&series->polls).ended))
+			continue;
+		xp_vec_push(&log->polls, { index, (uint32_t)series->polls.count });
+		xp_vec_push(&series->polls, poll);
+	}
+}

@@ -124,6 +124,7 @@ void xp_stored_supply(struct xp_stored *stored, struct xp_binary *binary)
 	/* The latest wins, and that should be the innermost. */
 	xp_vec_sort(&found->fresh, widest_first);
 	XP_VEC_FOREACH(symbol, &found->fresh)
-		xp_binary_supply(binary, symbol->start, symbol->size, symbol->name);
+		(stored->recording->file.number ? xp_binary_supply_once : xp_binary_supply)(
+			binary, symbol->start, symbol->size, symbol->name);
 	xp_vec_deinit(&found->fresh);
 }

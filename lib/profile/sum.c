@@ -121,7 +121,8 @@ static void sum_interval(struct summing *summing, const struct xp_facet_input *i
 	XP_VEC_FOREACH(part, &summing->parts) {
 		for (size_t i = 0; i < profile->extras.count; i++) {
 			if (profile->extras.items[i].facet == XP_FACET_TIME)
-				key[XP_BASE_WORDS + i] = part->start - part->start % quantum;
+				key[XP_BASE_WORDS + i] =
+					part->start - xp_into_step(profile, part->start, quantum);
 		}
 		if (part->continues && profile->options.counts_waits_once)
 			xp_adder_continue(&summing->adder, input->event->index, key, part->length);

@@ -85,7 +85,7 @@ static int compare_starts(const void *left, const void *right)
 	return XP_COMPARE(a->start, b->start);
 }
 
-static void merge_overlaps(struct xp_time_spans *spans)
+void xp_time_spans_merge(struct xp_time_spans *spans)
 {
 	size_t kept = 0;
 
@@ -106,7 +106,8 @@ static struct xp_error *bad_range(const char *text, const char *range)
 		xp_time_ranges_are_relative(text)
 			? "write FROM%-TO%, or SIZE%/N for the Nth slice, rising and within 100%"
 			: "write START,END in seconds as 'xperf script' shows them, the earlier "
-			  "first, or shares of the run such as 10%-20%");
+			  "first, times of day such as 09:30,09:45, or shares of the run such as "
+			  "10%-20%");
 }
 
 struct xp_error *xp_time_ranges_parse(const char *text, struct xp_time_span samples,
@@ -126,7 +127,7 @@ struct xp_error *xp_time_ranges_parse(const char *text, struct xp_time_span samp
 			return bad_range(text, range);
 		at += length + strspn(at + length, separators);
 	} while (*at);
-	merge_overlaps(out);
+	xp_time_spans_merge(out);
 	return NULL;
 }
 

@@ -52,17 +52,18 @@ uint64_t xp_waker_of(const struct xp_facet_input *input)
 	return xp_strpool_intern(&input->profile->causes.wakers, text) + 1;
 }
 
-uint64_t xp_blocker_of(const struct xp_facet_input *input)
+uint64_t xp_blocker_value(struct xp_causes *causes, struct xp_blocker blocker)
 {
-	const struct xp_blocker blocker = wait_of(input).blocker;
-	struct xp_causes *causes = &input->profile->causes;
-
-	if (!blocker.kind)
-		return 0;
-
 	const struct xp_blocker *kept = xp_map_get_or_add(&causes->blockers, blocker, blocker);
 
 	return (uint64_t)(kept - causes->blockers.items) + 1;
+}
+
+uint64_t xp_blocker_of(const struct xp_facet_input *input)
+{
+	const struct xp_blocker blocker = wait_of(input).blocker;
+
+	return blocker.kind ? xp_blocker_value(&input->profile->causes, blocker) : 0;
 }
 
 void xp_keep_waker_stack(struct xp_profile *profile, const struct xp_resolved_record *sample)

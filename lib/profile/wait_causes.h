@@ -8,6 +8,7 @@ void xp_causes_init(struct xp_profile *profile);
 void xp_causes_deinit(struct xp_causes *causes);
 
 uint64_t xp_waker_of(const struct xp_facet_input *input);
+uint64_t xp_blocker_value(struct xp_causes *causes, struct xp_blocker blocker);
 uint64_t xp_blocker_of(const struct xp_facet_input *input);
 
 /* Takes a sample of XP_WAKER_EVENT, with its thread. */

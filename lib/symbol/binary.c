@@ -42,6 +42,7 @@ void xp_binary_destroy(struct xp_binary *binary)
 	xp_error_destroy(binary->source_problem);
 	xp_address_ranges_deinit(&binary->supplied.ranges);
 	xp_map_deinit(&binary->supplied.given);
+	xp_keyset_deinit(&binary->supplied.distinct);
 	xp_vec_deinit(&binary->supplied.symbols);
 	xp_arena_deinit(&binary->supplied.arena);
 	pthread_mutex_destroy(&binary->supplied.lock);
@@ -102,9 +103,8 @@ const struct xp_error *xp_binary_problem(struct xp_binary *binary)
 	return binary->problem;
 }
 
-void xp_binary_supply(struct xp_binary *binary, uint64_t start, uint64_t size, const char *name)
+static void add_supplied(struct xp_binary *binary, uint64_t start, uint64_t size, const char *name)
 {
-	pthread_mutex_lock(&binary->supplied.lock);
 	struct xp_arena *arena = &binary->supplied.arena;
 	struct xp_symbol *symbol = xp_arena_alloc(arena, sizeof(*symbol));
 
@@ -113,6 +113,47 @@ void xp_binary_supply(struct xp_binary *binary, uint64_t start, uint64_t size, c
 			      binary->supplied.symbols.count);
 	xp_vec_push(&binary->supplied.symbols, symbol);
 	binary->supplied.any = true;
+}
+
+void xp_binary_supply(struct xp_binary *binary, uint64_t start, uint64_t size, const char *name)
+{
+	pthread_mutex_lock(&binary->supplied.lock);
+	add_supplied(binary, start, size, name);
+	pthread_mutex_unlock(&binary->supplied.lock);
+}
+
+void xp_binary_supply_once(struct xp_binary *binary, uint64_t start, uint64_t size,
+			   const char *name)
+{
+	const uint64_t hash = xp_hash_mix(xp_hash_mix(xp_hash_text(name), start), size);
+
+	pthread_mutex_lock(&binary->supplied.lock);
+	if (xp_keyset_insert(&binary->supplied.distinct, hash))
+		add_supplied(binary, start, size, name);
+	pthread_mutex_unlock(&binary->supplied.lock);
+}
+
+static int widest_first(const void *left, const void *right)
+{
+	const struct xp_symbol *a = *(const struct xp_symbol *const *)left;
+	const struct xp_symbol *b = *(const struct xp_symbol *const *)right;
+
+	return XP_COMPARE(b->size, a->size)
+		       ?: XP_COMPARE(a->start, b->start) ?: strcmp(a->linkage_name, b->linkage_name);
+}
+
+void xp_binary_order_supplied(struct xp_binary *binary)
+{
+	pthread_mutex_lock(&binary->supplied.lock);
+	xp_vec_sort(&binary->supplied.symbols, widest_first);
+	xp_address_ranges_deinit(&binary->supplied.ranges);
+	binary->supplied.ranges = (struct xp_address_ranges){ 0 };
+	for (uint32_t i = 0; i < binary->supplied.symbols.count; i++) {
+		const struct xp_symbol *symbol = binary->supplied.symbols.items[i];
+
+		xp_address_ranges_add(&binary->supplied.ranges, symbol->start,
+				      symbol->start + symbol->size, i);
+	}
 	pthread_mutex_unlock(&binary->supplied.lock);
 }
 

@@ -16,7 +16,7 @@
 struct xp_binary_key {
 	const char *path;
 	uint32_t kind, has_build_id;
-	uint64_t instance, start;
+	uint64_t scope, instance, start;
 	uint64_t build[3];
 };
 
@@ -61,6 +61,7 @@ struct xp_binary {
 		/* With a live symbolizer: the names given out since it last caught up, by offset.
 		 */
 		XP_MAP(uint64_t, const char *) given;
+		struct xp_keyset distinct; /* of xp_binary_supply_once() */
 	} supplied;
 
 	/* Guards loading and every use of libelf and libdw. A table, once loaded, needs no lock. */

@@ -49,7 +49,7 @@ static const struct xp_kallsyms *shared_kallsyms(struct xp_binary *binary)
 	return NULL;
 }
 
-static bool recorded_since_boot(const struct xp_binary_identity *recorded)
+bool xp_recorded_since_boot(const struct xp_binary_identity *recorded)
 {
 	return recorded->recorded_ns > xp_clock_ns(CLOCK_REALTIME) - xp_clock_ns(CLOCK_BOOTTIME);
 }
@@ -137,7 +137,7 @@ static bool seems_this_kernel(struct xp_binary *binary)
 {
 	const struct xp_binary_identity *recorded = &binary->identity;
 
-	if (!xp_recorded_on_this_release(recorded) || !recorded_since_boot(recorded))
+	if (!xp_recorded_on_this_release(recorded) || !xp_recorded_since_boot(recorded))
 		return false;
 	const struct xp_kallsyms *kallsyms = shared_kallsyms(binary);
 
@@ -153,7 +153,8 @@ static bool try_running_kernel(struct xp_binary *binary)
 	const bool has_ids = recorded->build_id.size && running.size;
 
 	if (has_ids ? xp_build_id_equal(&recorded->build_id, &running) : seems_this_kernel(binary))
-		return use_kallsyms(binary, shared_kallsyms(binary), recorded_since_boot(recorded));
+		return use_kallsyms(binary, shared_kallsyms(binary),
+				    xp_recorded_since_boot(recorded));
 	if (has_ids)
 		refuse(binary, XP_BINARY_CHANGED,
 		       xp_error_new(
@@ -181,8 +182,8 @@ static bool try_cached_kallsyms(struct xp_binary *binary)
 					   &binary->cached_kallsyms)) ||
 	    !use_kallsyms(binary, &binary->cached_kallsyms, false))
 		return false;
-	binary->same_boot =
-		xp_build_id_equal(&recorded->build_id, &running) && recorded_since_boot(recorded);
+	binary->same_boot = xp_build_id_equal(&recorded->build_id, &running) &&
+			    xp_recorded_since_boot(recorded);
 	if (binary->same_boot)
 		binary->symbolizer->kernel_named_by_copy = true;
 	return true;
@@ -307,7 +308,7 @@ static bool try_running_module(struct xp_binary *binary, const char *name)
 
 	if (recorded->build_id.size
 		    ? !xp_build_id_equal(&recorded->build_id, &running)
-		    : !xp_recorded_on_this_release(recorded) || !recorded_since_boot(recorded))
+		    : !xp_recorded_on_this_release(recorded) || !xp_recorded_since_boot(recorded))
 		return false;
 	if (!shared_kallsyms(binary))
 		return false;

@@ -84,7 +84,8 @@ static struct xp_binary_key key_of(const struct xp_binary_identity *identity)
 {
 	const enum xp_binary_kind kind = identity->kind;
 	struct xp_binary_key key = { identity->path, kind,
-				     .has_build_id = identity->build_id.size != 0 };
+				     .has_build_id = identity->build_id.size != 0,
+				     .scope = identity->scope };
 
 	if (kind == XP_BINARY_KERNEL)
 		key.instance = identity->reference_address;

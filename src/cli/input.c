@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/input_set.h"
 #include "output/guard.h"
 #include "xperf/data/deferred.h"
 
@@ -32,38 +33,30 @@ bool xp_input_can_reopen(const struct xp_input *input)
 {
 	const mode_t type = file_type(input->path);
 
-	return type == S_IFREG || type == S_IFDIR;
+	return input->set || type == S_IFREG || type == S_IFDIR;
 }
 
 /* Errors are dropped: the main pass meets and reports the same ones. */
 static void read_symbols_ahead(void *context)
 {
 	const struct xp_input *input = context;
-	const struct xp_input_options options = { .path = input->path, .force = input->force };
 	XP_AUTO_INPUT struct xp_input ahead = { 0 };
 	const struct xp_batch *batch;
 
 	input->recording->symbols.read_ahead = NULL;
-	if (!xp_succeeded(xp_input_open_records(&ahead, &options)) || !ahead.stream)
+	if (!xp_succeeded(xp_input_open_file(&ahead, input->path, input->force)) || !ahead.stream)
 		return;
 	while (xp_succeeded(ahead.stream->next(ahead.stream, &batch)) && batch)
 		ahead.stream->release(ahead.stream, batch);
 	xp_recording_take_symbols(input->recording, ahead.recording);
 }
 
-struct xp_error *xp_input_open_records(struct xp_input *input,
-				       const struct xp_input_options *options)
+struct xp_error *xp_input_open_file(struct xp_input *input, const char *path, bool force)
 {
-	XP_TRY(xp_guard_descriptor(STDOUT_FILENO, "standard output"));
-	input->path = options->path ?: stdin_brings_data() ? "-" : DEFAULT_PATH;
-	input->force = options->force;
+	input->path = path;
+	input->force = force;
 	xp_guard_reader(&input->file);
-
-	struct xp_error *error = xp_reader_open(input->path, input->force, &input->file.reader);
-
-	if (error && !options->path && error->code == ENOENT)
-		error = xp_error_remedy(error, "make one with `xperf record`, or name one with -i");
-	XP_TRY(error);
+	XP_TRY(xp_reader_open(path, force, &input->file.reader));
 	input->stream = xp_reader_stream(input->file.reader);
 	input->recording = input->stream->recording;
 	xp_pipeline_add_stage(xp_reader_pipeline(input->file.reader),
@@ -73,6 +66,23 @@ struct xp_error *xp_input_open_records(struct xp_input *input,
 		input->recording->symbols.context = input;
 	}
 	return NULL;
+}
+
+struct xp_error *xp_input_open_records(struct xp_input *input,
+				       const struct xp_input_options *options)
+{
+	XP_TRY(xp_guard_descriptor(STDOUT_FILENO, "standard output"));
+
+	const char *path = options->path ?: stdin_brings_data() ? "-" : DEFAULT_PATH;
+	struct xp_error *error = xp_input_open_file(input, path, options->force);
+
+	if (!error || error->code != ENOENT)
+		return error;
+	if (xp_is_glob(path))
+		return xp_error_remedy(error, "this command reads one recording, and no glob");
+	return options->path ? error
+			     : xp_error_remedy(error,
+					       "make one with `xperf record`, or name one with -i");
 }
 
 /* Recordings and binaries are known by what they hold. */
@@ -105,11 +115,19 @@ void xp_input_add_stage(struct xp_input *input, struct xp_stage *stage)
 
 void xp_input_close(struct xp_input *input)
 {
-	xp_symbolizer_destroy(input->symbolizer);
+	if (!input->is_member)
+		xp_symbolizer_destroy(input->symbolizer);
+	xp_input_set_destroy(input->set);
+	xp_strings_deinit(&input->paths);
 	xp_vec_deinit(&input->chosen_times);
 	xp_unguard_reader(&input->file);
 	xp_reader_close(input->file.reader);
 	*input = (struct xp_input){ 0 };
+}
+
+void xp_input_release(void *input)
+{
+	xp_input_close(input);
 }
 
 struct xp_error *xp_check_holds_samples(const struct xp_recording *recording)

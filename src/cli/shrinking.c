@@ -1,35 +1,46 @@
 #include "cli/shrinking.h"
 
+#include <pthread.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 /* Global, because a signal handler has no other way to find them. */
 static struct xp_guarded_reader *guarded;
+/* Safe in that handler too: a thread that holds it touches no mapped file. */
+static pthread_mutex_t guarded_lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic bool binary_shrank;
 
 void xp_guard_reader(struct xp_guarded_reader *entry)
 {
+	pthread_mutex_lock(&guarded_lock);
 	entry->next = guarded;
 	guarded = entry;
+	pthread_mutex_unlock(&guarded_lock);
 }
 
 void xp_unguard_reader(struct xp_guarded_reader *entry)
 {
 	struct xp_guarded_reader **link = &guarded;
 
+	pthread_mutex_lock(&guarded_lock);
 	while (*link && *link != entry)
 		link = &(*link)->next;
 	if (*link)
 		*link = entry->next;
+	pthread_mutex_unlock(&guarded_lock);
 }
 
 static bool absorbed_by_reader(void *address)
 {
-	for (const struct xp_guarded_reader *entry = guarded; entry; entry = entry->next)
-		if (entry->reader && xp_reader_absorb_fault(entry->reader, address))
-			return true;
-	return false;
+	bool absorbed = false;
+
+	pthread_mutex_lock(&guarded_lock);
+	for (const struct xp_guarded_reader *entry = guarded; entry && !absorbed;
+	     entry = entry->next)
+		absorbed = entry->reader && xp_reader_absorb_fault(entry->reader, address);
+	pthread_mutex_unlock(&guarded_lock);
+	return absorbed;
 }
 
 static bool replace_page(char *address)

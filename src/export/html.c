@@ -63,7 +63,8 @@ static struct xp_error *prepare_page(struct xp_report *report, struct xp_notices
 		return NULL;
 	}
 	const bool has_quantum = options->time_quantum_ns || summing->facets & XP_FACET(TIME);
-	struct xp_error *untimed = xp_facets_check(report->input.recording, XP_FACET(TIME));
+	struct xp_error *untimed = xp_facets_check(report->input.recording, XP_FACET(TIME))
+					   ?: xp_input_check_clock(&report->input, NULL);
 
 	/* The steps are the timeline's, so they must not change the table's counts. */
 	summing->counts_waits_once = !(summing->facets & XP_FACET(TIME));
@@ -109,7 +110,7 @@ static struct xp_error *write_page(struct xp_report *report, struct xp_notices *
 		XP_NEW_ARRAY(struct coloured_metric, metric_count);
 	XP_AUTO(xp_html_deinit) struct xp_html page = { .title = title, .options = options };
 
-	if (report->query.call_graphs &&
+	if (report->query.call_graphs && report->profile_options.facets & XP_FACET(TIME) &&
 	    xp_succeeded(xp_facets_check(report->profile->recording, XP_FACET(TIME))))
 		page.timed = report->profile;
 	XP_VEC_FOREACH(event, &hist->events) {

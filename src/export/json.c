@@ -5,6 +5,7 @@
 #include "view/files.h"
 #include "view/metrics.h"
 #include "view/quality.h"
+#include "view/recordings.h"
 #include "view/row_table.h"
 #include "view/wall.h"
 #include "xperf/hist/measures.h"
@@ -65,6 +66,7 @@ static struct xp_error *write_json(struct xp_report *report, struct xp_notices *
 	xp_json_bool(&json, "complete", !report->profile->recording->incomplete);
 	xp_json_u64(&json, "lost", xp_losses_total(&report->hist->machine->losses));
 	xp_json_optional(&json, "title", report->layout.title);
+	xp_recordings_json(&report->input, &json);
 	xp_quality_json(report->hist, &json);
 	xp_json_begin_array(&json, "events");
 	XP_VEC_FOREACH(event, &report->hist->events)

@@ -4,13 +4,13 @@
 #include "export/formats.h"
 #include "export/graph.h"
 #include "output/escape.h"
-#include "output/header.h"
 #include "output/histogram.h"
 #include "output/message.h"
 #include "output/pager.h"
 #include "view/files.h"
 #include "view/metrics.h"
 #include "view/quality.h"
+#include "view/recordings.h"
 #include "view/row_table.h"
 #include "view/wall.h"
 #include "xperf/hist/measures.h"
@@ -58,6 +58,7 @@ static void print_preamble(const struct xp_report *report)
 		if (value)
 			xp_print_escaped(stdout, "# %s: %s", (*key)->alias ?: (*key)->name, value);
 	}
+	xp_recordings_text(&report->input, stdout);
 	printf("#\n# Total Lost Samples: %" PRIu64 "\n", xp_losses_total(&hist->machine->losses));
 	xp_quality_text(hist, &quality);
 	if (quality.size)
@@ -165,7 +166,7 @@ void xp_report_text(const struct xp_report *report)
 	const size_t terminal_width = xp_terminal_width();
 
 	if (options->header)
-		xp_print_header(stdout, report->profile->recording, options->detailed_header);
+		xp_input_print_header(stdout, &report->input, options->detailed_header);
 	if (report->live_lines)
 		fputs(report->live_lines, stdout);
 	if (!options->quiet)
@@ -188,6 +189,7 @@ void xp_report_banner(const struct xp_report *report, const struct xp_hist_event
 		fputs(report->live_lines, stream);
 	if (report->layout.title && !report->layout.has_mem_time)
 		fprintf(stream, "# %s\n", report->layout.title);
+	xp_recordings_text(&report->input, stream);
 	xp_memory_text(report, event, stream);
 	xp_files_text(&report->profile->recording->file_log, report->profile_options.times, stream);
 	xp_report_wall_text(report->hist, stream);

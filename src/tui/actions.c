@@ -1,10 +1,10 @@
 /* What the browser's keys do. A zoom is one more filter of the query, on a sort key. */
 #include <inttypes.h>
 
-#include "output/header.h"
 #include "output/notices.h"
 #include "tui/annotate.h"
 #include "tui/browser_state.h"
+#include "view/recordings.h"
 #include "xperf/base/text.h"
 
 struct action {
@@ -266,7 +266,7 @@ static void show_header(struct xp_browser *browser)
 
 	if (!stream)
 		xp_out_of_memory();
-	xp_print_header(stream, browser->report->profile->recording, true);
+	xp_input_print_header(stream, &browser->report->input, true);
 	fclose(stream);
 	xp_show_text("The recording", text);
 }

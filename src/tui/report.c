@@ -5,6 +5,7 @@
 #include "output/header.h"
 #include "output/pager.h"
 #include "view/dump.h"
+#include "view/recordings.h"
 #include "view/tasks.h"
 #include "view/thread_counts.h"
 
@@ -29,7 +30,7 @@ static struct xp_error *describe_recording(struct xp_report *report, struct xp_n
 			"leave out the option for another format");
 	xp_pager_start();
 	if (options->header_only || options->header)
-		xp_print_header(stdout, report->input.recording, options->detailed_header);
+		xp_input_print_header(stdout, &report->input, options->detailed_header);
 	if (options->dump && !options->header_only)
 		return xp_report_dump(&report->input, notices);
 	if (options->stats) {
@@ -57,6 +58,21 @@ static struct xp_error *count_threads(struct xp_report *report, struct xp_thread
 	return NULL;
 }
 
+static struct xp_error *open_input(struct xp_report *report, struct xp_notices *notices)
+{
+	const struct xp_report_options *options = report->options;
+	const char *single = options->dump	      ? "-D"
+			     : options->stats	      ? "--stats"
+			     : options->tasks	      ? "--tasks"
+			     : options->thread_counts ? "-T"
+						      : NULL;
+	struct xp_input_names names = options->input.names;
+
+	if (single)
+		XP_TRY(xp_input_names_keep_last(&names, single, notices));
+	return xp_report_open_all(report, &names, notices);
+}
+
 struct xp_error *xp_report_run(const struct xp_report_options *options, struct xp_notices *notices)
 {
 	const struct xp_report_format *format = options->format ?: default_format(options);
@@ -70,7 +86,7 @@ struct xp_error *xp_report_run(const struct xp_report_options *options, struct x
 				options->output_path),
 			"give one format");
 	xp_report_init(&report, options, format);
-	XP_TRY(xp_report_open(&report, options->input.path));
+	XP_TRY(open_input(&report, notices));
 	if (options->header_only || options->stats || options->dump)
 		return describe_recording(&report, notices);
 	if (options->tasks)

@@ -32,7 +32,7 @@
  * a letter for itself puts its own rows before these.
  */
 #define XP_OPT_REPORT(options) \
-	XP_OPT_INPUT(&(options)->input), \
+	XP_OPT_INPUTS(&(options)->input), \
 	XP_OPT_COLUMNS(options), \
 	XP_OPT_CALL('M', "metrics", xp_report_parse_style_or_metrics, options, "METRICS", \
 		    "add columns: metrics, groups or NAME=FORMULA over the recorded events"), \

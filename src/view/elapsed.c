@@ -50,6 +50,10 @@ struct xp_error *xp_elapsed_choose_layout(struct xp_report *report)
 	if (options->latency && rival)
 		return xp_error_remedy(xp_error_new("--latency does not go with %s", rival),
 				       "make two reports");
+	if (options->critical_path && report->input.set)
+		return xp_error_remedy(
+			xp_error_new("--critical-path follows one run, and not several recordings"),
+			"name one of them");
 	if (options->critical_path)
 		report->layout.title = "Critical path: " PATH_CAVEAT;
 	if (options->latency)
@@ -128,7 +132,7 @@ struct xp_error *xp_elapsed_watch_input(struct xp_report *report)
 			"record with 'xperf record --off-cpu' as root, with tracefs mounted; or "
 			"use 'xperf record --latency' and 'xperf report --latency', which need "
 			"neither");
-	if (needs_timeline(report))
+	if (needs_timeline(report) && !report->input.set)
 		xp_input_add_stage(
 			&report->input,
 			xp_timeline_stage_create(&report->timeline, report->input.recording));
@@ -164,6 +168,13 @@ struct xp_error *xp_elapsed_prepare(struct xp_report *report, struct xp_notices 
 {
 	if (!needs_timeline(report))
 		return NULL;
+	if (report->profile_options.facets & XP_FACET(PARALLELISM)) {
+		report->profile_options.parallelism = &report->parallelism;
+		report->profile_options.by_latency = report->options->latency;
+	}
+	/* Each member has a timeline of its own. */
+	if (report->input.set)
+		return NULL;
 	XP_TRY(xp_input_look_ahead(&report->input));
 	xp_timeline_notice_cpus(report->input.recording, notices);
 	if (report->profile_options.facets & XP_FACET(PARALLELISM)) {
@@ -172,8 +183,6 @@ struct xp_error *xp_elapsed_prepare(struct xp_report *report, struct xp_notices 
 			xp_notice(notices, "the recording has no context switch, so each thread "
 					   "counts as running all its life");
 		xp_parallelism_init(&report->parallelism, &report->timeline);
-		report->profile_options.parallelism = &report->parallelism;
-		report->profile_options.by_latency = report->options->latency;
 	}
 	if (report->options->critical_path)
 		XP_TRY(find_path(report, notices));

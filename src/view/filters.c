@@ -18,6 +18,7 @@ void xp_filter_options_deinit(struct xp_filter_options *filters)
 	xp_strings_deinit(&filters->symbols);
 	xp_strings_deinit(&filters->pids);
 	xp_strings_deinit(&filters->tids);
+	xp_strings_deinit(&filters->hosts);
 }
 
 static struct xp_error *read_names(const char *path, struct xp_strings *names)
@@ -128,6 +129,7 @@ struct xp_error *xp_filter_options_apply(const struct xp_filter_options *filters
 	add_list(query, "sym", &filters->symbols);
 	add_list(query, "pid", &filters->pids);
 	add_list(query, "tid", &filters->tids);
+	add_list(query, "host", &filters->hosts);
 	add_one(query, "sym", filters->symbol_part, XP_MATCH_PART);
 	if (filters->socket)
 		XP_TRY(xp_error_context(check_number(filters->socket), "--socket-filter"));
@@ -161,6 +163,7 @@ void xp_filter_options_describe(const struct xp_filter_options *filters, struct 
 	describe_list("symbols", &filters->symbols, out);
 	describe_list("pid", &filters->pids, out);
 	describe_list("tid", &filters->tids, out);
+	describe_list("hosts", &filters->hosts, out);
 	xp_describe_option("symbol-filter", filters->symbol_part, out);
 	xp_describe_option("cpu", filters->cpus, out);
 	xp_describe_option("socket-filter", filters->socket, out);

@@ -27,7 +27,10 @@ extern const struct xp_keywords xp_percentage_bases;
 	XP_OPT_KEYWORD(0, "percentage", xp_percentage_bases, &(filters)->relative, "BASE", \
 		       "absolute (default): shares of all samples; relative: of those chosen")
 #define XP_OPT_FILTERS(filters) \
-	XP_OPT_SAMPLE_FILTERS(filters, "only these symbols"), XP_OPT_PERCENTAGE(filters)
+	XP_OPT_SAMPLE_FILTERS(filters, "only these symbols"), \
+	XP_OPT_CALL(0, "hosts", xp_filter_parse_names, &(filters)->hosts, "LIST", \
+		    "only the recordings of these hosts"), \
+	XP_OPT_PERCENTAGE(filters)
 /* clang-format on */
 
 void xp_filter_options_deinit(struct xp_filter_options *filters);

@@ -8,6 +8,7 @@ const struct xp_keywords xp_breakdown_bases = { "a base for a breakdown",
 
 void xp_report_options_deinit(struct xp_report_options *options)
 {
+	xp_vec_deinit(&options->input.names);
 	xp_filter_options_deinit(&options->filters);
 	xp_metric_options_deinit(&options->metrics);
 	xp_vec_deinit(&options->widths);

@@ -47,7 +47,8 @@ void xp_quality_text(const struct xp_hist *hist, struct xp_buf *out)
 	const char *separator = "";
 
 	if (hist->profile->recording->incomplete) {
-		xp_buf_puts(out, "recording cut short");
+		xp_buf_puts(out, hist->machine->objects.merged ? "recordings skipped or cut short"
+							       : "recording cut short");
 		separator = ", ";
 	}
 	if (hist->profile->recording->coverage.omissions.texts.count) {

@@ -1,6 +1,8 @@
 #include "view/report.h"
 
+#include "cli/input_set.h"
 #include "view/elapsed.h"
+#include "view/merging.h"
 #include "view/reading.h"
 #include "view/tails.h"
 #include "view/wall.h"
@@ -35,13 +37,28 @@ void xp_report_deinit(struct xp_report *report)
 	xp_critical_path_deinit(&report->path);
 }
 
-struct xp_error *xp_report_open(struct xp_report *report, const char *path)
+static struct xp_input_options input_options(const struct xp_report *report, const char *path)
 {
 	struct xp_input_options input = report->options->input;
 
 	input.path = path;
 	input.symbols.copy_names = report->format->interactive;
+	return input;
+}
+
+struct xp_error *xp_report_open(struct xp_report *report, const char *path)
+{
+	const struct xp_input_options input = input_options(report, path);
+
 	return xp_input_open(&report->input, &input);
+}
+
+struct xp_error *xp_report_open_all(struct xp_report *report, const struct xp_input_names *names,
+				    struct xp_notices *notices)
+{
+	const struct xp_input_options input = input_options(report, NULL);
+
+	return xp_input_open_all(&report->input, &input, names, notices);
 }
 
 /* A filter on what was not recorded would keep nothing; a column of it shows dashes. */
@@ -52,6 +69,8 @@ static struct xp_error *check_recorded(const struct xp_report *report,
 	const struct xp_call_graph_options *graphs = &report->options->graphs;
 
 	XP_TRY(xp_check_holds_samples(recording));
+	if (report->profile_options.facets & XP_FACET(TIME))
+		XP_TRY(xp_input_check_clock(&report->input, notices));
 	XP_TRY(xp_facets_check(recording, report->profile_options.facets & XP_FACETS_BRANCH));
 	XP_VEC_FOREACH(filter, &report->query.filters)
 		XP_TRY(xp_facets_check(recording, filter->field->facets));
@@ -266,7 +285,8 @@ struct xp_error *xp_report_compute(struct xp_report *report, struct xp_notices *
 {
 	report->profile = xp_profile_create(report->input.stream, report->input.symbolizer,
 					    &report->profile_options);
-	XP_TRY(xp_read_sums(report->profile, notices));
+	XP_TRY(report->input.set ? xp_report_merge(report, notices)
+				 : xp_read_sums(report->profile, notices));
 	report->hist = xp_hist_create(report->profile, &report->query);
 	xp_hist_notices(report->hist, notices);
 	xp_memory_notices(report, notices);

@@ -1,5 +1,5 @@
 /*
- * From const options and one recording to rows. The steps are init, open (or xp_input_attach() on
+ * From const options and an input to rows. The steps are init, open (or xp_input_attach() on
  * `input`), prepare and compute. Several reports can share one set of options.
  */
 #pragma once
@@ -67,6 +67,10 @@ void xp_report_deinit(struct xp_report *report);
 
 /* The path is as in struct xp_input_options. */
 XP_MUST_USE struct xp_error *xp_report_open(struct xp_report *report, const char *path);
+/* Any number of recordings as one: see cli/input_set.h. */
+XP_MUST_USE struct xp_error *xp_report_open_all(struct xp_report *report,
+						const struct xp_input_names *names,
+						struct xp_notices *notices);
 /* Makes the query and the profile's options, and checks them against the recording. */
 XP_MUST_USE xp_report_step xp_report_prepare;
 /* Reads the recording to its end, and makes the rows. */

@@ -1,4 +1,4 @@
-"""Makes a long recording of a short one: the same run again and again, processes and all."""
+"""Makes a long recording of a short one, the same run again and again, or several short ones."""
 
 import struct
 from array import array
@@ -29,16 +29,40 @@ def time_words(words, sample_type):
     return found
 
 
+def around(whole: bytes, new_size: int) -> tuple[bytearray, bytearray]:
+    """What stands before and after the records, once those have another size."""
+    _, _, start, size = struct.unpack_from("<4Q", whole, ATTRIBUTES_AT)
+    head, tail = bytearray(whole[:start]), bytearray(whole[start + size:])
+    struct.pack_into("<Q", head, DATA_SIZE_AT, new_size)
+    for feature in range(ones(int.from_bytes(head[FEATURES_AT:FEATURES_AT + 32], "little"))):
+        offset, = struct.unpack_from("<Q", tail, 16 * feature)
+        struct.pack_into("<Q", tail, 16 * feature, offset + new_size - size)
+    return head, tail
+
+
+def split(source: str, count: int) -> list[bytes]:
+    """Recordings that share out the samples. Each also has all other records up to its end."""
+    whole = Path(source).read_bytes()
+    _, _, at, size = struct.unpack_from("<4Q", whole, ATTRIBUTES_AT)
+    start, others, parts = at, bytearray(), []
+    for part in range(1, count + 1):
+        records = bytearray(others)
+        while at < start + size * part // count:
+            kind, _, length = struct.unpack_from("<IHH", whole, at)
+            records += whole[at:at + length]
+            if kind != SAMPLE:
+                others += whole[at:at + length]
+            at += length
+        head, tail = around(whole, len(records))
+        parts.append(bytes(head + records + tail))
+    return parts
+
+
 def repeat(source, target, copies):
     whole = Path(source).read_bytes()
     attributes, _, start, size = struct.unpack_from("<4Q", whole, ATTRIBUTES_AT)
     sample_type, = struct.unpack_from("<Q", whole, attributes + 24)
-    head, tail = bytearray(whole[:start]), bytearray(whole[start + size:])
-    struct.pack_into("<Q", head, DATA_SIZE_AT, size * copies)
-    for feature in range(ones(int.from_bytes(head[FEATURES_AT:FEATURES_AT + 32], "little"))):
-        offset, = struct.unpack_from("<Q", tail, 16 * feature)
-        struct.pack_into("<Q", tail, 16 * feature, offset + size * (copies - 1))
-
+    head, tail = around(whole, size * copies)
     words = array("Q", whole[start:start + size])
     indexes = time_words(words, sample_type)
     times = [words[index] for index in indexes if words[index]]

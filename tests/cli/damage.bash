@@ -181,6 +181,9 @@ reading_commands() {
 		report $read --html /dev/null
 		report $read --trace-json /dev/null
 		report $read --json --when level>1|total>0
+		report $read -i root/intact.data --json -g -s host,comm,pid,dso,sym,cpu,cgroup,cmdline
+		report $read -i root/intact.data --trace-json /dev/null --time 00:00,24:00
+		report $read -i root/intact.data --html /dev/null
 		mem report $read --stdio -F +op,cache,memory,snoop,dtlb
 		mem report $read -D
 		c2c report $read --stdio --show-all --no-source

@@ -11,6 +11,8 @@ survive() {
 	cp "$WORKLOADS/split" root/program
 	echo '1000 100 generated' >root/tmp/perf-1.map
 	echo 'ffff0000 T _text' >kallsyms
+	printf '%s\n' 'event name=cycles type=0' 'machine hostname=other booted=1700000000' 'sample ip=1' |
+		"$TOOLS/mkrecording" root/intact.data
 	run "$TOOLS/damage" "${XPERF_DAMAGE_SEED:-1}" 0 "$count" "${@:2}" < <(reading_commands)
 	if ((status)); then
 		mkdir -p "$BUILD/damaged" && cp failed-*.data "$BUILD/damaged"

@@ -57,7 +57,7 @@ end_steps() {
 }
 
 @test "SIGUSR2 cuts exactly there, in every mode, and each file has its own names" {
-	local options
+	local options between
 	for options in '' -z '--call-graph unwind,1024' --overwrite '--overwrite -z --call-graph unwind,1024'; do
 		cd "$(mktemp -d -p "$BATS_TEST_TMPDIR")"
 		cp "$WORKLOADS/fault_family" program
@@ -66,10 +66,13 @@ end_steps() {
 		step ./program 10
 		switch_file
 		switch_file
+		between=$(date +%T.%N)
 		step ./program 20
 		end_steps
 		rm program
 		assert_equal "$(each "$TOUCHED" -s sym --no-children | xargs)" '40 0 80'
+		assert_equal "$(reported "$TOUCHED" -s sym --no-children -i 'perf.data.*')" 120
+		assert_equal "$(reported "$TOUCHED" -s sym --no-children -i 'perf.data.*' --time ",$between")" 40
 		assert_equal "$(each .complete | xargs)" 'true true true'
 		assert_equal "$(grep -c 'wrote .* perf\.data\.[0-9]\{16\} ' errors)" 3
 		assert_equal "$(find . -name '*perf*' | wc -l)" 3
@@ -99,6 +102,32 @@ end_steps() {
 		assert_empty "${stderr-}"
 	done
 	assert_between "$checked" 1 1000
+}
+
+@test "a series reports as one: its samples, stored names, files and times of day" {
+	cp "$WORKLOADS/fault_family" program
+	echo 5 >total
+	record_steps -g -e faults:u -c 1 --switch-output -F total,name=total --file-interval 5
+	step ./program 10
+	step 'echo 7 >next && mv next total'
+	switch_file
+	local between
+	between=$(date +%T.%N)
+	step ./program 20
+	switch_file
+	step ./program 40
+	step 'echo 12 >next && mv next total'
+	end_steps
+	rm program
+	local all=(-i 'perf.data.*' -s sym --no-children) file
+	assert_equal "$(reported "$TOUCHED" "${all[@]}")" 280
+	assert_equal "$(reported "$TOUCHED" "${all[@]}" --time "$between,")" 240
+	assert_equal "$(reported '.files[] | "\(.name) \(.value)"' "${all[@]}")" 'total 7'
+	dated
+	for file in "${FILES[@]}"; do xperf report --folded -i "$file"; done |
+		awk '{ count = $NF; NF--; sums[$0] += count } END { for (stack in sums) print stack, sums[stack] }' |
+		sort >expected
+	assert_equal "$(xperf report --folded -i 'perf.data.*' | sort)" "$(<expected)"
 }
 
 @test "a child keeps the mappings that it inherited from a parent that has ended" {

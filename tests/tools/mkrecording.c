@@ -16,7 +16,8 @@
  *   group leader=N size=N [name=]
  *   build_id path=P id=HEX [kernel=1]
  *   formats files=LIST			of tracepoints, in the system `test`
- *   machine [host=1 hostname= release= arch= cpuid= cpus=]	host=1 describes this machine
+ *   machine [host=1 hostname= release= arch= cpuid= cpus= booted=]
+ *	host=1 describes this machine. `booted` is the second since 1970 at which times start.
  *
  * Then records. Each takes pid (default 1), tid (the pid), cpu (0), event (0) and time (1000 more
  * than the latest so far).
@@ -46,6 +47,7 @@
 #include "support/encoders.h"
 #include "support/formats.h"
 #include "support/script.h"
+#include "xperf/base/io.h"
 #include "xperf/data/cmdline.h"
 #include "xperf/data/off_cpu.h"
 #include "xperf/data/sideband.h"
@@ -208,6 +210,11 @@ static void do_machine(struct builder *builder)
 		xp_env_set_clock(env, CLOCK_MONOTONIC);
 	} else {
 		env->cpus_available = env->cpus_online = number(builder, "cpus");
+	}
+	if (number(builder, "booted")) {
+		env->clock.id = CLOCK_MONOTONIC;
+		env->clock.wall_ns = number(builder, "booted") * XP_NS_PER_SEC;
+		env->clock.clock_ns = 0;
 	}
 	set_text(builder, "hostname", &env->hostname);
 	set_text(builder, "release", &env->os_release);

@@ -61,3 +61,9 @@ void xp_env_topology(const struct xp_env *env, int cache_level, struct xp_topolo
 struct xp_metric_host xp_env_metric_host(const struct xp_env *env);
 /* Notes the clock that stamps the samples, and how it stands to the time of day. */
 void xp_env_set_clock(struct xp_env *env, int32_t clock_id);
+
+/* From the samples' clock to nanoseconds since 1970, if there is a wall_ns. */
+static inline int64_t xp_env_wall_offset(const struct xp_env *env)
+{
+	return (int64_t)(env->clock.wall_ns - env->clock.clock_ns);
+}

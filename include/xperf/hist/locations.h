@@ -22,6 +22,7 @@ struct xp_locations {
 	struct xp_objects *objects;
 	XP_MAP(struct xp_location_key, struct xp_location) all;
 	struct xp_strpool names;
+	XP_MAP(const struct xp_symbol *, const char *) linkage_names; /* in those, if merged */
 	/* Frames come by address, and each more than once: 2% of the benchmark's `report`. */
 	struct {
 		struct xp_frame frame;

@@ -22,6 +22,12 @@ struct xp_series_cut {
 struct xp_series_cut xp_series_cut(const struct xp_series *series,
 				   const struct xp_time_spans *times);
 void xp_series_cut_deinit(struct xp_series_cut *cut);
+/*
+ * Continues a series of the log with another's polls in those times, moved by the shift. It leaves
+ * out what the series has reached already, as the baseline that opens a later file.
+ */
+void xp_file_log_append(struct xp_file_log *log, uint32_t index, const struct xp_series *more,
+			const struct xp_time_spans *times, uint64_t shift_ns);
 
 /*
  * The times between two polls at both of which the formula is other than 0. A running total stands

@@ -111,5 +111,7 @@ uint32_t xp_objects_add_loads(struct xp_objects *objects, uint32_t generated);
 
 /* NULL if the object has none. Made on first use, as a pipe may bring a build-id late. */
 struct xp_binary *xp_objects_binary(struct xp_objects *objects, uint32_t object);
+/* The same, once it has the symbols that the recording stores for it. */
+struct xp_binary *xp_objects_supplied_binary(struct xp_objects *objects, uint32_t index);
 /* NULL where nothing covers the frame. */
 const struct xp_symbol *xp_objects_symbol(struct xp_objects *objects, struct xp_frame frame);

@@ -82,6 +82,9 @@ static inline bool xp_is_compat_vdso(const struct xp_binary_identity *identity)
 bool xp_was_replaced_by(const struct xp_binary_identity *identity, const struct xp_build_id *id,
 			uint64_t end_ns);
 
+/* Whether the running kernel may be the one that was recorded. */
+bool xp_recorded_since_boot(const struct xp_binary_identity *recorded);
+
 /* Does no I/O. The same binary gives the same object, whichever process mapped it. */
 struct xp_binary *xp_symbolizer_binary(struct xp_symbolizer *symbolizer,
 				       const struct xp_binary_identity *identity);
@@ -113,6 +116,11 @@ const char *xp_binary_symbol_name(const struct xp_binary *binary, const struct x
  * and where they overlap the latest wins.
  */
 void xp_binary_supply(struct xp_binary *binary, uint64_t start, uint64_t size, const char *name);
+/* The same unless it has had that very symbol, for what each of many recordings stores again. */
+void xp_binary_supply_once(struct xp_binary *binary, uint64_t start, uint64_t size,
+			   const char *name);
+/* Of the symbols so far, lets the innermost win, in whatever order they came. */
+void xp_binary_order_supplied(struct xp_binary *binary);
 
 /* Whether an option of the symbolizer says where its names come from. */
 bool xp_binary_is_given(const struct xp_binary *binary);

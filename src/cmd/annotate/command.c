@@ -30,7 +30,7 @@ static struct xp_error *parse_options(struct request *request, struct xp_invocat
 {
 	struct xp_report_options *report = request->report;
 	const struct xp_option table[] = {
-		XP_OPT_INPUT(&report->input),
+		XP_OPT_INPUTS(&report->input),
 		XP_OPT_STRING('s', "symbol", &request->symbol, "SYMBOL",
 			      "the function; by default, all that have samples"),
 		XP_OPT(0, "data-type", XP_VALUE_ATTACHED, "NAME",
@@ -202,7 +202,7 @@ static struct xp_error *annotate(const struct request *request, struct xp_notice
 	XP_AUTO_REPORT struct xp_report report = { 0 };
 
 	xp_report_init(&report, common, common->format);
-	XP_TRY(xp_report_open(&report, common->input.path));
+	XP_TRY(xp_report_open_all(&report, &common->input.names, notices));
 	XP_TRY(xp_report_prepare(&report, notices));
 	report.profile_options.facets |= XP_FACET(ACCESS);
 	XP_TRY(xp_report_compute(&report, notices));

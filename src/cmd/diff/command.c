@@ -5,32 +5,56 @@
 #include "output/message.h"
 #include "output/pager.h"
 
-/* As in perf: perf.data.old and perf.data, of which one operand replaces the second. */
-static void take_paths(const struct xp_invocation *invocation, struct xp_diff_options *options)
+/* What the user named, before it is shared out among the sides. */
+struct named {
+	struct xp_input_names sides; /* by -i, and as operands */
+	struct xp_input_names old, new;
+};
+
+static void named_deinit(struct named *named)
 {
-	if (invocation->argc < XP_SIDES)
-		xp_vec_push(&options->paths, "perf.data.old");
-	if (!invocation->argc)
-		xp_vec_push(&options->paths, "perf.data");
-	for (int i = 0; i < invocation->argc; i++)
-		xp_vec_push(&options->paths, invocation->argv[i]);
+	xp_vec_deinit(&named->sides);
+	xp_vec_deinit(&named->old);
+	xp_vec_deinit(&named->new);
 }
 
-/* With --when, one recording is both sides. */
-static struct xp_error *take_one_path(const struct xp_invocation *invocation,
-				      struct xp_diff_options *options)
+/* The sides point into the lists. */
+static void add_side(struct xp_diff_options *options, const char **names, size_t count)
 {
-	if (invocation->argc > 1)
+	if (count)
+		xp_vec_push(&options->sides, { .items = names, .count = count });
+}
+
+/* As in perf: perf.data.old and perf.data, of which one operand replaces the second. */
+static void take_sides(struct named *named, struct xp_diff_options *options)
+{
+	if (!named->new.count && !named->sides.count)
+		xp_vec_push(&named->new, "perf.data");
+	if (!named->old.count && named->sides.count + (named->new.count != 0) < XP_SIDES)
+		xp_vec_push(&named->old, "perf.data.old");
+	add_side(options, named->old.items, named->old.count);
+	XP_VEC_FOREACH(name, &named->sides)
+		add_side(options, name, 1);
+	add_side(options, named->new.items, named->new.count);
+}
+
+/* With --when, one input is both sides. */
+static struct xp_error *take_one_input(const struct xp_invocation *invocation, struct named *named,
+				       struct xp_diff_options *options)
+{
+	if (invocation->argc > 1 || named->old.count || named->new.count)
 		return xp_error_remedy(xp_error_new("--when compares the times of one recording"),
 				       "name one file, or leave out --when");
+	if (!named->sides.count)
+		xp_vec_push(&named->sides, "perf.data");
 	for (int side = 0; side < XP_SIDES; side++)
-		xp_vec_push(&options->paths, invocation->argc ? invocation->argv[0] : "perf.data");
+		add_side(options, named->sides.items, named->sides.count);
 	return NULL;
 }
 
 static void options_deinit(struct xp_diff_options *options)
 {
-	xp_vec_deinit(&options->paths);
+	xp_vec_deinit(&options->sides);
 }
 
 static struct xp_error *run(struct xp_invocation *invocation)
@@ -45,8 +69,15 @@ static struct xp_error *run(struct xp_invocation *invocation)
 	struct xp_diff_options options = { .report = &report,
 					   .drift_percent = 5,
 					   .fail_above = -1 };
+	XP_AUTO(named_deinit) struct named named = { 0 };
 	XP_AUTO(xp_comparison_deinit) struct xp_comparison comparison = { 0 };
 	const struct xp_option table[] = {
+		XP_OPT_CALL('i', "input", xp_input_parse_names, &named.sides, "FILE",
+			    "a side, as an operand is: one recording, or a quoted glob of many"),
+		XP_OPT_CALL(0, "old", xp_input_parse_names, &named.old, "FILE",
+			    "add recordings to the old side"),
+		XP_OPT_CALL(0, "new", xp_input_parse_names, &named.new, "FILE",
+			    "add recordings to the new side"),
 		XP_OPT_FLAG('f', "force", &report.input.force, "read files that another user owns"),
 		XP_OPT_STRING('s', "sort", &report.sort, "KEYS",
 			      "one row per value of these (default dso,sym)"),
@@ -93,10 +124,12 @@ static struct xp_error *run(struct xp_invocation *invocation)
 	};
 
 	XP_TRY(xp_options_parse(table, XP_OPERANDS_ANYWHERE, invocation));
+	for (int i = 0; i < invocation->argc; i++)
+		xp_vec_push(&named.sides, invocation->argv[i]);
 	if (options.when)
-		XP_TRY(take_one_path(invocation, &options));
+		XP_TRY(take_one_input(invocation, &named, &options));
 	else
-		take_paths(invocation, &options);
+		take_sides(&named, &options);
 	if (report.wall)
 		report.default_sort = "dso,sym,state";
 	XP_TRY(xp_comparison_init(&comparison, &options, &invocation->notices));

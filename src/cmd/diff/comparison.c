@@ -31,9 +31,9 @@ static struct xp_error *compute_side(struct xp_report *report, struct xp_notices
 /* The length of the times that --when chose; 0 without it. */
 static double seconds_of(const struct xp_report *report)
 {
-	double ns = 0;
+	double ns = report->input.held_ns;
 
-	if (report->input.times)
+	if (report->input.times && !report->input.set)
 		XP_VEC_FOREACH(span, report->input.times)
 			ns += (double)(span->end - span->start);
 	return ns / XP_NS_PER_SEC;
@@ -61,7 +61,7 @@ static struct xp_error *add_pair(struct xp_comparison *comparison, const struct 
 static struct xp_error *about(const struct xp_comparison *comparison, const struct xp_report *new,
 			      struct xp_error *error)
 {
-	if (comparison->options->paths.count == XP_SIDES)
+	if (comparison->options->sides.count == XP_SIDES)
 		return error;
 	return xp_error_context(error, "%s", new->input.path);
 }
@@ -75,7 +75,7 @@ static struct xp_error *compute_times(struct xp_comparison *comparison, int side
 	*options = *comparison->options->report;
 	options->times.when = formula;
 	xp_report_init(report, options, options->format);
-	XP_TRY(xp_report_open(report, comparison->options->paths.items[side]));
+	XP_TRY(xp_report_open_all(report, &comparison->options->sides.items[side], notices));
 	if (!xp_input_can_reopen(&report->input))
 		return xp_error_remedy(
 			xp_error_new(
@@ -116,14 +116,14 @@ struct xp_error *xp_comparison_init(struct xp_comparison *comparison,
 	*comparison = (struct xp_comparison){ .options = options };
 	if (options->when)
 		return compare_times(comparison, notices);
-	XP_VEC_FOREACH(path, &options->paths) {
+	XP_VEC_FOREACH(side, &options->sides) {
 		struct xp_report *report = XP_NEW(struct xp_report);
 
 		xp_vec_push(&comparison->reports, report);
 		xp_report_init(report, options->report, options->report->format);
-		XP_TRY(xp_report_open(report, *path));
+		XP_TRY(xp_report_open_all(report, side, notices));
 		XP_TRY(compute_side(report, notices));
-		if (path != options->paths.items)
+		if (side != options->sides.items)
 			XP_TRY(about(comparison, report, add_pair(comparison, report, notices)));
 	}
 	return NULL;

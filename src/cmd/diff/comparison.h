@@ -8,8 +8,8 @@
 
 struct xp_diff_options {
 	const struct xp_report_options *report; /* of all recordings */
-	XP_VEC(const char *) paths;		/* the old one, and at least one more */
-	const char *when; /* a formula, or NULL. With it both paths are the same */
+	XP_VEC(struct xp_input_names) sides;	/* the old one, and at least one more */
+	const char *when; /* a formula, or NULL. With it both sides are the same */
 	double drift_percent;
 	double fail_above; /* negative for never */
 	bool baseline_only;
@@ -23,7 +23,7 @@ struct xp_compared_pair {
 
 struct xp_comparison {
 	const struct xp_diff_options *options;
-	XP_VEC(struct xp_report *) reports; /* one for each path */
+	XP_VEC(struct xp_report *) reports; /* one for each side */
 	XP_VEC(struct xp_compared_pair) pairs;
 	/* With --when: the options of each side, and the formula of the old one. */
 	struct xp_report_options side_options[XP_SIDES];

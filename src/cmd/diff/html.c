@@ -35,13 +35,16 @@ static void describe_total(const struct xp_diff *diff, struct xp_buf *out)
 	xp_diff_total_text(diff, out);
 }
 
-static void write_title(const struct xp_diff_options *options, struct xp_buf *out)
+static void write_title(const struct xp_comparison *comparison, struct xp_buf *out)
 {
-	xp_buf_puts(out, options->paths.items[0]);
+	const struct xp_diff_options *options = comparison->options;
+
+	xp_buf_puts(out, comparison->reports.items[0]->input.path);
 	if (options->when)
 		xp_buf_printf(out, ": while '%s' held, against the rest", options->when);
-	for (size_t i = 1; !options->when && i < options->paths.count; i++)
-		xp_buf_printf(out, "%s %s", i == 1 ? " \u2192" : ",", options->paths.items[i]);
+	for (size_t i = 1; !options->when && i < comparison->reports.count; i++)
+		xp_buf_printf(out, "%s %s", i == 1 ? " \u2192" : ",",
+			      comparison->reports.items[i]->input.path);
 }
 
 static void add_view(struct xp_html *page, struct compared_event *event, const struct xp_diff *diff,
@@ -76,7 +79,7 @@ struct xp_error *xp_comparison_html(const struct xp_comparison *comparison,
 	XP_AUTO(xp_html_deinit)
 	struct xp_html page = { .options = options->report, .flame.across_builds = true };
 
-	write_title(options, &title);
+	write_title(comparison, &title);
 	XP_VEC_FOREACH(pair, &comparison->pairs) {
 		const char *path = pair->reports[XP_SIDE_NEW]->input.path;
 

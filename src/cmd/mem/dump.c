@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "cli/input_set.h"
 #include "export/formats.h"
 #include "output/escape.h"
 #include "output/pager.h"
@@ -100,7 +101,8 @@ static bool asks_for_other_filter(const struct xp_report_options *options)
 
 	return filters->comms.count || filters->dsos.count || filters->symbols.count ||
 	       filters->pids.count || filters->tids.count || filters->symbol_part ||
-	       filters->socket || options->percent_limit > 0 || options->graphs.exclude_other;
+	       filters->hosts.count || filters->socket || options->percent_limit > 0 ||
+	       options->graphs.exclude_other;
 }
 
 static struct xp_error *check_options(const struct xp_report_options *options,
@@ -126,6 +128,7 @@ static struct xp_error *check_options(const struct xp_report_options *options,
 struct xp_error *xp_mem_dump(const struct xp_report_options *options, struct xp_notices *notices)
 {
 	const struct xp_memory_options *memory = &options->memory;
+	struct xp_input_names names = options->input.names;
 	XP_AUTO(dump_deinit)
 	struct dump dump = {
 		.options = options,
@@ -134,7 +137,8 @@ struct xp_error *xp_mem_dump(const struct xp_report_options *options, struct xp_
 	};
 
 	XP_TRY(xp_cpus_parse(options->filters.cpus ?: "", &dump.cpus));
-	XP_TRY(xp_input_open(&dump.input, &options->input));
+	XP_TRY(xp_input_names_keep_last(&names, "-D", notices));
+	XP_TRY(xp_input_open_all(&dump.input, &options->input, &names, notices));
 	XP_TRY(check_options(options, dump.input.recording));
 	XP_TRY(xp_input_choose_times(&dump.input, &options->times, notices));
 	/* A line does not name its event, and scripts take those of mem record for faults. */

@@ -11,7 +11,8 @@ static struct xp_error *take_operands(const struct xp_invocation *invocation,
 		return xp_error_remedy(
 			xp_error_new("unexpected argument '%s'",
 				     invocation->argv[invocation->argc - 1]),
-			"name the recording with -i, and a symbol with --symbol-filter");
+			"name the recording with -i, in quotes if it is a glob, and a symbol with "
+			"--symbol-filter");
 	options->filters.symbol_part = invocation->argv[0];
 	return NULL;
 }

@@ -1,7 +1,11 @@
 /* report --trace-json: gives each sample and each wait a stack, a start and a length. */
+#include <inttypes.h>
+
+#include "cli/member_notices.h"
 #include "export/formats.h"
 #include "export/trace/writer.h"
 #include "output/file.h"
+#include "output/guard.h"
 #include "xperf/analysis/visitor.h"
 
 /* For a sample of an event that has neither a length nor a frequency. */
@@ -9,20 +13,41 @@
 /* A delay that a reader might notice. */
 #define TOLERATED_DELAY_NS (20 * XP_NS_PER_MS)
 
+/* What lasts over all the recordings of an input. */
+struct drawing {
+	const struct xp_report *report;
+	struct xp_output_file file;
+	struct xp_trace trace;
+	char *event;		   /* NULL until the trace has begun */
+	struct xp_keyset host_ids; /* with several hosts, whose numbers collide: each one's ids */
+	struct xp_member_notices notices;
+};
+
+/* One recording. */
 struct tracing {
+	struct drawing *drawing;
+	const struct xp_member *member;			 /* or NULL, outside a set */
 	const struct xp_time_spans *times;		 /* or NULL for all */
 	const struct xp_recorded_event *running, *waits; /* one of them may be NULL */
 	struct xp_visitor_options options;
 	struct xp_visitor visitor;
-	struct xp_trace trace;
+	struct xp_trace *trace;
 	struct xp_trace_stack stack;
 	uint64_t undated_waits;
 };
 
+static void drawing_deinit(struct drawing *drawing)
+{
+	xp_output_file_close(&drawing->file);
+	xp_trace_deinit(&drawing->trace);
+	free(drawing->event);
+	xp_keyset_deinit(&drawing->host_ids);
+	xp_member_notices_deinit(&drawing->notices);
+}
+
 static void tracing_deinit(struct tracing *tracing)
 {
 	xp_visitor_deinit(&tracing->visitor);
-	xp_trace_deinit(&tracing->trace);
 	xp_vec_deinit(&tracing->stack);
 }
 
@@ -63,7 +88,41 @@ static void take_stack(struct tracing *tracing, enum xp_run_state state)
 			xp_vec_push(&tracing->stack, xp_load_u32(names->bytes + at));
 	}
 	if (state != XP_STATE_RUNNING)
-		xp_vec_push(&tracing->stack, bracketed(&tracing->trace, xp_run_state_name(state)));
+		xp_vec_push(&tracing->stack, bracketed(tracing->trace, xp_run_state_name(state)));
+}
+
+static bool has_several_hosts(const struct tracing *tracing)
+{
+	return tracing->member && tracing->drawing->report->input.set->hosts.texts.count > 1;
+}
+
+static uint32_t id_on_host(const struct tracing *tracing, uint32_t id)
+{
+	return 1 + xp_keyset_intern(&tracing->drawing->host_ids,
+				    (uint64_t[]){ xp_pack32(tracing->member->host, id) }, 1);
+}
+
+/* The names are copied, as the trace outlasts each of several recordings. */
+static void name_thread(const struct tracing *tracing, struct xp_trace_thread *thread,
+			const struct xp_thread *process)
+{
+	struct xp_strpool *names = &tracing->trace->names;
+	const char *name = xp_visitor_comm(&tracing->visitor);
+	const char *process_name = process->comm ?: name;
+
+	if (!thread->name || strcmp(thread->name, name) != 0)
+		thread->name = xp_strpool_copy(names, name);
+	if (thread->process_name && !strcmp(thread->process_name, process_name))
+		return;
+	thread->process_name = xp_strpool_copy(names, process_name);
+	if (!has_several_hosts(tracing))
+		return;
+
+	XP_AUTO_FREE char *own = xp_format("%s %" PRIu32, process_name, process->pid);
+	XP_AUTO_FREE char *label =
+		xp_member_label(tracing->drawing->report->input.set, tracing->member, own);
+
+	thread->process_label = xp_strpool_copy(names, label);
 }
 
 /* The idle task, and whatever has no id, runs on all CPUs at once: it gets a track for each. */
@@ -76,10 +135,13 @@ static struct xp_trace_thread *current_thread(struct tracing *tracing)
 
 	if (!head->tid || head->tid == XP_NO_ID)
 		ids.tid = XP_TRACE_FIRST_FREE_ID + 1 + (uint16_t)head->cpu;
-	struct xp_trace_thread *thread = xp_trace_thread(&tracing->trace, ids);
+	if (has_several_hosts(tracing)) {
+		ids.pid = id_on_host(tracing, ids.pid);
+		ids.tid = id_on_host(tracing, ids.tid);
+	}
+	struct xp_trace_thread *thread = xp_trace_thread(tracing->trace, ids);
 
-	thread->name = xp_visitor_comm(&tracing->visitor);
-	thread->process_name = process->comm ?: thread->name;
+	name_thread(tracing, thread, process);
 	return thread;
 }
 
@@ -110,7 +172,7 @@ static void draw_running(struct tracing *tracing, uint64_t period)
 	const uint64_t length = running_length(tracing, thread, period);
 
 	take_stack(tracing, XP_STATE_RUNNING);
-	xp_trace_draw(&tracing->trace, thread, &tracing->stack,
+	xp_trace_draw(tracing->trace, thread, &tracing->stack,
 		      head->time - XP_MIN(head->time, length), length, length / 2);
 	thread->last_sample = head->time;
 	thread->last_length = length;
@@ -140,7 +202,7 @@ static void draw_wait(struct tracing *tracing)
 			thread = current_thread(tracing);
 			take_stack(tracing, xp_interval_run_state(current->event, current->record));
 		}
-		xp_trace_draw(&tracing->trace, thread, &tracing->stack, start, end - start,
+		xp_trace_draw(tracing->trace, thread, &tracing->stack, start, end - start,
 			      thread->last_length);
 	}
 }
@@ -180,10 +242,11 @@ static void choose_events(struct tracing *tracing, const struct xp_recording *re
 		tracing->running = NULL;
 }
 
-static struct xp_error *check_events(const struct tracing *tracing, struct xp_report *report,
+static struct xp_error *check_events(const struct tracing *tracing,
+				     const struct xp_recording *recording,
 				     struct xp_notices *notices)
 {
-	const struct xp_recording *recording = report->input.recording;
+	const struct xp_report *report = tracing->drawing->report;
 	const struct xp_recorded_event *shown = tracing->running ?: tracing->waits;
 
 	if (!shown || !shown->plan.time)
@@ -196,8 +259,9 @@ static struct xp_error *check_events(const struct tracing *tracing, struct xp_re
 				  "this shows only the event '%s'; --event chooses another",
 				  tracing->options.wall ? XP_WALL_EVENT : shown->name);
 	if (tracing->options.wall)
-		return report->options->wall ? NULL
-					     : xp_wall_init(&report->wall, recording, notices);
+		return report->options->wall
+			       ? NULL
+			       : xp_wall_init(&(struct xp_wall){ 0 }, recording, notices);
 	if (!xp_event_is_time(shown))
 		xp_notice(notices,
 			  "'%s' is no clock, so widths in the trace are estimates of time, and not "
@@ -210,7 +274,7 @@ static struct xp_error *draw_all(struct tracing *tracing, struct xp_notices *not
 {
 	struct xp_visitor *visitor = &tracing->visitor;
 
-	for (bool more = true; more && !ferror(tracing->trace.stream);) {
+	for (bool more = true; more && !ferror(tracing->trace->stream);) {
 		XP_TRY(xp_visitor_read(visitor, &more));
 		while (xp_visitor_next(visitor))
 			if (visitor->current.record->type == PERF_RECORD_SAMPLE)
@@ -220,22 +284,34 @@ static struct xp_error *draw_all(struct tracing *tracing, struct xp_notices *not
 	if (tracing->undated_waits)
 		xp_notice(notices, "perf stored its waits without times, so the trace lacks them; "
 				   "record with 'xperf record --off-cpu'");
-	if (tracing->trace.longest_delay > TOLERATED_DELAY_NS)
-		xp_notice(
-			notices,
-			"some stacks are drawn up to %.0f ms late, as a thread's samples and waits "
-			"overlap; their lengths are right",
-			(double)tracing->trace.longest_delay / XP_NS_PER_MS);
 	return NULL;
 }
 
-static struct xp_error *write_trace(struct xp_report *report, struct xp_notices *notices)
+/* The first recording decides which event the trace shows. */
+static struct xp_error *begin_event(struct drawing *drawing, const char *event)
 {
-	const struct xp_report_options *options = report->options;
-	const struct xp_input *input = &report->input;
-	XP_AUTO_OUTPUT_FILE struct xp_output_file file = { 0 };
-	XP_AUTO(tracing_deinit) struct tracing tracing = { .times = input->times };
+	if (drawing->event && strcmp(drawing->event, event) != 0)
+		return xp_error_new("it has the event '%s', and the trace shows '%s'", event,
+				    drawing->event);
+	if (drawing->event)
+		return NULL;
+	XP_TRY(xp_output_file_open(&drawing->file, drawing->report->options->output_path));
+	xp_trace_begin(&drawing->trace, drawing->file.stream);
+	drawing->event = xp_strdup(event);
+	return NULL;
+}
 
+static struct xp_error *draw_recording(struct drawing *drawing, const struct xp_input *input,
+				       const struct xp_member *member, struct xp_notices *notices)
+{
+	const struct xp_report_options *options = drawing->report->options;
+	const struct xp_strings *hosts = &options->filters.hosts;
+	XP_AUTO(tracing_deinit)
+	struct tracing tracing = { drawing, member, input->times, .trace = &drawing->trace };
+
+	if (hosts->count && !xp_strings_contain(hosts, input->recording->env.hostname ?: ""))
+		return NULL;
+	XP_TRY(xp_check_event_name(options->event, input->recording));
 	choose_events(&tracing, input->recording, options->event);
 	tracing.options = (struct xp_visitor_options){
 		.filters = options->filters,
@@ -244,24 +320,80 @@ static struct xp_error *write_trace(struct xp_report *report, struct xp_notices 
 			options->graphs.no_inline ? XP_INLINE_NEVER : XP_INLINE_WHERE_UNWOUND,
 		.wall = tracing.running && tracing.waits,
 	};
-	XP_TRY(check_events(&tracing, report, notices));
+	XP_TRY(check_events(&tracing, input->recording, notices));
 	/* The visitor would keep or drop a whole wait by its end, so times are chosen here. */
 	XP_TRY(xp_visitor_init(&tracing.visitor, input->stream, input->symbolizer, NULL,
-			       &tracing.options,
-			       (struct xp_describer){ describe, &tracing.trace }));
+			       &tracing.options, (struct xp_describer){ describe, tracing.trace }));
 	const struct xp_recorded_event *shown = tracing.running ?: tracing.waits;
 
 	xp_visitor_will_need(&tracing.visitor, shown, XP_STYLE_SYMBOLS, true);
-	XP_TRY(xp_output_file_open(&file, options->output_path));
-	xp_trace_begin(&tracing.trace, file.stream);
-	XP_TRY(draw_all(&tracing, notices));
-	if (!tracing.trace.threads.count && !input->recording->file_log.polls.count)
-		return xp_error_new("there are no samples to write to %s", options->output_path);
-	if (!tracing.trace.threads.count)
+	XP_TRY(begin_event(drawing, tracing.options.wall ? XP_WALL_EVENT : shown->name));
+	drawing->trace.shift = member ? member->shift_ns : 0;
+	return draw_all(&tracing, notices);
+}
+
+static bool wants_member(void *drawing, const struct xp_member *member)
+{
+	return xp_member_meets_times(&((const struct drawing *)drawing)->report->input, member);
+}
+
+static struct xp_error *draw_member(void *context, void *input, const struct xp_member *member)
+{
+	struct drawing *drawing = context;
+	const struct xp_report *report = drawing->report;
+	XP_AUTO(xp_notices_deinit) struct xp_notices notices = { 0 };
+
+	XP_TRY(xp_input_open_member(input, &report->input, member));
+	XP_TRY(xp_member_choose_times(input, &report->input, member, &report->options->times,
+				      &notices));
+	XP_TRY(draw_recording(drawing, input, member, &notices));
+	xp_input_set_add_polls(report->input.set, input, member);
+	xp_member_notices_add(&drawing->notices, member, &notices);
+	return NULL;
+}
+
+/* In turn, as a thread's slices go on from one file of a series to the next. */
+static struct xp_error *draw_set(struct drawing *drawing, struct xp_notices *notices)
+{
+	const struct xp_input *input = &drawing->report->input;
+
+	XP_TRY(xp_input_check_clock(input, notices));
+	XP_TRY(xp_guard_output(drawing->report->options->output_path, XP_OVERWRITE_PLAIN));
+	XP_TRY(xp_input_set_read(input->set,
+				 &(struct xp_member_steps){ .context = drawing,
+							    .state_size = sizeof(*input),
+							    .in_turn = true,
+							    .wants = wants_member,
+							    .read = draw_member,
+							    .release = xp_input_release }));
+	xp_input_set_notices(input->set, notices);
+	xp_member_notices_tell(&drawing->notices, notices);
+	return NULL;
+}
+
+static struct xp_error *write_trace(struct xp_report *report, struct xp_notices *notices)
+{
+	const struct xp_input *input = &report->input;
+	const struct xp_file_log *log = &input->recording->file_log;
+	XP_AUTO(drawing_deinit) struct drawing drawing = { .report = report };
+	struct xp_trace *trace = &drawing.trace;
+
+	XP_TRY(input->set ? draw_set(&drawing, notices)
+			  : draw_recording(&drawing, input, NULL, notices));
+	if (trace->longest_delay > TOLERATED_DELAY_NS)
+		xp_notice(
+			notices,
+			"some stacks are drawn up to %.0f ms late, as a thread's samples and waits "
+			"overlap; their lengths are right",
+			(double)trace->longest_delay / XP_NS_PER_MS);
+	if (!drawing.event || (!trace->threads.count && !log->polls.count))
+		return xp_error_new("there are no samples to write to %s",
+				    report->options->output_path);
+	if (!trace->threads.count)
 		xp_notice(notices, "there are no samples to draw, so the trace has only the files");
-	xp_trace_files(&tracing.trace, &input->recording->file_log, input->times);
-	xp_trace_end(&tracing.trace, tracing.options.wall ? XP_WALL_EVENT : shown->name);
-	return xp_output_file_commit(&file);
+	xp_trace_files(trace, log, input->times);
+	xp_trace_end(trace, drawing.event);
+	return xp_output_file_commit(&drawing.file);
 }
 
 /* These weigh or choose samples by what only a profile's sums know. */

@@ -90,6 +90,8 @@ void xp_trace_draw(struct xp_trace *trace, struct xp_trace_thread *thread,
 		   const struct xp_trace_stack *stack, uint64_t start, uint64_t length,
 		   uint64_t slack)
 {
+	start += trace->shift;
+
 	const bool follows = thread->open.count && start - XP_MIN(start, thread->end) <= slack;
 	const uint64_t drawn_start = follows ? thread->end : start;
 	size_t shared = 0;
@@ -184,7 +186,8 @@ void xp_trace_end(struct xp_trace *trace, const char *event)
 		close_frames(trace, thread, 0);
 		put_name(trace, "thread_name", thread->ids, thread->name);
 		if (!*is_named)
-			put_name(trace, "process_name", thread->ids, thread->process_name);
+			put_name(trace, "process_name", thread->ids,
+				 thread->process_label ?: thread->process_name);
 		*is_named = true;
 	}
 	xp_map_deinit(&named);

@@ -22,6 +22,7 @@ struct xp_trace_ids {
 struct xp_trace_thread {
 	struct xp_trace_ids ids;
 	const char *name, *process_name; /* they must last until the trace ends */
+	const char *process_label;	 /* likewise; to show in place of that name, or NULL */
 	struct xp_trace_stack open;
 	uint64_t end;	      /* of what has been drawn */
 	uint64_t last_sample; /* for the caller, like the next: when it was last seen running */
@@ -35,6 +36,7 @@ struct xp_trace {
 	struct xp_json json;
 	struct xp_strpool names;
 	XP_MAP(struct xp_trace_ids, struct xp_trace_thread) threads;
+	uint64_t shift; /* is added to the times of stacks */
 	bool has_origin;
 	uint64_t origin;	/* is taken from all times */
 	uint64_t longest_delay; /* by which a stack was drawn late, so as not to overlap another */
