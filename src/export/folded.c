@@ -1,4 +1,6 @@
-/* Folded stacks, as flame-graph tools take them. The query's only key is the command, or its line.
+/*
+ * Folded stacks, as flame-graph tools take them. The query's only key is the command, or its line.
+ * The text can be many times the size of the call tree, so lines are sorted before they are made.
  */
 #include <inttypes.h>
 #include <math.h>
@@ -11,15 +13,27 @@
 #define TOLERATED_SKEW 0.05
 
 struct line {
-	const char *stack;
+	const char *command;
+	uint32_t node, rank;
 	struct xp_sums sums;
 };
+
+/* A frame as part of a text, which either ends with its name or goes on with a semicolon. */
+struct step {
+	const char *name;
+	uint32_t node, depth;
+	bool goes_on;
+};
+
+XP_VEC_TYPE(steps, struct step);
 
 struct folding {
 	const struct xp_hist *hist;
 	const struct xp_hist_event *event;
 	struct xp_arena arena;
-	const char **names; /* by location, escaped on first use */
+	const char **names;    /* by location, escaped on first use */
+	const char **commands; /* likewise by row */
+	XP_VEC(const char *) frames;
 	struct xp_buf text;
 };
 
@@ -51,29 +65,104 @@ static const char *location_text(struct folding *folding, uint32_t index)
 	return folding->names[index];
 }
 
-static const char *stack_text(struct folding *folding, const struct xp_call_end *end)
+static const char *command_text(struct folding *folding, uint32_t row)
 {
-	const struct xp_call_node *nodes = folding->event->calls.nodes.items;
-	const struct xp_cell_ref comm = { .hist = folding->hist,
-					  .event = folding->event,
-					  .row = end->row,
-					  .column = folding->hist->query->columns.items };
-	XP_AUTO_VEC XP_VEC(const char *) frames = { 0 };
+	const struct xp_cell_ref ref = { .hist = folding->hist,
+					 .event = folding->event,
+					 .row = row,
+					 .column = folding->hist->query->columns.items };
 
-	for (uint32_t node = end->node; node != XP_NOT_FOUND; node = nodes[node].caller)
-		xp_vec_push(&frames, location_text(folding, nodes[node].location));
-	xp_buf_resize(&folding->text, 0);
-	xp_buf_puts(&folding->text, frame_text(folding, xp_ref_cell(&comm).text));
-	while (frames.count) {
-		xp_buf_puts(&folding->text, ";");
-		xp_buf_puts(&folding->text, frames.items[--frames.count]);
+	if (!folding->commands[row])
+		folding->commands[row] = frame_text(folding, xp_ref_cell(&ref).text);
+	return folding->commands[row];
+}
+
+/* As strcmp() would order two texts that are equal up to these names. */
+static int compare_names(const char *a, bool a_goes_on, const char *b, bool b_goes_on)
+{
+	if (a == b)
+		return a_goes_on - b_goes_on;
+	while (*a && *a == *b)
+		a++, b++;
+	return ((uint8_t)*a ?: a_goes_on * ';') - ((uint8_t)*b ?: b_goes_on * ';');
+}
+
+static int compare_steps_backwards(const void *left, const void *right)
+{
+	const struct step *a = left, *b = right;
+
+	return compare_names(b->name, b->goes_on, a->name, a->goes_on);
+}
+
+static void add_steps(struct folding *folding, struct steps *steps, uint32_t index, uint32_t depth)
+{
+	const struct xp_call_node *node = &folding->event->calls.nodes.items[index];
+	const char *name = location_text(folding, node->location);
+
+	xp_vec_push(steps, { name, index, depth, false });
+	if (node->first_callee != XP_NOT_FOUND)
+		xp_vec_push(steps, { name, index, depth, true });
+}
+
+/* Moves the steps onto the stack, so that the first in order is on top. */
+static void push_sorted(struct steps *stack, struct steps *steps)
+{
+	xp_vec_sort(steps, compare_steps_backwards);
+	XP_VEC_FOREACH(step, steps)
+		xp_vec_push(stack, *step);
+	steps->count = 0;
+}
+
+/* For each node, the place of its stack's text among all. Nodes with one text share a place. */
+static uint32_t *rank_nodes(struct folding *folding)
+{
+	const struct xp_call_tree *tree = &folding->event->calls;
+	const struct xp_call_node *nodes = tree->nodes.items;
+	uint32_t *ranks = XP_NEW_ARRAY(uint32_t, tree->nodes.count), rank = 0;
+	XP_AUTO_VEC struct steps stack = { 0 }, next = { 0 };
+
+	for (uint32_t node = 0; node < tree->nodes.count; node++)
+		if (nodes[node].caller == XP_NOT_FOUND)
+			add_steps(folding, &next, node, 0);
+	push_sorted(&stack, &next);
+	while (stack.count) {
+		const struct step step = stack.items[--stack.count];
+
+		if (!step.goes_on)
+			ranks[step.node] = rank;
+		else
+			for (uint32_t callee = nodes[step.node].first_callee;
+			     callee != XP_NOT_FOUND; callee = nodes[callee].next_sibling)
+				add_steps(folding, &next, callee, step.depth + 1);
+		if (stack.count && xp_vec_last(&stack).depth == step.depth &&
+		    !compare_steps_backwards(&step, &xp_vec_last(&stack)))
+			continue;
+		rank += !step.goes_on;
+		push_sorted(&stack, &next);
 	}
-	return xp_arena_strdup(&folding->arena, folding->text.data);
+	return ranks;
 }
 
 static int compare_lines(const void *left, const void *right)
 {
-	return strcmp(((const struct line *)left)->stack, ((const struct line *)right)->stack);
+	const struct line *a = left, *b = right;
+
+	return compare_names(a->command, true, b->command, true) ?: XP_COMPARE(a->rank, b->rank);
+}
+
+static void print_line(struct folding *folding, const struct line *line, uint64_t value)
+{
+	const struct xp_call_node *nodes = folding->event->calls.nodes.items;
+
+	for (uint32_t node = line->node; node != XP_NOT_FOUND; node = nodes[node].caller)
+		xp_vec_push(&folding->frames, location_text(folding, nodes[node].location));
+	xp_buf_resize(&folding->text, 0);
+	xp_buf_puts(&folding->text, line->command);
+	while (folding->frames.count) {
+		xp_buf_puts(&folding->text, ";");
+		xp_buf_puts(&folding->text, folding->frames.items[--folding->frames.count]);
+	}
+	printf("%s %" PRIu64 "\n", folding->text.data, value);
 }
 
 /* The share of the samples that would have to move for the stacks to weigh as their periods do. */
@@ -99,26 +188,32 @@ static void print_stacks(const struct xp_report *report, const struct xp_hist_ev
 	const bool by_period =
 		report->options->graphs.value == XP_GRAPH_PERIOD || report->options->latency;
 	XP_AUTO_FREE const char **names = XP_NEW_ARRAY(const char *, hist->locations.all.count);
-	struct folding folding = { .hist = hist, .event = event, .names = names };
+	XP_AUTO_FREE const char **commands = XP_NEW_ARRAY(const char *, event->rows.count);
+	struct folding folding = {
+		.hist = hist, .event = event, .names = names, .commands = commands
+	};
+	XP_AUTO_FREE uint32_t *ranks = rank_nodes(&folding);
 	XP_AUTO_VEC XP_VEC(struct line) lines = { 0 };
 	/* Intervals differ in length, so their number says nothing. */
 	const bool in_time = xp_event_is_interval(event->event);
 
 	XP_VEC_FOREACH(end, &event->calls.ends)
-		xp_vec_push(&lines, (struct line){ stack_text(&folding, end), end->sums });
+		xp_vec_push(&lines, { command_text(&folding, end->row), end->node, ranks[end->node],
+				      end->sums });
 	xp_vec_sort(&lines, compare_lines);
 	XP_VEC_FOREACH(line, &lines) {
 		if (line != &xp_vec_last(&lines) && !compare_lines(line, line + 1))
 			xp_sums_add(&line[1].sums, &line->sums);
 		else
-			printf("%s %" PRIu64 "\n", line->stack,
-			       in_time	   ? (line->sums.period + XP_NS_PER_US / 2) / XP_NS_PER_US
-			       : by_period ? line->sums.period
-					   : line->sums.samples);
+			print_line(&folding, line,
+				   in_time ? (line->sums.period + XP_NS_PER_US / 2) / XP_NS_PER_US
+				   : by_period ? line->sums.period
+					       : line->sums.samples);
 	}
 	if (!in_time && !by_period && skew_of(event) > TOLERATED_SKEW)
 		xp_notice(notices, "the numbers count samples, but their periods differ widely; "
 				   "add -g period for the report's shares");
+	xp_vec_deinit(&folding.frames);
 	xp_buf_deinit(&folding.text);
 	xp_arena_deinit(&folding.arena);
 }

@@ -95,6 +95,44 @@ graph_of() {
 		"app;[cut];emit;copy 3 app;[cut];parse;copy 4"
 }
 
+@test "--folded is sorted as text, and stacks that read alike are one line" {
+	awk 'BEGIN { srand(1); for (i = 0; i < 400; i++) {
+		for (n = int(rand() * 4); n >= 0; n--) printf "%d ", rand() * 6
+		print "" } }' >stacks
+	# The second and the third are shown alike, and characters on both sides of ";" follow an "a".
+	local names=(a 'a;b' a:b a.b ab b) addresses=() comms=(app app.1 apps) i=0 frames frame chain text
+	for frame in "${!names[@]}"; do addresses+=("$(at "$frame")"); done
+	{
+		echo 'event name=e fields=+callchain'
+		functions "${names[@]}"
+		while read -ra frames; do
+			chain=kernel text=
+			for frame in "${frames[@]}"; do chain+=,${addresses[frame]} text=";${names[frame]/;/:}$text"; done
+			echo "comm name=${comms[++i % 3]}"
+			echo "sample kernel=1 ip=${addresses[frames[0]]} callchain=$chain"
+			echo "${comms[i % 3]}$text" >&4
+		done <stacks
+	} >script 4>texts
+	recording <script
+	assert_equal "$(xperf report --folded)" "$(LC_ALL=C sort texts | uniq -c | awk '{ print $2, $1 }')"
+}
+
+@test "--folded does not hold its text in memory" {
+	require_command /usr/bin/time
+	local name
+	printf -v name '%04000d' 0
+	{
+		echo 'event name=e fields=+callchain'
+		functions "a$name" "b$name"
+		python3 -c 'import itertools, sys
+for chain in itertools.product(sys.argv[1:], repeat=12):
+    print(f"sample kernel=1 ip={chain[0]} callchain=kernel,", ",".join(chain), sep="")' "$(at 0)" "$(at 1)"
+	} | recording
+	/usr/bin/time -f %M -o table.kib "$XPERF" report --stdio -g none >/dev/null
+	assert_between "$(/usr/bin/time -f %M -o folded.kib "$XPERF" report --folded | wc -c)" 196000000 197000000
+	assert_between $(($(<folded.kib) - $(<table.kib))) -50000 50000
+}
+
 @test "--folded says when samples weigh differently, and gives periods with -g period" {
 	"$TOOLS/mkrecording" perf.data <<-EOF
 		event name=faults fields=+callchain
