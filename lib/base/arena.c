@@ -3,7 +3,7 @@
 #include <string.h>
 
 enum {
-	FIRST_BLOCK_SIZE = 1024,
+	FIRST_BLOCK_SIZE = 192, /* small, as each of 100,000 binaries has some */
 	LARGEST_BLOCK_SIZE = 1 << 20
 };
 

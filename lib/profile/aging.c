@@ -2,6 +2,7 @@
 
 #include "facets.h"
 #include "xperf/base/io.h"
+#include "xperf/profile/forgetting.h"
 
 /* A bucket goes when this much of a sample is left. */
 #define FADED (1.0 / 32)
@@ -23,8 +24,17 @@ static void renewal_deinit(struct renewal *renewal)
 	xp_vec_deinit(&renewal->new_stacks);
 	xp_keyset_deinit(&renewal->frames);
 	xp_keyset_deinit(&renewal->task_keys);
+	if (!renewal->compacts)
+		return;
+	xp_compaction_end(&renewal->compaction);
+	xp_machine_forget(renewal->profile->machine, renewal->compaction.now);
+	xp_chain_forget(&renewal->profile->chain);
+}
+
+static void keep_object(const struct renewal *renewal, uint64_t object)
+{
 	if (renewal->compacts)
-		xp_compaction_end(&renewal->compaction);
+		xp_objects_keep(&renewal->profile->machine->objects, (uint32_t)object);
 }
 
 static uint32_t renew_stack(struct renewal *renewal, uint32_t index)
@@ -34,6 +44,7 @@ static uint32_t renew_stack(struct renewal *renewal, uint32_t index)
 	if (!renewal->new_stacks.items[index]) {
 		struct xp_stack stack = xp_stacks_get(&renewal->stacks, index);
 
+		keep_object(renewal, stack.frame.object);
 		stack.caller = renew_stack(renewal, stack.caller);
 		renewal->new_stacks.items[index] =
 			xp_stacks_add(&renewal->profile->stacks, stack) + 1;
@@ -59,11 +70,20 @@ static uint32_t renew_task_key(struct renewal *renewal, uint32_t index)
 				XP_TASK_KEY_WORDS);
 }
 
+static uint32_t renew_frame(struct renewal *renewal, uint32_t index)
+{
+	const uint64_t *frame = xp_keyset_key(&renewal->frames, index, 2);
+
+	keep_object(renewal, frame[0]);
+	return xp_keyset_intern(&renewal->profile->frames, frame, 2);
+}
+
 static void renew_key(struct renewal *renewal, uint64_t *key)
 {
 	struct xp_profile *profile = renewal->profile;
 	uint64_t *word = key + XP_BASE_WORDS;
 
+	keep_object(renewal, key[1] >> 32);
 	if (renewal->compacts)
 		key[1] = xp_pack32((uint32_t)(key[1] >> 32),
 				   renew_task_key(renewal, (uint32_t)key[1]));
@@ -75,9 +95,7 @@ static void renew_key(struct renewal *renewal, uint64_t *key)
 						    renewal->compaction.former.spaces.items[*word])
 					->index;
 		else if (extra->facet == XP_FACET_BRANCH_FROM || extra->facet == XP_FACET_BRANCH_TO)
-			*word = xp_keyset_intern(
-				&profile->frames,
-				xp_keyset_key(&renewal->frames, (uint32_t)*word, 2), 2);
+			*word = renew_frame(renewal, (uint32_t)*word);
 		word++;
 	}
 }
@@ -144,7 +162,7 @@ void xp_profile_age(struct xp_profile *profile, double kept)
 		.profile = profile,
 		.stacks = profile->stacks,
 		.frames = profile->frames,
-		.compacts = xp_compaction_is_due(&machine->threads, XP_CAUGHT_UP),
+		.compacts = xp_forgetting_is_due(machine, xp_now_ns(), XP_CAUGHT_UP),
 	};
 
 	profile->stacks = (struct xp_stacks){ 0 };

@@ -42,6 +42,14 @@ void xp_chain_deinit(struct xp_chain *chain)
 	xp_go_stacks_destroy(chain->go_stacks);
 }
 
+void xp_chain_forget(struct xp_chain *chain)
+{
+	xp_unwinder_destroy(XP_TAKE(chain->unwinders[false]));
+	xp_unwinder_destroy(XP_TAKE(chain->unwinders[true]));
+	if (chain->go_stacks)
+		xp_go_stacks_forget(chain->go_stacks, &chain->machine->objects);
+}
+
 enum xp_chain_source xp_event_chain_source(const struct xp_recorded_event *event)
 {
 	const struct xp_attr *attr = &event->attr;

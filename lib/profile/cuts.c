@@ -26,9 +26,10 @@ void xp_cuts_add(struct xp_cuts *cuts, enum xp_cut reason, const struct xp_recor
 
 const struct xp_error *xp_unwinding_problem(const struct xp_object *object)
 {
-	if (!object->binary || object->identity.kind != XP_BINARY_FILE ||
-	    xp_binary_status(object->binary) == XP_BINARY_STRIPPED)
+	if (!object->binary || object->identity.kind != XP_BINARY_FILE)
 		return NULL;
+	if (xp_binary_status(object->binary) <= XP_BINARY_STRIPPED)
+		return xp_binary_loss(object->binary);
 	return xp_binary_problem(object->binary);
 }
 

@@ -119,6 +119,14 @@ bool xp_chain_is_at_go_callback(struct xp_chain *chain)
 	       role_of(chain, chain->links.count - 1) == CALLED_BY_C;
 }
 
+void xp_go_stacks_forget(struct xp_go_stacks *stacks, const struct xp_objects *objects)
+{
+	for (size_t object = 0; object < stacks->languages.count; object++)
+		if (xp_object_is_forgotten(objects, object))
+			stacks->languages.items[object] = NOT_ASKED;
+	xp_map_clear(&stacks->roles);
+}
+
 void xp_go_stacks_destroy(struct xp_go_stacks *stacks)
 {
 	if (!stacks)

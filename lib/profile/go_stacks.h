@@ -10,4 +10,5 @@
 bool xp_chain_end_go_stack(struct xp_chain *chain);
 /* Whether it was cut where C calls Go: newer versions make a record there that has no address. */
 bool xp_chain_is_at_go_callback(struct xp_chain *chain);
+void xp_go_stacks_forget(struct xp_go_stacks *stacks, const struct xp_objects *objects);
 void xp_go_stacks_destroy(struct xp_go_stacks *stacks);

@@ -171,19 +171,6 @@ void xp_machine_begin_compaction(struct xp_machine *machine, struct xp_compactio
 	memset(&machine->located, 0, sizeof(machine->located));
 }
 
-void xp_machine_drop_ended(struct xp_machine *machine)
-{
-	struct xp_compaction compaction;
-
-	if (!xp_compaction_is_due(&machine->threads, machine->newest_time))
-		return;
-	xp_machine_begin_compaction(
-		machine, &compaction,
-		xp_clock_ns(machine->objects.recording->events.items[0]->attr.clockid),
-		machine->newest_time);
-	xp_compaction_end(&compaction);
-}
-
 uint64_t xp_losses_total(const struct xp_losses *losses)
 {
 	return XP_MAX(losses->from_rings, losses->restated) + losses->by_hardware;

@@ -18,18 +18,30 @@
 /* The kernel uses only the lower half of a generation. */
 #define EARLIER_CONTENTS (UINT64_C(1) << 63)
 
-/* The object's strings are copied. */
-static void add_object(struct xp_objects *objects, struct xp_object object)
+static void copy_strings(struct xp_objects *objects, struct xp_object *object)
 {
-	struct xp_binary_identity *identity = &object.identity;
+	struct xp_binary_identity *identity = &object->identity;
 
-	object.name_index = xp_strpool_intern(&objects->names, object.name);
-	object.name = xp_strpool_text(&objects->names, object.name_index);
+	object->name_index = xp_strpool_intern(&objects->names, object->name);
+	object->name = xp_strpool_text(&objects->names, object->name_index);
 	identity->path =
-		identity->path ? xp_strpool_copy(&objects->names, identity->path) : object.name;
+		identity->path ? xp_strpool_copy(&objects->names, identity->path) : object->name;
 	if (identity->reference)
 		identity->reference = xp_strpool_copy(&objects->names, identity->reference);
-	xp_vec_push(&objects->all, object);
+}
+
+static uint32_t add_object(struct xp_objects *objects, struct xp_object object)
+{
+	copy_strings(objects, &object);
+	objects->added++;
+	if (!objects->free.count) {
+		xp_vec_push(&objects->all, object);
+		return (uint32_t)objects->all.count - 1;
+	}
+	const uint32_t index = objects->free.items[--objects->free.count];
+
+	objects->all.items[index] = object;
+	return index;
 }
 
 void xp_objects_init(struct xp_objects *objects, const struct xp_recording *recording,
@@ -58,7 +70,9 @@ void xp_objects_init(struct xp_objects *objects, const struct xp_recording *reco
 void xp_objects_deinit(struct xp_objects *objects)
 {
 	xp_vec_deinit(&objects->all);
+	xp_vec_deinit(&objects->free);
 	xp_strpool_deinit(&objects->keys);
+	xp_vec_deinit(&objects->by_key);
 	xp_strpool_deinit(&objects->names);
 	xp_strpool_deinit(&objects->listed_paths);
 	xp_vec_deinit(&objects->listed_ids);
@@ -68,6 +82,72 @@ void xp_objects_deinit(struct xp_objects *objects)
 	xp_map_deinit(&objects->written_ns);
 	xp_map_deinit(&objects->jvms);
 	xp_stored_deinit(&objects->stored);
+}
+
+static void keep_keys(struct xp_objects *objects)
+{
+	XP_AUTO(xp_strpool_deinit) struct xp_strpool former = objects->keys;
+	size_t count = 0;
+
+	objects->keys = (struct xp_strpool){ 0 };
+	for (uint32_t i = 0; i < objects->by_key.count; i++) {
+		if (!objects->all.items[objects->by_key.items[i]].kept)
+			continue;
+		xp_strpool_intern(&objects->keys, xp_strpool_text(&former, i));
+		objects->by_key.items[count++] = objects->by_key.items[i];
+	}
+	objects->by_key.count = count;
+}
+
+/* The last of those at an object's path, from it back, that is kept; or 0. */
+static uint32_t kept_at_path(const struct xp_objects *objects, uint32_t object)
+{
+	while (object && !objects->all.items[object].kept)
+		object = objects->all.items[object].former;
+	return object;
+}
+
+static void keep_places(struct xp_objects *objects)
+{
+	__auto_type former = objects->latest;
+
+	memset(&objects->latest, 0, sizeof(objects->latest));
+	XP_VEC_FOREACH(latest, &former) {
+		struct xp_file_place place = xp_map_key(&former, latest);
+		const uint32_t kept = kept_at_path(objects, *latest);
+
+		if (!kept)
+			continue;
+		place.path = xp_strpool_copy(&objects->names, place.path);
+		*xp_map_get(&objects->latest, place) = kept;
+	}
+	xp_map_deinit(&former);
+	XP_VEC_FOREACH(object, &objects->all)
+		if (object->kept)
+			object->former = kept_at_path(objects, object->former);
+}
+
+void xp_objects_sweep(struct xp_objects *objects)
+{
+	XP_AUTO(xp_strpool_deinit) struct xp_strpool former_names = objects->names;
+
+	objects->names = (struct xp_strpool){ 0 };
+	keep_keys(objects);
+	keep_places(objects);
+	xp_map_clear(&objects->members);
+	xp_map_clear(&objects->written_ns);
+	objects->free.count = 0;
+	for (uint32_t i = 0; i < objects->all.count; i++) {
+		struct xp_object *object = &objects->all.items[i];
+
+		if (!object->kept) {
+			xp_binary_release(object->binary);
+			*object = (struct xp_object){ .name = "", .forgotten = true };
+			xp_vec_push(&objects->free, i);
+		}
+		object->kept = false;
+		copy_strings(objects, object);
+	}
 }
 
 /* Records that were made from /proc have no generation. */
@@ -95,7 +175,7 @@ static void note_replacement(struct xp_objects *objects, uint32_t index)
 	for (; former > objects->all.items && !former->replaced;
 	     former = &objects->all.items[former->former]) {
 		former->replaced = true;
-		if (former->id_is_listed) {
+		if (former->id_is_listed && former->identity.build_id.size) {
 			former->identity.build_id = (struct xp_build_id){ 0 };
 			former->binary = NULL;
 			former->messages_supplied = 0;
@@ -111,13 +191,16 @@ static uint32_t intern_object(struct xp_objects *objects, struct xp_object objec
 			  xp_is_compat_vdso(identity), object.has_symbols,
 			  xp_build_id_format(&identity->build_id).text, identity->device,
 			  identity->inode, identity->inode_generation, object.name, identity->path);
-	const uint32_t index = XP_OBJECT_FIRST_MAPPED + xp_strpool_intern(&objects->keys, key);
+	const uint32_t number = xp_strpool_intern(&objects->keys, key);
 
-	if (index == objects->all.count) {
-		add_object(objects, object);
-		note_replacement(objects, index);
+	if (number == objects->by_key.count) {
+		xp_vec_push(&objects->by_key, add_object(objects, object));
+		note_replacement(objects, objects->by_key.items[number]);
 	}
-	return index;
+	struct xp_object *found = &objects->all.items[objects->by_key.items[number]];
+
+	found->last_mapped = XP_MAX(found->last_mapped, object.last_mapped);
+	return objects->by_key.items[number];
 }
 
 static struct xp_mapping map_range(uint64_t start, uint64_t size, uint64_t to_offset,
@@ -218,7 +301,7 @@ uint32_t xp_objects_generated(struct xp_objects *objects, uint32_t pid)
 
 uint32_t xp_objects_add_loads(struct xp_objects *objects, uint32_t generated)
 {
-	XP_AUTO_FREE char *path = xp_format("[jitdump %zu]", objects->all.count);
+	XP_AUTO_FREE char *path = xp_format("[jitdump %" PRIu64 "]", objects->added);
 	const struct xp_object object = {
 		.name = objects->all.items[generated].name,
 		.level = '.',
@@ -243,10 +326,10 @@ static struct xp_mapping map_data(struct xp_objects *objects, const struct xp_mm
 
 uint32_t xp_objects_generated_since(struct xp_objects *objects, uint32_t pid, uint64_t mapped_ns)
 {
-	const size_t known = objects->all.count;
+	const uint64_t known = objects->added;
 	const uint32_t index = xp_objects_generated(objects, pid);
 
-	if (index == known)
+	if (objects->added > known)
 		objects->all.items[index].identity.mapped_ns = mapped_ns;
 	return index;
 }
@@ -379,6 +462,7 @@ struct xp_mapping xp_objects_map(struct xp_objects *objects, const struct xp_mma
 		.name = xp_path_basename(mmap->path),
 		.level = in_kernel ? 'k' : '.',
 		.has_symbols = true,
+		.last_mapped = time,
 		.identity = { .path = mmap->path,
 			      .build_id = mmap->build_id,
 			      .pid = in_kernel ? 0 : (pid_t)mmap->pid,

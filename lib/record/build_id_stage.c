@@ -28,6 +28,9 @@ struct stored_id {
 #define VERSION_OFFSET 60
 #define UNKNOWN_VERSION UINT32_MAX
 
+/* Then the files that were seen are forgotten, and read again if they come back. */
+#define MOST_FILES 2048
+
 struct inode {
 	uint64_t device, number;
 };
@@ -48,7 +51,8 @@ struct build_id_stage {
 	struct xp_stage stage;
 	struct xp_stage_context context;
 	XP_MAP(struct file_key, struct file) files;
-	XP_MAP(struct inode, uint32_t) versions;    /* how many of each have been seen */
+	XP_MAP(struct inode, uint32_t) versions;    /* the next of each */
+	uint32_t first_version;			    /* above all that were forgotten */
 	XP_MAP(uint64_t, struct xp_build_id) vdsos; /* by whether the process is a 32-bit one */
 	struct xp_buf copy;			    /* of the batch: a ring cannot be written to */
 	/* By the offset of their record in that. */
@@ -122,6 +126,15 @@ static struct file identify_member(struct build_id_stage *ids, const char *path,
 			    : whole;
 }
 
+static void forget_files(struct build_id_stage *ids)
+{
+	XP_VEC_FOREACH(file, &ids->files)
+		if (!file->id.size)
+			ids->first_version = XP_MAX(ids->first_version, file->version + 1);
+	xp_map_clear(&ids->files);
+	xp_map_clear(&ids->versions);
+}
+
 static struct file identify(struct build_id_stage *ids, const struct xp_record *record)
 {
 	struct xp_mmap_record mapping;
@@ -143,9 +156,12 @@ static struct file identify(struct build_id_stage *ids, const struct xp_record *
 	if (!path)
 		return (struct file){ .version = UNKNOWN_VERSION };
 
+	if (ids->files.count >= MOST_FILES)
+		forget_files(ids);
+
 	struct file_key key = { .inode = { status.st_dev, status.st_ino },
 				.changed_ns = xp_timespec_ns(status.st_ctim) };
-	uint32_t *versions = xp_map_get(&ids->versions, key.inode);
+	uint32_t *versions = xp_map_get_or_add(&ids->versions, key.inode, ids->first_version);
 
 	const struct file whole = *xp_map_get_or_add(
 		&ids->files, key, { .id = xp_build_id_of_file(path), .version = (*versions)++ });

@@ -162,6 +162,19 @@ static void report(struct xp_rewriter *rewriter, uint64_t dropped)
 			100.0 * (double)timing->undecoded / (double)timing->in_user);
 }
 
+static void forget(struct xp_rewriter *rewriter)
+{
+	struct mem_time *timing = (struct mem_time *)rewriter;
+
+	XP_MAP_FOREACH_REVERSE(stall, &timing->stalls) {
+		if (!xp_object_is_forgotten(&rewriter->replay.machine->objects,
+					    xp_map_key(&timing->stalls, stall).object))
+			continue;
+		free(stall->instruction);
+		xp_map_remove(&timing->stalls, stall);
+	}
+}
+
 static void deinit(struct xp_rewriter *rewriter)
 {
 	struct mem_time *timing = (struct mem_time *)rewriter;
@@ -177,7 +190,7 @@ struct xp_error *xp_mem_time_stage_create(struct xp_recording *recording,
 {
 	static const struct xp_rewriter_kind kind = { takes,  NULL,   rewrite,
 						      report, deinit, { .for_recorder = true },
-						      true };
+						      true,   forget };
 	bool needed = false;
 
 	*out = NULL;

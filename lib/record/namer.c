@@ -4,6 +4,7 @@
 
 #include "jit_watch.h"
 #include "xperf/base/io.h"
+#include "xperf/profile/forgetting.h"
 
 /* Reading kallsyms would take longer than a run that stays below both of these. */
 #define BRIEF_RUN_NS (90 * XP_NS_PER_MS)
@@ -13,9 +14,9 @@ struct xp_namer {
 	struct xp_machine *machine;
 	struct xp_jit_watch jit;
 	struct xp_keyset frames;
-	XP_VEC(struct xp_frame) unnamed; /* those not yet looked up */
-	struct xp_keyset symbols;	 /* the addresses of those encoded */
-	struct xp_code_owners owners;	 /* scratch */
+	XP_VEC(struct xp_frame) unnamed;		    /* those not yet looked up */
+	XP_MAP(const struct xp_symbol *, uint32_t) symbols; /* those encoded, with their objects */
+	struct xp_code_owners owners;			    /* scratch */
 	uint64_t began_ns, samples;
 	bool whole_run;
 };
@@ -42,7 +43,10 @@ void xp_namer_destroy(struct xp_namer *namer)
 	xp_keyset_deinit(&namer->frames);
 	xp_vec_deinit(&namer->unnamed);
 	xp_vec_deinit(&namer->owners);
-	xp_keyset_deinit(&namer->symbols);
+	xp_map_deinit(&namer->symbols);
+	/* The files of a series share a symbolizer. */
+	XP_VEC_FOREACH(object, &namer->machine->objects.all)
+		xp_binary_release(object->binary);
 	xp_machine_destroy(namer->machine);
 	free(namer);
 }
@@ -67,13 +71,13 @@ static void preview_mapping(struct xp_namer *namer, const struct xp_mmap_record 
 			    uint64_t time)
 {
 	struct xp_objects *objects = &namer->machine->objects;
-	const size_t known = objects->all.count;
+	const uint64_t known = objects->added;
 	const uint32_t object = xp_objects_map(objects, mmap, time).object;
 	const enum xp_binary_kind kind = objects->all.items[object].identity.kind;
 
 	if (kind == XP_BINARY_JIT) {
 		xp_jit_watch_process(&namer->jit, object);
-	} else if (object < known || kind != XP_BINARY_FILE) {
+	} else if (objects->added == known || kind != XP_BINARY_FILE) {
 		return;
 	} else if (xp_is_jitdump(mmap->path)) {
 		xp_jit_watch_dump(&namer->jit, object);
@@ -108,6 +112,7 @@ static void count_frame(struct xp_namer *namer, struct xp_frame frame)
 		return;
 	xp_keyset_add(&namer->frames, key, XP_ARRAY_SIZE(key));
 	xp_vec_push(&namer->unnamed, frame);
+	xp_objects_keep(&namer->machine->objects, frame.object);
 }
 
 static void count_address(struct xp_namer *namer, const struct xp_space *space, uint64_t address,
@@ -159,6 +164,22 @@ void xp_namer_count(struct xp_namer *namer, struct xp_replay *replay, const stru
 	}
 }
 
+void xp_namer_drop_ended(struct xp_namer *namer)
+{
+	struct xp_objects *objects = &namer->machine->objects;
+
+	if (!xp_machine_drop_ended(namer->machine))
+		return;
+	XP_VEC_FOREACH(frame, &namer->unnamed)
+		xp_objects_keep(objects, frame->object);
+	for (uint32_t i = namer->frames.count; i-- > 0;)
+		if (xp_object_is_forgotten(objects, *xp_keyset_key(&namer->frames, i, 2)))
+			xp_keyset_remove(&namer->frames, i, 2);
+	XP_MAP_FOREACH_REVERSE(object, &namer->symbols)
+		if (xp_object_is_forgotten(objects, *object))
+			xp_map_remove(&namer->symbols, object);
+}
+
 static void encode_object(struct xp_namer *namer, const struct xp_frame *frames, size_t count,
 			  struct xp_buf *records)
 {
@@ -175,9 +196,10 @@ static void encode_object(struct xp_namer *namer, const struct xp_frame *frames,
 		}
 		const struct xp_symbol *symbol = xp_binary_symbol(binary, frames[i].offset);
 
-		if (symbol && xp_keyset_insert(&namer->symbols, (uintptr_t)symbol))
-			xp_vec_push(&found,
-				    { 0, symbol->start, symbol->size, symbol->linkage_name });
+		if (!symbol || xp_map_find(&namer->symbols, symbol))
+			continue;
+		*xp_map_get(&namer->symbols, symbol) = frames->object;
+		xp_vec_push(&found, { 0, symbol->start, symbol->size, symbol->linkage_name });
 	}
 	xp_stored_encode(records, xp_binary_identity(binary), &found);
 }

@@ -22,5 +22,7 @@ struct xp_machine *xp_namer_machine(struct xp_namer *namer);
 void xp_namer_preview(struct xp_namer *namer, const struct xp_batch *batch);
 /* Once the replay has yielded it. */
 void xp_namer_count(struct xp_namer *namer, struct xp_replay *replay, const struct xp_batch *batch);
+/* After a round marker: see profile/forgetting.h. */
+void xp_namer_drop_ended(struct xp_namer *namer);
 /* Appends records for the symbols that were first hit since the last call. */
 void xp_namer_encode(struct xp_namer *namer, bool ended, struct xp_buf *records);

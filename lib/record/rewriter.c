@@ -1,6 +1,7 @@
 #include "rewriter.h"
 
 #include "xperf/data/stage_thread.h"
+#include "xperf/profile/forgetting.h"
 
 /* NULL for a record that passes as it is. */
 static const struct xp_recorded_event *event_to_rewrite(const struct xp_rewriter *rewriter,
@@ -93,8 +94,8 @@ static struct xp_error *rewrite_safe_batches(struct xp_rewriter *rewriter)
 {
 	for (const struct xp_batch *batch; (batch = xp_replay_take(&rewriter->replay));) {
 		rewrite_batch(rewriter, batch);
-		if (batch->rounds)
-			xp_machine_drop_ended(rewriter->replay.machine);
+		if (batch->rounds && xp_machine_drop_ended(rewriter->replay.machine))
+			rewriter->kind->forget(rewriter);
 		xp_stage_thread_release(&rewriter->stage);
 		XP_TRY(xp_stage_pass_built(&rewriter->stage, &rewriter->out));
 	}

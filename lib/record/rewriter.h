@@ -31,6 +31,8 @@ struct xp_rewriter_kind {
 	void (*deinit)(struct xp_rewriter *rewriter);
 	struct xp_symbolizer_options symbols; /* offline, or samples would pile up in a download */
 	bool only_code;			      /* it has no use for mappings of data */
+	/* After the machine has forgotten objects. */
+	void (*forget)(struct xp_rewriter *rewriter);
 };
 
 struct xp_rewritten_event {

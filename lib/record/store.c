@@ -11,7 +11,7 @@
 #include "xperf/base/thread.h"
 #include "xperf/data/built_batch.h"
 
-/* Files share the binaries that are loaded, but only so long: they would pile up. */
+/* Files share the binaries that are loaded, but only so long: the kernel may load modules. */
 #define SYMBOLIZER_LIFE_NS (60 * XP_NS_PER_SEC)
 /* A file gets its dated name only once it is whole, so whoever watches for those may take it.
  * They watch for NAME.*, so this has no dot. */
@@ -204,6 +204,8 @@ static struct xp_error *publish(struct xp_store *store, bool dated)
 	}
 	xp_vec_push(&store->finished,
 		    { xp_strdup(path), part->samples, xp_writer_totals(part->writer) });
+	/* What this file used is still held, so that the next one finds it loaded. */
+	xp_symbolizer_forget(store->context.symbolizer);
 	closing_deinit(&store->closing);
 	xp_symbolizer_destroy(XP_TAKE(store->retired));
 	return NULL;

@@ -96,7 +96,7 @@ static struct xp_error *name_safe_batches(struct symbol_stage *symbols)
 	for (const struct xp_batch *batch; (batch = xp_replay_take(&symbols->replay));) {
 		xp_namer_count(symbols->namer, &symbols->replay, batch);
 		if (batch->rounds)
-			xp_machine_drop_ended(symbols->replay.machine);
+			xp_namer_drop_ended(symbols->namer);
 		xp_stage_thread_release(&symbols->stage);
 	}
 	xp_namer_encode(symbols->namer, symbols->replay.ended, &symbols->out.records);

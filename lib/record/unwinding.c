@@ -135,6 +135,25 @@ static bool has_frame_pointers(const struct xp_sample *sample)
 	return false;
 }
 
+static void count_cut(struct unwinding *unwinding, const struct xp_recorded_event *event)
+{
+	const struct xp_chain *chain = &unwinding->chain;
+	const uint32_t object = xp_vec_last(&chain->links).frame.object;
+
+	xp_cuts_add(&unwinding->cuts, chain->cut, event, object, 1);
+	xp_objects_keep(&chain->machine->objects, unwinding->cuts.by_reason[chain->cut].object);
+}
+
+static void forget(struct xp_rewriter *rewriter)
+{
+	struct unwinding *unwinding = (struct unwinding *)rewriter;
+
+	xp_chain_forget(&unwinding->chain);
+	for (size_t reason = 0; reason < XP_CUT_COUNT; reason++)
+		xp_objects_keep(&rewriter->replay.machine->objects,
+				unwinding->cuts.by_reason[reason].object);
+}
+
 static void unwind(struct xp_rewriter *rewriter, const struct xp_resolved_record *original,
 		   struct xp_rewritten_sample *out)
 {
@@ -163,8 +182,7 @@ static void unwind(struct xp_rewriter *rewriter, const struct xp_resolved_record
 	/* The notice that unwinding fell behind covers those that were shortened. */
 	if (unwinding->chain.cut && unwinding->chain.cut != XP_CUT_SHORTENED &&
 	    event->attr.exclude_callchain_user)
-		xp_cuts_add(&unwinding->cuts, unwinding->chain.cut, event,
-			    xp_vec_last(&unwinding->chain.links).frame.object, 1);
+		count_cut(unwinding, event);
 	if (wait.state == XP_STATE_SLEEPING && wait.waker.kind && !xp_off_cpu_threshold_ns(event)) {
 		*xp_map_get(&unwinding->sleeps, tid) =
 			(struct sleep){ wait.end, unwinding->entries };
@@ -208,7 +226,7 @@ struct xp_error *xp_unwinding_create(struct xp_recording *recording, size_t back
 {
 	static const struct xp_rewriter_kind kind = { takes,  admit,  unwind,
 						      report, deinit, { .offline = true },
-						      false };
+						      false,  forget };
 	struct unwinding *unwinding = XP_NEW(struct unwinding);
 
 	unwinding->cuts.by_recorder = true;

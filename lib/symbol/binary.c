@@ -10,36 +10,59 @@
 struct xp_binary *xp_binary_create(struct xp_symbolizer *symbolizer,
 				   const struct xp_binary_identity *identity)
 {
-	struct xp_binary *binary = XP_NEW(struct xp_binary);
+	const size_t path_size = strlen(identity->path) + 1;
+	struct xp_binary *binary = xp_alloc(1, sizeof(*binary) + path_size);
 
 	binary->symbolizer = symbolizer;
 	binary->identity = *identity;
+	binary->identity.path = memcpy(binary->path, identity->path, path_size);
 	binary->loaded = identity->kind == XP_BINARY_ANONYMOUS;
 	pthread_mutex_init(&binary->lock, NULL);
 	pthread_mutex_init(&binary->supplied.lock, NULL);
 	return binary;
 }
 
+struct xp_answers *xp_binary_answers(struct xp_binary *binary)
+{
+	if (!binary->answers)
+		binary->answers = XP_NEW(struct xp_answers);
+	return binary->answers;
+}
+
+static void destroy_answers(struct xp_answers *answers)
+{
+	if (!answers)
+		return;
+	xp_map_deinit(&answers->sources[false]);
+	xp_map_deinit(&answers->sources[true]);
+	xp_map_deinit(&answers->frame_rules);
+	xp_strpool_deinit(&answers->texts);
+	free(answers);
+}
+
 void xp_binary_destroy(struct xp_binary *binary)
 {
+	xp_open_files_remove(&binary->symbolizer->open_files, binary);
 	xp_jit_follower_destroy(binary->follower);
 	xp_dumped_destroy(binary->dumped);
 	xp_typing_destroy(binary->typing);
 	xp_decoded_destroy(binary->decoded);
 	dwarf_cfi_end(binary->eh_frame);
-	xp_map_deinit(&binary->frame_rules);
 	xp_dwarf_destroy(binary->dwarf);
-	xp_kallsyms_deinit(&binary->cached_kallsyms);
+	if (binary->cached_kallsyms)
+		xp_kallsyms_deinit(binary->cached_kallsyms);
+	free(binary->cached_kallsyms);
 	xp_arena_deinit(&binary->arena);
 	xp_symbol_table_deinit(&binary->variables);
 	xp_symbol_table_deinit(&binary->stubs);
 	xp_symbol_table_deinit(&binary->functions);
-	xp_map_deinit(&binary->go_sources);
+	destroy_answers(binary->answers);
 	xp_go_table_destroy(binary->go);
 	xp_image_destroy(binary->debug);
 	xp_image_destroy(binary->image);
 	xp_error_destroy(binary->problem);
 	xp_error_destroy(binary->source_problem);
+	xp_error_destroy(binary->lost);
 	xp_address_ranges_deinit(&binary->supplied.ranges);
 	xp_map_deinit(&binary->supplied.given);
 	xp_keyset_deinit(&binary->supplied.distinct);
@@ -48,6 +71,17 @@ void xp_binary_destroy(struct xp_binary *binary)
 	pthread_mutex_destroy(&binary->supplied.lock);
 	pthread_mutex_destroy(&binary->lock);
 	free(binary);
+}
+
+void xp_binary_hold(struct xp_binary *binary)
+{
+	binary->holders++;
+}
+
+void xp_binary_release(struct xp_binary *binary)
+{
+	if (binary)
+		binary->holders--;
 }
 
 const struct xp_binary_identity *xp_binary_identity(const struct xp_binary *binary)
@@ -101,6 +135,11 @@ const struct xp_error *xp_binary_problem(struct xp_binary *binary)
 {
 	xp_binary_load(binary);
 	return binary->problem;
+}
+
+const struct xp_error *xp_binary_loss(const struct xp_binary *binary)
+{
+	return binary->lost;
 }
 
 static void add_supplied(struct xp_binary *binary, uint64_t start, uint64_t size, const char *name)
@@ -193,6 +232,20 @@ const struct xp_symbol *xp_binary_symbol(struct xp_binary *binary, uint64_t offs
 	return symbol || !binary->same_boot ? symbol : xp_kernel_loaded_symbol(binary, offset);
 }
 
+const char *xp_binary_show(struct xp_binary *binary, const char *name)
+{
+	XP_AUTO_FREE char *plain =
+		binary->symbolizer->options.no_demangle ? NULL : xp_demangle(name);
+
+	if (!plain)
+		return name;
+	pthread_mutex_lock(&binary->supplied.lock);
+	const char *shown = xp_arena_strdup(&binary->supplied.arena, plain);
+
+	pthread_mutex_unlock(&binary->supplied.lock);
+	return shown;
+}
+
 const char *xp_binary_symbol_name(const struct xp_binary *binary, const struct xp_symbol *symbol)
 {
 	if (!xp_may_be_mangled(symbol->linkage_name))
@@ -201,7 +254,7 @@ const char *xp_binary_symbol_name(const struct xp_binary *binary, const struct x
 	const char *shown = __atomic_load_n(cache, __ATOMIC_ACQUIRE);
 
 	if (!shown) {
-		shown = xp_symbolizer_show(binary->symbolizer, symbol->linkage_name);
+		shown = xp_binary_show((struct xp_binary *)binary, symbol->linkage_name);
 		__atomic_store_n(cache, shown, __ATOMIC_RELEASE);
 	}
 	return shown;
@@ -226,6 +279,17 @@ bool xp_binary_load_bias(struct xp_binary *binary, uint64_t mapping_start, uint6
 	return false;
 }
 
+void xp_binary_keep_names(struct xp_binary *binary, struct xp_symbol_table *table)
+{
+	const struct xp_symbolizer_options *options = &binary->symbolizer->options;
+
+	if (!binary->closable && !options->copy_names &&
+	    !(options->for_recorder && binary->image->view))
+		return;
+	XP_VEC_FOREACH(symbol, &table->symbols)
+		symbol->linkage_name = xp_arena_strdup(&binary->arena, symbol->linkage_name);
+}
+
 void xp_binary_load_variables(struct xp_binary *binary)
 {
 	struct xp_candidates candidates = { 0 };
@@ -234,6 +298,7 @@ void xp_binary_load_variables(struct xp_binary *binary)
 		XP_VEC_FOREACH(candidate, &candidates)
 			candidate->start += binary->shift;
 		xp_symbol_table_build(&binary->variables, &candidates);
+		xp_binary_keep_names(binary, &binary->variables);
 	}
 	binary->variables_loaded = true;
 }
@@ -244,7 +309,7 @@ const struct xp_symbol *xp_binary_variable(struct xp_binary *binary, uint64_t li
 	if (binary->kallsyms)
 		return xp_symbol_table_find(&binary->kallsyms->variables, link_address);
 	if (!binary->variables_loaded) {
-		pthread_mutex_lock(&binary->lock);
+		xp_binary_lock_open(binary);
 		xp_binary_load_variables(binary);
 		pthread_mutex_unlock(&binary->lock);
 	}

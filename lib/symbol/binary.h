@@ -9,12 +9,13 @@
 #include "elf_symbols.h"
 #include "go_table.h"
 #include "kallsyms.h"
+#include "open_files.h"
 #include "preload.h"
 #include "xperf/base/map.h"
 
 /* What tells binaries apart. Without a build-id, `build` has the device, inode and generation. */
 struct xp_binary_key {
-	const char *path;
+	uint64_t path_hash;
 	uint32_t kind, has_build_id;
 	uint64_t scope, instance, start;
 	uint64_t build[3];
@@ -28,11 +29,11 @@ struct xp_symbolizer {
 
 	struct xp_preloader preloader;
 	struct xp_debuginfod debuginfod;
+	struct xp_open_files open_files;
 
 	pthread_mutex_t lock;
 	struct xp_strpool strings;
 	XP_MAP(struct xp_binary_key, struct xp_binary *) binaries;
-	struct xp_arena shown_names;
 
 	/* The given file or else the running kernel's, read once for the kernel and all modules. */
 	pthread_mutex_t kallsyms_lock;
@@ -43,10 +44,18 @@ struct xp_symbolizer {
 	struct xp_kallsyms kallsyms;
 };
 
+/* What has been read from a binary's files, by offset. It outlasts their closing. */
+struct xp_answers {
+	XP_MAP(uint64_t, struct xp_source_frames) sources[2]; /* without lines, and with them */
+	XP_MAP(uint64_t, const struct xp_frame_rule *) frame_rules;
+	struct xp_strpool texts;
+};
+
 struct xp_binary {
 	struct xp_symbolizer *symbolizer;
 	struct xp_binary_identity identity;
 	_Atomic pid_t latest_pid;
+	_Atomic uint32_t holders;
 	_Atomic bool queued;
 	_Atomic uint64_t source_wanted; /* 1 + an offset whose DWARF is preloaded, or 0 */
 	_Atomic uint64_t symbol_wanted; /* likewise for its symbol */
@@ -55,7 +64,7 @@ struct xp_binary {
 	struct {
 		pthread_mutex_t lock;
 		_Atomic bool any;
-		struct xp_arena arena;
+		struct xp_arena arena; /* also has the demangled names */
 		XP_VEC(struct xp_symbol *) symbols;
 		struct xp_address_ranges ranges;
 		/* With a live symbolizer: the names given out since it last caught up, by offset.
@@ -71,10 +80,16 @@ struct xp_binary {
 	struct xp_error *problem;
 	struct xp_error *_Atomic source_problem; /* read without waiting for a load */
 
+	/* See open_files.h. */
+	bool stays_open, closable, had_dwarf;
+	uint16_t turns_left;
+	struct xp_error *_Atomic lost;
+
 	struct xp_image *image; /* NULL if not found, and for names from kallsyms */
 	struct xp_image *debug; /* a separate file with its symbols or DWARF, or NULL */
 	uint64_t member_start;	/* in its archive, or 0 */
 	struct xp_go_table *go; /* NULL unless it has Go code */
+	bool is_go;		/* also by a version whose table is not read */
 	uint64_t shift;		/* the kernel's offsets less its link addresses */
 
 	struct xp_symbol_table functions;
@@ -84,7 +99,7 @@ struct xp_binary {
 	/* The kernel's names where they are not in the tables above; these are not moved. */
 	const struct xp_kallsyms *kallsyms;
 	bool same_boot; /* so that modules and BPF programs lie where they did */
-	struct xp_kallsyms cached_kallsyms;
+	struct xp_kallsyms *cached_kallsyms;
 
 	/* Of generated code, or NULL. */
 	struct xp_jit_follower *follower;
@@ -94,15 +109,19 @@ struct xp_binary {
 	struct xp_dwarf *dwarf;
 	struct xp_decoded *decoded;
 	struct xp_typing *typing;
-	XP_MAP(uint64_t, struct xp_source_frames) go_sources; /* by offset */
+	struct xp_answers *answers;
+	bool lacks_dwarf, frames_opened;
 	Dwarf_CFI *eh_frame;
-	XP_MAP(uint64_t, const struct xp_frame_rule *) frame_rules; /* by offset */
+
+	char path[]; /* of the identity */
 };
 
 struct xp_binary *xp_binary_create(struct xp_symbolizer *symbolizer,
 				   const struct xp_binary_identity *identity);
 void xp_binary_destroy(struct xp_binary *binary);
 void xp_binary_load(struct xp_binary *binary);
+/* Under the lock. Made on first use, as most binaries are asked only for symbols. */
+struct xp_answers *xp_binary_answers(struct xp_binary *binary);
 
 /* Takes over the error. The first reason stands, except that any is better than "missing". */
 void xp_binary_refuse(struct xp_binary *binary, enum xp_binary_status status,
@@ -112,6 +131,10 @@ void xp_binary_accept(struct xp_binary *binary);
 
 /* Each kind's loader runs once, under the binary's lock. */
 void xp_load_file(struct xp_binary *binary);
+/* Finds the file of a closed binary again, under the lock. If it is false, the binary is lost. */
+bool xp_reopen_file(struct xp_binary *binary);
+/* Notes that a file of it is gone: `what` is "" for its own, or else ends in "of ". */
+void xp_binary_lose(struct xp_binary *binary, const char *what);
 void xp_load_vdso(struct xp_binary *binary);
 void xp_load_kernel(struct xp_binary *binary);
 /* In the code that was loaded into the kernel, for a binary with same_boot. */
@@ -125,6 +148,9 @@ void xp_binary_adopt(struct xp_binary *binary, struct xp_image *image);
 void xp_binary_collect(const struct xp_binary *binary, enum xp_symbol_class wanted,
 		       struct xp_candidates *candidates);
 
+/* Makes the table independent of the binary's files, where those may close or change. */
+void xp_binary_keep_names(struct xp_binary *binary, struct xp_symbol_table *table);
+
 /* Under the lock. */
 void xp_binary_load_variables(struct xp_binary *binary);
 
@@ -132,4 +158,4 @@ void xp_binary_load_variables(struct xp_binary *binary);
 bool xp_recorded_on_this_release(const struct xp_binary_identity *identity);
 
 /* The name itself, or a lasting demangled one. */
-const char *xp_symbolizer_show(struct xp_symbolizer *symbolizer, const char *name);
+const char *xp_binary_show(struct xp_binary *binary, const char *name);

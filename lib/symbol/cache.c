@@ -180,6 +180,22 @@ static struct xp_error *add_file(const struct addition *addition, const char *na
 			 strcmp(from, XP_PROC_KALLSYMS) ? ~(S_IWGRP | S_IWOTH) : S_IRWXU);
 }
 
+/* Under the binary's lock. */
+static struct xp_error *add_found(const struct addition *addition, const struct xp_image *own,
+				  const struct xp_found_files *files)
+{
+	XP_VEC_FOREACH(file, files) {
+		const bool is_own = !strcmp(file->path, own->path);
+		const bool is_shared = !xp_build_id_equal(&file->build_id, &addition->id);
+		const struct addition shared = { addition->cache, file->build_id, file->path,
+						 addition->replace };
+
+		XP_TRY(add_file(is_shared ? &shared : addition, is_own ? "elf" : "debug",
+				file->path, is_own && own->start ? own : NULL));
+	}
+	return NULL;
+}
+
 struct xp_error *xp_cache_add(const char *cache, struct xp_binary *binary, bool replace)
 {
 	XP_AUTO_FREE char *original = xp_recorded_path(binary);
@@ -199,15 +215,13 @@ struct xp_error *xp_cache_add(const char *cache, struct xp_binary *binary, bool 
 	if (binary->identity.kind == XP_BINARY_VDSO)
 		return add_file(&addition, "vdso", NULL, binary->image);
 	xp_binary_files(binary, &files);
-	XP_VEC_FOREACH(file, &files) {
-		const bool is_own = !strcmp(file->path, binary->image->path);
-		const bool is_shared = !xp_build_id_equal(&file->build_id, &addition.id);
-		const struct addition shared = { cache, file->build_id, file->path, replace };
+	xp_binary_lock_open(binary);
+	struct xp_error *error =
+		binary->lost ? xp_error_code(xp_error_new("%s", binary->lost->message), ENOENT)
+			     : add_found(&addition, binary->image, &files);
 
-		XP_TRY(add_file(is_shared ? &shared : &addition, is_own ? "elf" : "debug",
-				file->path, is_own && binary->image->start ? binary->image : NULL));
-	}
-	return NULL;
+	pthread_mutex_unlock(&binary->lock);
+	return error;
 }
 
 /* The directory, and those above it that this leaves empty. */

@@ -89,13 +89,24 @@ static struct xp_error *copy_from_kernel(struct xp_binary *binary, const struct 
 struct xp_error *xp_binary_check_unchanged(struct xp_binary *binary)
 {
 	xp_binary_load(binary);
+	xp_binary_lock_open(binary);
 	const struct xp_image *const images[] = { binary->image, binary->debug };
+	struct xp_error *error = NULL;
 
-	for (size_t i = 0; i < XP_ARRAY_SIZE(images); i++)
+	for (size_t i = 0; !error && i < XP_ARRAY_SIZE(images); i++)
 		if (images[i] && xp_image_was_overwritten(images[i]))
-			return xp_error_new("%s was overwritten after it was read",
-					    images[i]->path);
-	return NULL;
+			error = xp_error_new("%s was overwritten after it was read",
+					     images[i]->path);
+	pthread_mutex_unlock(&binary->lock);
+	return error;
+}
+
+static struct xp_error *why_absent(const struct xp_error *problem)
+{
+	struct xp_error *error =
+		xp_error_new("%s", problem ? problem->message : "the binary is not here");
+
+	return problem && problem->remedy ? xp_error_remedy(error, "%s", problem->remedy) : error;
 }
 
 struct xp_error *xp_binary_code(struct xp_binary *binary, const struct xp_symbol *function,
@@ -118,17 +129,14 @@ struct xp_error *xp_binary_code(struct xp_binary *binary, const struct xp_symbol
 
 	if (kind == XP_BINARY_KERNEL)
 		return copy_from_kernel(binary, function, out);
-	if (!binary->image) {
-		struct xp_error *error =
-			xp_error_new("%s", problem ? problem->message : "the binary is not here");
-
-		return problem && problem->remedy ? xp_error_remedy(error, "%s", problem->remedy)
-						  : error;
-	}
+	if (!binary->image)
+		return why_absent(problem);
 	const uint64_t address = xp_binary_address(binary, function->start);
 
-	pthread_mutex_lock(&binary->lock);
-	struct xp_error *error = copy_code(binary->image, address, function->size, out);
+	xp_binary_lock_open(binary);
+	struct xp_error *error = binary->image->elf
+					 ? copy_code(binary->image, address, function->size, out)
+					 : why_absent(binary->lost);
 
 	pthread_mutex_unlock(&binary->lock);
 	return error;
@@ -141,8 +149,10 @@ uint64_t xp_binary_built_ns(struct xp_binary *binary)
 	xp_binary_load(binary);
 	if (!binary->image || binary->image->memory)
 		return recorded;
+	pthread_mutex_lock(&binary->lock);
 	const uint64_t written = xp_timespec_ns(binary->image->status.st_mtim);
 
+	pthread_mutex_unlock(&binary->lock);
 	/* A copy may be younger than the recording. */
 	return recorded ? XP_MIN(recorded, written) : written;
 }

@@ -110,8 +110,6 @@ void xp_dwarf_destroy(struct xp_dwarf *dwarf)
 	}
 	xp_vec_deinit(&dwarf->units);
 	xp_address_ranges_deinit(&dwarf->unit_ranges);
-	xp_map_deinit(&dwarf->sources[false]);
-	xp_map_deinit(&dwarf->sources[true]);
 	dwarf_end(dwarf->dwarf);
 	dwarf_end(dwarf->shared);
 	xp_image_destroy(dwarf->shared_image);

@@ -31,9 +31,6 @@ struct xp_dwarf {
 	bool units_indexed;
 	XP_VEC(struct xp_unit) units;
 	struct xp_address_ranges unit_ranges;
-
-	/* The answers so far, by offset: without lines, and with them. */
-	XP_MAP(uint64_t, struct xp_source_frames) sources[2];
 };
 
 /* Of a loaded binary; opened on first use. */
@@ -45,7 +42,7 @@ struct xp_unit *xp_dwarf_unit(const struct xp_binary *binary, uint64_t address);
 /* Each unit in turn, likewise; NULL past the last. */
 struct xp_unit *xp_dwarf_unit_by_index(const struct xp_binary *binary, size_t index);
 /* Demangled; NULL if it has none. */
-const char *xp_scope_name(struct xp_symbolizer *symbolizer, struct xp_scope *scope);
+const char *xp_scope_name(struct xp_binary *binary, struct xp_scope *scope);
 /* The function there that is not inlined. */
 bool xp_unit_function(struct xp_unit *unit, uint64_t address, Dwarf_Die *out);
 /* Replaces the entry of a skeleton by that of its split unit. False if that must not be read. */

@@ -151,7 +151,7 @@ struct xp_code_place xp_binary_instruction(struct xp_binary *binary, uint64_t of
 	const uint64_t address = xp_binary_address(binary, offset);
 
 	xp_binary_load(binary);
-	pthread_mutex_lock(&binary->lock);
+	xp_binary_lock_open(binary);
 	if (!binary->decoded)
 		binary->decoded = start_decoding(binary);
 	const struct xp_function *function = function_at(binary, address);

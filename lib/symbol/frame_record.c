@@ -24,7 +24,7 @@ bool xp_binary_lacks_frame_record(struct xp_binary *binary, uint64_t offset)
 	if (rule->cfa.base != layout->sp)
 		return false;
 	/* Go counts from the stack pointer, yet makes a record in every frame that it has. */
-	if (binary->go || xp_image_has_go_sections(binary->image))
+	if (binary->is_go)
 		return rule->cfa.offset <= (int32_t)sizeof(uint64_t);
 	/* Where the record may lie anywhere in the frame, compilers need not count from it. */
 	return layout->record_ends_frame || !saved_on_stack(rule, layout->fp) ||

@@ -206,13 +206,20 @@ static const struct xp_frame_rule *make_rule(struct xp_binary *binary, uint64_t 
 
 static const struct xp_frame_rule *kept_rule(struct xp_binary *binary, uint64_t offset)
 {
-	if (!binary->frame_rules.count) {
+	struct xp_answers *answers = xp_binary_answers(binary);
+	const struct xp_frame_rule **known = xp_map_find(&answers->frame_rules, offset);
+
+	if (known)
+		return *known;
+	xp_binary_open(binary);
+	if (!binary->frames_opened) {
+		binary->frames_opened = true;
 		/* The tables are read for as long as samples come. */
 		xp_image_pin_frame_tables(binary->image);
 		if (!xp_image_was_overwritten(binary->image))
 			binary->eh_frame = dwarf_getcfi_elf(binary->image->elf);
 	}
-	return *xp_map_get_or_add(&binary->frame_rules, offset, make_rule(binary, offset));
+	return *xp_map_get_or_add(&answers->frame_rules, offset, make_rule(binary, offset));
 }
 
 const struct xp_frame_rule *xp_frame_rule_at(struct xp_binary *binary, uint64_t address)

@@ -185,18 +185,39 @@ struct xp_image *xp_image_from_memory(const char *name, void *bytes, size_t size
 	return read_headers(image) ? XP_TAKE(image) : NULL;
 }
 
+void xp_image_close(struct xp_image *image)
+{
+	elf_end(XP_TAKE(image->elf));
+	if (image->view)
+		munmap(XP_TAKE(image->view), image->view_size);
+	xp_close(&image->fd);
+	XP_VEC_FOREACH(section, &image->inflated)
+		free(section->contents);
+	xp_vec_deinit(&image->inflated);
+}
+
+void xp_image_reopen(struct xp_image *image, struct xp_image *same)
+{
+	free(image->path);
+	image->path = XP_TAKE(same->path);
+	image->elf = XP_TAKE(same->elf);
+	image->view = XP_TAKE(same->view);
+	image->view_size = same->view_size;
+	image->start = same->start;
+	image->status = same->status;
+	image->unmapped = same->unmapped;
+	image->has_made_up_sections = same->has_made_up_sections;
+	image->fd = same->fd;
+	same->fd = -1;
+	xp_image_destroy(same);
+}
+
 void xp_image_destroy(struct xp_image *image)
 {
 	if (!image)
 		return;
-	elf_end(image->elf);
-	if (image->view)
-		munmap(image->view, image->view_size);
-	xp_close(&image->fd);
+	xp_image_close(image);
 	xp_vec_deinit(&image->segments);
-	XP_VEC_FOREACH(section, &image->inflated)
-		free(section->contents);
-	xp_vec_deinit(&image->inflated);
 	free(image->memory);
 	free(image->path);
 	free(image);

@@ -22,7 +22,7 @@ struct xp_inflated {
 };
 
 struct xp_image {
-	Elf *elf;
+	Elf *elf; /* NULL while it is closed */
 	char *path;
 	int fd;		    /* or -1 */
 	struct stat status; /* of the file, when it was opened */
@@ -59,6 +59,10 @@ struct xp_image *xp_image_from_memory(const char *name, void *bytes, size_t size
 struct xp_image *xp_image_unpack(const char *name, struct xp_cursor packed);
 /* This process's, or that of 32-bit ones, which takes running a program. NULL if there is none. */
 struct xp_image *xp_image_of_vdso(bool compat);
+/* Frees all that libelf gave. The headers and segments stay, and any thread may still read them. */
+void xp_image_close(struct xp_image *image);
+/* Gives a closed image the open file of another one with the same contents, which is destroyed. */
+void xp_image_reopen(struct xp_image *image, struct xp_image *same);
 void xp_image_destroy(struct xp_image *image);
 void xp_image_release(struct xp_image **image);
 #define XP_AUTO_IMAGE XP_AUTO(xp_image_release)

@@ -64,15 +64,10 @@ static void convert_to_offsets(const struct xp_image *image, struct xp_candidate
 	candidates->count = kept;
 }
 
-void xp_binary_adopt(struct xp_binary *binary, struct xp_image *image)
+static void open_debug_file(struct xp_binary *binary)
 {
-	const enum xp_binary_kind kind = binary->identity.kind;
-	struct xp_candidates candidates = { 0 };
+	struct xp_image *image = binary->image;
 
-	xp_binary_accept(binary);
-	binary->image = image;
-	if (kind == XP_BINARY_FILE)
-		binary->go = xp_go_table_find(image);
 	if (!xp_image_section(image, ".symtab")) {
 		binary->debug = xp_find_debug_file(binary);
 		/* Some distributions leave the symbols, compressed, in a stripped binary. */
@@ -82,12 +77,25 @@ void xp_binary_adopt(struct xp_binary *binary, struct xp_image *image)
 				xp_section_bytes(xp_image_section(image, ".gnu_debugdata")));
 		if (binary->debug)
 			xp_image_drop_descriptor(binary->debug);
-		else
-			note_stripped(binary);
 	}
 	/* Only split DWARF needs it: libdw finds the binary's directory through the descriptor. */
 	if (!xp_image_section(image, ".debug_addr"))
 		xp_image_drop_descriptor(image);
+}
+
+void xp_binary_adopt(struct xp_binary *binary, struct xp_image *image)
+{
+	const enum xp_binary_kind kind = binary->identity.kind;
+	struct xp_candidates candidates = { 0 };
+
+	xp_binary_accept(binary);
+	binary->image = image;
+	if (kind == XP_BINARY_FILE)
+		binary->go = xp_go_table_find(image);
+	binary->is_go = binary->go || xp_image_has_go_sections(image);
+	open_debug_file(binary);
+	if (!has_all_symbols(binary))
+		note_stripped(binary);
 
 	xp_binary_collect(binary, XP_FUNCTIONS, &candidates);
 	if (kind == XP_BINARY_KERNEL || kind == XP_BINARY_MODULE) {
@@ -101,11 +109,7 @@ void xp_binary_adopt(struct xp_binary *binary, struct xp_image *image)
 		xp_go_collect_functions(binary->go, &candidates);
 	convert_to_offsets(image, &candidates);
 	xp_symbol_table_build(&binary->functions, &candidates);
-	if (binary->symbolizer->options.copy_names ||
-	    (binary->symbolizer->options.for_recorder && image->view))
-		XP_VEC_FOREACH(symbol, &binary->functions.symbols)
-			symbol->linkage_name =
-				xp_arena_strdup(&binary->arena, symbol->linkage_name);
+	xp_binary_keep_names(binary, &binary->functions);
 	xp_collect_plt(image, &binary->functions, &binary->arena, &candidates);
 	xp_symbol_table_build(&binary->stubs, &candidates);
 }
@@ -161,8 +165,19 @@ bool xp_was_replaced_by(const struct xp_binary_identity *identity, const struct 
 	return xp_build_id_equal(&present, id);
 }
 
-/* Adopts the file if it is the recorded one, and otherwise notes why not. */
-static XP_PRINTF(2) bool try_path(struct xp_binary *binary, const char *path_format, ...)
+/* The symbols of a closed binary are those of the file as it was first read. */
+static bool is_as_read(const struct xp_image *read, const struct xp_image *image)
+{
+	if (read->build_id.size)
+		return xp_build_id_equal(&read->build_id, &image->build_id);
+	return read->status.st_ino == image->status.st_ino &&
+	       read->status.st_size == image->status.st_size &&
+	       xp_timespec_ns(read->status.st_mtim) == xp_timespec_ns(image->status.st_mtim);
+}
+
+/* The file if it is the recorded one. Otherwise NULL, and the first search notes why. */
+static XP_PRINTF(2) struct xp_image *try_path(struct xp_binary *binary, const char *path_format,
+					      ...)
 {
 	XP_AUTO_FREE char *path = XP_FORMAT_ARGUMENTS(path_format);
 	XP_AUTO_IMAGE struct xp_image *image = NULL;
@@ -171,12 +186,15 @@ static XP_PRINTF(2) bool try_path(struct xp_binary *binary, const char *path_for
 		: binary->symbolizer->options.for_recorder ? xp_image_open_unmapped(path, &image)
 							   : xp_image_open(path, &image);
 
+	if (binary->image)
+		return xp_succeeded(error) && is_as_read(binary->image, image) ? XP_TAKE(image)
+									       : NULL;
 	if (error) {
 		error = xp_error_remedy(error, "%s",
 					error->code == EACCES ? "run as a user who may read it"
 							      : way_to_recorded_build(binary));
 		xp_binary_refuse(binary, XP_BINARY_MISSING, error);
-		return false;
+		return NULL;
 	}
 	const char *why = difference(binary, image);
 
@@ -184,11 +202,9 @@ static XP_PRINTF(2) bool try_path(struct xp_binary *binary, const char *path_for
 		error = xp_error_new("%s is not what was recorded: %s", path, why);
 		xp_binary_refuse(binary, XP_BINARY_CHANGED,
 				 xp_error_remedy(error, "%s", way_to_recorded_build(binary)));
-		return false;
+		return NULL;
 	}
-	xp_binary_adopt(binary, XP_TAKE(image));
-	xp_image_stop_reading(binary->image);
-	return true;
+	return XP_TAKE(image);
 }
 
 static bool names_file(const char *shown, const char *path)
@@ -199,61 +215,102 @@ static bool names_file(const char *shown, const char *path)
 }
 
 /* map_files needs privilege; a process's own user can still open the program itself. */
-static bool try_executable(struct xp_binary *binary, pid_t pid, const char *path)
+static struct xp_image *try_executable(struct xp_binary *binary, pid_t pid, const char *path)
 {
 	XP_AUTO_FREE char *link = xp_format("/proc/%d/exe", pid);
 	char target[PATH_MAX] = "";
 
-	return readlink(link, target, sizeof(target) - 1) > 0 && names_file(target, path) &&
-	       try_path(binary, "%s", link);
+	return readlink(link, target, sizeof(target) - 1) > 0 && names_file(target, path)
+		       ? try_path(binary, "%s", link)
+		       : NULL;
 }
 
-static bool try_mapping(struct xp_binary *binary, pid_t pid, const char *path)
+static struct xp_image *try_mapping(struct xp_binary *binary, pid_t pid, const char *path)
 {
 	XP_AUTO_MAPS struct xp_maps maps = { 0 };
+	struct xp_image *image = NULL;
 
 	if (!xp_succeeded(xp_maps_read((struct xp_task){ pid, pid }, &maps)))
-		return false;
+		return NULL;
 	XP_VEC_FOREACH(entry, &maps.entries) {
 		const char *shown = strchr(entry->name, '/');
 
-		if (shown && names_file(shown, path) &&
-		    try_path(binary, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, entry->start,
-			     entry->end))
-			return true;
+		if (!image && shown && names_file(shown, path))
+			image = try_path(binary, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid,
+					 entry->start, entry->end);
 	}
-	return false;
+	return image;
 }
 
 /* A process that still runs leads to a file in its mount namespace, or one since deleted. */
-static bool try_process(struct xp_binary *binary, pid_t pid, const char *path)
+static struct xp_image *try_process(struct xp_binary *binary, pid_t pid, const char *path)
 {
-	return pid > 0 && (try_path(binary, "/proc/%d/root%s", pid, path) ||
-			   try_executable(binary, pid, path) || try_mapping(binary, pid, path));
+	if (pid <= 0 || binary->symbolizer->options.symfs)
+		return NULL;
+	struct xp_image *image = try_path(binary, "/proc/%d/root%s", pid, path);
+
+	if (!image)
+		image = try_executable(binary, pid, path);
+	return image ?: try_mapping(binary, pid, path);
 }
 
-static void try_copies(struct xp_binary *binary)
+static struct xp_image *find_copy(struct xp_binary *binary)
 {
-	struct xp_image *image =
-		xp_find_by_build_id(binary->symbolizer, XP_EXECUTABLE, &binary->identity.build_id);
-
-	if (image)
-		xp_binary_adopt(binary, image);
+	return xp_find_by_build_id(binary->symbolizer, XP_EXECUTABLE, &binary->identity.build_id);
 }
 
-void xp_load_file(struct xp_binary *binary)
+static struct xp_image *find_file(struct xp_binary *binary)
 {
 	XP_AUTO_FREE char *path = xp_recorded_path(binary);
 	const pid_t first = binary->identity.pid, latest = binary->latest_pid;
 
 	binary->member_start = xp_member_split(path);
-	if (try_path(binary, "%s%s", xp_symbolizer_root(binary->symbolizer), path))
+	struct xp_image *image =
+		try_path(binary, "%s%s", xp_symbolizer_root(binary->symbolizer), path);
+
+	if (!image)
+		image = try_process(binary, latest, path);
+	if (!image && first != latest)
+		image = try_process(binary, first, path);
+	return image ?: find_copy(binary);
+}
+
+void xp_load_file(struct xp_binary *binary)
+{
+	struct xp_image *image = find_file(binary);
+
+	if (!image)
 		return;
-	if (!binary->symbolizer->options.symfs &&
-	    (try_process(binary, latest, path) ||
-	     (first != latest && try_process(binary, first, path))))
+	xp_open_files_add(&binary->symbolizer->open_files, binary, (uint64_t)image->status.st_size);
+	xp_binary_adopt(binary, image);
+	xp_image_stop_reading(image);
+}
+
+void xp_binary_lose(struct xp_binary *binary, const char *what)
+{
+	if (binary->lost)
 		return;
-	try_copies(binary);
+	binary->lost = xp_error_remedy(
+		xp_error_new("%s%s was deleted or replaced while it was in use, so some of its "
+			     "lines, inline frames, callers and variables are unknown",
+			     what, binary->identity.path),
+		"keep it in place until the command ends");
+}
+
+bool xp_reopen_file(struct xp_binary *binary)
+{
+	struct xp_image *image = find_file(binary);
+
+	if (!image) {
+		xp_binary_lose(binary, "");
+		return false;
+	}
+	xp_image_reopen(binary->image, image);
+	open_debug_file(binary);
+	xp_image_stop_reading(binary->image);
+	if (binary->status != XP_BINARY_STRIPPED && !has_all_symbols(binary))
+		xp_binary_lose(binary, "the debug file of ");
+	return true;
 }
 
 bool xp_recorded_on_this_release(const struct xp_binary_identity *identity)
@@ -284,5 +341,9 @@ void xp_load_vdso(struct xp_binary *binary)
 		xp_binary_refuse(binary, XP_BINARY_MISSING,
 				 xp_error_new("the recorded vdso cannot be read: this system has "
 					      "none, or runs no 32-bit programs"));
-	try_copies(binary);
+
+	struct xp_image *copy = find_copy(binary);
+
+	if (copy)
+		xp_binary_adopt(binary, copy);
 }

@@ -178,9 +178,10 @@ static bool try_cached_kallsyms(struct xp_binary *binary)
 		xp_format("%s/[kernel.kallsyms]/%s/kallsyms", symbolizer->perf_cache,
 			  xp_build_id_format(&recorded->build_id).text);
 
+	binary->cached_kallsyms = XP_NEW(struct xp_kallsyms);
 	if (!xp_succeeded(xp_kallsyms_read(path, false, &symbolizer->preloader.stopping,
-					   &binary->cached_kallsyms)) ||
-	    !use_kallsyms(binary, &binary->cached_kallsyms, false))
+					   binary->cached_kallsyms)) ||
+	    !use_kallsyms(binary, binary->cached_kallsyms, false))
 		return false;
 	binary->same_boot = xp_build_id_equal(&recorded->build_id, &running) &&
 			    xp_recorded_since_boot(recorded);

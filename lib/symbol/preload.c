@@ -44,6 +44,7 @@ static void *work(void *context)
 			xp_binary_functions(binary, binary->source_wanted - 1);
 		if (binary->symbol_wanted)
 			xp_binary_symbol(binary, binary->symbol_wanted - 1);
+		xp_binary_release(binary);
 		pthread_mutex_lock(&preloader->lock);
 		preloader->idle++;
 	}
@@ -55,7 +56,10 @@ static void enqueue(struct xp_binary *binary)
 {
 	struct xp_preloader *preloader = &binary->symbolizer->preloader;
 
+	xp_binary_hold(binary);
 	pthread_mutex_lock(&preloader->lock);
+	if (preloader->next == preloader->queue.count)
+		preloader->next = preloader->queue.count = 0;
 	xp_vec_push(&preloader->queue, binary);
 	/* If no thread can start, the first lookup loads the binary. */
 	if (preloader->queue.count - preloader->next > preloader->idle &&

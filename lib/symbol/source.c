@@ -161,7 +161,7 @@ static const char *string_of(Dwarf_Die *die, unsigned int name)
 	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
-const char *xp_scope_name(struct xp_symbolizer *symbolizer, struct xp_scope *scope)
+const char *xp_scope_name(struct xp_binary *binary, struct xp_scope *scope)
 {
 	static const unsigned int sources[] = { DW_AT_linkage_name, DW_AT_MIPS_linkage_name,
 						DW_AT_name };
@@ -170,7 +170,7 @@ const char *xp_scope_name(struct xp_symbolizer *symbolizer, struct xp_scope *sco
 		const char *name = string_of(&scope->die, sources[i]);
 
 		if (name)
-			scope->name = xp_symbolizer_show(symbolizer, name);
+			scope->name = xp_binary_show(binary, xp_binary_keep(binary, name));
 	}
 	return scope->name;
 }
@@ -271,26 +271,43 @@ static struct xp_source_frames read_source(struct xp_binary *binary, uint64_t of
 		frame->line = number;
 	}
 	for (uint32_t at = innermost; at != XP_NOT_FOUND; at = scopes[at].parent) {
-		frame->function = xp_scope_name(binary->symbolizer, &scopes[at]);
+		frame->function = xp_scope_name(binary, &scopes[at]);
 		frame++;
 		if (with_lines && scopes[at].parent != XP_NOT_FOUND)
 			locate_call(unit, &scopes[at].die, frame);
 	}
+	for (size_t i = 0; i < count; i++)
+		frames[i].file = xp_binary_keep(binary, frames[i].file);
 	return (struct xp_source_frames){ frames, count };
 }
 
-static struct xp_dwarf *lock_dwarf(struct xp_binary *binary)
+static void lock_loaded(struct xp_binary *binary)
 {
 	/* kallsyms is slow to read, and has no lines. */
 	if (binary->identity.kind != XP_BINARY_KERNEL || binary->symbolizer->options.vmlinux)
 		xp_binary_load(binary);
 	pthread_mutex_lock(&binary->lock);
-	return xp_binary_dwarf(binary);
+}
+
+static struct xp_dwarf *open_dwarf(struct xp_binary *binary)
+{
+	xp_binary_open(binary);
+	struct xp_dwarf *dwarf = xp_binary_dwarf(binary);
+
+	if (binary->had_dwarf && !dwarf->dwarf)
+		xp_binary_lose(binary, "the debug file of ");
+	return dwarf;
+}
+
+static struct xp_dwarf *lock_dwarf(struct xp_binary *binary)
+{
+	lock_loaded(binary);
+	return open_dwarf(binary);
 }
 
 const struct xp_error *xp_binary_source_problem(struct xp_binary *binary)
 {
-	return binary->source_problem;
+	return xp_binary_loss(binary) ?: binary->source_problem;
 }
 
 void xp_binary_files(struct xp_binary *binary, struct xp_found_files *files)
@@ -301,42 +318,41 @@ void xp_binary_files(struct xp_binary *binary, struct xp_found_files *files)
 
 	for (size_t i = 0; i < XP_ARRAY_SIZE(images); i++) {
 		if (images[i] && !images[i]->memory && images[i]->build_id.size)
-			xp_vec_push(files, { images[i]->path, images[i]->build_id,
-					     i || binary->identity.kind >= XP_BINARY_KERNEL });
+			xp_vec_push(files,
+				    { xp_binary_keep(binary, images[i]->path), images[i]->build_id,
+				      i || binary->identity.kind >= XP_BINARY_KERNEL });
 	}
 	pthread_mutex_unlock(&binary->lock);
 }
 
-/* Go's own table comes first: it needs no inflating, and is the same in a stripped file. */
-static struct xp_source_frames go_source(struct xp_binary *binary, uint64_t offset)
+static struct xp_source_frames find_source(struct xp_binary *binary, uint64_t offset,
+					   bool with_lines)
 {
+	struct xp_source_frames source = { 0 };
 	uint64_t address;
 
-	if (binary->identity.kind != XP_BINARY_FILE)
-		return (struct xp_source_frames){ 0 };
-	xp_binary_load(binary);
-	if (!binary->go || !xp_image_code_address(binary->image, offset, &address))
-		return (struct xp_source_frames){ 0 };
-	pthread_mutex_lock(&binary->lock);
-	const struct xp_source_frames source = *xp_map_get_or_add(
-		&binary->go_sources, offset, xp_go_source(binary->go, address, &binary->arena));
-
-	pthread_mutex_unlock(&binary->lock);
-	return source;
+	/* Go's own table comes first: it needs no inflating, and is the same in a stripped file. */
+	if (binary->go && xp_image_code_address(binary->image, offset, &address)) {
+		xp_binary_open(binary);
+		source = xp_go_source(binary->go, address, &binary->arena);
+	}
+	return source.count || !open_dwarf(binary)->dwarf ? source
+							  : read_source(binary, offset, with_lines);
 }
 
 static struct xp_source_frames kept_source(struct xp_binary *binary, uint64_t offset,
 					   bool with_lines)
 {
-	struct xp_source_frames source = go_source(binary, offset);
+	struct xp_source_frames source = { 0 };
 
-	if (source.count)
-		return source;
-	struct xp_dwarf *dwarf = lock_dwarf(binary);
+	lock_loaded(binary);
+	if (binary->go || !binary->lacks_dwarf) {
+		struct xp_answers *answers = xp_binary_answers(binary);
 
-	if (dwarf->dwarf)
-		source = *xp_map_get_or_add(&dwarf->sources[with_lines], offset,
-					    read_source(binary, offset, with_lines));
+		source = *xp_map_get_or_add(&answers->sources[with_lines], offset,
+					    find_source(binary, offset, with_lines));
+		binary->lacks_dwarf |= binary->dwarf && !binary->dwarf->dwarf && !binary->had_dwarf;
+	}
 	pthread_mutex_unlock(&binary->lock);
 	return source;
 }
@@ -358,7 +374,8 @@ const char *xp_binary_source_directory(struct xp_binary *binary, uint64_t offset
 	struct xp_dwarf *dwarf = lock_dwarf(binary);
 	uint64_t address;
 	struct xp_unit *unit = dwarf->dwarf ? find_unit(binary, offset, &address) : NULL;
-	const char *directory = unit ? string_of(&unit->die, DW_AT_comp_dir) : NULL;
+	const char *directory =
+		unit ? xp_binary_keep(binary, string_of(&unit->die, DW_AT_comp_dir)) : NULL;
 
 	pthread_mutex_unlock(&binary->lock);
 	return directory;

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-#include "demangle.h"
 #include "xperf/base/text.h"
 #include "xperf/symbol/cache.h"
 
@@ -49,6 +48,7 @@ struct xp_error *xp_symbolizer_create(const struct xp_symbolizer_options *option
 	symbolizer->perf_cache = xp_cache_directory();
 	pthread_mutex_init(&symbolizer->lock, NULL);
 	pthread_mutex_init(&symbolizer->kallsyms_lock, NULL);
+	xp_open_files_init(&symbolizer->open_files);
 	xp_preloader_init(&symbolizer->preloader);
 	pthread_mutex_init(&symbolizer->debuginfod.lock, NULL);
 
@@ -69,9 +69,9 @@ void xp_symbolizer_destroy(struct xp_symbolizer *symbolizer)
 	XP_VEC_FOREACH(binary, &symbolizer->binaries)
 		xp_binary_destroy(*binary);
 	xp_map_deinit(&symbolizer->binaries);
+	xp_open_files_deinit(&symbolizer->open_files);
 	xp_debuginfod_deinit(&symbolizer->debuginfod);
 	xp_strpool_deinit(&symbolizer->strings);
-	xp_arena_deinit(&symbolizer->shown_names);
 	xp_kallsyms_deinit(&symbolizer->kallsyms);
 	xp_error_destroy(symbolizer->kallsyms_error);
 	pthread_mutex_destroy(&symbolizer->kallsyms_lock);
@@ -83,7 +83,7 @@ void xp_symbolizer_destroy(struct xp_symbolizer *symbolizer)
 static struct xp_binary_key key_of(const struct xp_binary_identity *identity)
 {
 	const enum xp_binary_kind kind = identity->kind;
-	struct xp_binary_key key = { identity->path, kind,
+	struct xp_binary_key key = { xp_hash_text(identity->path), kind,
 				     .has_build_id = identity->build_id.size != 0,
 				     .scope = identity->scope };
 
@@ -110,29 +110,42 @@ struct xp_binary *xp_symbolizer_binary(struct xp_symbolizer *symbolizer,
 				       const struct xp_binary_identity *identity)
 {
 	struct xp_binary_identity kept = *identity;
+	struct xp_binary *binary;
 
 	pthread_mutex_lock(&symbolizer->lock);
-	kept.path = xp_strpool_copy(&symbolizer->strings, identity->path ? identity->path : "");
+	kept.path = identity->path ?: "";
 	kept.reference = keep(symbolizer, identity->reference);
 	kept.release = keep(symbolizer, identity->release);
-	struct xp_binary *binary = *xp_map_get_or_add(&symbolizer->binaries, key_of(&kept),
-						      xp_binary_create(symbolizer, &kept));
-
+	/* Of two paths with one hash, the later takes the next. */
+	for (struct xp_binary_key key = key_of(&kept);; key.path_hash++) {
+		binary = *xp_map_get_or_add(&symbolizer->binaries, key,
+					    xp_binary_create(symbolizer, &kept));
+		if (!strcmp(binary->path, kept.path))
+			break;
+	}
+	xp_binary_hold(binary);
 	pthread_mutex_unlock(&symbolizer->lock);
 	if (identity->pid > 0)
 		binary->latest_pid = identity->pid;
 	return binary;
 }
 
-const char *xp_symbolizer_show(struct xp_symbolizer *symbolizer, const char *name)
+void xp_symbolizer_forget(struct xp_symbolizer *symbolizer)
 {
-	XP_AUTO_FREE char *plain = symbolizer->options.no_demangle ? NULL : xp_demangle(name);
+	XP_AUTO_VEC XP_VEC(struct xp_binary *) unheld = { 0 };
 
-	if (!plain)
-		return name;
 	pthread_mutex_lock(&symbolizer->lock);
-	const char *shown = xp_arena_strdup(&symbolizer->shown_names, plain);
+	XP_MAP_FOREACH_REVERSE(binary, &symbolizer->binaries) {
+		const enum xp_binary_kind kind = (*binary)->identity.kind;
 
+		/* These are few, and slow to load. */
+		if ((*binary)->holders || kind == XP_BINARY_KERNEL || kind == XP_BINARY_MODULE ||
+		    kind == XP_BINARY_VDSO)
+			continue;
+		xp_vec_push(&unheld, *binary);
+		xp_map_remove(&symbolizer->binaries, binary);
+	}
 	pthread_mutex_unlock(&symbolizer->lock);
-	return shown;
+	XP_VEC_FOREACH(binary, &unheld)
+		xp_binary_destroy(*binary);
 }

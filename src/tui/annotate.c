@@ -19,6 +19,7 @@ struct viewer {
 	/* Only where it was opened from a row. */
 	struct xp_browser *browser;
 	struct xp_sampled_functions functions; /* of the browser's present rows */
+	char *object; /* the name of the function's, which a live profile may forget */
 };
 
 bool xp_annotate_open_screen(struct xp_notices *notices)
@@ -39,6 +40,7 @@ static void viewer_deinit(struct viewer *viewer)
 	xp_sampled_functions_deinit(&viewer->functions);
 	xp_source_files_deinit(&viewer->files);
 	free(viewer->title);
+	free(viewer->object);
 }
 
 /* The rank wraps around. */
@@ -123,7 +125,7 @@ static void refresh(struct viewer *viewer, const struct xp_browser_feed *live)
 	if (!function) {
 		xp_vec_push(&viewer->functions, { .event = viewer->browser->view.event,
 						  .name = before.name,
-						  .object = before.object,
+						  .object = viewer->object,
 						  .binary = before.binary,
 						  .symbol = before.symbol });
 		function = &xp_vec_last(&viewer->functions);
@@ -287,9 +289,13 @@ void xp_browser_annotate(struct xp_browser *browser)
 		xp_browser_remake_rows(browser);
 	const struct xp_sampled_function *function = find_function(&viewer, symbol);
 
-	if (function)
-		view(&viewer, function);
-	else
+	if (!function) {
 		xp_browser_say(browser, "%s has no samples of its own",
 			       xp_binary_symbol_name(binary, symbol));
+		return;
+	}
+	viewer.object = xp_strdup(function->object);
+	xp_binary_hold(binary);
+	view(&viewer, function);
+	xp_binary_release(binary);
 }

@@ -15,7 +15,8 @@ struct xp_aged_sums {
 
 /*
  * Of the sums that the last call left, `kept` (0 to 1) stays; what came since stays whole. Buckets
- * that have faded go. Now and then, so do this machine's threads that have ended, and mappings that
- * others have replaced. For samples without weights or data addresses.
+ * that have faded go. Now and then, so do this machine's threads that have ended, mappings that
+ * others have replaced, and the objects that neither a mapping nor a bucket has.
+ * For samples without weights or data addresses.
  */
 void xp_profile_age(struct xp_profile *profile, double kept);

@@ -40,6 +40,8 @@ struct xp_chain_digest {
 
 void xp_chain_init(struct xp_chain *chain, struct xp_machine *machine, size_t max_depth);
 void xp_chain_deinit(struct xp_chain *chain);
+/* After the machine has forgotten objects. */
+void xp_chain_forget(struct xp_chain *chain);
 
 /* Where the user part of an event's chains comes from. */
 enum xp_chain_source {

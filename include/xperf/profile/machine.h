@@ -42,6 +42,13 @@ struct xp_losses {
 	uint64_t unknown_ids; /* samples of no event */
 };
 
+/* The last time that a machine forgot objects: see forgetting.h. */
+struct xp_forgetting {
+	uint64_t time;
+	uint64_t newest_time; /* the machine's, then */
+	size_t kept;
+};
+
 struct xp_machine {
 	struct xp_threads threads;
 	struct xp_objects objects;
@@ -50,6 +57,7 @@ struct xp_machine {
 	struct xp_strpool cgroup_paths;
 	XP_MAP(uint64_t, uint32_t) cgroups; /* the path of each id */
 	uint64_t newest_time;		    /* of the records applied */
+	struct xp_forgetting forgetting;
 	struct xp_losses losses;
 	struct xp_notices notices;
 	/* What will be asked of binaries, so that each can start loading when it is first hit. */
@@ -72,12 +80,7 @@ void xp_machine_destroy(struct xp_machine *machine);
 bool xp_machine_takes(uint32_t record_type);
 void xp_machine_apply(struct xp_machine *machine, const struct xp_record *record, uint64_t time);
 
-/*
- * Keeps the machine of a live stream small, by compacting its threads now and then. Call it after a
- * round marker: within a round, the next ring's samples still ask about the past.
- */
-void xp_machine_drop_ended(struct xp_machine *machine);
-/* For a caller that keeps indices of threads: xp_compaction_begin() for the whole machine. */
+/* xp_compaction_begin() for the whole machine. */
 void xp_machine_begin_compaction(struct xp_machine *machine, struct xp_compaction *compaction,
 				 uint64_t now, uint64_t reached);
 

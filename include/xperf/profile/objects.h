@@ -45,6 +45,9 @@ struct xp_object {
 	bool replaced;	     /* another file was mapped from its path later */
 	bool id_is_listed;   /* its build-id is not its mapping's, but that listed for its path */
 	bool is_generated;   /* by a runtime, which may compile one function many times */
+	bool kept;	     /* from the next sweep */
+	bool forgotten;	     /* its number is free */
+	uint64_t last_mapped;
 	struct xp_binary_identity identity;
 	struct xp_binary *binary; /* see xp_objects_binary() */
 	size_t messages_supplied; /* how many of the stored ones its binary has had */
@@ -71,7 +74,10 @@ struct xp_objects {
 	const struct xp_recording *recording;
 	struct xp_symbolizer *symbolizer;
 	XP_VEC(struct xp_object) all;
+	XP_VEC(uint32_t) free;	/* the numbers of forgotten ones */
+	uint64_t added;		/* how many there have been */
 	struct xp_strpool keys; /* one per mapped object */
+	XP_VEC(uint32_t) by_key;
 	struct xp_strpool names;
 	/* The recording's list of build-ids, by path. */
 	struct xp_strpool listed_paths;
@@ -89,6 +95,20 @@ struct xp_objects {
 void xp_objects_init(struct xp_objects *objects, const struct xp_recording *recording,
 		     struct xp_symbolizer *symbolizer);
 void xp_objects_deinit(struct xp_objects *objects);
+
+/* For a long run: see forgetting.h. */
+static inline void xp_objects_keep(struct xp_objects *objects, uint32_t object)
+{
+	objects->all.items[object].kept = true;
+}
+
+static inline bool xp_object_is_forgotten(const struct xp_objects *objects, uint64_t object)
+{
+	return objects->all.items[object].forgotten;
+}
+
+/* Forgets the objects that were not kept since the last time, and releases their binaries. */
+void xp_objects_sweep(struct xp_objects *objects);
 
 enum xp_binary_kind xp_user_mmap_kind(const struct xp_mmap_record *mmap);
 /* Each finds or adds the object, and gives the mapping of it without its time. */

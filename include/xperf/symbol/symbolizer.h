@@ -8,7 +8,8 @@
  *	JIT		the address
  *	anonymous	whatever its supplied symbols use
  *
- * Any thread may call anything here. Binaries, symbols and strings last as long as the symbolizer.
+ * Any thread may call anything here. Symbols and strings last as long as their binary, and
+ * that as long as the symbolizer, unless all its holders release it. Only so many files are open.
  */
 #pragma once
 
@@ -85,9 +86,15 @@ bool xp_was_replaced_by(const struct xp_binary_identity *identity, const struct 
 /* Whether the running kernel may be the one that was recorded. */
 bool xp_recorded_since_boot(const struct xp_binary_identity *recorded);
 
-/* Does no I/O. The same binary gives the same object, whichever process mapped it. */
+/* Does no I/O. The same binary gives the same object, whichever process mapped it. Holds it. */
 struct xp_binary *xp_symbolizer_binary(struct xp_symbolizer *symbolizer,
 				       const struct xp_binary_identity *identity);
+/* For a long run. Releasing takes NULL too. */
+void xp_binary_hold(struct xp_binary *binary);
+void xp_binary_release(struct xp_binary *binary);
+/* Destroys the binaries that nobody holds, except the kernel's. */
+void xp_symbolizer_forget(struct xp_symbolizer *symbolizer);
+
 /* As first given. */
 const struct xp_binary_identity *xp_binary_identity(const struct xp_binary *binary);
 
@@ -137,6 +144,8 @@ enum xp_binary_status {
 /* Why offsets go unnamed. Both load the binary. The problem, with its remedy, is NULL if NAMED. */
 enum xp_binary_status xp_binary_status(struct xp_binary *binary);
 const struct xp_error *xp_binary_problem(struct xp_binary *binary);
+/* NULL, unless its file was closed and could not be found again: then it has only its symbols. */
+const struct xp_error *xp_binary_loss(const struct xp_binary *binary);
 
 /*
  * Variables go by link address, since .bss has no file offset: address in the process - bias. The

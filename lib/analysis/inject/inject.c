@@ -13,11 +13,16 @@ struct copier {
 	size_t considered;	 /* how many of those, or of all objects */
 	struct xp_strpool paths; /* of the recording's binaries */
 	size_t paths_read;
+	/* The objects of each path, from the latest back. */
+	XP_MAP(const char *, uint32_t) latest;
+	XP_VEC(uint32_t) earlier;
 };
 
 static void copier_deinit(struct copier *copier)
 {
 	xp_strpool_deinit(&copier->paths);
+	xp_map_deinit(&copier->latest);
+	xp_vec_deinit(&copier->earlier);
 	xp_keyset_deinit(&copier->hit);
 	xp_chain_deinit(&copier->chain);
 	xp_replay_deinit(&copier->replay);
@@ -26,14 +31,20 @@ static void copier_deinit(struct copier *copier)
 }
 
 /* A reader gives a listed id to every mapping of the path that has none of its own. */
-static bool is_only_build(struct xp_objects *objects, uint32_t index, const struct xp_build_id *id)
+static bool is_only_build(struct copier *copier, const struct xp_object *own,
+			  const struct xp_build_id *id)
 {
-	for (uint32_t i = XP_OBJECT_FIRST_MAPPED; i < objects->all.count; i++) {
-		const struct xp_object *own = &objects->all.items[index],
-				       *other = &objects->all.items[i];
+	struct xp_objects *objects = &copier->replay.machine->objects;
 
-		if (other->name_index != own->name_index ||
-		    strcmp(other->identity.path, own->identity.path) != 0)
+	for (uint32_t i = (uint32_t)copier->earlier.count; i < objects->all.count; i++) {
+		uint32_t *latest = xp_map_get(&copier->latest, objects->all.items[i].identity.path);
+
+		xp_vec_push(&copier->earlier, *latest);
+		*latest = i;
+	}
+	for (uint32_t i = *xp_map_get(&copier->latest, own->identity.path);
+	     i >= XP_OBJECT_FIRST_MAPPED; i = copier->earlier.items[i]) {
+		if (objects->all.items[i].name_index != own->name_index)
 			continue;
 
 		const struct xp_build_id theirs = xp_object_build_id(objects, i, NULL);
@@ -64,7 +75,7 @@ static void list_object(struct copier *copier, uint32_t index)
 	if (!id.size)
 		return;
 	xp_vec_push(copier->chosen, object->binary);
-	if (!is_listed(copier, object->identity.path) && is_only_build(objects, index, &id))
+	if (!is_listed(copier, object->identity.path) && is_only_build(copier, object, &id))
 		xp_recording_add_binary(copier->recording, object->identity.path,
 					object->level == 'k' ? PERF_RECORD_MISC_KERNEL
 							     : PERF_RECORD_MISC_USER,

@@ -55,7 +55,7 @@ static bool is_named(struct xp_probed *probed, struct xp_scope *scope, const cha
 		return own && !strcmp(own, name);
 	/* Demangling takes long, and a qualified name holds the bare one. */
 	return !strcmp(linked, name) || !strcmp(own, name) ||
-	       (strstr(name, own) && !strcmp(xp_scope_name(probed->symbolizer, scope), name));
+	       (strstr(name, own) && !strcmp(xp_scope_name(probed->binary, scope), name));
 }
 
 /* `aliases` are the functions that symbols of that name stand for, as malloc for __libc_malloc. */

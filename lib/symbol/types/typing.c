@@ -4,7 +4,7 @@ enum {
 	MOST_INSTRUCTIONS = 1 << 17
 };
 
-void xp_typing_destroy(struct xp_typing *typing)
+void xp_typing_close(struct xp_typing *typing)
 {
 	if (!typing)
 		return;
@@ -22,15 +22,23 @@ void xp_typing_destroy(struct xp_typing *typing)
 		xp_vec_deinit(&scopes->prefixes);
 	}
 	xp_map_deinit(&typing->name_scopes);
-	xp_map_deinit(&typing->by_digest);
 	xp_map_deinit(&typing->types);
+	*typing = (struct xp_typing){ .names = typing->names, .by_digest = typing->by_digest };
+}
+
+void xp_typing_destroy(struct xp_typing *typing)
+{
+	if (!typing)
+		return;
+	xp_typing_close(typing);
+	xp_map_deinit(&typing->by_digest);
 	xp_strpool_deinit(&typing->names);
 	free(typing);
 }
 
 struct xp_typing *xp_binary_typing(struct xp_binary *binary)
 {
-	if (binary->typing)
+	if (binary->typing && binary->typing->binary)
 		return binary->typing;
 	const struct xp_dwarf *dwarf = xp_binary_dwarf(binary);
 	struct xp_image *const images[] = { binary->image, binary->debug, dwarf->image };
@@ -42,7 +50,8 @@ struct xp_typing *xp_binary_typing(struct xp_binary *binary)
 	for (size_t i = 0; i < XP_ARRAY_SIZE(images); i++)
 		if (images[i])
 			xp_image_inflate_locations(images[i]);
-	binary->typing = XP_NEW(struct xp_typing);
+	if (!binary->typing)
+		binary->typing = XP_NEW(struct xp_typing);
 	binary->typing->binary = binary;
 	binary->typing->image = image;
 	binary->typing->unindexed = dwarf->dwarf;
@@ -53,7 +62,7 @@ struct xp_typing *xp_binary_typing(struct xp_binary *binary)
 static struct xp_typing *lock_typing(struct xp_binary *binary)
 {
 	xp_binary_load(binary);
-	pthread_mutex_lock(&binary->lock);
+	xp_binary_lock_open(binary);
 	return xp_binary_typing(binary);
 }
 

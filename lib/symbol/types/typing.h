@@ -86,7 +86,7 @@ struct xp_operand_type {
 };
 
 struct xp_typing {
-	struct xp_binary *binary;
+	struct xp_binary *binary; /* NULL while that is closed */
 	const struct xp_image *image;
 	struct xp_strpool names;
 	XP_MAP(const void *, const struct xp_data_type *) types; /* by entry */
@@ -111,6 +111,8 @@ struct xp_typing {
 
 /* Of a loaded binary. NULL if it has no types. */
 struct xp_typing *xp_binary_typing(struct xp_binary *binary);
+/* Forgets all that points into the binary's files. The types that were handed out stay. */
+void xp_typing_close(struct xp_typing *typing);
 void xp_typing_destroy(struct xp_typing *typing);
 
 /* convert.c */

@@ -1,0 +1,120 @@
+"""Very many binaries: how time and memory grow with their number, and over a long run."""
+
+import contextlib
+import re
+import signal
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+from harness import BUILD, XPERF, expect, measure, medians, run, study
+from rows.cgroups import make_parent
+
+MANY = BUILD / "workloads/many_binaries"
+BUILD_TEMPLATE = Path(__file__).parents[2] / "workloads/numbered/build"
+MIB = 1024
+MOST_GROWTH_IN_TIME = 12
+MOST_GROWTH_IN_MEMORY = 0.1
+
+
+@contextlib.contextmanager
+def scratch_directory():
+    with tempfile.TemporaryDirectory(prefix="xperf-bench-") as directory, contextlib.chdir(directory):
+        Path("binaries").mkdir()
+        yield Path(directory) / "binaries"
+
+
+def loading(libraries: Path, count: int, steps: int) -> list:
+    return ["--", MANY, "load", libraries, count, steps]
+
+
+def libraries_named(*arguments: str) -> int:
+    return len(set(re.findall(r"work_\d{8}", run(XPERF, *arguments).stdout)))
+
+
+@study
+def many_binaries(small: bool) -> tuple[str, bool]:
+    unwound, reported, runs = (200, 200, 1) if small else (70_000, 100_000, 3)
+    lines = ["| Command | Binaries | Time | With ten times as many | Growth | Peak memory |", "|---" + "|--:" * 5 + "|"]
+    met = True
+
+    def add_line(title: str, count: int, command, most_mib: int, runs: int = runs) -> None:
+        nonlocal met
+        few, many = (medians([measure(command(size)) for _ in range(runs)]) for size in (count // 10, count))
+        growth = many.wall_seconds / few.wall_seconds
+        met &= growth <= MOST_GROWTH_IN_TIME and many.peak_kib < most_mib * MIB
+        lines.append(f"| {title} | {count // 10:,} | {few.wall_seconds:.2f} s | {many.wall_seconds:.2f} s | "
+                     f"{growth:.1f}x | {few.peak_kib / MIB:.0f} MB, {many.peak_kib / MIB:.0f} MB |")
+
+    with scratch_directory() as libraries:
+        run(BUILD_TEMPLATE, "template", "-shared", "-fPIC")
+        run(MANY, "make", "template", libraries, reported)
+        # Each library has several samples, so that nearly all must be read.
+        record = [XPERF, "record", "-e", "cpu-clock:u", "-F", "10000"]
+        steps = 1_000_000
+        add_line("`record --call-graph unwind`", unwound, lambda size: [
+            *record, "--call-graph", "unwind", "-o", f"unwound{size}", *loading(libraries, size, steps)], 300, 1)
+        stacks = run(XPERF, "report", "-i", f"unwound{unwound}", "--folded").stdout
+        whole = len(set(re.findall(r";main;.*enter;(work_\d{8}) ", stacks)))
+        expect(whole > 0.9 * unwound, f"only {whole} of {unwound} libraries have whole stacks")
+        add_line("`report` of that", unwound, lambda size: [XPERF, "report", "-i", f"unwound{size}"], 500)
+        for size in (reported // 10, reported):
+            run(*record, "--no-symbols", "-o", f"flat{size}", *loading(libraries, size, steps))
+        for title, arguments in (("`report`, names read from the files", ["report"]),
+                                 ("`report -s sym,srcline`", ["report", "-s", "sym,srcline"]),
+                                 ("`script`", ["script"])):
+            named = libraries_named(*arguments, "-i", f"flat{reported}")
+            expect(named > 0.9 * reported, f"{title} names only {named} of {reported} libraries")
+            add_line(title, reported, lambda size: [XPERF, *arguments, "-i", f"flat{size}"], 500)
+    return "\n".join(lines), small or met
+
+
+def peak_kib(process: subprocess.Popen) -> int:
+    expect(process.poll() is None, f"{process.args} ended early")
+    return int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1])
+
+
+@study
+def long_run(small: bool) -> tuple[str, bool]:
+    first, whole, switch = (2, 4, "1s") if small else (60, 600, "10s")
+    series = ["record", f"--switch-output={switch}", "--switch-max-files", "2"]
+    commands = [["top"], ["top", "-g"], ["top", "--call-graph", "unwind"], series, [*series, "-g"],
+                [*series, "--call-graph", "unwind"], [*series, "--overwrite"],
+                ["record", "--overwrite", "--max-size", "256K", "--timestamp-filename"]]
+    with contextlib.ExitStack() as stack:
+        def start(command: list, **options) -> subprocess.Popen:
+            process = stack.enter_context(subprocess.Popen(command, stdin=subprocess.DEVNULL, **options))
+            stack.callback(process.terminate)
+            return process
+
+        programs = stack.enter_context(scratch_directory())
+        cgroup = make_parent()
+        stack.callback(cgroup.rmdir)
+        run(BUILD_TEMPLATE, "template", "-DPROGRAM")
+        watchers = [start([XPERF, *command, "-a", "-e", "cpu-clock", "-F", "1000", "-G", cgroup.name,
+                           *(["--stdio", "-d", "1" if small else "2"] if command[0] == "top" else ["-o", f"{i}.data"])],
+                          stdout=stack.enter_context(open(f"{i}.out", "w")), stderr=subprocess.STDOUT)
+                    for i, command in enumerate(commands)]
+        # The last program may outlast the one that started it, and the cgroup must be empty in the end.
+        stack.callback(time.sleep, 0.5)
+        start(["sh", "-c", f'echo $$ >{cgroup}/cgroup.procs && exec "$@"', "sh", MANY, "run", "template", programs,
+               "10000000", "3000000", "40"])
+        time.sleep(first)
+        early = [peak_kib(watcher) for watcher in watchers]
+        time.sleep(whole - first)
+        late = [peak_kib(watcher) for watcher in watchers]
+        count = max(int(path.name) for path in programs.iterdir())
+        for watcher in watchers:
+            watcher.send_signal(signal.SIGINT)
+            expect(watcher.wait() in (0, -signal.SIGINT), f"{watcher.args} failed")
+        for i, command in enumerate(commands):
+            shown = Path(f"{i}.out").read_text()
+            shown += "".join(run(XPERF, "script", "-i", path).stdout for path in Path().glob(f"{i}.data.*"))
+            latest = max(map(int, re.findall(r"work_(\d{8})", shown)), default=0)
+            expect(latest > (0 if small else 0.9 * count), f"{command} names no program after {latest} of {count}")
+    lines = [f"{count:,} programs, each made, run once and deleted, in {whole} s.\n",
+             f"| Command | Peak memory after {first} s | After {whole} s | Growth |", "|---" + "|--:" * 3 + "|"]
+    lines += [f"| `{' '.join(command)}` | {before / MIB:.1f} MB | {after / MIB:.1f} MB | {after / before - 1:.1%} |"
+              for command, before, after in zip(commands, early, late)]
+    return "\n".join(lines), small or all(after / before - 1 < MOST_GROWTH_IN_MEMORY for before, after in zip(early, late))
