@@ -13,9 +13,6 @@
 
 /* Files share the binaries that are loaded, but only so long: the kernel may load modules. */
 #define SYMBOLIZER_LIFE_NS (60 * XP_NS_PER_SEC)
-/* A file gets its dated name only once it is whole, so whoever watches for those may take it.
- * They watch for NAME.*, so this has no dot. */
-#define CLOSING_SUFFIX "-closing"
 
 /* Beyond what the disk refused, a window that does not fit sheds one part in so many. */
 #define FIRST_MARGIN 64
@@ -49,9 +46,8 @@ struct xp_store {
 	uint64_t symbolizer_born_ns;
 
 	uint64_t last_date; /* in hundredths of a second */
-	struct xp_strings dated_paths;
 	XP_VEC(struct xp_finished_file) finished;
-	uint64_t samples, overwritten, earlier_bytes;
+	uint64_t samples, overwritten, earlier_bytes, closing_bytes;
 };
 
 static struct xp_built_batch *encode_preamble(struct xp_preamble *preamble)
@@ -160,22 +156,6 @@ static struct xp_error *give_dated_name(struct xp_store *store, struct xp_writer
 	}
 }
 
-static void remove_oldest_files(struct xp_store *store, const char *newest)
-{
-	struct xp_strings *paths = &store->dated_paths;
-
-	if (!store->options->long_run.most_files)
-		return;
-	xp_vec_push(paths, xp_strdup(newest));
-	if (paths->count <= (size_t)store->options->long_run.most_files)
-		return;
-	if (unlink(paths->items[0]) && errno != ENOENT)
-		xp_notice_error(store->context.notices,
-				xp_error_os(errno, "cannot remove %s", paths->items[0]));
-	free(paths->items[0]);
-	xp_vec_drop_front(paths, 1);
-}
-
 static void take_notices(struct xp_store *store, struct xp_part *part)
 {
 	xp_notices_add_all(store->context.notices, &part->notices);
@@ -200,10 +180,9 @@ static struct xp_error *publish(struct xp_store *store, bool dated)
 	if (dated) {
 		XP_TRY(give_dated_name(store, part->writer));
 		path = xp_writer_path(part->writer);
-		remove_oldest_files(store, path);
 	}
 	xp_vec_push(&store->finished,
-		    { xp_strdup(path), part->samples, xp_writer_totals(part->writer) });
+		    { xp_strdup(path), part->samples, xp_writer_totals(part->writer), dated });
 	/* What this file used is still held, so that the next one finds it loaded. */
 	xp_symbolizer_forget(store->context.symbolizer);
 	closing_deinit(&store->closing);
@@ -219,8 +198,8 @@ static struct xp_error *mark_closing(struct xp_store *store)
 
 	XP_TRY(xp_resolve_output_links(&path));
 	for (int number = 0;; number++) {
-		XP_AUTO_FREE char *suffix = number ? xp_format(CLOSING_SUFFIX ".%d", number)
-						   : xp_strdup(CLOSING_SUFFIX);
+		XP_AUTO_FREE char *suffix = number ? xp_format(XP_CLOSING_SUFFIX ".%d", number)
+						   : xp_strdup(XP_CLOSING_SUFFIX);
 		XP_AUTO_FREE char *name = xp_format("%s%s", path, suffix);
 
 		if (lstat(name, &status) || !S_ISREG(status.st_mode) || !status.st_size)
@@ -235,7 +214,8 @@ static struct xp_error *set_aside(struct xp_store *store)
 
 	if (!store->current)
 		XP_TRY(xp_part_create(&store->options->output, &store->current));
-	store->earlier_bytes += xp_writer_totals(store->current->writer).file_bytes;
+	store->closing_bytes = xp_writer_totals(store->current->writer).file_bytes;
+	store->earlier_bytes += store->closing_bytes;
 	closing->part = XP_TAKE(store->current);
 	closing->context = store->context;
 	closing->from_window = store->options->long_run.window_bytes;
@@ -396,7 +376,6 @@ void xp_store_destroy(struct xp_store *store)
 	/* That of a single file is the recorder's. */
 	if (xp_is_in_parts(&store->options->long_run))
 		xp_symbolizer_destroy(store->context.symbolizer);
-	xp_strings_deinit(&store->dated_paths);
 	XP_VEC_FOREACH(file, &store->finished)
 		free(file->path);
 	xp_vec_deinit(&store->finished);
@@ -435,10 +414,13 @@ struct xp_error *xp_store_commit(struct xp_store *store)
 
 struct xp_recorder_totals xp_store_totals(const struct xp_store *store)
 {
+	const uint64_t open_bytes =
+		store->current ? xp_writer_totals(store->current->writer).file_bytes : 0;
+
 	return (struct xp_recorder_totals){
 		.samples = store->samples,
-		.bytes = store->earlier_bytes +
-			 (store->current ? xp_writer_totals(store->current->writer).file_bytes : 0),
+		.bytes = store->earlier_bytes + open_bytes,
+		.unfinished_bytes = open_bytes + (store->closing.part ? store->closing_bytes : 0),
 	};
 }
 

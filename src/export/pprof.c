@@ -3,11 +3,14 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "cli/input_set.h"
 #include "export/formats.h"
 #include "output/escape.h"
 #include "output/file.h"
 #include "output/protobuf.h"
 #include "view/quality.h"
+
+#define MOST_STEPS 30
 
 /* The numbers of the fields, message by message. */
 enum {
@@ -32,6 +35,7 @@ enum {
 
 	LABEL_KEY = 1,
 	LABEL_TEXT,
+	LABEL_NUMBER,
 
 	MAPPING_ID = 1,
 	MAPPING_LIMIT = 3,
@@ -59,6 +63,7 @@ enum {
 struct pprof {
 	struct xp_hist *hist;
 	struct xp_buf out;
+	struct xp_time_span span; /* of the steps that have samples */
 	struct xp_strpool strings;
 	struct xp_keyset locations, functions;
 	XP_MAP(uint32_t, bool) mappings; /* by object: whether it has source lines */
@@ -157,11 +162,44 @@ static uint64_t location_id(struct pprof *pprof, struct xp_frame frame)
 	return id;
 }
 
+static void add_key_label(struct pprof *pprof, const struct xp_field *field,
+			  const struct xp_bucket *bucket, struct xp_buf *sample)
+{
+	const uint64_t key = field->key(pprof->hist, bucket);
+	XP_AUTO_BUF struct xp_buf label = { 0 };
+
+	if (key == XP_NO_KEY)
+		return;
+	xp_proto_number(&label, LABEL_KEY, string_index(pprof, field->name));
+	xp_proto_number(&label, LABEL_TEXT,
+			string_index(pprof, field->label(pprof->hist, key).text));
+	xp_proto_nested(sample, SAMPLE_LABEL, &label);
+}
+
+/* Nanoseconds since 1970. */
+static uint64_t time_of_day(const struct pprof *pprof, uint64_t time)
+{
+	const struct xp_env *env = &pprof->hist->profile->recording->env;
+
+	return env->clock.wall_ns + (time - env->clock.clock_ns);
+}
+
+/* A number, since a store makes a series of every text. With a unit, pprof would show hours. */
+static void add_time_label(struct pprof *pprof, uint64_t step, struct xp_buf *sample)
+{
+	XP_AUTO_BUF struct xp_buf label = { 0 };
+
+	pprof->span.start = XP_MIN(pprof->span.start, step);
+	pprof->span.end =
+		XP_MAX(pprof->span.end, step + pprof->hist->profile->options.time_quantum_ns);
+	xp_proto_number(&label, LABEL_KEY, string_index(pprof, "time"));
+	xp_proto_number(&label, LABEL_NUMBER, time_of_day(pprof, step) / XP_NS_PER_SEC);
+	xp_proto_nested(sample, SAMPLE_LABEL, &label);
+}
+
 static void add_sample(struct pprof *pprof, const struct xp_bucket *bucket)
 {
 	const struct xp_stacks *stacks = &pprof->hist->profile->stacks;
-	/* The only key: the command, or its line. */
-	const struct xp_field *owner = pprof->hist->query->keys.items[0];
 	XP_AUTO_BUF struct xp_buf sample = { 0 }, part = { 0 };
 
 	for (uint32_t stack = (uint32_t)bucket->extra[XP_FACET_STACK]; stack != XP_NO_STACK;
@@ -171,12 +209,10 @@ static void add_sample(struct pprof *pprof, const struct xp_bucket *bucket)
 	xp_proto_varint(&part, bucket->sums.samples);
 	xp_proto_varint(&part, bucket->sums.period);
 	xp_proto_nested(&sample, SAMPLE_VALUES, &part);
-	xp_proto_number(&part, LABEL_KEY, string_index(pprof, owner->name));
-	xp_proto_number(
-		&part, LABEL_TEXT,
-		string_index(pprof,
-			     owner->label(pprof->hist, owner->key(pprof->hist, bucket)).text));
-	xp_proto_nested(&sample, SAMPLE_LABEL, &part);
+	XP_VEC_FOREACH(key, &pprof->hist->query->keys)
+		add_key_label(pprof, *key, bucket, &sample);
+	if (pprof->hist->profile->options.facets & XP_FACET(TIME))
+		add_time_label(pprof, bucket->extra[XP_FACET_TIME], &sample);
 	xp_proto_nested(&pprof->out, SAMPLE, &sample);
 }
 
@@ -225,7 +261,6 @@ static void add_mappings(struct pprof *pprof)
 
 static void add_description(struct pprof *pprof, const struct xp_hist_event *event)
 {
-	const struct xp_recording *recording = pprof->hist->profile->recording;
 	const bool is_time = xp_event_is_time(event->event);
 	const char *name = pprof->hist->profile->options.wall	   ? "wall"
 			   : xp_attr_is_clock(&event->event->attr) ? "cpu"
@@ -237,13 +272,46 @@ static void add_description(struct pprof *pprof, const struct xp_hist_event *eve
 	add_type(pprof, SAMPLE_TYPE, name, unit);
 	add_type(pprof, PERIOD_TYPE, name, unit);
 	xp_proto_number(&pprof->out, PERIOD, event->total.period / XP_MAX(event->total.samples, 1));
-	xp_proto_number(&pprof->out, TIME, recording->env.clock.wall_ns);
-	if (recording->last_sample_time > recording->first_sample_time)
-		xp_proto_number(&pprof->out, DURATION,
-				recording->last_sample_time - recording->first_sample_time);
 	xp_quality_text(pprof->hist, &quality);
 	if (quality.size)
 		xp_proto_number(&pprof->out, COMMENT, string_index(pprof, quality.data));
+}
+
+/* From the first to the last sample, as far as that is known, within the times that were chosen. */
+static struct xp_time_span span_of(const struct xp_recording *recording,
+				   const struct xp_time_spans *chosen)
+{
+	struct xp_time_span span = { recording->first_sample_time,
+				     recording->last_sample_time ?: UINT64_MAX };
+
+	if (chosen && chosen->count) {
+		span.start = XP_MAX(span.start, chosen->items[0].start);
+		span.end = XP_MIN(span.end, xp_vec_last(chosen).end);
+	}
+	return span;
+}
+
+/* A store files the profile under this time, so each file of a series must have its own. */
+static void add_span(struct pprof *pprof)
+{
+	const struct xp_profile *profile = pprof->hist->profile;
+	struct xp_time_span span = span_of(profile->recording, profile->options.times);
+
+	if (pprof->span.end) {
+		/* A recording that was cut short has no span, so that of a set may lack some steps.
+		 */
+		const uint64_t step = profile->options.time_quantum_ns;
+
+		if (span.start - pprof->span.start >= step)
+			span.start = pprof->span.start;
+		if (pprof->span.end - span.end > step)
+			span.end = pprof->span.end;
+	}
+	xp_proto_number(&pprof->out, TIME,
+			pprof->span.end ? time_of_day(pprof, span.start)
+					: profile->recording->env.clock.wall_ns);
+	if (span.end > span.start && span.end != UINT64_MAX)
+		xp_proto_number(&pprof->out, DURATION, span.end - span.start);
 }
 
 static struct xp_error *write_gzipped(const struct xp_buf *bytes, const struct xp_output_file *file)
@@ -258,7 +326,7 @@ static struct xp_error *write_gzipped(const struct xp_buf *bytes, const struct x
 
 static struct xp_buf encode(struct xp_hist *hist, const struct xp_hist_event *event)
 {
-	struct pprof pprof = { .hist = hist };
+	struct pprof pprof = { .hist = hist, .span.start = UINT64_MAX };
 
 	string_index(&pprof, "");
 	add_description(&pprof, event);
@@ -271,6 +339,7 @@ static struct xp_buf encode(struct xp_hist *hist, const struct xp_hist_event *ev
 		add_sample(&pprof, &bucket);
 	}
 	add_mappings(&pprof);
+	add_span(&pprof);
 	XP_VEC_FOREACH(text, &pprof.strings.texts)
 		xp_proto_bytes(&pprof.out, STRING, *text, strlen(*text));
 
@@ -279,6 +348,45 @@ static struct xp_buf encode(struct xp_hist *hist, const struct xp_hist_event *ev
 	xp_keyset_deinit(&pprof.functions);
 	xp_map_deinit(&pprof.mappings);
 	return pprof.out;
+}
+
+/* A stack is repeated in each step in which it was sampled, so the steps are few. */
+static uint64_t step_for(struct xp_time_span span)
+{
+	static const uint64_t seconds[] = { 10, 60, 600, 3600, 6 * 3600, 24 * 3600 };
+	const uint64_t duration =
+		span.end > span.start && span.end != UINT64_MAX ? span.end - span.start : 0;
+	size_t i = 0;
+
+	while (i + 1 < XP_ARRAY_SIZE(seconds) && duration > MOST_STEPS * seconds[i] * XP_NS_PER_SEC)
+		i++;
+	return seconds[i] * XP_NS_PER_SEC;
+}
+
+/* The query has the command as its key already. */
+static struct xp_error *prepare_labels(struct xp_report *report, struct xp_notices *notices)
+{
+	const struct xp_recording *recording = report->input.recording;
+	struct xp_profile_options *summing = &report->profile_options;
+	const bool has_cgroups = xp_succeeded(xp_facets_check(recording, XP_FACET(CGROUP)));
+	XP_AUTO_FREE char *keys = xp_format("%s,host%s", report->query.keys.items[0]->name,
+					    has_cgroups ? ",cgroup" : "");
+
+	XP_TRY(xp_query_set_fields(&report->query, &(struct xp_field_lists){ .fields = keys }));
+	summing->facets |= xp_query_facets(&report->query);
+	if (report->input.set && report->input.set->unclocked)
+		xp_notice(
+			notices,
+			"%s does not say what time of day it was, so no sample has the label time",
+			report->input.set->unclocked);
+	if (!recording->env.clock.wall_ns ||
+	    !xp_succeeded(xp_facets_check(recording, XP_FACET(TIME))))
+		return NULL;
+	summing->facets |= XP_FACET(TIME);
+	summing->counts_waits_once = true;
+	summing->time_quantum_ns =
+		report->options->time_quantum_ns ?: step_for(span_of(recording, summing->times));
+	return NULL;
 }
 
 static struct xp_error *write_pprof(struct xp_report *report, struct xp_notices *notices)
@@ -299,5 +407,6 @@ static struct xp_error *write_pprof(struct xp_report *report, struct xp_notices 
 const struct xp_report_format xp_pprof_format = {
 	.shape = XP_SHAPE_STACKS,
 	.writes_file = true,
+	.prepare = prepare_labels,
 	.write = write_pprof,
 };

@@ -48,21 +48,42 @@ struct xp_error *xp_option_parse_max_size(const struct xp_option *option, const 
 			       "give a number with B, K, M or G");
 }
 
+static struct xp_error *fit_budget(uint64_t budget, struct xp_long_run *plan)
+{
+	const uint64_t most = XP_MAX(budget / XP_BUDGET_FILE_PARTS, 1);
+
+	if (plan->window_bytes > most)
+		return xp_error_remedy(
+			xp_error_new("--switch-max-size must be at least %d times what --overwrite "
+				     "keeps",
+				     XP_BUDGET_FILE_PARTS),
+			"raise it, or keep less with --max-size");
+	if (!plan->window_bytes)
+		plan->file_bytes = XP_MIN(plan->file_bytes ?: most, most);
+	return NULL;
+}
+
 struct xp_error *xp_long_run_plan(const struct xp_long_run_options *options, uint64_t ring_bytes,
 				  struct xp_long_run *out)
 {
 	if (options->most_files && !options->switches && !options->overwrite)
 		return xp_error_remedy(xp_error_new("--switch-max-files limits a series of files"),
 				       "add --switch-output");
+	if ((options->on_switch || options->budget_bytes) && !options->switches)
+		return xp_error_remedy(
+			xp_error_new("%s is for a series of files",
+				     options->on_switch ? "--on-switch" : "--switch-max-size"),
+			"add --switch-output");
+	if (options->on_switch && !options->on_switch[strspn(options->on_switch, " \t\n")])
+		return xp_error_new("the command of --on-switch is empty");
 	if (options->overwrite && options->switch_bytes)
 		return xp_error_remedy(
 			xp_error_new("with --overwrite no file grows, so none reaches a size"),
 			"switch on a signal or after a time; --max-size sets how much is kept");
 	*out = (struct xp_long_run){ .switches = options->switches,
 				     .dated = options->switches || options->dated,
-				     .file_bytes = options->switch_bytes,
-				     .most_files = options->most_files };
+				     .file_bytes = options->switch_bytes };
 	if (options->overwrite)
 		out->window_bytes = options->max_bytes ?: ring_bytes ?: DEFAULT_WINDOW_BYTES;
-	return NULL;
+	return options->budget_bytes ? fit_budget(options->budget_bytes, out) : NULL;
 }

@@ -4,11 +4,20 @@
 #include "cli/options.h"
 #include "xperf/record/recorder.h"
 
+/*
+ * One part in so many of the budget is kept free for the open and the closing file. Each may take
+ * a quarter of that, which leaves as much again for the rings' contents and the stored names.
+ */
+#define XP_BUDGET_RESERVE_PARTS 4
+#define XP_BUDGET_FILE_PARTS 16
+
 /* A zeroed one is empty. */
 struct xp_long_run_options {
 	bool switches;
 	uint64_t switch_bytes, switch_ns; /* or 0 */
 	int most_files;
+	uint64_t budget_bytes; /* for all files together; or 0 */
+	const char *on_switch;
 	uint64_t max_bytes;
 	bool overwrite;
 	bool dated;
@@ -23,6 +32,10 @@ xp_option_parser xp_option_parse_switch, xp_option_parse_max_size;
 	       xp_option_parse_switch, XP_TYPED(struct xp_long_run_options, options)), \
 	XP_OPT_INT(0, "switch-max-files", &(options)->most_files, 1, INT32_MAX, "N", \
 		   "keep only the newest N of those files"), \
+	XP_OPT_CALL(0, "switch-max-size", xp_option_parse_max_size, &(options)->budget_bytes, "SIZE", \
+		    "keep those files within SIZE together, those of earlier runs too"), \
+	XP_OPT_STRING(0, "on-switch", &(options)->on_switch, "COMMAND", \
+		      "run this shell command on each finished file, which is its \"$1\""), \
 	XP_OPT_CALL(0, "max-size", xp_option_parse_max_size, &(options)->max_bytes, "SIZE", \
 		    "stop once SIZE is written; with --overwrite, how much to keep"), \
 	XP_OPT_FLAG(0, "overwrite", &(options)->overwrite, \

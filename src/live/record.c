@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cli/cache.h"
+#include "live/dated_files.h"
 #include "live/loop.h"
 #include "output/dialect.h"
 #include "output/escape.h"
@@ -22,6 +23,7 @@ struct run {
 	struct xp_consumer consumer;
 	struct xp_loop loop;
 	struct xp_recorder *recorder;
+	struct xp_dated_files dated;
 	bool all_cgroups;	    /* were asked for; --off-cpu samples cgroups anyway */
 	struct xp_strings to_cache; /* the finished files */
 };
@@ -30,6 +32,7 @@ static void run_deinit(struct run *run)
 {
 	xp_strings_deinit(&run->to_cache);
 	xp_recorder_destroy(run->recorder);
+	xp_dated_files_deinit(&run->dated);
 	xp_loop_deinit(&run->loop);
 }
 
@@ -93,6 +96,8 @@ static void show_finished_files(struct run *run)
 		xp_print_notices(run->notices);
 		if (!run->options->quiet)
 			print_summary(run, &file);
+		if (file.dated)
+			xp_dated_files_add(&run->dated, file.path);
 		if (fills_cache(run))
 			xp_vec_push(&run->to_cache, XP_TAKE(file.path));
 		free(file.path);
@@ -155,6 +160,7 @@ static struct xp_error *drain(void *context)
 	}
 	show_notices(run);
 	show_finished_files(run);
+	xp_dated_files_check(&run->dated, xp_recorder_totals(run->recorder).unfinished_bytes);
 	check_max_size(run);
 	return NULL;
 }
@@ -228,6 +234,10 @@ static struct xp_error *plan(struct run *run, struct xp_record_options *options,
 	if (options->output.directory && (run->long_run.dated || xp_is_in_parts(&run->long_run)))
 		return xp_error_remedy(xp_error_new("--kcore makes one directory, and no series"),
 				       "leave it out: every file has the kernel's names");
+	if (options->long_run.budget_bytes && fills_cache(run))
+		return xp_error_remedy(
+			xp_error_new("--switch-max-size cannot limit the cache of --buildid-dir"),
+			"add -N: every file has its own names");
 	if (options->output.directory)
 		xp_notice(run->notices, "--kcore stores no copy of the kernel's code, so annotate "
 					"the kernel on this machine, or with its vmlinux");
@@ -286,6 +296,7 @@ static void conclude(struct run *run)
 	xp_print_notices(run->notices);
 	show_finished_files(run);
 	fill_cache(run);
+	xp_dated_files_finish(&run->dated, run->loop.session);
 }
 
 struct xp_error *xp_record_run(struct xp_record_options *options, struct xp_invocation *invocation)
@@ -298,11 +309,13 @@ struct xp_error *xp_record_run(struct xp_record_options *options, struct xp_invo
 		return xp_loop_print_plan(&run.loop);
 	prepare_consumer(&run);
 	XP_TRY(xp_loop_open(&run.loop, &run.consumer, &run));
+	XP_TRY(xp_dated_files_open(&run.dated, &options->long_run, run.loop.session));
 	raise_weight(&run);
 	XP_TRY(create_recorder(&run));
 	XP_TRY(xp_loop_start(&run.loop));
 	/* Only a workload that could be started replaces an earlier recording. */
 	XP_TRY(xp_recorder_commit(run.recorder));
+	XP_TRY(xp_dated_files_adopt(&run.dated, options->output.path));
 	XP_TRY(enable(&run, !xp_session_starts_disabled(run.loop.session)));
 	schedule_switch(&run);
 	check_max_size(&run);

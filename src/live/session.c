@@ -446,6 +446,22 @@ uint64_t xp_session_signal_ns(const void *context)
 		       : 0;
 }
 
+bool xp_session_await(struct xp_session *session, int fd, int timeout_ms)
+{
+	struct pollfd polls[] = { { .fd = session->signal_fd, .events = POLLIN },
+				  { .fd = fd, .events = POLLIN } };
+	const unsigned int signals = session->signals;
+
+	poll(polls, XP_ARRAY_SIZE(polls), timeout_ms);
+	take_signals(session);
+	return session->signals == signals;
+}
+
+const struct xp_workload_setup *xp_session_setup(const struct xp_session *session)
+{
+	return &session->setup;
+}
+
 struct xp_error *xp_session_run_shell(struct xp_session *session, const char *command)
 {
 	char *const argv[] = { "/bin/sh", "-c", (char *)command, NULL };

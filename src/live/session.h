@@ -106,5 +106,10 @@ uint64_t xp_session_signal_ns(const void *context);
 /* Sends a workload that still runs its SIGTERM now, ahead of xp_session_finish(). */
 void xp_session_end_workload(struct xp_session *session);
 
+/* After a run: sleeps until `fd` is readable or the time is up. False if a signal says to end. */
+bool xp_session_await(struct xp_session *session, int fd, int timeout_ms);
+/* What a child of xperf needs in order to start as if xperf had changed nothing. */
+const struct xp_workload_setup *xp_session_setup(const struct xp_session *session);
+
 /* Runs `sh -c COMMAND` to its end, between runs. A status other than 0 is an error. */
 XP_MUST_USE struct xp_error *xp_session_run_shell(struct xp_session *session, const char *command);

@@ -238,6 +238,31 @@ summed() {
 		'b 16 a 3 c 1'
 }
 
+# labelled PROFILE: "HOST SECONDS_AFTER_NOON SAMPLES" for each pair of labels.
+labelled() {
+	go tool pprof -raw "$1" | awk -v noon=$NOON -F '[][]' '
+		/^ +[0-9]+ +[0-9]+:/ { samples = $1 + 0 }
+		match($0, /host:\[[^]]*/) { host = substr($0, RSTART + 6, RLENGTH - 6) }
+		/time:/ { sums[host " " $2 - noon] += samples }
+		END { for (key in sums) print key, sums[key] }' | sort | paste -sd ,
+}
+
+@test "pprof labels each sample with its own host and time of day" {
+	require_command go
+	fleet
+	run -0 xperf report --time-quantum 10s --pprof hosts.gz -i '*.data'
+	assert_equal "$(labelled hosts.gz)" 'east 0 5,east 7200 4,west 3660 11'
+	assert_matches "$(TZ=UTC go tool pprof -raw hosts.gz)" 'Time: 2026-01-14 12:00:00.*Duration: 2h0m'
+	xperf report --time-quantum 10s --pprof boot.gz -i '[12].data'
+	assert_equal "$(labelled boot.gz)" 'east 0 5,east 7200 4'
+
+	stack 1 0 | member 4.data north 0
+	run -0 xperf report --pprof timeless.gz -i '*.data'
+	assert_contains "$output" '4.data does not say what time of day it was'
+	assert_empty "$(labelled timeless.gz)"
+	assert_contains "$(go tool pprof -raw timeless.gz)" 'host:[north]'
+}
+
 @test "mem report merges accesses" {
 	{ memory_event && functions a b && access 0 'load hit L1' weight=5 && access 1 store weight=1; } |
 		"$TOOLS/mkrecording" 1.data

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # xperf report --pprof, read by Go's pprof.
+# shellcheck disable=SC2016  # the workloads expand their own variables
 
 load common
 load report
@@ -68,4 +69,40 @@ pprof() {
 	assert_equal "$(<profile.gz)" old
 	xperf report --pprof profile.gz
 	gzip -t profile.gz
+}
+
+# label_values PROFILE LABEL
+label_values() {
+	pprof -raw "$1" | matching -oP "\\b$2:\\[\\K[^]]*" | sort -u
+}
+
+@test "samples carry host, command and time, and each file of a series has its own start" {
+	require_perf_events
+	require_command go
+	xperf record -q -e cpu-clock:u --switch-output sh -c \
+		'"$0" 50; kill -USR2 $PPID; until ls perf.data.[0-9]*; do sleep 0.02; done; sleep 1.2; "$0" 50' \
+		"$WORKLOADS/split" &>/dev/null
+	files=(perf.data.[0-9]*)
+	xperf report -i "${files[1]}" --comms split --time-quantum 100ms --pprof fine.gz
+	read -r first < <(xperf script -i "${files[1]}" --comms split -F tod)
+	first=$(date -d "$first" +%s)
+	assert_equal "$(label_values fine.gz host)" "$(uname -n)"
+	assert_equal "$(label_values fine.gz comm)" split
+	assert_empty "$(label_values fine.gz cgroup)"
+	assert_between "$(label_values fine.gz time | head -n 1)" $((first - 1)) "$first"
+	start=$(pprof -raw fine.gz | awk '$1 == "Time:" { print $2, $3, $4 }')
+	assert_between "$(date -d "$start" +%s)" $((first - 1)) "$first"
+	assert_contains "$(pprof -top -noinlines -tagfocus "time=$((first - 1)):" fine.gz)" sixty
+	assert_lacks "$(pprof -top -noinlines -tagfocus "time=:$((first - 2))" fine.gz 2>&1)" sixty
+}
+
+@test "time steps are few, and change no sum" {
+	require_perf_events
+	require_command go
+	xperf record -q -e cpu-clock:u "$WORKLOADS/split" 200
+	xperf report --pprof coarse.gz
+	xperf report --time-quantum 1ms --pprof fine.gz
+	assert_between "$(label_values coarse.gz time | wc -l)" 1 3
+	(($(zcat coarse.gz | wc -c) * 2 < $(zcat fine.gz | wc -c)))
+	assert_equal "$(pprof -top coarse.gz | grep '%.*%.*%')" "$(pprof -top fine.gz | grep '%.*%.*%')"
 }

@@ -9,13 +9,18 @@
 #include "xperf/data/writer.h"
 #include "xperf/system/target.h"
 
+/*
+ * A file gets its dated name only once it is whole, so whoever watches for those may take it. They
+ * watch for NAME.*, so this has no dot.
+ */
+#define XP_CLOSING_SUFFIX "-closing"
+
 /* A zeroed one gives a single file. */
 struct xp_long_run {
 	bool switches;	       /* xp_recorder_switch() may be called; it always may with a window */
 	bool dated;	       /* the last file gets a dated name, as those before it do */
 	uint64_t file_bytes;   /* switch when a file has this size; or 0 */
 	uint64_t window_bytes; /* keep only this much, in memory, until a switch or the end; or 0 */
-	int most_files;	       /* remove older dated files of this run; or 0 */
 };
 
 /* Whether a file may start in mid-run. */
@@ -44,12 +49,14 @@ struct xp_recorder_options {
 struct xp_recorder_totals {
 	uint64_t samples;
 	uint64_t bytes;
+	uint64_t unfinished_bytes; /* of those, in the open file and in one that is closing */
 };
 
 struct xp_finished_file {
 	char *path;
 	uint64_t samples;
 	struct xp_writer_totals written;
+	bool dated;
 };
 
 struct xp_recorder;
