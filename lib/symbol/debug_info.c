@@ -100,6 +100,16 @@ struct xp_dwarf *xp_binary_dwarf(struct xp_binary *binary)
 	return dwarf;
 }
 
+void xp_dwarf_need(const struct xp_binary *binary, enum xp_dwarf_detail detail)
+{
+	struct xp_image *const images[] = { binary->image, binary->debug, binary->dwarf->image,
+					    binary->dwarf->shared_image };
+
+	for (size_t i = 0; i < XP_ARRAY_SIZE(images); i++)
+		if (images[i])
+			xp_image_inflate(images[i], detail);
+}
+
 void xp_dwarf_destroy(struct xp_dwarf *dwarf)
 {
 	if (!dwarf)

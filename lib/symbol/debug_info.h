@@ -35,6 +35,8 @@ struct xp_dwarf {
 
 /* Of a loaded binary; opened on first use. */
 struct xp_dwarf *xp_binary_dwarf(struct xp_binary *binary);
+/* It has its entries at once. Call this before reading more of it. */
+void xp_dwarf_need(const struct xp_binary *binary, enum xp_dwarf_detail detail);
 void xp_dwarf_destroy(struct xp_dwarf *dwarf);
 
 /* The unit with the code at a link address, with its scopes indexed; or NULL. */

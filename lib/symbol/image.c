@@ -7,10 +7,13 @@
 
 #include "sections.h"
 #include "xperf/base/io.h"
+#include "xperf/base/parallel.h"
 #include "xperf/base/text.h"
 
 /* No deflate stream grows by more. */
 #define HIGHEST_DEFLATE_RATIO 1032
+/* Less is inflated in about the time that a thread takes to start. */
+#define LEAST_BYTES_FOR_THREADS 65536
 
 /* For made-up section headers, of which there are under 80. */
 #define SECTIONS_ROOM 8192
@@ -303,22 +306,29 @@ bool xp_image_has_dwarf(const struct xp_image *image)
 	return xp_image_section(image, ".debug_info") || xp_image_section(image, ".zdebug_info");
 }
 
-static bool inflate(struct xp_inflated *section)
+static void inflate(void *context, size_t index)
 {
+	struct xp_inflated *section = ((struct xp_inflated **)context)[index];
 	struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
+	Elf_Data *data = section->data;
 
 	if (!decompressor)
 		xp_out_of_memory();
-	const bool failed =
+	const bool damaged =
 		libdeflate_zlib_decompress(decompressor, section->waiting.at, section->waiting.left,
-					   section->contents, section->size, NULL);
+					   section->contents, data->d_size, NULL);
 
 	libdeflate_free_decompressor(decompressor);
 	section->waiting.at = NULL;
-	return !failed;
+	/* libdw passes over an empty section, but by now it has taken the size of a later one. */
+	if (damaged && section->detail == XP_DWARF_ENTRIES)
+		data->d_size = 0;
+	else if (damaged)
+		memset(section->contents, 0, data->d_size);
 }
 
-static void inflate_section(struct xp_image *image, Elf_Scn *section, GElf_Shdr *header, bool later)
+static void make_room(struct xp_image *image, Elf_Scn *section, GElf_Shdr *header,
+		      enum xp_dwarf_detail detail)
 {
 	const size_t skipped = gelf_fsize(image->elf, ELF_T_CHDR, 1, EV_CURRENT);
 	Elf_Data *data = elf_getdata(section, NULL);
@@ -328,23 +338,20 @@ static void inflate_section(struct xp_image *image, Elf_Scn *section, GElf_Shdr 
 	    data->d_size < skipped || format.ch_size / HIGHEST_DEFLATE_RATIO > data->d_size)
 		return;
 	XP_AUTO_FREE void *contents = xp_try_alloc(format.ch_size);
-	struct xp_inflated inflated = { contents, format.ch_size,
-					xp_cursor_over((const char *)data->d_buf + skipped,
-						       data->d_size - skipped) };
 
 	header->sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
 	header->sh_size = format.ch_size;
-	if (!contents || (!later && !inflate(&inflated)) || !gelf_update_shdr(section, header))
+	if (!contents || !gelf_update_shdr(section, header))
 		return;
+	xp_vec_push(&image->inflated, { contents, data, detail,
+					xp_cursor_over((const char *)data->d_buf + skipped,
+						       data->d_size - skipped) });
 	data->d_buf = XP_TAKE(contents);
 	data->d_size = format.ch_size;
 	data->d_type = ELF_T_BYTE;
-	xp_vec_push(&image->inflated, inflated);
 }
 
-/*
- * Nothing reads macros, and only data types need the locations of variables. The two are a sixth of
- * what there is to inflate in Debian 12's libc.
+/* Nothing reads macros. Lines and locations are 30% of what there is to inflate in Debian's libc.
  */
 void xp_image_inflate_sections(struct xp_image *image)
 {
@@ -353,23 +360,45 @@ void xp_image_inflate_sections(struct xp_image *image)
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
 		if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_COMPRESSED))
 			continue;
-		const char *name = section_name(image, &header);
+		const char *name = xp_skip_prefix(section_name(image, &header), ".debug_");
 
-		if (xp_skip_prefix(name, ".debug_mac")) {
+		if (name && xp_skip_prefix(name, "mac")) {
 			header.sh_type = SHT_NOBITS;
 			gelf_update_shdr(section, &header);
-		} else if (xp_skip_prefix(name, ".debug_")) {
-			inflate_section(image, section, &header,
-					xp_skip_prefix(name, ".debug_loc"));
+		} else if (name) {
+			make_room(image, section, &header,
+				  xp_skip_prefix(name, "loc") ? XP_DWARF_LOCATIONS
+				  : strcmp(name, "line") == 0 ? XP_DWARF_LINES
+							      : XP_DWARF_ENTRIES);
 		}
 	}
+	xp_image_inflate(image, XP_DWARF_ENTRIES);
 }
 
-void xp_image_inflate_locations(struct xp_image *image)
+static int compare_largest_first(const void *left, const void *right)
 {
-	XP_VEC_FOREACH(section, &image->inflated)
-		if (section->waiting.at && !inflate(section))
-			memset(section->contents, 0, section->size);
+	const struct xp_inflated *const *a = left, *const *b = right;
+
+	return XP_COMPARE((*b)->waiting.left, (*a)->waiting.left);
+}
+
+void xp_image_inflate(struct xp_image *image, enum xp_dwarf_detail detail)
+{
+	XP_AUTO_VEC XP_VEC(struct xp_inflated *) wanted = { 0 };
+	size_t bytes = 0;
+
+	XP_VEC_FOREACH(section, &image->inflated) {
+		if (section->waiting.at && section->detail <= detail) {
+			xp_vec_push(&wanted, section);
+			bytes += section->waiting.left;
+		}
+	}
+	xp_vec_sort(&wanted, compare_largest_first);
+	if (bytes >= LEAST_BYTES_FOR_THREADS)
+		xp_parallel_for(wanted.count, inflate, wanted.items);
+	else
+		for (size_t i = 0; i < wanted.count; i++)
+			inflate(wanted.items, i);
 }
 
 Elf_Data *xp_section_data(Elf_Scn *section)

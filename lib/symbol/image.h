@@ -14,10 +14,18 @@ struct xp_segment {
 	bool executable;
 };
 
+/* How much of the DWARF a reader needs. Each includes those before it. */
+enum xp_dwarf_detail {
+	XP_DWARF_ENTRIES,
+	XP_DWARF_LINES,	    /* and the names of source files */
+	XP_DWARF_LOCATIONS, /* of variables */
+};
+
 /* The contents of a section that was compressed. */
 struct xp_inflated {
 	void *contents;
-	size_t size;
+	Elf_Data *data;
+	enum xp_dwarf_detail detail;
 	struct xp_cursor waiting; /* what has yet to be inflated there */
 };
 
@@ -82,11 +90,11 @@ bool xp_image_has_dwarf(const struct xp_image *image);
 /*
  * Replaces each zlib-compressed debug section by its contents. libdw would do the same through
  * zlib, in twice libdeflate's CPU time: 58 ms against 29 for Debian 12's libc. It still does so for
- * other formats, and rejects what is damaged.
+ * other formats. A damaged section counts as empty.
  */
 void xp_image_inflate_sections(struct xp_image *image);
-/* That leaves only room for the locations of variables, which must not be read before this. */
-void xp_image_inflate_locations(struct xp_image *image);
+/* That leaves only room for lines and locations, which must not be read before this. */
+void xp_image_inflate(struct xp_image *image, enum xp_dwarf_detail detail);
 /* Decompressed; NULL for no section, or a damaged one. */
 Elf_Data *xp_section_data(Elf_Scn *section);
 struct xp_cursor xp_section_bytes(Elf_Scn *section);

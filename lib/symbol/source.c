@@ -250,6 +250,8 @@ static struct xp_source_frames read_source(struct xp_binary *binary, uint64_t of
 
 	if (!unit)
 		return (struct xp_source_frames){ 0 };
+	if (with_lines)
+		xp_dwarf_need(binary, XP_DWARF_LINES);
 	index_scopes(binary, unit);
 	struct xp_scope *scopes = unit->scopes.items;
 	const uint32_t innermost = xp_address_ranges_find(&unit->scope_ranges, address);

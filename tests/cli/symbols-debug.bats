@@ -80,6 +80,24 @@ assert_fully_named() {
 	done
 }
 
+@test "large compressed sections are inflated alike by any number of threads" {
+	seq 30000 | sed 's/.*/struct s& { int m&; } v&;/' >types.c
+	build_program program -gz=zlib types.c
+	marker=$(offset_of program marker)
+	XPERF_THREADS=1 assert_fully_named program
+	XPERF_THREADS=4 assert_fully_named program
+}
+
+@test "a damaged compressed section takes only its own part away" {
+	local section offset
+	for section in line:'leaf@?:0 middle@?:7 hidden@?:9' info:'?'; do
+		build_program program -gz=zlib
+		offset=$(objdump -h program | awk -v name=".debug_${section%%:*}" '$2 == name { print $6 }')
+		printf '%020d' 0 | dd of=program bs=1 seek=$((0x$offset + 26)) conv=notrunc status=none
+		assert_equal "$(names show=source program "$(offset_of program marker)")" "named|${section#*:}"
+	done
+}
+
 @test "split DWARF without its .dwo file still gives the line" {
 	build_program program -gsplit-dwarf
 	rm ./*.dwo

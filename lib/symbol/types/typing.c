@@ -41,15 +41,12 @@ struct xp_typing *xp_binary_typing(struct xp_binary *binary)
 	if (binary->typing && binary->typing->binary)
 		return binary->typing;
 	const struct xp_dwarf *dwarf = xp_binary_dwarf(binary);
-	struct xp_image *const images[] = { binary->image, binary->debug, dwarf->image };
 	const struct xp_image *image = binary->image ?: dwarf->image;
 
 	/* Without the right shared file, libdw would take types from any file at its path. */
 	if (!dwarf->dwarf || dwarf->missing_shared || !image->arch->instructions)
 		return NULL;
-	for (size_t i = 0; i < XP_ARRAY_SIZE(images); i++)
-		if (images[i])
-			xp_image_inflate_locations(images[i]);
+	xp_dwarf_need(binary, XP_DWARF_LOCATIONS);
 	if (!binary->typing)
 		binary->typing = XP_NEW(struct xp_typing);
 	binary->typing->binary = binary;
