@@ -3,7 +3,7 @@
 #include "cmdlines.h"
 #include "detach.h"
 #include "existing.h"
-#include "rings.h"
+#include "rescue.h"
 #include "tracing_data.h"
 #include "xperf/base/io.h"
 #include "xperf/system/privileges.h"
@@ -16,6 +16,7 @@ struct xp_capture {
 	struct xp_recording recording;
 	struct xp_rings rings;
 	struct xp_batch_queue queue;
+	struct xp_rescue *rescue; /* or NULL */
 	struct xp_detach_finder finder;
 	struct xp_cmdline_watch *cmdlines; /* or NULL */
 	/* How much of the recording's coverage the stream has been given. */
@@ -136,6 +137,7 @@ void xp_capture_destroy(struct xp_capture *capture)
 {
 	if (!capture)
 		return;
+	xp_rescue_destroy(capture->rescue);
 	xp_cmdline_watch_destroy(capture->cmdlines);
 	xp_batch_queue_deinit(&capture->queue);
 	xp_detach_finder_deinit(&capture->finder);
@@ -270,6 +272,8 @@ static struct xp_error *start_serving_waits(const struct xp_capture *capture)
 
 struct xp_error *xp_capture_start(struct xp_capture *capture)
 {
+	if (capture->request.options.delays != XP_DELAYS_NEVER)
+		capture->rescue = xp_rescue_create(&capture->rings, &capture->queue);
 	if (capture->request.options.starts_disabled)
 		return NULL;
 	XP_TRY(start_serving_waits(capture));
@@ -295,6 +299,7 @@ struct xp_error *xp_capture_enable(struct xp_capture *capture, bool enabled)
 
 struct pollfd *xp_capture_wakeups(struct xp_capture *capture, size_t *count)
 {
+	xp_rescue_set_watching(capture->rescue, false);
 	*count = capture->rings.wakeups.count;
 	return capture->rings.wakeups.items;
 }
@@ -369,6 +374,20 @@ static void find_detached(struct xp_capture *capture, size_t first)
 				   &capture->recording.coverage.omissions);
 }
 
+static bool may_be_delayed(const struct xp_capture *capture, size_t first)
+{
+	if (capture->request.options.delays != XP_DELAYS_AT_MAPPINGS)
+		return capture->request.options.delays == XP_DELAYS_ANY_TIME;
+	for (size_t i = first; i < capture->queue.busy.count; i++) {
+		const struct xp_batch *batch = xp_batch_queue_at(&capture->queue, i);
+
+		XP_VEC_FOREACH(offset, &batch->others)
+			if (xp_batch_record(batch, *offset)->type == PERF_RECORD_MMAP2)
+				return true;
+	}
+	return false;
+}
+
 void xp_capture_collect(struct xp_capture *capture)
 {
 	const size_t first = capture->queue.busy.count;
@@ -381,6 +400,10 @@ void xp_capture_collect(struct xp_capture *capture)
 	xp_rings_replace_hung_up(&capture->rings);
 	XP_VEC_FOREACH(cpu, &capture->rings.cpus)
 		any |= xp_batch_queue_add_ring(&capture->queue, &cpu->ring);
+	if (capture->rescue && may_be_delayed(capture, first)) {
+		xp_batch_queue_copy_out(&capture->queue);
+		xp_rescue_set_watching(capture->rescue, true);
+	}
 	for (size_t i = first; i < capture->queue.busy.count; i++)
 		xp_cmdline_watch_hint(capture->cmdlines, xp_batch_queue_at(&capture->queue, i));
 	find_detached(capture, first);
@@ -444,6 +467,7 @@ void xp_capture_stop(struct xp_capture *capture)
 		if (xp_evsel_is_leader(event->evsel))
 			xp_notice_error(last.notices, xp_live_event_enable(event, false));
 	}
+	xp_rescue_destroy(XP_TAKE(capture->rescue));
 	xp_cmdline_watch_stop(capture->cmdlines, last.notices);
 	xp_capture_collect(capture);
 	notice_new_cpus(capture);

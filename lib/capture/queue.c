@@ -14,6 +14,7 @@ struct xp_live_batch {
 	struct xp_batch batch;
 	struct xp_ring *ring; /* or NULL */
 	uint64_t position;    /* where it starts in the ring */
+	bool was_rescued;
 	struct xp_buf storage;
 };
 
@@ -46,15 +47,28 @@ static void tally(struct xp_capture_totals *totals, const struct xp_record *reco
 	*(lost.samples ? &totals->dropped : &totals->lost) += lost.count;
 }
 
-static void append(struct xp_batch_queue *queue, struct xp_live_batch *live)
+static void append(struct xp_batch_queue *queue, struct xp_live_batch *live, bool from_kernel)
 {
 	xp_batch_index(&live->batch);
-	if (live->ring) {
+	if (from_kernel) {
 		queue->totals.records += live->batch.sample_count;
 		XP_VEC_FOREACH(offset, &live->batch.others)
 			tally(&queue->totals, xp_batch_record(&live->batch, *offset));
 	}
 	xp_vec_push(&queue->busy, live);
+}
+
+static void use_storage(struct xp_live_batch *live)
+{
+	live->batch.bytes = (const uint8_t *)live->storage.data;
+	live->batch.size = live->storage.size;
+}
+
+static void make_own_copy(struct xp_live_batch *live)
+{
+	if (!live->storage.size)
+		xp_buf_append(&live->storage, live->batch.bytes, live->batch.size);
+	use_storage(live);
 }
 
 /* Records are aligned to 8 bytes, so a header never wraps. */
@@ -88,8 +102,7 @@ static struct xp_live_batch *take_records(struct xp_ring *ring, uint64_t head)
 	if (!live->batch.size) {
 		xp_buf_append(&live->storage, start, room);
 		xp_buf_append(&live->storage, ring->data, record_size(start) - room);
-		live->batch.bytes = (const uint8_t *)live->storage.data;
-		live->batch.size = live->storage.size;
+		use_storage(live);
 	}
 	ring->tail += live->batch.size;
 	return live;
@@ -109,8 +122,7 @@ static struct xp_live_batch *restore_ids(const struct xp_batch_queue *queue,
 {
 	if (!queue->former_ids.count)
 		return live;
-	if (!live->storage.size)
-		xp_buf_append(&live->storage, live->batch.bytes, live->batch.size);
+	make_own_copy(live);
 
 	uint8_t *bytes = (uint8_t *)live->storage.data;
 
@@ -122,28 +134,80 @@ static struct xp_live_batch *restore_ids(const struct xp_batch_queue *queue,
 		if (header->type != PERF_RECORD_SAMPLE)
 			restore_id(queue, bytes + at + header->size - sizeof(uint64_t));
 	}
-	live->batch.bytes = bytes;
 	return live;
 }
 
-/* It is full if the largest record would not fit. A ring has room for at least two. */
-static void note_fill(struct xp_batch_queue *queue, const struct xp_ring *ring)
+static uint64_t head_of(const struct xp_ring *ring)
 {
-	const uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_RELAXED);
+	return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+}
 
-	queue->totals.ring_filled |=
-		head - ring->control->data_tail + XP_MIN(ring->size / 2, UINT16_MAX) >= ring->size;
+/* It is full if the largest record would not fit. A ring has room for at least two. */
+static void note_fill(struct xp_ring *ring)
+{
+	ring->was_full |=
+		head_of(ring) - ring->control->data_tail + XP_MIN(ring->size / 2, UINT16_MAX) >=
+		ring->size;
+}
+
+/* Lets the kernel overwrite what lies before the position. */
+static void release_space(struct xp_ring *ring, uint64_t position)
+{
+	/* The ring is never fuller than now. */
+	note_fill(ring);
+	__atomic_store_n(&ring->control->data_tail, position, __ATOMIC_RELEASE);
 }
 
 bool xp_batch_queue_add_ring(struct xp_batch_queue *queue, struct xp_ring *ring)
 {
-	const uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
-	const bool any = ring->tail != head;
+	const size_t before = queue->busy.count;
 
-	note_fill(queue, ring);
-	while (ring->tail != head)
-		append(queue, restore_ids(queue, take_records(ring, head)));
-	return any;
+	pthread_mutex_lock(&queue->lock);
+	XP_VEC_FOREACH(live, &ring->rescued)
+		append(queue, restore_ids(queue, *live), true);
+	xp_vec_deinit(&ring->rescued);
+	note_fill(ring);
+	for (const uint64_t head = head_of(ring); ring->tail != head; ring->lent++)
+		append(queue, restore_ids(queue, take_records(ring, head)), true);
+	queue->totals.ring_filled |= ring->was_full;
+	pthread_mutex_unlock(&queue->lock);
+	return queue->busy.count > before;
+}
+
+/* A few large batches, however small the ring is. */
+static void add_rescued(struct xp_ring *ring, const struct xp_batch *batch)
+{
+	if (!ring->rescued.count ||
+	    xp_vec_last(&ring->rescued)->storage.size + batch->size > MOST_BATCH_BYTES)
+		xp_vec_push(&ring->rescued, XP_NEW(struct xp_live_batch));
+
+	struct xp_live_batch *live = xp_vec_last(&ring->rescued);
+
+	xp_buf_append(&live->storage, batch->bytes, batch->size);
+	use_storage(live);
+	live->was_rescued = true;
+}
+
+void xp_batch_queue_rescue(struct xp_batch_queue *queue, struct xp_ring *ring, size_t limit)
+{
+	pthread_mutex_lock(&queue->lock);
+	for (const uint64_t head = head_of(ring);
+	     !ring->lent && ring->tail != head && queue->rescued_bytes < limit;) {
+		struct xp_live_batch *taken = take_records(ring, head);
+
+		add_rescued(ring, &taken->batch);
+		queue->rescued_bytes += taken->batch.size;
+		destroy_batch(taken);
+		release_space(ring, ring->tail);
+	}
+	pthread_mutex_unlock(&queue->lock);
+}
+
+void xp_ring_drop_rescued(struct xp_ring *ring)
+{
+	XP_VEC_FOREACH(live, &ring->rescued)
+		destroy_batch(*live);
+	xp_vec_deinit(&ring->rescued);
 }
 
 void xp_batch_queue_add_records(struct xp_batch_queue *queue, struct xp_buf *records)
@@ -157,9 +221,8 @@ void xp_batch_queue_add_records(struct xp_batch_queue *queue, struct xp_buf *rec
 
 	live->storage = *records;
 	*records = (struct xp_buf){ 0 };
-	live->batch.bytes = (const uint8_t *)live->storage.data;
-	live->batch.size = live->storage.size;
-	append(queue, live);
+	use_storage(live);
+	append(queue, live, false);
 }
 
 const struct xp_batch *xp_batch_queue_at(const struct xp_batch_queue *queue, size_t index)
@@ -182,12 +245,27 @@ static uint64_t oldest_position(const struct xp_batch_queue *queue, const struct
 	return ring->tail;
 }
 
-/* Lets the kernel overwrite what no batch holds any more. */
-static void release_space(struct xp_batch_queue *queue, struct xp_ring *ring)
+/* The batch no longer lies in its ring. */
+static void leave_ring(struct xp_batch_queue *queue, struct xp_live_batch *live)
 {
-	/* The ring is never fuller than now. */
-	note_fill(queue, ring);
-	__atomic_store_n(&ring->control->data_tail, oldest_position(queue, ring), __ATOMIC_RELEASE);
+	struct xp_ring *ring = XP_TAKE(live->ring);
+
+	pthread_mutex_lock(&queue->lock);
+	release_space(ring, --ring->lent ? oldest_position(queue, ring) : ring->tail);
+	queue->totals.ring_filled |= ring->was_full;
+	pthread_mutex_unlock(&queue->lock);
+}
+
+void xp_batch_queue_copy_out(struct xp_batch_queue *queue)
+{
+	for (size_t i = queue->yielded; i < queue->busy.count; i++) {
+		struct xp_live_batch *live = queue->busy.items[i];
+
+		if (!live->ring)
+			continue;
+		make_own_copy(live);
+		leave_ring(queue, live);
+	}
 }
 
 void xp_batch_queue_release(struct xp_batch_queue *queue, const struct xp_batch *batch)
@@ -204,6 +282,7 @@ void xp_batch_queue_release(struct xp_batch_queue *queue, const struct xp_batch 
 	queue->busy.count--;
 	queue->yielded--;
 	if (live->ring)
-		release_space(queue, live->ring);
+		leave_ring(queue, live);
+	queue->rescued_bytes -= live->was_rescued ? live->batch.size : 0;
 	destroy_batch(live);
 }

@@ -1,6 +1,8 @@
 /* The batches of a capture, from when they are queued until they are released. */
 #pragma once
 
+#include <pthread.h>
+
 #include "xperf/base/map.h"
 #include "xperf/capture/capture.h"
 
@@ -9,7 +11,10 @@ struct xp_ring {
 	struct perf_event_mmap_page *control; /* NULL while unmapped */
 	const uint8_t *data;
 	uint64_t size;
-	uint64_t tail; /* where the queued records end */
+	uint64_t tail; /* where the queued and the rescued records end */
+	size_t lent;   /* how many batches lie in it */
+	bool was_full;
+	XP_VEC(struct xp_live_batch *) rescued;
 };
 
 /* A zeroed one is empty. */
@@ -19,6 +24,8 @@ struct xp_batch_queue {
 	struct xp_capture_totals totals;     /* of all that was queued */
 	/* A recording cannot gain ids, so an event that is opened again goes by its former ones. */
 	XP_MAP(uint64_t, uint64_t) former_ids;
+	pthread_mutex_t lock; /* of the rings' state, which xp_batch_queue_rescue() shares */
+	_Atomic size_t rescued_bytes; /* until they are released */
 };
 
 void xp_batch_queue_deinit(struct xp_batch_queue *queue);
@@ -27,6 +34,16 @@ void xp_batch_queue_deinit(struct xp_batch_queue *queue);
 bool xp_batch_queue_add_ring(struct xp_batch_queue *queue, struct xp_ring *ring);
 /* Takes the buffer's records and leaves it empty. */
 void xp_batch_queue_add_records(struct xp_batch_queue *queue, struct xp_buf *records);
+
+/* Copies the batches that have not left the queue out of their rings, and frees that space. */
+void xp_batch_queue_copy_out(struct xp_batch_queue *queue);
+/*
+ * For another thread: copies what the ring holds, for xp_batch_queue_add_ring() to find, unless a
+ * batch lies in it or the copies have reached the limit.
+ */
+void xp_batch_queue_rescue(struct xp_batch_queue *queue, struct xp_ring *ring, size_t limit);
+/* Frees what was rescued and never queued. */
+void xp_ring_drop_rescued(struct xp_ring *ring);
 
 /* One of `busy`. */
 const struct xp_batch *xp_batch_queue_at(const struct xp_batch_queue *queue, size_t index);

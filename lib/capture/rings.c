@@ -83,7 +83,9 @@ static int map_all(struct xp_rings *rings, size_t bytes)
 		}
 		if (start == MAP_FAILED)
 			return errno;
-		cpu->ring = (struct xp_ring){ (void *)start, start + page_size(), bytes, 0 };
+		cpu->ring = (struct xp_ring){ .control = (void *)start,
+					      .data = start + page_size(),
+					      .size = bytes };
 	}
 	return 0;
 }
@@ -151,8 +153,10 @@ struct xp_error *xp_rings_init(struct xp_rings *rings, const struct xp_live_even
 void xp_rings_deinit(struct xp_rings *rings)
 {
 	unmap_all(rings);
-	XP_VEC_FOREACH(cpu, &rings->cpus)
+	XP_VEC_FOREACH(cpu, &rings->cpus) {
 		xp_vec_deinit(&cpu->writers);
+		xp_ring_drop_rescued(&cpu->ring);
+	}
 	xp_map_deinit(&rings->cpus);
 	xp_vec_deinit(&rings->wakeups);
 }

@@ -67,7 +67,9 @@ static uint8_t traits_of(const struct xp_hist *hist, const struct xp_call_node *
 				    xp_skip_prefix(object->name, "libc.");
 
 	return HAS_USER_FRAME |
-	       (is_libc_caller || xp_function_starts_thread(location->name) ? IS_ROOTED : 0);
+	       (is_libc_caller || object->lacks_names || xp_function_starts_thread(location->name)
+			? IS_ROOTED
+			: 0);
 }
 
 static struct xp_stack stack_of_bucket(const struct xp_hist *hist,
@@ -207,6 +209,8 @@ void xp_explain_unnamed(const struct xp_flaws *flaws, const struct xp_objects *o
 		const struct xp_object *object = &objects->all.items[index];
 		const uint64_t samples = unnamed[index];
 
+		if (object->lacks_names)
+			continue;
 		if (samples && object->binary && !object->loads &&
 		    xp_object_is_java(objects, object) &&
 		    share_of(flaws, samples) >= LEAST_JAVA_SHARE) {

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "xperf/base/text.h"
+#include "xperf/profile/at_hand.h"
 
 enum kind {
 	FUNCTION,
@@ -10,6 +11,7 @@ enum kind {
 	INLINED,   /* likewise */
 	GENERATED, /* with the name of the object in the high half */
 	LINKED,	   /* likewise, and by its linkage name */
+	LOADING,   /* with the object in the high half */
 	DETAILED,  /* with the whole location in the high half */
 };
 
@@ -89,6 +91,9 @@ static uint32_t location_of(struct xp_locations *locations, struct xp_frame fram
 {
 	const struct xp_object *object = &locations->objects->all.items[frame.object];
 
+	if (object->lacks_names)
+		return find_by_name(locations, xp_pack32(frame.object, LOADING), "[loading]",
+				    (struct xp_location){ .frame.object = frame.object });
 	/* The compilations of one function, which a runtime names alike, are one location. */
 	if (symbol && object->is_generated)
 		return find_by_name(locations, xp_pack32(object->name_index, GENERATED),
@@ -130,14 +135,14 @@ const struct xp_location *xp_locations_at(struct xp_locations *locations, struct
 
 struct xp_source_frames xp_locations_source(struct xp_locations *locations, struct xp_frame frame)
 {
-	struct xp_binary *binary = xp_objects_binary(locations->objects, frame.object);
+	struct xp_binary *binary = xp_objects_at_hand(locations->objects, frame, XP_NEED_SOURCE);
 
 	return binary ? xp_binary_source(binary, frame.offset) : (struct xp_source_frames){ 0 };
 }
 
 static struct xp_source_frames functions_at(struct xp_locations *locations, struct xp_frame frame)
 {
-	struct xp_binary *binary = xp_objects_binary(locations->objects, frame.object);
+	struct xp_binary *binary = xp_objects_at_hand(locations->objects, frame, XP_NEED_SOURCE);
 
 	return binary ? xp_binary_functions(binary, frame.offset) : (struct xp_source_frames){ 0 };
 }

@@ -4,6 +4,7 @@
 #include "fields.h"
 #include "fold.h"
 #include "xperf/profile/access.h"
+#include "xperf/profile/at_hand.h"
 
 #define TYPE_FACETS (XP_FACETS_FRAME | XP_FACET(ACCESS))
 #define NOTICED_SHARE 5.0 /* percent */
@@ -41,7 +42,7 @@ struct xp_data_access xp_exact_data_access(struct xp_objects *objects, struct xp
 					   unsigned int operations,
 					   const struct xp_data_location *location)
 {
-	struct xp_binary *binary = xp_objects_binary(objects, frame.object);
+	struct xp_binary *binary = xp_objects_at_hand(objects, frame, XP_NEED_SOURCE);
 	struct xp_data_access access = { .kind = XP_ACCESS_UNKNOWN };
 
 	if (binary)
@@ -66,7 +67,7 @@ static struct xp_data_access look_up(struct xp_objects *objects, struct xp_frame
 				     uint64_t facet, bool *inexact)
 {
 	const enum xp_access_position position = xp_access_position(facet);
-	struct xp_binary *binary = xp_objects_binary(objects, frame.object);
+	struct xp_binary *binary = xp_objects_at_hand(objects, frame, XP_NEED_SOURCE);
 
 	if (position == XP_POSITION_NO_ACCESS)
 		return (struct xp_data_access){ .kind = XP_ACCESS_NONE };
@@ -163,6 +164,10 @@ static void explain_object(struct xp_objects *objects, uint32_t index, double sh
 {
 	struct xp_binary *binary = xp_objects_binary(objects, index);
 	const struct xp_object *object = &objects->all.items[index];
+
+	if (object->lacks_details)
+		return;
+
 	const struct xp_error *problem = binary ? xp_binary_decoder_problem(binary) : NULL;
 
 	if (problem)

@@ -3,6 +3,7 @@
 #include "go_stacks.h"
 #include "xperf/base/text.h"
 #include "xperf/data/deferred.h"
+#include "xperf/profile/at_hand.h"
 #include "xperf/symbol/frame_rule.h"
 #include "xperf/symbol/function.h"
 #include "xperf/unwind/unwind.h"
@@ -96,7 +97,7 @@ static enum xp_cut stored_reason(const struct question *asked, uint64_t address)
 	if (asked->chain->cut != XP_CUT_FRAME_POINTER ||
 	    !(unwound || xp_event_is_off_cpu(asked->event)))
 		return asked->chain->cut;
-	if (address && address < XP_CUT_COUNT)
+	if (address && address < XP_CUT_LOADING)
 		return (enum xp_cut)address;
 	return unwound || !address ? XP_CUT_UNEXPLAINED : XP_CUT_FRAME_POINTER;
 }
@@ -156,8 +157,10 @@ static bool locate_code(void *context, uint64_t address, struct xp_code_address 
 					 .object = located->object };
 	if (!located->executable)
 		return false;
-	out->binary = machine->objects.all.items[out->object].binary
-			      ?: xp_objects_binary(&machine->objects, out->object);
+	if (xp_objects_have(&machine->objects, (struct xp_frame){ out->object, out->offset },
+			    XP_NEED_CODE))
+		out->binary = machine->objects.all.items[out->object].binary
+				      ?: xp_objects_binary(&machine->objects, out->object);
 	return true;
 }
 
@@ -257,14 +260,21 @@ static void add_unwound(struct question *asked)
 		asked->start = chain->unwound[0].address;
 		asked->start_cpumode = PERF_RECORD_MISC_USER;
 	}
-	/* A sample in user code has the first frame as its own address. */
-	for (size_t i = sample->head.cpumode == PERF_RECORD_MISC_USER; i < result.count; i++) {
+	for (size_t i = 0; i < result.count; i++) {
 		const struct xp_unwound_frame *found = &chain->unwound[i];
 		const struct xp_frame frame = { found->location.object, found->location.offset };
 
-		if (!push_link(chain,
+		/* A sample in user code has the first frame as its own address. */
+		if ((i || sample->head.cpumode != PERF_RECORD_MISC_USER) &&
+		    !push_link(chain,
 			       (struct xp_chain_link){ found->address, frame, found->is_return }))
 			return;
+		/* Its callers were only guessed from a frame pointer. */
+		if (!found->location.binary &&
+		    chain->machine->objects.all.items[frame.object].lacks_details) {
+			chain->cut = XP_CUT_LOADING;
+			return;
+		}
 	}
 	chain->cut = why_unwinding_ended(asked, result);
 }
@@ -390,7 +400,7 @@ bool xp_frame_hides_caller(struct xp_objects *objects, struct xp_frame frame)
 {
 	const enum xp_binary_kind kind = objects->all.items[frame.object].identity.kind;
 	struct xp_binary *binary = kind == XP_BINARY_FILE || kind == XP_BINARY_VDSO
-					   ? xp_objects_binary(objects, frame.object)
+					   ? xp_objects_at_hand(objects, frame, XP_NEED_CODE)
 					   : NULL;
 
 	return binary && xp_binary_lacks_frame_record(binary, frame.offset);
@@ -434,7 +444,7 @@ static struct xp_code_place code_at(const struct question *asked, struct xp_fram
 	struct xp_binary *binary =
 		asked->sample->head.cpumode == PERF_RECORD_MISC_USER &&
 				frame.object == asked->chain->links.items[0].frame.object
-			? xp_objects_binary(&asked->chain->machine->objects, frame.object)
+			? xp_objects_at_hand(&asked->chain->machine->objects, frame, XP_NEED_CODE)
 			: NULL;
 
 	return binary ? xp_binary_instruction(binary, frame.offset) : (struct xp_code_place){ 0 };

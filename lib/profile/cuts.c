@@ -125,6 +125,8 @@ static char *describe(const struct xp_cuts *cuts, enum xp_cut reason,
 		return xp_strdup("their user parts were deferred, and are not in the recording");
 	case XP_CUT_MAX_STACK:
 		return xp_strdup("they have more frames than were asked for; raise --max-stack");
+	case XP_CUT_LOADING:
+		return xp_format("they were taken while %s was still being read", name);
 	default:
 		return xp_strdup(
 			"the recording does not say why; record again to have the reason kept");

@@ -1,6 +1,7 @@
 #include "go_stacks.h"
 
 #include "xperf/base/map.h"
+#include "xperf/profile/at_hand.h"
 #include "xperf/symbol/frame_rule.h"
 #include "xperf/symbol/go.h"
 
@@ -81,8 +82,11 @@ static enum role look_up_role(struct xp_chain *chain, struct xp_frame frame)
 
 	if (*language == NOT_ASKED)
 		*language = language_of(objects, frame);
-	return *language == GO ? *xp_map_get_or_add(&known->roles, key, find_role(objects, frame))
-			       : NOT_IN_GO;
+	if (*language != GO)
+		return NOT_IN_GO;
+	return xp_objects_have(objects, frame, XP_NEED_NAMES)
+		       ? *xp_map_get_or_add(&known->roles, key, find_role(objects, frame))
+		       : ORDINARY;
 }
 
 static inline enum role role_of(struct xp_chain *chain, size_t link)

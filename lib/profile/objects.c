@@ -8,6 +8,7 @@
 
 #include "xperf/base/io.h"
 #include "xperf/base/text.h"
+#include "xperf/profile/at_hand.h"
 #include "xperf/profile/scope.h"
 #include "xperf/system/jvm.h"
 
@@ -568,7 +569,9 @@ struct xp_binary *xp_objects_supplied_binary(struct xp_objects *objects, uint32_
 
 const struct xp_symbol *xp_objects_symbol(struct xp_objects *objects, struct xp_frame frame)
 {
-	struct xp_binary *binary = xp_objects_supplied_binary(objects, frame.object);
+	struct xp_binary *binary = xp_objects_have(objects, frame, XP_NEED_NAMES)
+					   ? xp_objects_supplied_binary(objects, frame.object)
+					   : NULL;
 
 	return binary ? xp_binary_symbol(binary, frame.offset) : NULL;
 }

@@ -57,6 +57,7 @@ struct xp_binary {
 	_Atomic pid_t latest_pid;
 	_Atomic uint32_t holders;
 	_Atomic bool queued;
+	_Atomic uint32_t preloads;	/* that are queued or under way */
 	_Atomic uint64_t source_wanted; /* 1 + an offset whose DWARF is preloaded, or 0 */
 	_Atomic uint64_t symbol_wanted; /* likewise for its symbol */
 

@@ -5,6 +5,8 @@
 #include "xperf/base/io.h"
 #include "xperf/base/text.h"
 
+#define LIBRARY "libdebuginfod.so.1"
+
 void xp_debuginfod_deinit(struct xp_debuginfod *debuginfod)
 {
 	/* The library stays loaded: those it pulls in do not all survive being unloaded. */
@@ -17,15 +19,36 @@ void xp_debuginfod_deinit(struct xp_debuginfod *debuginfod)
 	pthread_mutex_destroy(&debuginfod->lock);
 }
 
+/* libdebuginfod calls this about once a second, and gives up unless it gets 0. */
+static int must_stop(void *client, long done, long total)
+{
+	void *library = dlopen(LIBRARY, RTLD_LAZY | RTLD_NOLOAD);
+	void *(*owner_of)(void *client) = dlsym(library, "debuginfod_get_user_data");
+	const struct xp_debuginfod *debuginfod = owner_of ? owner_of(client) : NULL;
+
+	(void)done, (void)total;
+	return debuginfod && *debuginfod->stopping;
+}
+
 static void start_client(struct xp_debuginfod *debuginfod)
 {
 	debuginfod->tried = true;
-	debuginfod->library = dlopen("libdebuginfod.so.1", RTLD_LAZY);
+	debuginfod->library = dlopen(LIBRARY, RTLD_LAZY);
 	if (!debuginfod->library)
 		return;
 	void *(*begin)(void) = dlsym(debuginfod->library, "debuginfod_begin");
+	void (*set_owner)(void *client, void *owner) =
+		dlsym(debuginfod->library, "debuginfod_set_user_data");
+	void (*set_progress)(void *client, int (*call)(void *client, long done, long total)) =
+		dlsym(debuginfod->library, "debuginfod_set_progressfn");
 
 	debuginfod->client = begin ? begin() : NULL;
+	/* With a function of ours, libdebuginfod would not show the progress that is asked for. */
+	if (!debuginfod->client || !set_owner || !set_progress ||
+	    xp_getenv("DEBUGINFOD_PROGRESS", NULL))
+		return;
+	set_owner(debuginfod->client, debuginfod);
+	set_progress(debuginfod->client, must_stop);
 }
 
 char *xp_debuginfod_find(struct xp_debuginfod *debuginfod, enum xp_file_role role,

@@ -10,6 +10,7 @@ struct xp_debuginfod {
 	bool tried;
 	void *library;
 	void *client;
+	const _Atomic bool *stopping; /* ends a download */
 };
 
 enum xp_file_role {

@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 #include "binary.h"
+#include "xperf/base/io.h"
 #include "xperf/base/thread.h"
 #include "xperf/symbol/source.h"
 
@@ -10,6 +11,7 @@ void xp_preloader_init(struct xp_preloader *preloader)
 {
 	pthread_mutex_init(&preloader->lock, NULL);
 	pthread_cond_init(&preloader->wake, NULL);
+	pthread_cond_init(&preloader->progress, NULL);
 }
 
 void xp_preloader_deinit(struct xp_preloader *preloader)
@@ -22,6 +24,7 @@ void xp_preloader_deinit(struct xp_preloader *preloader)
 		pthread_join(preloader->threads[i], NULL);
 	xp_vec_deinit(&preloader->queue);
 	pthread_cond_destroy(&preloader->wake);
+	pthread_cond_destroy(&preloader->progress);
 	pthread_mutex_destroy(&preloader->lock);
 }
 
@@ -40,12 +43,18 @@ static void *work(void *context)
 		preloader->idle--;
 		pthread_mutex_unlock(&preloader->lock);
 		xp_binary_load(binary);
+		pthread_mutex_lock(&preloader->lock);
+		pthread_cond_broadcast(&preloader->progress);
+		pthread_mutex_unlock(&preloader->lock);
 		if (binary->source_wanted)
 			xp_binary_functions(binary, binary->source_wanted - 1);
 		if (binary->symbol_wanted)
 			xp_binary_symbol(binary, binary->symbol_wanted - 1);
-		xp_binary_release(binary);
 		pthread_mutex_lock(&preloader->lock);
+		binary->preloads--;
+		/* Last, since another thread may then destroy it. */
+		xp_binary_release(binary);
+		pthread_cond_broadcast(&preloader->progress);
 		preloader->idle++;
 	}
 	pthread_mutex_unlock(&preloader->lock);
@@ -61,6 +70,7 @@ static void enqueue(struct xp_binary *binary)
 	if (preloader->next == preloader->queue.count)
 		preloader->next = preloader->queue.count = 0;
 	xp_vec_push(&preloader->queue, binary);
+	binary->preloads++;
 	/* If no thread can start, the first lookup loads the binary. */
 	if (preloader->queue.count - preloader->next > preloader->idle &&
 	    preloader->thread_count < XP_PRELOAD_THREADS &&
@@ -86,7 +96,31 @@ void xp_binary_preload_symbol(struct xp_binary *binary, uint64_t offset)
 
 void xp_binary_preload_source(struct xp_binary *binary, uint64_t offset)
 {
-	if (!binary->source_wanted)
-		binary->source_wanted = offset + 1;
-	xp_binary_preload(binary);
+	if (binary->source_wanted || atomic_exchange(&binary->source_wanted, offset + 1))
+		return;
+	binary->queued = true;
+	enqueue(binary);
+}
+
+static bool is_preloaded(const struct xp_binary *binary, bool whole)
+{
+	return !binary->preloads || (!whole && binary->loaded);
+}
+
+bool xp_binary_await(struct xp_binary *binary, bool whole, uint64_t deadline_ns)
+{
+	struct xp_preloader *preloader = &binary->symbolizer->preloader;
+	const struct timespec deadline = { (time_t)(deadline_ns / XP_NS_PER_SEC),
+					   (long)(deadline_ns % XP_NS_PER_SEC) };
+
+	if (is_preloaded(binary, whole))
+		return true;
+	pthread_mutex_lock(&preloader->lock);
+	const bool has_threads = preloader->thread_count;
+
+	for (int late = !deadline_ns; has_threads && !late && !is_preloaded(binary, whole);)
+		late = pthread_cond_clockwait(&preloader->progress, &preloader->lock,
+					      CLOCK_MONOTONIC, &deadline);
+	pthread_mutex_unlock(&preloader->lock);
+	return !has_threads || is_preloaded(binary, whole);
 }

@@ -9,7 +9,7 @@
 
 struct xp_preloader {
 	pthread_mutex_t lock;
-	pthread_cond_t wake;
+	pthread_cond_t wake, progress;
 	XP_VEC(struct xp_binary *) queue;
 	size_t next;
 	pthread_t threads[XP_PRELOAD_THREADS];

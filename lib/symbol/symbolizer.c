@@ -51,6 +51,7 @@ struct xp_error *xp_symbolizer_create(const struct xp_symbolizer_options *option
 	xp_open_files_init(&symbolizer->open_files);
 	xp_preloader_init(&symbolizer->preloader);
 	pthread_mutex_init(&symbolizer->debuginfod.lock, NULL);
+	symbolizer->debuginfod.stopping = &symbolizer->preloader.stopping;
 
 	struct xp_error *error = check_options(symbolizer);
 

@@ -134,6 +134,7 @@ static struct xp_error *open_capture(struct xp_loop *loop)
 
 	options.starts_disabled = xp_session_starts_disabled(loop->session);
 	options.may_pause |= options.starts_disabled || loop->options->session.control;
+	options.delays = loop->consumer->only_stores ? XP_DELAYS_AT_MAPPINGS : XP_DELAYS_ANY_TIME;
 	options.marks_empty_rounds |= loop->consumer->low_latency;
 	if (loop->metrics.count && !options.sampling.no_inherit)
 		xp_live_adapt_metrics(loop->events, loop->first_metric_event, &loop->target,

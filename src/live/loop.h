@@ -24,6 +24,8 @@ struct xp_consumer {
 	 * the rings are read twice for each drain, and empty rounds are marked too.
 	 */
 	bool low_latency;
+	/* It leaves names to other threads, so that most records need no copy out of the rings. */
+	bool only_stores;
 	/* The stream holds the threads and mappings that exist already. Nothing is sampled yet. */
 	struct xp_error *(*begin)(void *context);
 	/* Takes all that the stream holds. New polls are in the poller's log. */

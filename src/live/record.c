@@ -183,6 +183,7 @@ static struct xp_error *finish(void *context)
 static const struct xp_consumer consumer = {
 	/* The most that a kill can lose, and how soon a mapped file's build-id is read. */
 	.drain_interval_ns = 100 * XP_NS_PER_MS,
+	.only_stores = true,
 	.begin = begin,
 	.drain = drain,
 	.enable = enable,

@@ -4,6 +4,7 @@
 #include "tui/browser_state.h"
 #include "view/listing.h"
 #include "xperf/base/sort.h"
+#include "xperf/profile/at_hand.h"
 
 struct viewer {
 	struct xp_report_options options; /* a shallow copy, which keys change */
@@ -248,7 +249,7 @@ void xp_browse_functions(const struct xp_sampled_functions *functions,
 
 /* Rows of branches count no samples at an address. */
 static const struct xp_symbol *selected_symbol(const struct xp_browser *browser,
-					       struct xp_binary **binary)
+					       struct xp_frame *frame)
 {
 	const struct xp_hist *hist = browser->report->hist;
 	const uint64_t facets = hist->profile->options.facets;
@@ -258,30 +259,36 @@ static const struct xp_symbol *selected_symbol(const struct xp_browser *browser,
 	if (facets & XP_FACETS_BRANCH || !(facets & XP_FACET(OFFSET)) ||
 	    !xp_browser_selection(browser, &ref) || !xp_ref_example(&ref, &bucket))
 		return NULL;
-	const struct xp_symbol *symbol = xp_objects_symbol(&hist->machine->objects, bucket.frame);
-
-	if (symbol)
-		*binary = xp_objects_binary(&hist->machine->objects, bucket.frame.object);
-	return symbol;
+	*frame = bucket.frame;
+	return xp_objects_symbol(&hist->machine->objects, bucket.frame);
 }
 
 const char *xp_browser_function_name(const struct xp_browser *browser)
 {
-	struct xp_binary *binary;
-	const struct xp_symbol *symbol = selected_symbol(browser, &binary);
+	struct xp_objects *objects = &browser->report->hist->machine->objects;
+	struct xp_frame frame;
+	const struct xp_symbol *symbol = selected_symbol(browser, &frame);
 
-	return symbol ? xp_binary_symbol_name(binary, symbol) : NULL;
+	return symbol ? xp_binary_symbol_name(xp_objects_binary(objects, frame.object), symbol)
+		      : NULL;
 }
 
 void xp_browser_annotate(struct xp_browser *browser)
 {
 	XP_AUTO(viewer_deinit)
 	struct viewer viewer = { .options = *browser->report->options, .browser = browser };
-	struct xp_binary *binary;
-	const struct xp_symbol *symbol = selected_symbol(browser, &binary);
+	struct xp_objects *objects = &browser->report->hist->machine->objects;
+	struct xp_frame frame;
+	const struct xp_symbol *symbol = selected_symbol(browser, &frame);
 
 	if (!symbol) {
 		xp_browser_say(browser, "This row has no function to annotate");
+		return;
+	}
+	struct xp_binary *binary = xp_objects_at_hand(objects, frame, XP_NEED_SOURCE);
+
+	if (!binary) {
+		xp_browser_say(browser, "Its debug information is still being read");
 		return;
 	}
 	/* A live profile has grown since its rows were made. */

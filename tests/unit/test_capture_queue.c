@@ -112,11 +112,51 @@ TEST(a_large_ring_gets_space_back_before_all_of_it_is_taken)
 	xp_batch_queue_deinit(&queue);
 }
 
+/* Returns the serial number that follows. */
+static uint64_t take_all(struct xp_batch_queue *queue, uint64_t serial)
+{
+	for (const struct xp_batch *batch; (batch = xp_batch_queue_next(queue));) {
+		serial = check_batch(batch, serial);
+		xp_batch_queue_release(queue, batch);
+	}
+	return serial;
+}
+
+TEST(records_are_rescued_in_order_up_to_the_limit_and_never_from_under_a_batch)
+{
+	const size_t words = 7, record = (words + 1) * sizeof(uint64_t), limit = 100 * record;
+	struct producer producer = { 0 };
+	struct xp_ring ring = { .control = &producer.control,
+				.data = (const uint8_t *)producer.data,
+				.size = RING_SIZE };
+	struct xp_batch_queue queue = { 0 };
+
+	produce(&producer, words);
+	xp_batch_queue_add_ring(&queue, &ring);
+	produce(&producer, words);
+	xp_batch_queue_rescue(&queue, &ring, limit);
+	assert_int_equal(producer.control.data_tail, 0);
+
+	xp_batch_queue_copy_out(&queue);
+	for (int step = 0; step < 1000; step++) {
+		xp_batch_queue_rescue(&queue, &ring, limit);
+		produce(&producer, words);
+	}
+	assert_int_equal(producer.control.data_tail, record + limit);
+	xp_batch_queue_add_ring(&queue, &ring);
+	assert_int_equal(take_all(&queue, 0), producer.serial);
+	assert_true(queue.totals.ring_filled);
+	assert_int_equal(queue.rescued_bytes, 0);
+	xp_batch_queue_deinit(&queue);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(batches_are_whole_and_stay_intact_until_released_in_any_order),
 		cmocka_unit_test(a_large_ring_gets_space_back_before_all_of_it_is_taken),
+		cmocka_unit_test(
+			records_are_rescued_in_order_up_to_the_limit_and_never_from_under_a_batch),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <sys/auxv.h>
 
+#include "symbol/binary.h"
 #include "symbol/demangle.h"
 #include "symbol/table.h"
 #include "xperf/base/io.h"
@@ -156,6 +157,34 @@ TEST(this_program_is_named_while_many_load)
 		"variable"));
 }
 
+TEST(binaries_are_closed_and_forgotten_while_others_load)
+{
+	struct xp_binary_identity identity = { .path = "/proc/self/exe",
+					       .recorded_ns = UINT64_MAX };
+	struct xp_binary *kept[8];
+	uint64_t offset;
+
+	((struct xp_symbolizer *)*state)->open_files.limit = 2;
+	assert_ok(xp_function_offset(identity.path, "xp_now_ns", &offset));
+	for (size_t i = 0; i < XP_ARRAY_SIZE(kept); i++) {
+		identity.scope++;
+		kept[i] = xp_symbolizer_binary(*state, &identity);
+		xp_binary_preload_source(kept[i], offset);
+		identity.scope++;
+		struct xp_binary *dropped = xp_symbolizer_binary(*state, &identity);
+
+		xp_binary_preload_source(dropped, offset);
+		xp_binary_release(dropped);
+	}
+	for (size_t i = 0; i < XP_ARRAY_SIZE(kept); i++) {
+		while (!xp_binary_await(kept[i], true, 0))
+			xp_symbolizer_forget(*state);
+		assert_string_equal(name_at(kept[i], offset), "xp_now_ns");
+	}
+	while (((struct xp_symbolizer *)*state)->binaries.count > XP_ARRAY_SIZE(kept))
+		xp_symbolizer_forget(*state);
+}
+
 TEST(the_vdso_is_named_only_if_it_is_this_one)
 {
 	struct xp_binary_identity identity = { .kind = XP_BINARY_VDSO,
@@ -228,6 +257,7 @@ int main(void)
 		cmocka_unit_test(a_table_agrees_with_a_plain_search),
 		WITH_SYMBOLIZER(the_latest_supplied_symbol_wins),
 		WITH_SYMBOLIZER(this_program_is_named_while_many_load),
+		WITH_SYMBOLIZER(binaries_are_closed_and_forgotten_while_others_load),
 		WITH_SYMBOLIZER(the_vdso_is_named_only_if_it_is_this_one),
 		WITH_SYMBOLIZER(the_running_kernel_is_named_after_a_reboot_moved_it),
 	};

@@ -8,7 +8,8 @@
  *	xp_capture_stop()	queues the last round
  *
  * The stream yields what is queued, and NULL until there is more. Batches lie in the rings, so
- * whoever holds one keeps that much room from the kernel. A round marker is a batch of its own.
+ * whoever holds one keeps that much room from the kernel; but see `delays`. A round marker is a
+ * batch of its own.
  */
 #pragma once
 
@@ -26,12 +27,23 @@ enum xp_cmdlines {
 	XP_CMDLINES_ALL,
 };
 
+/*
+ * When the stream's reader may be held up for long. Such rounds are copied out of the rings, and
+ * until the reader next waits for a wake-up, a thread moves further records into memory.
+ */
+enum xp_delays {
+	XP_DELAYS_NEVER,
+	XP_DELAYS_AT_MAPPINGS, /* it opens their files */
+	XP_DELAYS_ANY_TIME,
+};
+
 #define XP_RING_BYTES_MAX (UINT64_C(1) << 30)
 
 struct xp_capture_options {
 	struct xp_sampling sampling;
 	uint32_t ring_pages; /* for each CPU: a power of two, or 0 to suit the samples */
 	int cmdlines;	     /* enum xp_cmdlines */
+	enum xp_delays delays;
 	bool starts_disabled;
 	bool may_pause;		 /* xp_capture_enable() will be called */
 	bool marks_empty_rounds; /* for a reader that waits for markers */
@@ -80,7 +92,7 @@ XP_MUST_USE struct xp_error *xp_capture_enable(struct xp_capture *capture, bool 
 XP_MUST_USE struct xp_error *xp_capture_reopen(struct xp_capture *capture, const char *cgroup,
 					       bool enabled);
 
-/* To be polled in place: one is ready when a ring is half full. */
+/* To be polled in place, and at once: one is ready when a ring is half full. */
 struct pollfd *xp_capture_wakeups(struct xp_capture *capture, size_t *count);
 void xp_capture_collect(struct xp_capture *capture);
 void xp_capture_stop(struct xp_capture *capture);

@@ -3,7 +3,7 @@
 
 #include "xperf/profile/objects.h"
 
-/* Recordings hold these numbers: add new ones at the end, and to file-format.md. */
+/* Recordings hold these numbers: add new ones before XP_CUT_LOADING, and to file-format.md. */
 enum xp_cut {
 	XP_CUT_NONE,
 	XP_CUT_UNEXPLAINED,
@@ -24,6 +24,7 @@ enum xp_cut {
 	XP_CUT_LBR,	      /* the hardware's record of calls was full */
 	XP_CUT_DEFERRED,      /* the user's part never came */
 	XP_CUT_MAX_STACK,     /* the reader's own limit */
+	XP_CUT_LOADING,	      /* never stored: a live view did not wait for a binary */
 	XP_CUT_COUNT,
 };
 

@@ -48,6 +48,7 @@ struct xp_object {
 	bool kept;	     /* from the next sweep */
 	bool forgotten;	     /* its number is free */
 	uint64_t last_mapped;
+	bool lacks_names, lacks_details, was_late; /* see at_hand.h */
 	struct xp_binary_identity identity;
 	struct xp_binary *binary; /* see xp_objects_binary() */
 	size_t messages_supplied; /* how many of the stored ones its binary has had */
@@ -89,6 +90,7 @@ struct xp_objects {
 	XP_MAP(struct xp_file_offset, uint64_t) written_ns; /* of listed files; the offset is 0 */
 	XP_MAP(pid_t, bool) jvms; /* the processes that have mapped the library of one */
 	struct xp_stored stored;
+	uint64_t deadline_ns; /* or 0; see at_hand.h */
 	bool merged; /* from several recordings, so that objects of one name count as one */
 };
 

@@ -104,6 +104,11 @@ void xp_binary_preload(struct xp_binary *binary);
 void xp_binary_preload_symbol(struct xp_binary *binary, uint64_t offset);
 /* Likewise, and reads the debug information around the first offset that is given. */
 void xp_binary_preload_source(struct xp_binary *binary, uint64_t offset);
+/*
+ * Whether the background threads have its symbols by that time of xp_now_ns(); or, with `whole`,
+ * all that they were asked for. True if they were not asked.
+ */
+bool xp_binary_await(struct xp_binary *binary, bool whole, uint64_t deadline_ns);
 
 struct xp_symbol {
 	uint64_t start; /* an offset; for a variable, a link address */

@@ -12,6 +12,7 @@
 #include "output/message.h"
 #include "tui/browser.h"
 #include "xperf/profile/aging.h"
+#include "xperf/profile/at_hand.h"
 #include "xperf/profile/chain.h"
 #include "xperf/symbol/jit.h"
 
@@ -22,6 +23,10 @@
 #define SHORTEST_DELAY_NS (10 * XP_NS_PER_MS)
 /* The browser is not left empty for a whole delay. */
 #define FIRST_FRAME_NS (500 * XP_NS_PER_MS)
+/* How long a frame waits for a binary that is new. Few take longer, and so need a stand-in. */
+#define BROWSER_PATIENCE_NS (400 * XP_NS_PER_MS)
+#define TEXT_PATIENCE_NS XP_NS_PER_SEC
+#define MOST_LOADING_NAMED 3
 /* About how many lines a frame of text has besides its rows. */
 #define LINES_AROUND_ROWS 14
 #define FEWEST_ROWS 5
@@ -36,6 +41,8 @@ struct top {
 	bool ended;		  /* by a signal, a failure, or the end of the target */
 	struct xp_error *failure; /* returned at the end */
 	uint64_t frames;
+	bool is_complete;    /* no binary was still being read for the latest frame */
+	bool has_last_frame; /* it is made again only for names that were lacking */
 
 	struct xp_gauges gauges;
 	uint64_t next_frame_ns;
@@ -95,10 +102,23 @@ static void fail(struct top *top, struct xp_error *error)
 	top->ended = true;
 }
 
+static struct xp_objects *objects_of(const struct top *top)
+{
+	return &top->report.profile->machine->objects;
+}
+
+static void renew_patience(struct top *top)
+{
+	xp_objects_wait_until(objects_of(top),
+			      xp_now_ns() + (top->report.format->interactive ? BROWSER_PATIENCE_NS
+									     : TEXT_PATIENCE_NS));
+}
+
 static struct xp_error *drain(void *context)
 {
 	struct top *top = context;
 
+	renew_patience(top);
 	for (bool more = true; more;)
 		XP_TRY(xp_profile_step(top->report.profile, &more));
 	return NULL;
@@ -122,6 +142,25 @@ static void describe_target(const struct top *top, struct xp_buf *out)
 	xp_escape_terminal(out, text.data);
 }
 
+/* Returns how many objects there are to list. */
+static size_t list_loading(const struct top *top, struct xp_buf *out)
+{
+	size_t count = 0;
+
+	XP_VEC_FOREACH(object, &objects_of(top)->all) {
+		if (!object->lacks_details || ++count > MOST_LOADING_NAMED)
+			continue;
+		xp_buf_puts(out, count == 1 ? "# Still reading the " : ", the ");
+		xp_buf_puts(out, object->lacks_names ? "names of " : "debug information of ");
+		xp_escape_terminal(out, object->name);
+	}
+	if (count > MOST_LOADING_NAMED)
+		xp_buf_printf(out, ", and %zu more", count - MOST_LOADING_NAMED);
+	if (count)
+		xp_buf_puts(out, "\n");
+	return count;
+}
+
 static void write_lines(struct top *top)
 {
 	const char *state = top->ended	  ? "ended"
@@ -136,6 +175,7 @@ static void write_lines(struct top *top)
 	describe_target(top, &top->lines);
 	xp_buf_printf(&top->lines, ", %s, lost: %" PRIu64 "\n", state,
 		      xp_losses_total(&top->report.profile->machine->losses));
+	top->is_complete = !list_loading(top, &top->lines);
 	xp_gauges_text(&top->gauges, &top->lines);
 	top->report.live_lines = top->lines.data;
 }
@@ -147,6 +187,8 @@ static void remake_rows(struct top *top, double kept)
 	xp_hist_destroy(report->hist);
 	xp_machine_follow_generated(report->profile->machine);
 	xp_profile_age(report->profile, kept);
+	xp_objects_retry(objects_of(top));
+	renew_patience(top);
 	report->hist = xp_hist_create(report->profile, &report->query);
 	write_lines(top);
 	xp_notices_deinit(&top->notices);
@@ -219,17 +261,31 @@ static void make_frame(void *context)
 {
 	struct top *top = context;
 
-	schedule_frame(top, xp_next_tick(xp_session_start_ns(top->loop.session),
-					 top->ended ? 0 : delay_ns(top)));
-	if (top->paused) {
-		remake_rows(top, 1);
-		return;
+	const bool advances = !top->paused && !top->has_last_frame;
+
+	schedule_frame(top, xp_next_tick(xp_session_start_ns(top->loop.session), delay_ns(top)));
+	top->has_last_frame = top->ended;
+	if (advances) {
+		top->frames++;
+		xp_loop_poll_files(&top->loop);
+		xp_gauges_advance(&top->gauges, &top->loop.poller.log);
+		fail(top, xp_loop_drain(&top->loop));
 	}
-	top->frames++;
-	xp_loop_poll_files(&top->loop);
-	xp_gauges_advance(&top->gauges, &top->loop.poller.log);
-	fail(top, xp_loop_drain(&top->loop));
-	remake_rows(top, top->zeroes ? 0 : DECAY);
+	remake_rows(top, !advances ? 1 : top->zeroes ? 0 : DECAY);
+	if (top->has_last_frame)
+		schedule_frame(top,
+			       top->is_complete ? XP_NO_DEADLINE : xp_now_ns() + FIRST_FRAME_NS);
+}
+
+/* No later frame will have the names, and no sample is missed now. A signal ends the wait. */
+static void complete_last_frame(struct top *top)
+{
+	while (!top->is_complete && !xp_session_signal_ns(top->loop.session)) {
+		if (xp_objects_are_loading(objects_of(top)))
+			poll(NULL, 0, SHORTEST_DELAY_NS / XP_NS_PER_MS);
+		else
+			remake_rows(top, 1);
+	}
 }
 
 static void toggle_pause(void *context)
@@ -306,6 +362,8 @@ static struct xp_error *print_frames(struct top *top)
 		if (!frame_is_due(top))
 			continue;
 		make_frame(top);
+		if (top->ended || top->frames == wanted)
+			complete_last_frame(top);
 		xp_report_text(&top->report);
 		if (!fflush(stdout))
 			continue;
