@@ -12,13 +12,13 @@ _Noreturn void xp_library_is_missing(const char *library, const char *reason);
 void *xp_library_symbol(const char *library, const char *name);
 
 /* The function `name` of LIBRARY, which is looked up once. */
-#define XP_REAL(name)                                                 \
-	({                                                            \
-		static __typeof__(name) *_Atomic found;               \
-		__typeof__(name) *real = found; \
-		if (!real) \
+#define XP_REAL(name)                                                     \
+	({                                                                \
+		static __typeof__(name) *_Atomic found;                   \
+		__typeof__(name) *real = found;                           \
+		if (!real)                                                \
 			found = real = xp_library_symbol(LIBRARY, #name); \
-		real; \
+		real;                                                     \
 	})
 
 /* Begins the definition that the linker takes for `name`. */
@@ -37,6 +37,13 @@ void *xp_library_symbol(const char *library, const char *name);
 	XP_IN_PLACE_OF(name, type, void) \
 	{                                \
 		return XP_REAL(name)();  \
+	}
+
+/* For a function that frees its argument and returns 0. No library is loaded to free NULL. */
+#define XP_FORWARD_RELEASE(type, name, pointer)            \
+	XP_IN_PLACE_OF(name, type, pointer object)         \
+	{                                                  \
+		return object ? XP_REAL(name)(object) : 0; \
 	}
 
 #define XP_PARAMETER(type, number) __typeof__(type) p##number

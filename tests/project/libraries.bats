@@ -23,6 +23,13 @@ setup() {
 	assert_empty "$(matching 'dynamically loaded' said)"
 }
 
+@test "a flat profile is recorded and reported without the libraries for DWARF and zstd" {
+	LD_DEBUG=files "$XPERF" record -q -e cpu-clock:u "$WORKLOADS/split" 50 2>said
+	LD_DEBUG=files "$XPERF" report --stdio 2>>said >report
+	assert_contains "$(<report)" sixty
+	assert_equal "$(matching -oP 'file=\Klib(elf|dw|zstd)(?=.*dynamically loaded)' said | sort -u)" libelf
+}
+
 @test "a library that cannot be loaded is named, and stops only the commands that need it" {
 	mkdir broken
 	echo >broken/libelf.so.1
