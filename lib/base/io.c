@@ -123,18 +123,29 @@ bool xp_read_attribute_i64(int64_t *out, const char *path_format, ...)
 	return text && xp_parse_i64(text, out);
 }
 
-struct xp_error *xp_list_directory(const char *path, struct xp_strings *names)
+static struct xp_error *list(const char *path, bool with_files, struct xp_strings *names)
 {
 	DIR *directory = opendir(path);
 
 	if (!directory)
 		return xp_error_os(errno, "cannot list %s", path);
 	for (const struct dirent *entry; (entry = readdir(directory));)
-		if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+		if ((with_files || entry->d_type != DT_REG) && strcmp(entry->d_name, ".") != 0 &&
+		    strcmp(entry->d_name, "..") != 0)
 			xp_vec_push(names, xp_strdup(entry->d_name));
 	closedir(directory);
 	xp_strings_sort(names);
 	return NULL;
+}
+
+struct xp_error *xp_list_directory(const char *path, struct xp_strings *names)
+{
+	return list(path, true, names);
+}
+
+struct xp_error *xp_list_subdirectories(const char *path, struct xp_strings *names)
+{
+	return list(path, false, names);
 }
 
 struct xp_strings xp_directory_entries(const char *path_format, ...)

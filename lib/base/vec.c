@@ -2,9 +2,14 @@
 
 #include <ctype.h>
 
+#define LARGE_ITEM 128
+
 void *xp_vec_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
 {
-	*capacity = XP_MAX(wanted, *capacity + *capacity / 2 + 4);
+	/* Large items get no spare room at first: there may be thousands of vectors of one. */
+	const size_t spare = item_size > LARGE_ITEM ? 1 : 4;
+
+	*capacity = XP_MAX(wanted, *capacity + *capacity / 2 + spare);
 	return xp_realloc(items, *capacity, item_size);
 }
 

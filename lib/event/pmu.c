@@ -85,9 +85,10 @@ const struct xp_pmu_list *xp_pmus_all(struct xp_pmus *pmus)
 	if (pmus->all_read)
 		return &pmus->known;
 	for (size_t i = 0; i < XP_ARRAY_SIZE(homes); i++) {
-		XP_AUTO_STRINGS struct xp_strings names =
-			xp_directory_entries("%s/%s", xp_sysfs_root(), homes[i]);
+		XP_AUTO_FREE char *home = xp_format("%s/%s", xp_sysfs_root(), homes[i]);
+		XP_AUTO_STRINGS struct xp_strings names = { 0 };
 
+		xp_error_destroy(xp_list_subdirectories(home, &names));
 		if (i)
 			find_at(pmus, homes[i], xp_path_basename(homes[i]));
 		XP_VEC_FOREACH(name, &names)

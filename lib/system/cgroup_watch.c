@@ -1,17 +1,39 @@
 #include "xperf/system/cgroup_watch.h"
 
+#include <fcntl.h>
+
+#include "xperf/base/io.h"
+#include "xperf/base/links.h"
+#include "xperf/base/text.h"
 #include "xperf/base/timer.h"
 
 #define SHORTEST_PERIOD_NS (50 * XP_NS_PER_MS)
 /* A look takes some microseconds, so this keeps the checks under 1% of a CPU. */
 #define PERIOD_PER_CGROUP_NS XP_NS_PER_MS
 
-/* 0 while there is none. */
-static uint64_t inode_of(const char *directory)
+/* 0 where there is none. Siblings share the walk to their parent, which is most of a look. */
+static struct xp_inodes inodes_of(const struct xp_strings *directories)
 {
-	struct stat status;
+	struct xp_inodes inodes = { 0 };
+	XP_AUTO_FREE char *parent = NULL;
+	XP_AUTO_CLOSE int fd = -1;
 
-	return stat(directory, &status) ? 0 : status.st_ino;
+	XP_VEC_FOREACH(directory, directories) {
+		XP_AUTO_FREE char *own_parent = xp_path_beside(*directory, ".");
+		struct stat status;
+
+		if (!parent || strcmp(parent, own_parent) != 0) {
+			xp_close(&fd);
+			xp_replace_string(&parent, XP_TAKE(own_parent));
+			fd = open(parent, O_PATH | O_CLOEXEC);
+		}
+		/* Counters may have taken every descriptor. */
+		const bool failed = fd < 0 ? stat(*directory, &status)
+					   : fstatat(fd, xp_path_basename(*directory), &status, 0);
+
+		xp_vec_push(&inodes, failed ? 0 : status.st_ino);
+	}
+	return inodes;
 }
 
 static uint64_t period_ns(const struct xp_cgroup_watch *watch)
@@ -26,9 +48,8 @@ static void schedule(struct xp_cgroup_watch *watch)
 
 void xp_cgroup_watch_init(struct xp_cgroup_watch *watch, const struct xp_strings *directories)
 {
-	*watch = (struct xp_cgroup_watch){ .directories = directories };
-	XP_VEC_FOREACH(directory, directories)
-		xp_vec_push(&watch->inodes, inode_of(*directory));
+	*watch = (struct xp_cgroup_watch){ .directories = directories,
+					   .inodes = inodes_of(directories) };
 	schedule(watch);
 }
 
@@ -40,11 +61,14 @@ void xp_cgroup_watch_deinit(struct xp_cgroup_watch *watch)
 struct xp_cgroup_indexes xp_cgroup_watch_check(struct xp_cgroup_watch *watch,
 					       struct xp_notices *notices)
 {
+	XP_AUTO_VEC struct xp_inodes inodes = { 0 };
 	struct xp_cgroup_indexes remade = { 0 };
 
-	for (uint32_t i = 0; i < watch->inodes.count; i++) {
+	if (watch->inodes.count)
+		inodes = inodes_of(watch->directories);
+	for (uint32_t i = 0; i < inodes.count; i++) {
 		const char *directory = watch->directories->items[i];
-		const uint64_t inode = inode_of(directory);
+		const uint64_t inode = inodes.items[i];
 
 		if (!inode || inode == watch->inodes.items[i])
 			continue;

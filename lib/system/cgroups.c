@@ -1,6 +1,5 @@
 #include "xperf/system/cgroups.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -161,30 +160,12 @@ static uint64_t read_id(int directory, const struct stat *status)
 	return id;
 }
 
-static void list_children(int fd, struct xp_strings *names)
-{
-	DIR *directory = fdopendir(fd);
-
-	if (!directory) {
-		xp_close(&fd);
-		return;
-	}
-	for (const struct dirent *entry; (entry = readdir(directory));)
-		if ((entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN) &&
-		    strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-			xp_vec_push(names, xp_strdup(entry->d_name));
-	closedir(directory);
-	xp_strings_sort(names);
-}
-
 /* Adds one cgroup and gives the names of its children. */
-static struct xp_error *read_cgroup(struct xp_cgroups *cgroups, struct xp_cgroup cgroup,
+static struct xp_error *read_cgroup(struct xp_cgroups *cgroups, struct xp_cgroup cgroup, int fd,
 				    struct xp_strings *children)
 {
-	XP_AUTO_CLOSE int fd = -1;
 	struct stat status;
 
-	XP_TRY(xp_cgroups_open(cgroups, cgroup.path, &fd));
 	if (fstat(fd, &status))
 		return xp_error_os(errno, "cannot read the cgroup %s", cgroup.path);
 	cgroup.id = read_id(fd, &status);
@@ -195,24 +176,32 @@ static struct xp_error *read_cgroup(struct xp_cgroups *cgroups, struct xp_cgroup
 	cgroup.path = xp_strpool_copy(&cgroups->paths, cgroup.path);
 	xp_vec_push(&cgroups->tree, cgroup);
 	/* With two links it has no subdirectories. That lists 1,000 leaves in 6 ms, not 11. */
-	if (status.st_nlink != 2)
-		list_children(xp_take_fd(&fd), children);
-	return NULL;
+	if (status.st_nlink == 2)
+		return NULL;
+
+	XP_AUTO_FREE char *directory = xp_cgroups_directory(cgroups, cgroup.path);
+
+	return xp_list_subdirectories(directory, children);
 }
 
 static struct xp_error *read_subtree(struct xp_cgroups *cgroups, struct xp_cgroup top,
-				     struct xp_notices *notices)
+				     int parent_fd, struct xp_notices *notices)
 {
+	/* That spares the walk from the root. Where it fails, the long way says why. */
+	XP_AUTO_CLOSE int fd =
+		openat(parent_fd, xp_path_basename(top.path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	XP_AUTO_STRINGS struct xp_strings children = { 0 };
 	const uint32_t index = (uint32_t)cgroups->tree.count;
 
-	XP_TRY(read_cgroup(cgroups, top, &children));
+	if (fd < 0)
+		XP_TRY(xp_cgroups_open(cgroups, top.path, &fd));
+	XP_TRY(read_cgroup(cgroups, top, fd, &children));
 	XP_VEC_FOREACH(name, &children) {
 		XP_AUTO_FREE char *path = xp_format("%s/%s", top.depth ? top.path : "", *name);
 		const struct xp_cgroup child = { .path = path,
 						 .parent = index,
 						 .depth = top.depth + 1 };
-		XP_AUTO_ERROR struct xp_error *error = read_subtree(cgroups, child, notices);
+		XP_AUTO_ERROR struct xp_error *error = read_subtree(cgroups, child, fd, notices);
 
 		if (error && error->code != ENOENT && error->code != ENODEV)
 			xp_notice(notices, "%s; it is left out", error->message);
@@ -224,7 +213,7 @@ struct xp_error *xp_cgroups_read(struct xp_cgroups *cgroups, struct xp_notices *
 {
 	if (cgroups->tree.count)
 		return NULL;
-	return read_subtree(cgroups, (struct xp_cgroup){ .path = "/", .parent = XP_NOT_FOUND },
+	return read_subtree(cgroups, (struct xp_cgroup){ .path = "/", .parent = XP_NOT_FOUND }, -1,
 			    notices);
 }
 

@@ -32,7 +32,9 @@ XP_MUST_USE XP_PRINTF(2) bool xp_read_attribute_i64(int64_t *out, const char *pa
 
 /* Appends the entries' names, without . and .., and sorts them with numbers in numeric order. */
 XP_MUST_USE struct xp_error *xp_list_directory(const char *path, struct xp_strings *names);
-/* The same as a new list, which is empty if the directory cannot be read. */
+/* The same without plain files. A symbolic link is listed, whatever it leads to. */
+XP_MUST_USE struct xp_error *xp_list_subdirectories(const char *path, struct xp_strings *names);
+/* All entries as a new list, which is empty if the directory cannot be read. */
 XP_MUST_USE XP_PRINTF(1) struct xp_strings xp_directory_entries(const char *path_format, ...);
 
 XP_MUST_USE struct xp_error *xp_write_all(int fd, const char *name, const void *bytes, size_t size);

@@ -6,10 +6,12 @@
 
 #include "xperf/base/error.h"
 
+XP_VEC_TYPE(xp_inodes, uint64_t);
+
 /* A zeroed one watches nothing, but is due at once. */
 struct xp_cgroup_watch {
 	const struct xp_strings *directories;
-	XP_VEC(uint64_t) inodes;
+	struct xp_inodes inodes;
 	uint64_t due_ns; /* when to check next */
 };
 

@@ -28,6 +28,13 @@ static bool is_on_kernfs(const struct xp_file_read *read)
 	       read->file_system == RDTGROUP_SUPER_MAGIC;
 }
 
+static bool is_control_file(const struct xp_file_event *event)
+{
+	const char *name = xp_skip_prefix(event->path, "{cgroup}/");
+
+	return name && !strchr(name, '/');
+}
+
 bool xp_file_is_generated(const struct xp_file_read *read)
 {
 	return is_on_kernfs(read) || read->file_system == PROC_SUPER_MAGIC ||
@@ -117,7 +124,7 @@ static struct xp_error *read_once(const struct xp_file_event *event, const char 
 
 	/* A path of the kernel's never turns into a device, so it needs no look before it is
 	 * opened. */
-	if (last && is_on_kernfs(last))
+	if (last ? is_on_kernfs(last) : is_control_file(event))
 		fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 
 	struct xp_error *error = (fd < 0 ? xp_open_regular(path, &fd) : NULL)
