@@ -3,9 +3,10 @@
  * "_00000000". So DIRECTORY/N spends its time in a function work_N, with eight digits.
  *
  *	many_binaries make TEMPLATE DIRECTORY COUNT
- *	many_binaries load DIRECTORY COUNT STEPS		loads, calls and unloads each
- *library many_binaries run TEMPLATE DIRECTORY COUNT STEPS PAUSE_MS	makes, runs and deletes
- *programs
+ *	many_binaries load DIRECTORY COUNT STEPS
+ *	many_binaries run TEMPLATE DIRECTORY COUNT STEPS PAUSE_MS
+ *
+ * `load` loads, calls and unloads each library. `run` makes, runs and deletes programs.
  */
 #include <dlfcn.h>
 #include <err.h>
