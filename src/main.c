@@ -37,14 +37,14 @@ _Noreturn void xp_out_of_memory(void)
 	_exit(failure_status);
 }
 
-_Noreturn void xp_library_is_missing(const char *library, const char *reason)
+_Noreturn void xp_library_is_missing(const char *reason)
 {
 	/* Closing the screen can load a function, which frees the reason. */
 	struct xp_error *error = xp_error_new("cannot load a library: %s", reason);
 
 	xp_screen_close();
 	xp_print_error(xp_error_remedy(
-		error, "install the package that has %s, or build xperf on this machine", library));
+		error, "install the package that has that file, or build xperf on this machine"));
 	_exit(failure_status);
 }
 

@@ -5,8 +5,8 @@
  */
 #pragma once
 
-/* The program defines it. */
-_Noreturn void xp_library_is_missing(const char *library, const char *reason);
+/* The program defines it. The reason names the file, which may be one that the library needs. */
+_Noreturn void xp_library_is_missing(const char *reason);
 
 /* The address of a library's function or variable. */
 void *xp_library_symbol(const char *library, const char *name);

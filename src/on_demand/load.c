@@ -18,7 +18,7 @@ static void *find(const struct wanted *wanted)
 	void *address = handle ? dlsym(handle, wanted->name) : NULL;
 
 	if (!address)
-		xp_library_is_missing(wanted->library, dlerror());
+		xp_library_is_missing(dlerror());
 	return address;
 }
 

@@ -35,7 +35,11 @@ setup() {
 	echo >broken/libelf.so.1
 	LD_LIBRARY_PATH=broken run -0 xperf stat -e task-clock:u true
 	LD_LIBRARY_PATH=broken run -125 xperf record -e cpu-clock:u true
-	assert_matches "$output" 'cannot load a library: broken/libelf.so.1.*install the package that has libelf.so.1'
+	assert_matches "$output" 'cannot load a library: broken/libelf.so.1.*install the package that has that file'
+	mv broken/libelf.so.1 broken/libz.so.1
+	LD_LIBRARY_PATH=broken run -125 xperf record -e cpu-clock:u -o new.data true
+	assert_contains "$output" 'cannot load a library: broken/libz.so.1'
+	assert_lacks "$output" libelf
 }
 
 @test "a library is loaded even when counters have taken every descriptor" {
