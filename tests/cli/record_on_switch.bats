@@ -43,11 +43,11 @@ finished_files() {
 @test "the command is not the workload: it is not sampled, and shares neither input, output nor status" {
 	echo words >input
 	run -7 --separate-stderr xperf record -q -e cpu-clock:u --switch-output=100ms --on-switch \
-		"ls /proc/self/fd >descriptors; cat >>read; echo said; '$WORKLOADS/instruction_loop' 100000000; : \$1" \
+		"ls /proc/self/fd >descriptors; cat >>taken; echo said; '$WORKLOADS/instruction_loop' 100000000; : \$1" \
 		sh -c '"$0" 300 >/dev/null; cat; exit 7' "$WORKLOADS/split" <input 9>extra
 	assert_equal "$output" words
 	assert_contains "$stderr" said
-	assert_empty "$(<read)"
+	assert_empty "$(<taken)"
 	assert_equal "$(xargs <descriptors)" '0 1 2 3'
 	commands=$(for file in $(dated); do reported '.events[0].rows[]?.comm' -s comm -i "$file"; done)
 	assert_contains "$commands" split

@@ -25,8 +25,8 @@ setup() {
 
 @test "a flat profile is recorded and reported without the libraries for DWARF and zstd" {
 	LD_DEBUG=files "$XPERF" record -q -e cpu-clock:u "$WORKLOADS/split" 50 2>said
-	LD_DEBUG=files "$XPERF" report --stdio 2>>said >report
-	assert_contains "$(<report)" sixty
+	LD_DEBUG=files "$XPERF" report --stdio 2>>said >shown
+	assert_contains "$(<shown)" sixty
 	assert_equal "$(matching -oP 'file=\Klib(elf|dw|zstd)(?=.*dynamically loaded)' said | sort -u)" libelf
 }
 
