@@ -8,15 +8,40 @@ static bool is_taken(const struct xp_event_indices *events, uint32_t index)
 	return false;
 }
 
-/* One recording may have several events of one name. */
-static struct xp_recorded_event *find_or_add(struct xp_recording *whole,
-					     const struct xp_recorded_event *event,
-					     const struct xp_event_indices *taken)
+typedef bool event_match(const struct xp_recorded_event *a, const struct xp_recorded_event *b);
+
+static bool has_same_name(const struct xp_recorded_event *a, const struct xp_recorded_event *b)
 {
-	XP_VEC_FOREACH(known, &whole->events)
-		if (!strcmp((*known)->name, event->name) && !is_taken(taken, (*known)->index))
-			return *known;
-	return xp_recording_add_event(whole, &event->attr, event->name);
+	return !strcmp(a->name, b->name);
+}
+
+/* By default perf writes cycles:ppp, cycles:P or cycles, by its version and the machine. */
+static bool differs_in_precision(const struct xp_recorded_event *a,
+				 const struct xp_recorded_event *b)
+{
+	const size_t length = strcspn(a->name, ":");
+
+	return (xp_attr_is_clock(&a->attr) ||
+		xp_attr_is(&a->attr, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES)) &&
+	       a->attr.type == b->attr.type && a->attr.config == b->attr.config &&
+	       a->attr.exclude_user == b->attr.exclude_user &&
+	       a->attr.exclude_kernel == b->attr.exclude_kernel &&
+	       a->attr.exclude_host == b->attr.exclude_host && length == strcspn(b->name, ":") &&
+	       !strncmp(a->name, b->name, length);
+}
+
+/* One recording may have several events of one name. */
+static void match_events(const struct xp_recording *whole, const struct xp_recording *part,
+			 event_match *matches, struct xp_event_indices *events)
+{
+	XP_VEC_FOREACH(event, &part->events) {
+		uint32_t *index = &events->items[(*event)->index];
+
+		XP_VEC_FOREACH(known, &whole->events)
+			if (*index == XP_NOT_FOUND && matches(*known, *event) &&
+			    !is_taken(events, (*known)->index))
+				*index = (*known)->index;
+	}
 }
 
 /* A group stays one where its events lie side by side, and none is in another. */
@@ -35,13 +60,21 @@ void xp_recording_merge_description(struct xp_recording *whole, const struct xp_
 				    struct xp_event_indices *events)
 {
 	events->count = 0;
+	while (events->count < part->events.count)
+		xp_vec_push(events, XP_NOT_FOUND);
+	match_events(whole, part, has_same_name, events);
+	match_events(whole, part, differs_in_precision, events);
 	XP_VEC_FOREACH(event, &part->events) {
-		struct xp_recorded_event *merged = find_or_add(whole, *event, events);
+		uint32_t *index = &events->items[(*event)->index];
+		struct xp_recorded_event *merged =
+			*index == XP_NOT_FOUND
+				? xp_recording_add_event(whole, &(*event)->attr, (*event)->name)
+				: whole->events.items[*index];
 
 		merged->attr.sample_type |= (*event)->attr.sample_type;
 		merged->attr.context_switch |= (*event)->attr.context_switch;
 		xp_sample_plan_init(&merged->plan, &merged->attr);
-		xp_vec_push(events, merged->index);
+		*index = merged->index;
 	}
 	XP_VEC_FOREACH(event, &part->events)
 		if ((*event)->group_size > 1)

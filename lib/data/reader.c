@@ -86,7 +86,8 @@ static struct xp_error *open_directory(struct xp_reader *reader, const char *pat
 		return xp_error_remedy(
 			xp_error_new("%s is a directory, but not one of `perf record --threads`",
 				     path),
-			"name a recording with -i FILE");
+			"name a recording in it; report and diff also take all, as '%s%s*'", path,
+			xp_has_suffix(path, "/") ? "" : "/");
 	reader->recording.file.directory = true;
 	XP_TRY(add_directory_file(reader, path, "data", force));
 	XP_VEC_FOREACH(name, &names) {

@@ -105,6 +105,19 @@ static bool take_moment(const char **at, struct moment *moment)
 				  take_clock(at, moment) && take_zone(at, moment));
 }
 
+/* Or "09:30, 09:45" would be two open ranges. */
+static bool take_comma(const char **at)
+{
+	if (!take(at, ','))
+		return false;
+
+	const size_t blanks = strspn(*at, " \t");
+
+	if (isdigit((uint8_t)(*at)[blanks]))
+		*at += blanks;
+	return true;
+}
+
 static wall_ns instant_of(const struct moment *moment, struct tm fields)
 {
 	fields.tm_isdst = -1;
@@ -209,7 +222,7 @@ struct xp_error *xp_times_of_day_parse(const char *text, struct xp_time_span sam
 		struct moment start = { 0 }, end = { 0 };
 		const char *range = at;
 
-		if (!take_moment(&at, &start) || (take(&at, ',') && !take_moment(&at, &end)) ||
+		if (!take_moment(&at, &start) || (take_comma(&at) && !take_moment(&at, &end)) ||
 		    !strchr(" \t", *at) || !(start.given || end.given) ||
 		    !add_range(&choice, start, end))
 			return xp_error_remedy(xp_error_new("'%.*s' is not a range of times of day",

@@ -102,9 +102,11 @@ XP_MUST_USE struct xp_error *xp_input_choose_times(struct xp_input *input,
 XP_MUST_USE struct xp_error *xp_input_sample_times(struct xp_input *input,
 						   struct xp_time_span *out);
 
-/* Fails for a set whose times cannot be put on one clock, and says so if that is a new one. */
-XP_MUST_USE struct xp_error *xp_input_check_clock(const struct xp_input *input,
-						  struct xp_notices *notices);
+/* Fails for a set whose times cannot be put on one clock. */
+XP_MUST_USE struct xp_error *xp_input_check_clock(const struct xp_input *input);
+/* The same, after skipping the members that are in the way. Says so if the clock is a new one. */
+XP_MUST_USE struct xp_error *xp_input_need_clock(struct xp_input *input,
+						 struct xp_notices *notices);
 
 /* Whether a second input on its path would see the same records. */
 bool xp_input_can_reopen(const struct xp_input *input);

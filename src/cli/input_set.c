@@ -132,13 +132,22 @@ struct xp_error *xp_input_open_member(struct xp_input *input, const struct xp_in
 	return xp_check_holds_samples(input->recording);
 }
 
+size_t xp_input_set_hosts(const struct xp_input_set *set)
+{
+	XP_AUTO(xp_keyset_deinit) struct xp_keyset hosts = { 0 };
+
+	XP_VEC_FOREACH(member, &set->members)
+		if (!member->problem && *xp_strpool_text(&set->hosts, member->host))
+			xp_keyset_intern(&hosts, (uint64_t[]){ member->host }, 1);
+	return hosts.count;
+}
+
 char *xp_member_label(const struct xp_input_set *set, const struct xp_member *member,
 		      const char *text)
 {
 	const char *host = xp_strpool_text(&set->hosts, member->host);
 
-	return set->hosts.texts.count > 1 ? xp_format("%s: %s", *host ? host : "?", text)
-					  : xp_strdup(text);
+	return set->several_hosts ? xp_format("%s: %s", *host ? host : "?", text) : xp_strdup(text);
 }
 
 void xp_input_set_add_polls(struct xp_input_set *set, const struct xp_input *input,
@@ -172,7 +181,6 @@ static void add_description(void *whole, void *input, struct xp_member *member)
 {
 	struct xp_input_set *set = ((struct xp_input *)whole)->set;
 	struct xp_recording *recording = ((struct xp_input *)input)->recording;
-	const bool is_first = !set->recording.events.count;
 	XP_AUTO_VEC struct xp_event_indices events = { 0 };
 
 	xp_recording_merge_description(&set->recording, recording, &events);
@@ -184,12 +192,11 @@ static void add_description(void *whole, void *input, struct xp_member *member)
 	member->ends_with_samples = !recording->file_log.series.count;
 	XP_VEC_FOREACH(event, &recording->events)
 		member->ends_with_samples &= !xp_event_is_interval(*event);
-	member->has_clock = recording->env.clock.wall_ns;
+	member->clock = recording->env.clock;
 	member->wall_offset_ns = xp_env_wall_offset(&recording->env);
-	if (!member->has_clock)
-		set->unclocked = set->unclocked ?: member->path;
-	/* Metrics and default columns go by this. */
-	if (is_first) {
+	/* Metrics and default columns go by this. A file of perf's that was cut short has none. */
+	if (!set->recording.env.hostname) {
+		xp_env_deinit(&set->recording.env);
 		set->recording.env = recording->env;
 		set->recording.env.cpu_ids.count = 0;
 		recording->env = (struct xp_env){ 0 };
@@ -202,7 +209,7 @@ static bool clocks_differ(const struct xp_input_set *set)
 	const struct xp_member *first = NULL;
 
 	XP_VEC_FOREACH(member, &set->members) {
-		if (member->problem || !member->has_clock)
+		if (member->problem || !member->clock.wall_ns)
 			continue;
 		first = first ?: member;
 
@@ -211,21 +218,29 @@ static bool clocks_differ(const struct xp_input_set *set)
 		if (apart > SAME_CLOCK_NS || apart < -SAME_CLOCK_NS)
 			return true;
 	}
-	return set->hosts.texts.count > 1;
+	return set->several_hosts;
 }
 
-static void describe_whole(struct xp_input_set *set)
+static void choose_clock(struct xp_input_set *set)
 {
-	struct xp_env *env = &set->recording.env;
+	struct xp_env_clock *clock = &set->recording.env.clock;
 
 	set->clocks_differ = clocks_differ(set);
-	if (set->hosts.texts.count > 1)
-		env->hostname = NULL;
+	set->unclocked = NULL;
+	clock->wall_ns = 0;
+	XP_VEC_FOREACH(member, &set->members) {
+		if (member->problem)
+			continue;
+		if (!member->clock.wall_ns)
+			set->unclocked = set->unclocked ?: member->path;
+		else if (!clock->wall_ns)
+			*clock = member->clock;
+	}
 	if (set->unclocked) {
-		env->clock.wall_ns = 0;
+		clock->wall_ns = 0;
 	} else if (set->clocks_differ) {
-		env->clock.id = CLOCK_REALTIME;
-		env->clock.clock_ns = env->clock.wall_ns;
+		clock->id = CLOCK_REALTIME;
+		clock->clock_ns = clock->wall_ns;
 		XP_VEC_FOREACH(member, &set->members)
 			member->shift_ns = (uint64_t)XP_MAX(member->wall_offset_ns, 0);
 	}
@@ -257,6 +272,41 @@ struct xp_time_span xp_input_set_span(const struct xp_input_set *set)
 	return all;
 }
 
+static void describe_whole(struct xp_input_set *set)
+{
+	set->several_hosts = xp_input_set_hosts(set) > 1;
+	if (set->several_hosts)
+		set->recording.env.hostname = NULL;
+	choose_clock(set);
+	xp_vec_sort(&set->members, earliest_first);
+	set->recording.first_sample_time = xp_input_set_span(set).start;
+	set->recording.last_sample_time = xp_input_set_span(set).end;
+}
+
+struct xp_error *xp_no_time_of_day(const char *path)
+{
+	return xp_error_remedy(xp_error_new("%s does not say what time of day it was",
+					    strcmp(path, "-") ? path : "the recording"),
+			       "record with -k monotonic");
+}
+
+void xp_input_set_skip_unclocked(struct xp_input_set *set)
+{
+	bool any_clocked = false;
+
+	XP_VEC_FOREACH(member, &set->members)
+		any_clocked |= !member->problem && member->clock.wall_ns;
+	if (!set->unclocked || !any_clocked)
+		return;
+	XP_VEC_FOREACH(member, &set->members) {
+		if (member->problem || member->clock.wall_ns)
+			continue;
+		member->problem = xp_no_time_of_day(member->path);
+		set->skipped++;
+	}
+	describe_whole(set);
+}
+
 static struct xp_error *no_records(struct xp_stream *stream, const struct xp_batch **batch)
 {
 	(void)stream;
@@ -268,6 +318,8 @@ static struct xp_input_set *create_set(const struct xp_input_names *names, struc
 {
 	struct xp_input_set *set = XP_NEW(struct xp_input_set);
 
+	/* The first one names the events and describes the machine, whatever the order of -i. */
+	xp_strings_sort(paths);
 	set->stream = (struct xp_stream){ .recording = &set->recording, .next = no_records };
 	set->name = names->count > 1
 			    ? xp_format("%s and %zu more", paths->items[0], paths->count - 1)
@@ -292,9 +344,6 @@ static struct xp_error *open_set(struct xp_input *input)
 							    .add = add_description,
 							    .release = xp_input_release }));
 	describe_whole(set);
-	xp_vec_sort(&set->members, earliest_first);
-	set->recording.first_sample_time = xp_input_set_span(set).start;
-	set->recording.last_sample_time = xp_input_set_span(set).end;
 	return NULL;
 }
 

@@ -9,13 +9,13 @@
 
 struct xp_member {
 	char *path;
-	struct xp_error *problem; /* why it is skipped, or NULL */
-	uint32_t host;		  /* in the set's hosts */
-	struct xp_time_span span; /* of its samples, on its own clock; 0 where not stored */
-	bool ends_with_samples;	  /* it has no waits or polls, which reach beyond them */
-	bool has_clock;		  /* it says what time of day it was */
-	int64_t wall_offset_ns;	  /* from its clock to that one */
-	uint64_t shift_ns;	  /* from its clock to that of the set */
+	struct xp_error *problem;  /* why it is skipped, or NULL */
+	uint32_t host;		   /* in the set's hosts */
+	struct xp_time_span span;  /* of its samples, on its own clock; 0 where not stored */
+	bool ends_with_samples;	   /* it has no waits or polls, which reach beyond them */
+	struct xp_env_clock clock; /* its wall_ns is 0 unless it says what time of day it was */
+	int64_t wall_offset_ns;	   /* from its clock to the time of day */
+	uint64_t shift_ns;	   /* from its clock to that of the set */
 };
 
 struct xp_input_set {
@@ -25,8 +25,9 @@ struct xp_input_set {
 	struct xp_stream stream; /* has that recording, and no records */
 	struct xp_strpool hosts;
 	struct xp_strpool polled; /* a key for each series of the recording's log */
-	const char *unclocked;	  /* the path of a member that has no time of day, or NULL */
-	bool clocks_differ;	  /* then the set's is the time of day, unless one is unclocked */
+	bool several_hosts;
+	const char *unclocked; /* the path of a member that has no time of day, or NULL */
+	bool clocks_differ;    /* then the set's is the time of day, unless one is unclocked */
 	size_t skipped;
 };
 
@@ -59,9 +60,14 @@ struct xp_member_steps {
 /* Fails only if no member is left. */
 XP_MUST_USE struct xp_error *xp_input_set_read(struct xp_input_set *set,
 					       const struct xp_member_steps *steps);
+XP_MUST_USE struct xp_error *xp_no_time_of_day(const char *path);
+/* Skips those that lack a time of day, unless all do. Before any times of the set are used. */
+void xp_input_set_skip_unclocked(struct xp_input_set *set);
 /* Says which members were skipped. */
 void xp_input_set_notices(const struct xp_input_set *set, struct xp_notices *notices);
 
+/* Of the members in use. One that has lost its host's name adds none. */
+size_t xp_input_set_hosts(const struct xp_input_set *set);
 /* The text, after the member's host if the set has several. */
 XP_ALLOCATES char *xp_member_label(const struct xp_input_set *set, const struct xp_member *member,
 				   const char *text);

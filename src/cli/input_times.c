@@ -77,21 +77,23 @@ struct xp_error *xp_input_sample_times(struct xp_input *input, struct xp_time_sp
 	return NULL;
 }
 
-static struct xp_error *no_time_of_day(const char *path)
+struct xp_error *xp_input_check_clock(const struct xp_input *input)
 {
-	return xp_error_remedy(xp_error_new("%s does not say what time of day it was",
-					    strcmp(path, "-") ? path : "the recording"),
-			       "record with -k monotonic");
+	if (!input->set || !input->set->clocks_differ || !input->set->unclocked)
+		return NULL;
+	return xp_error_context(xp_no_time_of_day(input->set->unclocked),
+				"the recordings have different clocks");
 }
 
-struct xp_error *xp_input_check_clock(const struct xp_input *input, struct xp_notices *notices)
+struct xp_error *xp_input_need_clock(struct xp_input *input, struct xp_notices *notices)
 {
 	if (!input->set || !input->set->clocks_differ)
 		return NULL;
-	if (input->set->unclocked)
-		return xp_error_context(no_time_of_day(input->set->unclocked),
-					"the recordings have different clocks");
-	xp_notice(notices, "the recordings have different clocks, so times are seconds since 1970");
+	xp_input_set_skip_unclocked(input->set);
+	XP_TRY(xp_input_check_clock(input));
+	if (input->set->clocks_differ)
+		xp_notice(notices,
+			  "the recordings have different clocks, so times are seconds since 1970");
 	return NULL;
 }
 
@@ -123,9 +125,11 @@ static struct xp_error *apply_times_of_day(struct xp_input *input, const char *r
 	const struct xp_env *env = &input->recording->env;
 	struct xp_time_span samples = { 0 };
 
+	if (input->set)
+		xp_input_set_skip_unclocked(input->set);
 	XP_TRY(xp_input_sample_times(input, &samples));
 	if (!env->clock.wall_ns)
-		return no_time_of_day(input->set ? input->set->unclocked : input->path);
+		return xp_no_time_of_day(input->set ? input->set->unclocked : input->path);
 
 	const int64_t offset = xp_env_wall_offset(env);
 
@@ -146,7 +150,7 @@ static struct xp_error *apply_ranges(struct xp_input *input, const char *ranges,
 
 	if (xp_time_ranges_are_of_day(ranges))
 		return apply_times_of_day(input, ranges, notices);
-	XP_TRY(xp_input_check_clock(input, is_relative ? NULL : notices));
+	XP_TRY(xp_input_need_clock(input, is_relative ? NULL : notices));
 	if (is_relative)
 		XP_TRY(xp_input_sample_times(input, &samples));
 	return xp_time_ranges_parse(ranges, samples, &input->chosen_times);

@@ -64,7 +64,7 @@ static struct xp_error *prepare_page(struct xp_report *report, struct xp_notices
 	}
 	const bool has_quantum = options->time_quantum_ns || summing->facets & XP_FACET(TIME);
 	struct xp_error *untimed = xp_facets_check(report->input.recording, XP_FACET(TIME))
-					   ?: xp_input_check_clock(&report->input, NULL);
+					   ?: xp_input_check_clock(&report->input);
 
 	/* The steps are the timeline's, so they must not change the table's counts. */
 	summing->counts_waits_once = !(summing->facets & XP_FACET(TIME));

@@ -87,6 +87,11 @@ static const char *format_of(const char *path)
 	return NULL;
 }
 
+bool xp_is_recording(const char *path)
+{
+	return format_of(path) == a_recording;
+}
+
 /* Those that have no magic. */
 static const char *kind_by_name(const char *path)
 {

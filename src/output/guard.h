@@ -14,6 +14,9 @@ void xp_guard_input(const char *path, const char *what);
 /* Declares the files among the events, for each process and each cgroup that they stand for. */
 void xp_guard_watched_files(const struct xp_evlist *events, const struct xp_target *target);
 
+/* By its first bytes. */
+bool xp_is_recording(const char *path);
+
 enum xp_overwrite {
 	XP_OVERWRITE_PLAIN = 0,
 	XP_OVERWRITE_KEEPS_OLD = 1, /* the former file becomes NAME.old, so that is checked too */

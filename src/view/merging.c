@@ -11,6 +11,13 @@ struct part {
 	struct xp_notices notices;
 };
 
+/* What the parts so far had of an event. */
+struct event_use {
+	size_t parts;
+	uint64_t rate; /* a frequency or a period; 0 until a part has samples */
+	bool is_frequency, rates_differ;
+};
+
 struct merging {
 	struct xp_report *whole;
 	struct xp_input_set *set;
@@ -19,7 +26,8 @@ struct merging {
 	uint64_t recorded_facets; /* by any member */
 	struct xp_member_notices notices;
 	struct xp_event_indices events; /* of the latest part */
-	XP_VEC(size_t) parts_with_event;
+	XP_VEC(struct event_use) uses;
+	struct xp_keyset counters; /* (host, id) of those whose samples hold running totals */
 	struct xp_time_spans held; /* the times of --when in any part */
 	struct xp_coverage coverage;
 	bool records_unknown, incomplete;
@@ -107,6 +115,41 @@ static void add_coverage(struct merging *merging, const struct xp_machine *machi
 	merging->incomplete |= recording->incomplete != NULL;
 }
 
+/* perf does not start them afresh in each file of a series. */
+static bool counters_go_on(struct merging *merging, const struct xp_recorded_event *event,
+			   const struct xp_member *member)
+{
+	const uint32_t known = merging->counters.count;
+
+	return event->attr.sample_type & PERF_SAMPLE_READ && event->ids.count &&
+	       xp_keyset_intern(&merging->counters,
+				(uint64_t[]){ member->host, event->ids.items[0] }, 2) < known;
+}
+
+static void add_event(struct merging *merging, struct part *part, const struct xp_member *member,
+		      const struct xp_recorded_event *event)
+{
+	const uint32_t index = merging->events.items[event->index];
+	const char *name = merging->set->recording.events.items[index]->name;
+	const struct xp_profile *profile = part->report.profile;
+	struct event_use *use = &merging->uses.items[index];
+
+	use->parts++;
+	if (counters_go_on(merging, event, member))
+		xp_notice(&part->notices,
+			  "perf's counters go on from an earlier file, so the first sample of each "
+			  "also carries the counts of that file");
+	if (event->index >= profile->tallies.count ||
+	    !profile->tallies.items[event->index].keys.count)
+		return;
+	if (strcmp(name, event->name) != 0)
+		xp_notice(&part->notices, "'%s' is counted as '%s'", event->name, name);
+	use->rates_differ |= use->rate && (use->rate != event->attr.sample_period ||
+					   use->is_frequency != event->attr.freq);
+	use->rate = event->attr.sample_period;
+	use->is_frequency = event->attr.freq;
+}
+
 static void add_part(void *context, void *state, struct xp_member *member)
 {
 	struct merging *merging = context;
@@ -116,9 +159,9 @@ static void add_part(void *context, void *state, struct xp_member *member)
 
 	xp_recording_merge_description(&merging->set->recording, input->recording,
 				       &merging->events);
-	xp_vec_resize(&merging->parts_with_event, merging->set->recording.events.count);
-	XP_VEC_FOREACH(event, &merging->events)
-		merging->parts_with_event.items[*event]++;
+	xp_vec_resize(&merging->uses, merging->set->recording.events.count);
+	XP_VEC_FOREACH(event, &input->recording->events)
+		add_event(merging, part, member, *event);
 	xp_merger_add(merging->merger, part->report.profile, &merging->events);
 	xp_input_set_add_polls(merging->set, input, member);
 	if (merging->whole->options->times.when)
@@ -130,16 +173,24 @@ static void add_part(void *context, void *state, struct xp_member *member)
 	xp_member_notices_add(&merging->notices, member, &part->notices);
 }
 
-static void notice_rare_events(const struct merging *merging, struct xp_notices *notices)
+static void notice_unlike_events(const struct merging *merging, struct xp_notices *notices)
 {
 	const struct xp_profile *profile = merging->whole->profile;
 
-	for (size_t i = 0; i < merging->parts_with_event.count; i++)
-		if (merging->parts_with_event.items[i] < merging->notices.members &&
-		    profile->tallies.items[i].keys.count)
+	for (size_t i = 0; i < merging->uses.count; i++) {
+		const struct event_use *use = &merging->uses.items[i];
+		const char *name = profile->recording->events.items[i]->name;
+
+		if (use->parts < merging->notices.members && profile->tallies.items[i].keys.count)
 			xp_notice(notices, "only %zu of the %zu recordings had the event '%s'",
-				  merging->parts_with_event.items[i], merging->notices.members,
-				  profile->recording->events.items[i]->name);
+				  use->parts, merging->notices.members, name);
+		if (use->rates_differ)
+			xp_notice(
+				notices,
+				"the recordings sampled '%s' at different rates, so their periods "
+				"compare and their numbers of samples do not",
+				name);
+	}
 }
 
 /* The counts are said of the whole, and all else of the members that it is true of. */
@@ -150,7 +201,7 @@ static void conclude(struct merging *merging, struct xp_notices *notices)
 
 	xp_input_set_notices(merging->set, notices);
 	xp_member_notices_tell(&merging->notices, notices);
-	notice_rare_events(merging, notices);
+	notice_unlike_events(merging, notices);
 	xp_recording_notices(recording, notices);
 	recording->coverage = merging->coverage;
 	if (merging->records_unknown)
@@ -203,7 +254,8 @@ struct xp_error *xp_report_merge(struct xp_report *report, struct xp_notices *no
 	xp_merger_finish(merging.merger, notices);
 	xp_member_notices_deinit(&merging.notices);
 	xp_vec_deinit(&merging.events);
-	xp_vec_deinit(&merging.parts_with_event);
+	xp_vec_deinit(&merging.uses);
+	xp_keyset_deinit(&merging.counters);
 	xp_vec_deinit(&merging.held);
 	return error;
 }

@@ -31,8 +31,8 @@ void xp_recordings_text(const struct xp_input *input, FILE *stream)
 	if (!set)
 		return;
 	fprintf(stream, "# Recordings: %zu", xp_input_set_usable(set));
-	if (set->hosts.texts.count > 1)
-		fprintf(stream, ", of %zu hosts", set->hosts.texts.count);
+	if (xp_input_set_hosts(set) > 1)
+		fprintf(stream, ", of %zu hosts", xp_input_set_hosts(set));
 	if (set->skipped)
 		fprintf(stream, "; %zu more skipped", set->skipped);
 	fputc('\n', stream);

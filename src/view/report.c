@@ -62,7 +62,7 @@ struct xp_error *xp_report_open_all(struct xp_report *report, const struct xp_in
 }
 
 /* A filter on what was not recorded would keep nothing; a column of it shows dashes. */
-static struct xp_error *check_recorded(const struct xp_report *report,
+static struct xp_error *check_recorded(struct xp_report *report,
 				       const struct xp_recording *recording,
 				       struct xp_notices *notices)
 {
@@ -70,7 +70,7 @@ static struct xp_error *check_recorded(const struct xp_report *report,
 
 	XP_TRY(xp_check_holds_samples(recording));
 	if (report->profile_options.facets & XP_FACET(TIME))
-		XP_TRY(xp_input_check_clock(&report->input, notices));
+		XP_TRY(xp_input_need_clock(&report->input, notices));
 	XP_TRY(xp_facets_check(recording, report->profile_options.facets & XP_FACETS_BRANCH));
 	XP_VEC_FOREACH(filter, &report->query.filters)
 		XP_TRY(xp_facets_check(recording, filter->field->facets));

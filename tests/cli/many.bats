@@ -6,6 +6,7 @@ load mem
 load symbols
 load damage
 
+export TZ=UTC
 NOON=1768392000 # 2026-01-14T12:00Z
 
 # member FILE HOST BOOTED <SCRIPT: the functions 0 to 2 are a, b and c.
@@ -35,9 +36,9 @@ merged() {
 	rows "$@" --no-children -g none -i '[0-9]*.data'
 }
 
-# summed <JSON...: the samples and period of each event's rows, over all those reports.
+# summed <JSON...: the samples and period of each event's rows, over all those reports and precisions.
 summed() {
-	jq -sS '[.[].events[] | .name as $event | .rows[] |
+	jq -sS '[.[].events[] | (.name | gsub("(?<=[:upP])[pP]"; "") | rtrimstr(":")) as $event | .rows[] |
 		{key: ([$event, with_entries(select(.value | type == "string")), .cpu] | tojson), samples, period}] |
 		group_by(.key) | map([.[0].key, (map(.samples) | add), (map(.period) | add)])'
 }
@@ -80,6 +81,14 @@ summed() {
 	assert_contains "$output" 'standard input is no file'
 	run -1 xperf report -i ./*.data
 	assert_contains "$output" 'in quotes'
+	cp 2.data second
+	for command in report annotate; do
+		run -1 xperf "$command" -i 1.data second
+		assert_contains "$output" 'in quotes'
+	done
+	mkdir all && cp ./*.data all
+	run -1 xperf report -i all/
+	assert_contains "$output" "as 'all/*'"
 	run -1 xperf report --tasks -i '*.data'
 	assert_contains "$output" '--tasks reads one recording'
 	run -1 xperf script -i '*.data'
@@ -132,6 +141,51 @@ summed() {
 	run -0 --separate-stderr xperf report --json -i '*.data'
 	assert_equal "$(jq -c '[.lost, (.events[] | .name, .samples)]' <<<"$output")" '[7,"cycles",2,"faults",430]'
 	assert_contains "${stderr-}" "only 1 of the 2 recordings had the event 'cycles'"
+}
+
+# of_event FILE EVENT_WORDS COUNT [SAMPLE_WORDS]
+of_event() {
+	printf '%s\n' "event $2" "sample ip=1 repeat=$3 ${4-}" | "$TOOLS/mkrecording" "$1"
+}
+
+@test "the default events of perf and xperf are one, though their names differ" {
+	of_event 1.data 'name=cycles type=0' 1
+	of_event 2.data 'name=cycles:ppp type=0' 20
+	of_event 3.data 'name=other type=0' 300
+	printf '%s\n' 'event name=cycles:P type=0' 'event name=cycles type=0' 'sample ip=1 repeat=4000' \
+		'sample ip=1 event=1 repeat=50000' | "$TOOLS/mkrecording" 4.data
+	run -0 --separate-stderr xperf report --json -i '*.data'
+	assert_equal "$(jq -c '[.events[] | .name, .samples]' <<<"$output")" '["cycles",50021,"other",300,"cycles:P",4000]'
+	assert_contains "${stderr-}" "2.data: 'cycles:ppp' is counted as 'cycles'"
+	run -0 xperf report --trace-json trace.json -i '[12].data'
+	assert_lacks "$output" skipped
+}
+
+@test "different rates are weighed by period, and said" {
+	of_event 1.data 'name=cpu-clock freq=100' 1 period=10000000
+	of_event 2.data 'name=cpu-clock freq=4000' 40 period=250000
+	cp 2.data 3.data
+	assert_equal "$(rows overhead,file -i '[12].data')" '50.00%:1.data 50.00%:2.data'
+	assert_contains "$(xperf report -i '[12].data' 2>&1)" "sampled 'cpu-clock' at different rates"
+	assert_lacks "$(xperf report -i '[23].data' 2>&1)" rates
+}
+
+@test "perf's counters, which go on through a series, are said to" {
+	local file host
+	while read -r file host; do
+		printf '%s\n' 'event name=cycles type=0 fields=+read' "machine hostname=$host" "sample ip=1 read=${file}0" |
+			"$TOOLS/mkrecording" "$file.data"
+	done <<<$'1 east\n2 east\n3 west'
+	assert_contains "$(xperf report -i '*.data' 2>&1)" "2.data: perf's counters go on from an earlier file"
+	assert_lacks "$(xperf report -i '[13].data' 2>&1)" 'go on'
+}
+
+@test "a file that has lost its description is no other host" {
+	stack 1 0 | member 2.data east 0
+	of_event 1.data 'name=cpu-clock period=1000' 20
+	assert_contains "$(xperf report --stdio -i '*.data')" $'# Recordings: 2\n'
+	assert_equal "$(merged samples,file --time 0%-100%)" '20:1.data 1:2.data'
+	xperf report --trace-json trace.json -i '*.data'
 }
 
 @test "the numbers that each host gives to processes and cgroups do not mix them" {
@@ -216,7 +270,12 @@ summed() {
 		XPERF_THREADS=5 xperf report $format -i '*.data' >five 2>&1
 		cmp one five
 	done
-	assert_equal "$(xperf report --stdio -i '[5-9].data' -i '[1-4].data')" "$(xperf report --stdio -i '*.data')"
+	of_event 0.data 'name=faults config=2' 1
+	for format in --stdio --folded '--html -'; do
+		# shellcheck disable=SC2086
+		cmp <(xperf report $format -i '[5-9].data' -i '[0-4].data' 2>&1) \
+			<(xperf report $format -i 0.data -i '[1-9].data' 2>&1)
+	done
 }
 
 @test "folded stacks, the page and the trace hold all the recordings" {
@@ -283,8 +342,8 @@ labelled() {
 
 @test "--time takes times of day across hosts and boots" {
 	fleet
-	export TZ=UTC
 	assert_equal "$(merged samples,file --time 13:00,13:30)" 11:3.data
+	assert_equal "$(merged samples,file --time '13:00, 13:30')" 11:3.data
 	assert_equal "$(merged samples,file --time 13:01:01,)" 4:2.data
 	assert_equal "$(merged samples,file --time ,12:30)" 5:1.data
 	assert_equal "$(merged samples,file --time '11:59,12:01 13:59:59.5,14:01')" '5:1.data 4:2.data'
@@ -302,7 +361,6 @@ labelled() {
 @test "a time of day without a date is that of every day" {
 	at_second 60 0 1 | member 1.data east "$NOON"
 	{ at_second 86460 0 20 && at_second 90000 0 300; } | member 2.data east "$NOON"
-	export TZ=UTC
 	assert_equal "$(merged samples,sym --time 12:00,12:05)" 21:a
 	assert_equal "$(merged samples,sym --time 00:00,24:00)" 321:a
 	assert_equal "$(merged samples,sym --time 2026-01-15T12:00,12:05)" 20:a
@@ -310,16 +368,26 @@ labelled() {
 	assert_contains "$output" 'the samples are from 2026-01-14T12:01:00+0000 to 2026-01-15T13:00:00+0000'
 }
 
-@test "bad times of day are refused, and so are recordings that lack one" {
+@test "bad times of day are refused" {
 	fleet
-	for range in 25:00, 12:60, 12:0, 09:00-10:00 2026-02-30T10:00, 12:00,13:00,14:00 2026-01-15T10:00,2026-01-14T10:00; do
+	for range in '25:00,' '12:60,' '12:0,' 09:00-10:00 '2026-02-30T10:00,' 12:00,13:00,14:00 \
+		2026-01-15T10:00,2026-01-14T10:00; do
 		run -1 xperf report -i '*.data' --time "$range"
 		assert_contains "$output" 'is not a range of times of day'
 	done
-	stack 1 0 | member 4.data north 0
-	for option in --time=12:00,13:00 --time=1,2 --sort=time; do
-		run -1 xperf report -i '*.data' "$option"
-		assert_contains "$output" '4.data does not say what time of day it was'
+}
+
+@test "a recording without a time of day is skipped where one is needed, unless all are such" {
+	fleet
+	stack 1 0 | member 0.data north 0
+	stack 1 0 | member 4.data south 0
+	for option in --time=12:00,15:00 --time=0%-100% --sort=time --trace-json=trace.json; do
+		run -0 xperf report -i '[0-3].data' "$option"
+		assert_contains "$output" 'skipped a recording: 0.data does not say what time of day it was'
+		assert_lacks "$output" '3 hosts'
+		run -1 xperf report -i '[04].data' "$option"
+		assert_contains "$output" '0.data does not say what time of day it was'
 	done
-	assert_equal "$(merged samples,sym)" '16:b 4:a 1:c'
+	assert_equal "$(merged samples,file --time 13:00,13:30)" 11:3.data
+	assert_equal "$(merged samples,sym)" '16:b 5:a 1:c'
 }

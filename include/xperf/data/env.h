@@ -45,7 +45,7 @@ struct xp_env {
 	XP_VEC(struct xp_pmu_number) pmus;
 	XP_VEC(struct xp_core_pmu) hybrid_pmus;
 	XP_VEC(struct xp_pmu_capability) capabilities; /* those of one PMU are adjacent */
-	struct {
+	struct xp_env_clock {
 		uint64_t resolution_ns;
 		int32_t id;
 		uint64_t wall_ns, clock_ns; /* the same instant on both clocks */

@@ -7,7 +7,8 @@ XP_VEC_TYPE(xp_event_indices, uint32_t);
 
 /*
  * Adds the events and metrics that the whole lacks, and gives the index there of each of the part's
- * events. Events go by name, and have every field that they have in any part.
+ * events. Events go by name, but for the precision of clocks and cycles, and have every field that
+ * they have in any part.
  */
 void xp_recording_merge_description(struct xp_recording *whole, const struct xp_recording *part,
 				    struct xp_event_indices *events);

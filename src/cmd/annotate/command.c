@@ -5,6 +5,7 @@
 #include "export/formats.h"
 #include "output/dialect.h"
 #include "output/escape.h"
+#include "output/guard.h"
 #include "output/message.h"
 #include "output/pager.h"
 #include "tui/annotate.h"
@@ -227,10 +228,12 @@ static struct xp_error *run(struct xp_invocation *invocation)
 
 	XP_TRY(parse_options(&request, invocation));
 	if (invocation->argc > !request.symbol ||
-	    (invocation->argc && xp_has_suffix(invocation->argv[0], ".data")))
-		return xp_error_remedy(xp_error_new("unexpected argument '%s'",
-						    invocation->argv[invocation->argc - 1]),
-				       "name the recording with -i, and one function");
+	    (invocation->argc &&
+	     (xp_has_suffix(invocation->argv[0], ".data") || xp_is_recording(invocation->argv[0]))))
+		return xp_error_remedy(
+			xp_error_new("unexpected argument '%s'",
+				     invocation->argv[invocation->argc - 1]),
+			"name the recording with -i, in quotes if it is a glob, and one function");
 	if (invocation->argc)
 		request.symbol = invocation->argv[0];
 	if (request.type)

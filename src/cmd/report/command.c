@@ -1,3 +1,4 @@
+#include "output/guard.h"
 #include "tui/report.h"
 #include "view/tails.h"
 
@@ -7,7 +8,8 @@ static struct xp_error *take_operands(const struct xp_invocation *invocation,
 	if (!invocation->argc)
 		return NULL;
 	/* perf would take a file's name for a symbol filter, and report on another file. */
-	if (invocation->argc > 1 || strstr(invocation->argv[0], ".data"))
+	if (invocation->argc > 1 || strstr(invocation->argv[0], ".data") ||
+	    xp_is_recording(invocation->argv[0]))
 		return xp_error_remedy(
 			xp_error_new("unexpected argument '%s'",
 				     invocation->argv[invocation->argc - 1]),

@@ -15,7 +15,7 @@
 
 /* What lasts over all the recordings of an input. */
 struct drawing {
-	const struct xp_report *report;
+	struct xp_report *report;
 	struct xp_output_file file;
 	struct xp_trace trace;
 	char *event;		   /* NULL until the trace has begun */
@@ -93,7 +93,7 @@ static void take_stack(struct tracing *tracing, enum xp_run_state state)
 
 static bool has_several_hosts(const struct tracing *tracing)
 {
-	return tracing->member && tracing->drawing->report->input.set->hosts.texts.count > 1;
+	return tracing->member && tracing->drawing->report->input.set->several_hosts;
 }
 
 static uint32_t id_on_host(const struct tracing *tracing, uint32_t id)
@@ -301,6 +301,21 @@ static struct xp_error *begin_event(struct drawing *drawing, const char *event)
 	return NULL;
 }
 
+/* A member may spell it otherwise than the set does. */
+static const char *event_name(const struct tracing *tracing, const struct xp_recording *recording,
+			      const struct xp_recorded_event *event)
+{
+	struct xp_recording *whole = tracing->drawing->report->input.recording;
+	XP_AUTO_VEC struct xp_event_indices events = { 0 };
+
+	if (tracing->options.wall)
+		return XP_WALL_EVENT;
+	if (!tracing->member)
+		return event->name;
+	xp_recording_merge_description(whole, recording, &events);
+	return whole->events.items[events.items[event->index]]->name;
+}
+
 static struct xp_error *draw_recording(struct drawing *drawing, const struct xp_input *input,
 				       const struct xp_member *member, struct xp_notices *notices)
 {
@@ -327,7 +342,7 @@ static struct xp_error *draw_recording(struct drawing *drawing, const struct xp_
 	const struct xp_recorded_event *shown = tracing.running ?: tracing.waits;
 
 	xp_visitor_will_need(&tracing.visitor, shown, XP_STYLE_SYMBOLS, true);
-	XP_TRY(begin_event(drawing, tracing.options.wall ? XP_WALL_EVENT : shown->name));
+	XP_TRY(begin_event(drawing, event_name(&tracing, input->recording, shown)));
 	drawing->trace.shift = member ? member->shift_ns : 0;
 	return draw_all(&tracing, notices);
 }
@@ -355,9 +370,9 @@ static struct xp_error *draw_member(void *context, void *input, const struct xp_
 /* In turn, as a thread's slices go on from one file of a series to the next. */
 static struct xp_error *draw_set(struct drawing *drawing, struct xp_notices *notices)
 {
-	const struct xp_input *input = &drawing->report->input;
+	struct xp_input *input = &drawing->report->input;
 
-	XP_TRY(xp_input_check_clock(input, notices));
+	XP_TRY(xp_input_need_clock(input, notices));
 	XP_TRY(xp_guard_output(drawing->report->options->output_path, XP_OVERWRITE_PLAIN));
 	XP_TRY(xp_input_set_read(input->set,
 				 &(struct xp_member_steps){ .context = drawing,
