@@ -2,6 +2,7 @@
 # The real xperf as it is shipped, away from any checkout. Nothing is installed on this machine.
 
 load ../cli/common
+load ../cli/damage
 load ../cli/sysfs
 load ../cli/tmux
 
@@ -56,10 +57,70 @@ does_its_work() {
 	grep -q sixty page.html
 }
 
+# What each command's output must match, and its arguments. Recordings are built where making them takes root.
+command_lines() {
+	cat <<-END
+		other.data   | record -g -z -o other.data -- ./split 50
+		task-clock   | stat -e task-clock:u ./split 1
+		sixty        | report --stdio -i other.data
+		sixty        | script
+		sixty        | annotate --stdio sixty
+		sixty        | diff perf.data other.data
+		sixty        | data convert --to-json -
+		cpu-clock    | evlist
+		/split       | buildid-list
+		/split       | buildid-cache -v --add ./split
+		PERFILE2     | inject -b -i perf.data -o -
+		page-faults  | list sw
+		counting     | doctor
+		sixty        | probe -x ./split -F
+		split.2      | compare -r 6 ./split\ 1 ./split\ 2
+		Frame        | top --stdio -d 0.01 --iterations 1 -p $$
+		HITM         | c2c report --stdio -i memory.data
+		L1           | mem report --stdio -i memory.data
+		contended    | lock contention -i locks.data
+		t1           | sched latency -i scheduler.data
+		exit_group   | trace -S ./split 1
+		^xperf       | version
+	END
+}
+
+# runs_every_command COMMAND...: after does_its_work.
+runs_every_command() {
+	local wanted line words
+	build_recordings
+	while IFS='|' read -ru 9 wanted line; do
+		eval "words=($line)"
+		[[ ${words[0]} != trace ]] || xperf stat -e raw_syscalls:sys_enter true &>/dev/null || continue
+		"$@" "${words[@]}" &>said || fail "status $? from$line: $(<said)"
+		grep -qa "${wanted%% *}" said || fail "no $wanted from$line: $(<said)"
+	done 9< <(command_lines)
+}
+
+# handles_a_series COMMAND...: each file goes to a shell command, and all are read as one.
+handles_a_series() {
+	local files samples
+	# shellcheck disable=SC2016  # for that shell
+	"$@" record -g -z -o series.data --switch-output=50ms --on-switch 'echo "${1##*/}" >>finished' -- ./split 200
+	files=(series.data.*)
+	((${#files[@]} > 1))
+	assert_equal "$(<finished)" "$(printf '%s\n' "${files[@]}")"
+	samples=$(printf '%s\n' "${files[@]}" | while read -r file; do "$@" report --json -i "$file"; done |
+		jq -s '[.[].events[].samples] | add')
+	assert_equal "$("$@" report --json -i 'series.data.*' --time 00:00,24:00 | jq '.events[0].samples')" "$samples"
+	assert_matches "$("$@" report --stdio -g none -s host,file -i "${files[0]}" -i perf.data)" "$(uname -n) +perf.data"
+	assert_contains "$("$@" diff perf.data 'series.data.*')" sixty
+	"$@" report --pprof series.gz -i 'series.data.*'
+	command -v go >/dev/null || return 0
+	assert_matches "$(GOCACHE=$GO_CACHE go tool pprof -raw series.gz)" "comm:\[split\].*host:\[$(uname -n)\].*time:\[.*sixty"
+}
+
 is_whole() {
 	require_perf_events
 	cp "$WORKLOADS"/{split,first_touch} .
 	does_its_work "$1/bin/xperf"
+	runs_every_command "$1/bin/xperf"
+	handles_a_series "$1/bin/xperf"
 	assert_matches "$("$1/bin/xperf" cache -- ./first_touch)" 'Overhead.*Symbol.*\[.\] '
 	assert_matches "$("$1/bin/xperf" --version)" '^xperf version [0-9]+\.[0-9]+\.[0-9]+$'
 }
@@ -79,6 +140,10 @@ make_empty_root() {
 			exec chroot . /xperf "$@"' - "$@"
 	END
 	chmod +x ../enter
+}
+
+@test "every command is tried as it is shipped" {
+	assert_equal "$(command_lines | awk '{ print $3 }' | sort -u)" "$(cd "$ROOT/src/cmd" && printf '%s\n' * | tr _ - | sort)"
 }
 
 @test "installed from a clone, it works without the clone" {
@@ -125,6 +190,12 @@ make_empty_root() {
 @test "the static binary works in an empty root" {
 	make_empty_root
 	does_its_work ../enter
+	mkdir dev
+	runs_every_command ../enter
+	# shellcheck disable=SC2046  # a word for each
+	cp -L --parents /bin/sh $(ldd /bin/sh | grep -o '/[^ ]*') .
+	handles_a_series ../enter
+	rm -r dev bin lib*
 	../enter record --call-graph unwind -z -- ./split 100
 	assert_matches "$(../enter report --folded)" 'main;sixty'
 	assert_contains "$(../enter report --stdio -s srcline -g none)" split.c:
