@@ -67,6 +67,13 @@ unchecked_runs() {
 	assert_equal "$(<found)" "$(sed 's/^/ok /' bodies)"
 }
 
+@test "stock perf links no library into its cache, with or without -N" {
+	require_perf
+	perf record -q --no-bpf-event -e page-faults:u -c 1 true
+	assert_contains "$(perf buildid-list)" /libc
+	[[ ! -e .debug ]]
+}
+
 @test "every run has its status checked" {
 	assert_empty "$(unchecked_runs "$ROOT"/tests/*/*.{bats,bash,sh})"
 	printf '\t%s\n' 'run -1 a' 'A=1 run b' 'run c' '((status == 1))' 'run --separate-stderr d' >sample
