@@ -49,6 +49,8 @@ struct xp_named_function {
 	bool inlined;
 };
 
+XP_VEC_TYPE(xp_named_functions, struct xp_named_function);
+
 /* For a caller in a chain, the offsets and the address are those that perf prints. */
 struct xp_named_frame {
 	uint32_t style;
@@ -58,7 +60,7 @@ struct xp_named_frame {
 	uint64_t address; /* the offset in a file; in the kernel and generated code, the address */
 	bool has_symbol;
 	uint64_t symbol_offset;
-	XP_VEC(struct xp_named_function) functions; /* innermost first; at least one */
+	struct xp_named_functions functions; /* innermost first; at least one */
 };
 
 struct xp_describer {
@@ -78,12 +80,13 @@ struct xp_described_chain {
 };
 
 struct xp_visitor {
-	struct xp_machine *machine;
+	struct xp_machine *machine;	   /* NULL in a follower */
 	struct xp_resolved_record current; /* a sample, or another record */
 	/* What that sample counts for: its own event, or each counter of a `:S` group that moved.
 	 */
 	const struct xp_delta *periods;
 	size_t period_count;
+	const char *comm;      /* only in a follower: see xp_visitor_comm() */
 	uint64_t samples_read; /* with those that the filters left out */
 	struct xp_visitor_state *state;
 };
@@ -122,6 +125,8 @@ uint64_t xp_visitor_link_address(const struct xp_visitor *visitor, size_t index)
 
 static inline const char *xp_visitor_comm(const struct xp_visitor *visitor)
 {
+	if (!visitor->machine)
+		return visitor->comm;
 	return xp_strpool_text(&visitor->machine->threads.comms, visitor->current.state->comm);
 }
 
@@ -136,3 +141,26 @@ struct xp_data_name {
 
 /* What its data address belongs to. */
 struct xp_data_name xp_visitor_data_name(struct xp_visitor *visitor);
+
+/*
+ * A follower is a visitor of the samples that another has handed over. It can walk them on another
+ * thread while that one goes on, and answers xp_visitor_code(), xp_visitor_chain() and
+ * xp_visitor_comm(). xp_visitor_deinit() releases it.
+ */
+void xp_follower_init(struct xp_visitor *follower, const struct xp_visitor *leader,
+		      struct xp_describer describer);
+
+enum xp_wanted_code {
+	XP_WANTS_NO_CODE,
+	XP_WANTS_FRAME,
+	XP_WANTS_CHAIN, /* and the frame */
+};
+
+/* The current sample. False if the leader has to describe it itself. */
+bool xp_visitor_hand_over(struct xp_visitor *leader, struct xp_visitor *follower,
+			  enum xp_wanted_code wanted, uint32_t style);
+bool xp_follower_is_full(const struct xp_visitor *follower);
+/* Once for each sample that it was given, and for all of them before it is given more. */
+void xp_follower_next(struct xp_visitor *follower);
+/* At the end: what it has counted for the notices. */
+void xp_follower_hand_back(const struct xp_visitor *follower, struct xp_visitor *leader);

@@ -50,3 +50,5 @@ struct xp_bytes xp_payload_string(const struct xp_payload_field *field, struct x
  */
 bool xp_payload_print(struct xp_payload_format *format, struct xp_bytes payload,
 		      struct xp_buf *out);
+/* Whether that needs neither the namer nor libtraceevent. If so, any thread may then print it. */
+bool xp_payload_stands_alone(struct xp_payload_format *format);

@@ -8,7 +8,24 @@
 
 static const struct xp_object *object_of(const struct xp_visitor *visitor, uint32_t index)
 {
-	return &visitor->machine->objects.all.items[index];
+	return visitor->machine ? &visitor->machine->objects.all.items[index]
+				: &visitor->state->handed.objects.items[index].object;
+}
+
+static struct xp_binary *binary_of(const struct xp_visitor *visitor, uint32_t index)
+{
+	return visitor->machine ? xp_objects_binary(&visitor->machine->objects, index)
+				: object_of(visitor, index)->binary;
+}
+
+static const struct xp_symbol *symbol_at(const struct xp_visitor *visitor, struct xp_frame frame)
+{
+	if (visitor->machine)
+		return xp_objects_symbol(&visitor->machine->objects, frame);
+
+	struct xp_binary *binary = binary_of(visitor, frame.object);
+
+	return binary ? xp_binary_symbol(binary, frame.offset) : NULL;
 }
 
 /* As perf gives it. */
@@ -37,6 +54,7 @@ static void add_functions(struct xp_named_frame *named, struct xp_binary *binary
 		source = xp_binary_functions(binary, offset);
 	const size_t count = named->style & XP_STYLE_INLINED ? XP_MAX(source.count, 1) : 1;
 
+	named->functions.count = 0;
 	xp_vec_resize(&named->functions, count);
 	for (size_t i = 0; i < count && i < source.count; i++) {
 		const struct xp_source_frame *frame = &source.frames[i];
@@ -66,12 +84,11 @@ static void describe(struct xp_visitor_state *state, const struct xp_named_frame
 static struct xp_known_frame name_frame(struct xp_visitor *visitor, struct xp_frame_key key)
 {
 	const struct xp_visitor_options *options = visitor->state->options;
-	struct xp_objects *objects = &visitor->machine->objects;
 	const struct xp_frame frame = { key.object, key.offset };
 	const bool is_cut = key.object == XP_OBJECT_CUT;
 	const bool wants_name = key.style & XP_STYLE_SYMBOLS || options->stop_symbols.count;
-	const struct xp_symbol *symbol = wants_name ? xp_objects_symbol(objects, frame) : NULL;
-	struct xp_binary *binary = xp_objects_binary(objects, key.object);
+	const struct xp_symbol *symbol = wants_name ? symbol_at(visitor, frame) : NULL;
+	struct xp_binary *binary = binary_of(visitor, key.object);
 	const struct xp_object *object = object_of(visitor, key.object);
 	const char *name = symbol   ? xp_binary_symbol_name(binary, symbol)
 			   : is_cut ? object->name
@@ -86,6 +103,7 @@ static struct xp_known_frame name_frame(struct xp_visitor *visitor, struct xp_fr
 		.address = key.address,
 		.has_symbol = symbol,
 		.symbol_offset = symbol ? offset - symbol->start : 0,
+		.functions = visitor->state->functions,
 	};
 	struct xp_known_frame known = {
 		.named = symbol,
@@ -102,24 +120,15 @@ static struct xp_known_frame name_frame(struct xp_visitor *visitor, struct xp_fr
 		xp_visitor_judge_frame(&options->filters, &named, &known);
 	else
 		describe(visitor->state, &named, &known);
-	xp_vec_deinit(&named.functions);
+	visitor->state->functions = named.functions;
 	return known;
 }
 
 struct xp_known_frame xp_visitor_find_frame(struct xp_visitor *visitor, uint32_t style,
 					    struct xp_frame frame, uint64_t address)
 {
-	struct xp_frame_key key = { .offset = frame.offset,
-				    .object = frame.object,
-				    .style = style };
-
-	if (style & XP_STYLE_ADDRESS) {
-		const enum xp_binary_kind kind = object_of(visitor, frame.object)->identity.kind;
-
-		key.address =
-			kind == XP_BINARY_FILE || kind == XP_BINARY_VDSO ? frame.offset : address;
-		key.address += (style & XP_STYLE_AFTER_CALL) != 0;
-	}
+	const struct xp_frame_key key =
+		xp_frame_key(object_of(visitor, frame.object), frame, style, address);
 	const struct xp_known_frame *found = xp_map_find(&visitor->state->frames, key);
 
 	if (XP_LIKELY(found))
@@ -138,7 +147,10 @@ static struct xp_frame frame_at(struct xp_visitor *visitor, uint8_t cpumode, uin
 struct xp_frame xp_visitor_own_frame(struct xp_visitor *visitor)
 {
 	const struct xp_sample_head *head = &visitor->current.sample.head;
+	const struct xp_handed_sample *handed = visitor->state->handed.current;
 
+	if (handed)
+		return (struct xp_frame){ handed->key.object, handed->key.offset };
 	return frame_at(visitor, head->cpumode, head->ip);
 }
 
@@ -153,7 +165,7 @@ static void count_sample(struct xp_visitor_state *state, uint32_t style, uint32_
 	state->flaws.samples++;
 	if (known.in_python_loop && style & XP_STYLE_SYMBOLS) {
 		state->flaws.interpreted++;
-		state->flaws.interpreter = object;
+		state->flaws.interpreter = XP_MAX(state->flaws.interpreter, object);
 	}
 	if (known.named || !(style & XP_STYLE_SYMBOLS))
 		return;
@@ -221,11 +233,8 @@ static struct xp_known_frame find_link(struct xp_visitor *visitor, uint32_t styl
 static void mark_cut(struct xp_visitor *visitor, uint32_t style)
 {
 	struct xp_visitor_state *state = visitor->state;
-	const uint32_t last = xp_vec_last(&state->chain.links).frame.object;
 	const struct xp_frame mark = { .object = XP_OBJECT_CUT };
 
-	state->flaws.cut++;
-	xp_cuts_add(&state->flaws.cuts, state->chain.cut, visitor->current.event, last, 1);
 	state->described_chain.cut = true;
 	xp_vec_push(&state->described_chain.frames,
 		    description_of(xp_visitor_find_frame(visitor, style, mark, 0)));
@@ -235,7 +244,7 @@ static void mark_cut(struct xp_visitor *visitor, uint32_t style)
 static void count_hidden_caller(struct xp_visitor *visitor)
 {
 	struct xp_visitor_state *state = visitor->state;
-	const uint64_t stride = state->flaws.samples / XP_LEAVES_EXAMINED + 1;
+	const uint64_t stride = ++state->chains / XP_LEAVES_EXAMINED + 1;
 
 	if (++state->unexamined < stride)
 		return;
@@ -249,6 +258,40 @@ static void count_hidden_caller(struct xp_visitor *visitor)
 	state->unexamined = 0;
 }
 
+void xp_visitor_count_chain_end(struct xp_visitor *visitor, uint32_t style)
+{
+	struct xp_visitor_state *state = visitor->state;
+	const struct xp_chain *chain = &state->chain;
+
+	/* What the user left out is no flaw. */
+	if (chain->links.count == chain->max_depth)
+		return;
+	if (chain->cut) {
+		state->flaws.cut++;
+		xp_cuts_add(&state->flaws.cuts, chain->cut, visitor->current.event,
+			    xp_vec_last(&chain->links).frame.object, 1);
+	} else if (style & XP_STYLE_SYMBOLS && xp_event_may_hide_callers(visitor->current.event)) {
+		count_hidden_caller(visitor);
+	}
+}
+
+static void resolve_chain(struct xp_visitor *visitor)
+{
+	const struct xp_resolved_record *current = &visitor->current;
+	const struct xp_handed *handed = &visitor->state->handed;
+	struct xp_chain *chain = &visitor->state->chain;
+
+	if (visitor->machine) {
+		xp_chain_resolve(chain, current->event, &current->sample, current->state,
+				 current->time);
+		return;
+	}
+	chain->cut = handed->current->cut;
+	chain->links.count = 0;
+	for (uint32_t i = 0; i < handed->current->link_count; i++)
+		xp_vec_push(&chain->links, handed->links.items[handed->current->first_link + i]);
+}
+
 const struct xp_described_chain *xp_visitor_chain(struct xp_visitor *visitor, uint32_t style)
 {
 	const struct xp_resolved_record *current = &visitor->current;
@@ -259,7 +302,7 @@ const struct xp_described_chain *xp_visitor_chain(struct xp_visitor *visitor, ui
 	const bool counted = state->counted;
 	bool has_user_frame = false, has_java_frame = false, rooted = false;
 
-	xp_chain_resolve(chain, current->event, &current->sample, current->state, current->time);
+	resolve_chain(visitor);
 	state->chain_source = XP_MAX(state->chain_source, source);
 	state->counted = false;
 	described->frames.count = 0;
@@ -275,20 +318,20 @@ const struct xp_described_chain *xp_visitor_chain(struct xp_visitor *visitor, ui
 		if (known.stops_chain)
 			return described;
 		has_user_frame |= known.in_user_code;
-		has_java_frame |= xp_object_is_java(&visitor->machine->objects,
+		has_java_frame |= visitor->machine &&
+				  xp_object_is_java(&visitor->machine->objects,
 						    object_of(visitor, link->frame.object));
 		/* In a stripped C library, the function that starts a thread has no name. */
 		rooted |=
 			known.starts_thread || (known.in_libc && !known.named && !is_first &&
 						!chain->cut && link == &xp_vec_last(&chain->links));
 	}
-	/* What the user left out is no flaw. */
+	if (visitor->machine)
+		xp_visitor_count_chain_end(visitor, style);
 	if (chain->links.count == chain->max_depth)
 		return described;
 	if (chain->cut)
 		mark_cut(visitor, style);
-	else if (style & XP_STYLE_SYMBOLS && xp_event_may_hide_callers(current->event))
-		count_hidden_caller(visitor);
 	state->flaws.broken_in_java += style & XP_STYLE_SYMBOLS && !rooted && has_java_frame;
 	state->flaws.broken +=
 		style & XP_STYLE_SYMBOLS && !rooted && (chain->cut || has_user_frame);

@@ -18,6 +18,23 @@ struct xp_frame_key {
 	uint32_t object, style;
 };
 
+static inline struct xp_frame_key xp_frame_key(const struct xp_object *object,
+					       struct xp_frame frame, uint32_t style,
+					       uint64_t address)
+{
+	const enum xp_binary_kind kind = object->identity.kind;
+	struct xp_frame_key key = { .offset = frame.offset,
+				    .object = frame.object,
+				    .style = style };
+
+	if (style & XP_STYLE_ADDRESS) {
+		key.address =
+			kind == XP_BINARY_FILE || kind == XP_BINARY_VDSO ? frame.offset : address;
+		key.address += (style & XP_STYLE_AFTER_CALL) != 0;
+	}
+	return key;
+}
+
 /* All that later samples need of a frame, so that none of them compares a name. */
 struct xp_known_frame {
 	const char *description;
@@ -27,6 +44,32 @@ struct xp_known_frame {
 	bool listed : 1; /* by --symbols */
 	bool starts_thread : 1, in_libc : 1, in_user_code : 1, stops_chain : 1;
 	bool in_python_loop : 1, is_python_function : 1;
+};
+
+struct xp_handed_sample {
+	struct xp_delta delta;
+	struct xp_thread_state *state; /* only to tell it from others */
+	const char *comm;
+	struct xp_frame_key key; /* of its own frame, but for the address */
+	uint32_t record;	 /* the offset of its copy */
+	uint32_t first_link, link_count;
+	enum xp_cut cut;
+	uint32_t hash, likely; /* of the key, to prefetch with */
+};
+
+struct xp_handed_object {
+	struct xp_object object; /* zeroed if it is not copied yet */
+	uint32_t style;		 /* that it was made ready for */
+};
+
+/* What a follower has in place of a machine. */
+struct xp_handed {
+	XP_VEC(struct xp_handed_sample) samples;
+	XP_VEC(struct xp_chain_link) links;
+	struct xp_buf records;
+	XP_VEC(struct xp_handed_object) objects;
+	const struct xp_handed_sample *current;
+	size_t next;
 };
 
 struct xp_visitor_state {
@@ -48,17 +91,36 @@ struct xp_visitor_state {
 	size_t described_bytes;
 	size_t stored_symbols; /* as many as the recording had when the frames were named */
 	struct xp_buf path, scratch;
+	struct xp_named_functions functions; /* scratch too */
 	struct xp_chain chain;
 	struct xp_described_chain described_chain;
 	struct xp_data_locations data_locations;
+	struct xp_handed handed;
 
 	bool counted; /* whether the flaws include the current sample */
 	struct xp_flaws flaws;
+	uint64_t chains;	  /* that may hide a caller */
 	uint64_t unexamined;	  /* chains since the last in which a hidden caller was sought */
 	XP_VEC(uint64_t) unnamed; /* samples by object */
 	enum xp_chain_source chain_source;
 	bool saw_python_function;
 };
+
+/* Beyond these all frames are forgotten, so that memory has a bound whatever the input. */
+enum {
+	XP_MOST_DESCRIBED_BYTES = 32 << 20,
+	XP_MOST_FRAMES = 1 << 20,
+	XP_FOLLOWER_SHARE = 2, /* each of several followers has this part */
+};
+
+void xp_visitor_forget_frames(struct xp_visitor_state *state);
+
+static inline void xp_visitor_bound_frames(struct xp_visitor_state *state, size_t share)
+{
+	if (XP_UNLIKELY(state->described_bytes > XP_MOST_DESCRIBED_BYTES / share ||
+			state->frames.count > XP_MOST_FRAMES / share))
+		xp_visitor_forget_frames(state);
+}
 
 /* filter.c */
 XP_MUST_USE struct xp_error *xp_visitor_prepare_filters(struct xp_visitor_state *state);
@@ -71,3 +133,5 @@ void xp_visitor_judge_frame(const struct xp_filter_options *filters,
 struct xp_frame xp_visitor_own_frame(struct xp_visitor *visitor);
 struct xp_known_frame xp_visitor_find_frame(struct xp_visitor *visitor, uint32_t style,
 					    struct xp_frame frame, uint64_t address);
+/* Counts what the chain that was resolved last lacks at either end. */
+void xp_visitor_count_chain_end(struct xp_visitor *visitor, uint32_t style);

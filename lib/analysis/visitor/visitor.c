@@ -1,12 +1,6 @@
 #include "state.h"
 #include "xperf/profile/runtimes.h"
 
-/* Beyond these all frames are forgotten, so that memory has a bound whatever the input. */
-enum {
-	MOST_DESCRIBED_BYTES = 32 << 20,
-	MOST_FRAMES = 1 << 20,
-};
-
 struct xp_error *xp_visitor_init(struct xp_visitor *visitor, struct xp_stream *stream,
 				 struct xp_symbolizer *symbolizer,
 				 const struct xp_time_spans *times,
@@ -35,11 +29,16 @@ void xp_visitor_deinit(struct xp_visitor *visitor)
 
 	if (!state)
 		return;
+	xp_vec_deinit(&state->handed.samples);
+	xp_vec_deinit(&state->handed.links);
+	xp_buf_deinit(&state->handed.records);
+	xp_vec_deinit(&state->handed.objects);
 	xp_vec_deinit(&state->unnamed);
 	xp_data_locations_deinit(&state->data_locations);
 	xp_vec_deinit(&state->described_chain.frames);
 	xp_chain_deinit(&state->chain);
 	xp_buf_deinit(&state->scratch);
+	xp_vec_deinit(&state->functions);
 	xp_buf_deinit(&state->path);
 	xp_arena_deinit(&state->descriptions);
 	xp_map_deinit(&state->frames);
@@ -50,7 +49,7 @@ void xp_visitor_deinit(struct xp_visitor *visitor)
 	xp_machine_destroy(visitor->machine);
 }
 
-static void forget_frames(struct xp_visitor_state *state)
+void xp_visitor_forget_frames(struct xp_visitor_state *state)
 {
 	xp_map_clear(&state->frames);
 	xp_arena_deinit(&state->descriptions);
@@ -64,7 +63,7 @@ struct xp_error *xp_visitor_read(struct xp_visitor *visitor, bool *more)
 	XP_TRY(xp_sequence_read(&state->sequence, more));
 	/* A pipe brings its symbols between its samples. */
 	if (state->stored_symbols != state->recording->symbols.all.count)
-		forget_frames(state);
+		xp_visitor_forget_frames(state);
 	state->stored_symbols = state->recording->symbols.all.count;
 	return NULL;
 }
@@ -101,9 +100,7 @@ bool xp_visitor_next(struct xp_visitor *visitor)
 				return true;
 			continue;
 		}
-		if (XP_UNLIKELY(state->described_bytes > MOST_DESCRIBED_BYTES ||
-				state->frames.count > MOST_FRAMES))
-			forget_frames(state);
+		xp_visitor_bound_frames(state, 1);
 		visitor->samples_read++;
 		state->counted = false;
 		if (take_periods(visitor) && xp_visitor_chooses_sample(visitor))

@@ -82,6 +82,7 @@ struct xp_payload_format {
 	const char *print_format;	    /* NULL once it is planned */
 	XP_VEC(struct xp_print_step) steps; /* none if it is not understood */
 	bool has_unknown_values;	    /* which are printed as "?" */
+	bool names_code;
 	struct xp_traceevent_format traceevent;
 };
 

@@ -254,12 +254,17 @@ static void print_string(const struct printer *printer, const struct xp_c_term *
 		print_kernel_string(printer, number_of(printer, term));
 }
 
+static bool names_code(const struct xp_print_step *step)
+{
+	return step->extension && *step->extension && strchr("SsFfB", *step->extension);
+}
+
 static void print_pointer(const struct printer *printer, const struct xp_print_step *step)
 {
 	const struct xp_payloads *payloads = printer->payloads;
 	const uint64_t address =
 		xp_low_bytes(number_of(printer, step->value), payloads->data.long_size);
-	const bool is_code = *step->extension && strchr("SsFfB", *step->extension);
+	const bool is_code = names_code(step);
 	uint64_t start = address;
 	const char *name = is_code && payloads->namer
 				   ? payloads->namer(payloads->namer_context, &start)
@@ -373,6 +378,23 @@ static bool fits(const struct xp_payload_format *format, struct xp_bytes payload
 	return payload.size >= sizeof(uint16_t);
 }
 
+static void plan_once(struct xp_payload_format *format)
+{
+	if (!format->print_format)
+		return;
+	if (!plan_steps(format))
+		format->steps.count = 0;
+	format->print_format = NULL;
+	XP_VEC_FOREACH(step, &format->steps)
+		format->names_code |= names_code(step);
+}
+
+bool xp_payload_stands_alone(struct xp_payload_format *format)
+{
+	plan_once(format);
+	return format->steps.count && !format->has_unknown_values && !format->names_code;
+}
+
 bool xp_payload_print(struct xp_payload_format *format, struct xp_bytes payload, struct xp_buf *out)
 {
 	const struct printer printer = { format->payloads, payload, out };
@@ -380,9 +402,7 @@ bool xp_payload_print(struct xp_payload_format *format, struct xp_bytes payload,
 
 	if (!fits(format, payload))
 		return false;
-	if (format->print_format && !plan_steps(format))
-		format->steps.count = 0;
-	format->print_format = NULL;
+	plan_once(format);
 	if ((!format->steps.count || format->has_unknown_values) &&
 	    xp_traceevent_take_over(format, payload, out))
 		return true;

@@ -43,14 +43,25 @@ static void put_chain(struct xp_script *script, const struct xp_script_layout *l
 	xp_json_bool(&script->json, "cut", chain->cut);
 }
 
+enum xp_wanted_code xp_script_wanted_code(const struct xp_script *script,
+					  const struct xp_script_layout *layout)
+{
+	const uint32_t others = XP_SHOW_SYM | XP_SHOW_DSO | XP_SHOW_SRCLINE;
+
+	if (!(layout->fields & (XP_SHOW_IP | (script->options->json ? others : 0))))
+		return XP_WANTS_NO_CODE;
+	return layout->with_chain && xp_event_has_chains(script->visitor.current.event)
+		       ? XP_WANTS_CHAIN
+		       : XP_WANTS_FRAME;
+}
+
 void xp_script_put_code(struct xp_script *script, const struct xp_script_layout *layout)
 {
-	const bool with_chain =
-		layout->with_chain && xp_event_has_chains(script->visitor.current.event);
+	const enum xp_wanted_code wanted = xp_script_wanted_code(script, layout);
 
-	if (script->options->json || !with_chain)
+	if (wanted == XP_WANTS_FRAME || (wanted && script->options->json))
 		put_own(script, layout);
-	if (with_chain)
+	if (wanted == XP_WANTS_CHAIN)
 		put_chain(script, layout);
 }
 

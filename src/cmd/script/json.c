@@ -94,8 +94,7 @@ void xp_script_sample_json(struct xp_script *script, struct xp_script_layout *la
 	put_access(script, fields);
 	if (fields & XP_SHOW_CGROUP)
 		xp_json_string(json, "cgroup", xp_visitor_cgroup(&script->visitor));
-	if (fields & (XP_SHOW_IP | XP_SHOW_SYM | XP_SHOW_DSO | XP_SHOW_SRCLINE))
-		xp_script_put_code(script, layout);
+	xp_script_put_code(script, layout);
 	if (fields & XP_SHOW_IREGS)
 		put_registers(script, "iregs", &sample->interrupt_registers,
 			      taker->attr.sample_regs_intr);

@@ -31,6 +31,13 @@ static void seek_format(struct xp_script *script, struct xp_script_layout *layou
 	layout->format_sought = true;
 }
 
+bool xp_script_trace_stands_alone(struct xp_script *script, struct xp_script_layout *layout)
+{
+	if (!layout->format_sought)
+		seek_format(script, layout);
+	return !layout->format || xp_payload_stands_alone(layout->format);
+}
+
 void xp_script_put_trace(struct xp_script *script, struct xp_script_layout *layout)
 {
 	struct xp_buf *out = &script->out, *printed = &script->scratch;

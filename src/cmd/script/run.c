@@ -1,19 +1,16 @@
 #include <errno.h>
 #include <inttypes.h>
-#include <unistd.h>
 
 #include "cmd/script/script.h"
 #include "output/header.h"
 #include "output/pager.h"
 #include "view/dump.h"
-#include "xperf/base/io.h"
 
 enum {
-	FLUSH_SIZE = 64 << 10,
 	LONGEST_DUMP_NAME = 128,
 };
 
-static void script_deinit(struct xp_script *script)
+void xp_script_deinit(struct xp_script *script)
 {
 	XP_VEC_FOREACH(layout, &script->layouts) {
 		xp_buf_deinit(&layout->label);
@@ -35,7 +32,7 @@ static void script_deinit(struct xp_script *script)
 }
 
 /* A pipe may bring events, better names for them and the architecture after its start. */
-static void plan_layouts(struct xp_script *script)
+void xp_script_plan_layouts(struct xp_script *script)
 {
 	const struct xp_script_options *options = script->options;
 	size_t name_width = 0;
@@ -58,9 +55,10 @@ static void plan_layouts(struct xp_script *script)
 		xp_buf_puts(&layout->label, ": ");
 		layout->own_style = xp_script_style(layout->fields, XP_FORM_OWN);
 		layout->link_style = xp_script_style(layout->fields, XP_FORM_LINK);
-		xp_visitor_will_need(&script->visitor, *event,
-				     xp_script_style(layout->fields, XP_FORM_BRANCH),
-				     layout->with_chain);
+		if (script->visitor.machine)
+			xp_visitor_will_need(&script->visitor, *event,
+					     xp_script_style(layout->fields, XP_FORM_BRANCH),
+					     layout->with_chain);
 	}
 }
 
@@ -81,6 +79,13 @@ static char *dump_path(const struct xp_script *script, const struct xp_recorded_
 	return XP_TAKE(path);
 }
 
+void xp_script_put_sample(struct xp_script *script, struct xp_script_layout *layout,
+			  uint64_t period)
+{
+	(script->options->json ? xp_script_sample_json : xp_script_sample_text)(script, layout,
+										period);
+}
+
 static struct xp_error *list_as(struct xp_script *script, const struct xp_recorded_event *event,
 				uint64_t period)
 {
@@ -90,8 +95,9 @@ static struct xp_error *list_as(struct xp_script *script, const struct xp_record
 	if (!layout->chosen)
 		return NULL;
 	script->samples_listed++;
-	(script->options->json ? xp_script_sample_json : xp_script_sample_text)(script, layout,
-										period);
+	if (xp_script_hand_over(script, layout))
+		return NULL;
+	xp_script_put_sample(script, layout, period);
 	if (!script->options->per_event)
 		return NULL;
 	if (!layout->dump_path) {
@@ -153,34 +159,27 @@ static void list_rounds(struct xp_script *script)
 	}
 }
 
-static struct xp_error *flush(struct xp_buf *out)
+struct xp_error *xp_script_list_current(struct xp_script *script)
 {
-	XP_TRY(xp_write_all(STDOUT_FILENO, "standard output", xp_buf_text(out), out->size));
-	xp_buf_resize(out, 0);
+	if (script->options->show_files)
+		xp_script_put_polls(script, script->visitor.current.sample.head.time);
+	if (script->options->dump)
+		xp_raw_dump_record(&script->dump, script->visitor.machine,
+				   &script->visitor.current);
+	if (script->visitor.current.record->type == PERF_RECORD_SAMPLE)
+		return list_sample(script);
+	list_record(script);
 	return NULL;
 }
 
-static struct xp_error *list_available(struct xp_script *script)
+void xp_script_list_pause(struct xp_script *script, bool ended)
 {
-	plan_layouts(script);
-	while (xp_visitor_next(&script->visitor)) {
-		if (script->options->show_files)
-			xp_script_put_polls(script, script->visitor.current.sample.head.time);
-		if (script->options->dump)
-			xp_raw_dump_record(&script->dump, script->visitor.machine,
-					   &script->visitor.current);
-		if (script->visitor.current.record->type == PERF_RECORD_SAMPLE)
-			XP_TRY(list_sample(script));
-		else
-			list_record(script);
-		if (script->out.size >= FLUSH_SIZE)
-			XP_TRY(flush(&script->out));
-	}
 	/* The last record may be one that the filters left out. */
 	if (script->options->show_files)
 		xp_script_put_polls(script, script->visitor.current.sample.head.time);
 	list_rounds(script);
-	return flush(&script->out);
+	if (script->options->show_files && ended)
+		xp_script_put_polls(script, UINT64_MAX);
 }
 
 static void explain(const struct xp_script *script, struct xp_notices *notices)
@@ -203,13 +202,8 @@ static void explain(const struct xp_script *script, struct xp_notices *notices)
 
 static struct xp_error *list_all(struct xp_script *script)
 {
-	for (bool more = true; more;) {
-		XP_TRY(xp_visitor_read(&script->visitor, &more));
-		XP_TRY(list_available(script));
-	}
-	if (script->options->show_files)
-		xp_script_put_polls(script, UINT64_MAX);
-	XP_TRY(flush(&script->out));
+	xp_script_plan_layouts(script);
+	XP_TRY(xp_script_list_records(script));
 	explain(script, script->notices);
 	XP_VEC_FOREACH(layout, &script->layouts) {
 		if (!layout->dump_path)
@@ -245,7 +239,8 @@ static struct xp_error *prepare(struct xp_script *script)
 
 struct xp_error *xp_script_run(const struct xp_script_options *options, struct xp_notices *notices)
 {
-	XP_AUTO(script_deinit) struct xp_script script = { .options = options, .notices = notices };
+	XP_AUTO(xp_script_deinit)
+	struct xp_script script = { .options = options, .notices = notices };
 	const bool describes = options->header || options->header_only;
 
 	if (describes && options->json)

@@ -66,6 +66,7 @@ struct xp_script {
 	const struct xp_arch *arch;
 	struct xp_notices *notices;
 	struct xp_visitor visitor;
+	struct xp_printer *printer;		 /* that samples are handed over to at present */
 	XP_VEC(struct xp_script_layout) layouts; /* by event */
 	struct xp_buf out, scratch;
 	struct xp_json json;	 /* writes to `out` */
@@ -96,6 +97,21 @@ struct xp_script {
 	uint64_t damaged_payloads;
 };
 
+/* run.c */
+void xp_script_deinit(struct xp_script *script);
+void xp_script_plan_layouts(struct xp_script *script);
+/* The visitor's current record. */
+XP_MUST_USE struct xp_error *xp_script_list_current(struct xp_script *script);
+/* What is due when the visitor has no more records, for now or at all. */
+void xp_script_list_pause(struct xp_script *script, bool ended);
+void xp_script_put_sample(struct xp_script *script, struct xp_script_layout *layout,
+			  uint64_t period);
+
+/* printers.c: reads the recording to its end, and writes what the steps above make of it. */
+XP_MUST_USE struct xp_error *xp_script_list_records(struct xp_script *script);
+/* Leaves the current sample to another thread, if it can be printed there. */
+bool xp_script_hand_over(struct xp_script *script, struct xp_script_layout *layout);
+
 /* lead.c: what starts the line of the current record, in text or JSON. */
 void xp_script_put_lead(struct xp_script *script, const struct xp_script_layout *layout,
 			const char *type);
@@ -114,11 +130,15 @@ uint32_t xp_script_style(uint32_t fields, enum xp_frame_form form);
 void xp_script_describe(void *context, const struct xp_named_frame *frame, struct xp_buf *out);
 
 /* code.c: the sample's own frame, its call chain and its branches, in text or JSON. */
+enum xp_wanted_code xp_script_wanted_code(const struct xp_script *script,
+					  const struct xp_script_layout *layout);
 void xp_script_put_code(struct xp_script *script, const struct xp_script_layout *layout);
 void xp_script_put_branches(struct xp_script *script, uint32_t fields);
 
 /* payloads.c: what a tracepoint or a BPF program put in the sample, in text or JSON. */
 void xp_script_put_trace(struct xp_script *script, struct xp_script_layout *layout);
+/* Whether it takes nothing but the sample to print that. */
+bool xp_script_trace_stands_alone(struct xp_script *script, struct xp_script_layout *layout);
 void xp_script_put_bpf_output(struct xp_script *script);
 
 /* text.c and json.c: a whole sample. */

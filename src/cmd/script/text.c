@@ -150,8 +150,7 @@ void xp_script_sample_text(struct xp_script *script, struct xp_script_layout *la
 		xp_buf_puts(out, " ");
 		xp_escape_terminal(out, xp_visitor_cgroup(&script->visitor) ?: "unknown");
 	}
-	if (fields & XP_SHOW_IP)
-		xp_script_put_code(script, layout);
+	xp_script_put_code(script, layout);
 	if (fields & XP_SHOW_IREGS)
 		put_registers(script, &sample->interrupt_registers, taker->attr.sample_regs_intr);
 	if (fields & XP_SHOW_UREGS)
