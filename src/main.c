@@ -3,7 +3,6 @@
 #include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "cli/absent.h"
@@ -210,9 +209,7 @@ static void survive_file_size_limit(void)
 /* glibc reserves 64 MiB of address space for each thread's arena, which `ulimit -v` counts. */
 static void respect_address_space_limit(void)
 {
-	struct rlimit limit;
-
-	if (!getrlimit(RLIMIT_AS, &limit) && limit.rlim_cur != RLIM_INFINITY)
+	if (xp_address_space_is_limited())
 		mallopt(M_ARENA_MAX, 1);
 }
 

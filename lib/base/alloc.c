@@ -4,8 +4,10 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #define HUGE_PAGE ((size_t)2 << 20)
+#define LARGEST_HUGE_BLOCK (16 * HUGE_PAGE)
 
 __attribute__((weak)) _Noreturn void xp_out_of_memory(void)
 {
@@ -29,7 +31,7 @@ static bool suits_huge_pages(size_t count, size_t size)
 	size_t bytes;
 
 	return !__builtin_mul_overflow(count, size, &bytes) && bytes >= HUGE_PAGE * 3 / 4 &&
-	       bytes <= 16 * HUGE_PAGE;
+	       bytes <= LARGEST_HUGE_BLOCK;
 }
 
 void *xp_try_alloc(size_t size)
@@ -52,15 +54,31 @@ void *xp_alloc(size_t count, size_t size)
 	return checked(calloc(XP_MAX(count, 1), XP_MAX(size, 1)));
 }
 
+bool xp_address_space_is_limited(void)
+{
+	struct rlimit limit;
+
+	return !getrlimit(RLIMIT_AS, &limit) && limit.rlim_cur != RLIM_INFINITY;
+}
+
 void *xp_realloc(void *memory, size_t count, size_t size)
 {
 	if (!suits_huge_pages(count, size))
 		return checked(reallocarray(memory, XP_MAX(count, 1), XP_MAX(size, 1)));
 
-	void *moved = checked(xp_try_alloc(count * size));
+	if (!memory)
+		return checked(xp_try_alloc(count * size));
 
-	if (memory)
-		memcpy(moved, memory, XP_MIN(count * size, malloc_usable_size(memory)));
+	const size_t had = malloc_usable_size(memory);
+
+	if (count * size <= had)
+		return memory;
+
+	/* What grows gets all the room at once, since pages cost nothing until they are used. */
+	const size_t room = xp_address_space_is_limited() ? count * size : LARGEST_HUGE_BLOCK;
+	void *moved = checked(xp_try_alloc(room));
+
+	memcpy(moved, memory, had);
 	free(memory);
 	return moved;
 }

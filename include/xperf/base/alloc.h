@@ -30,6 +30,9 @@ XP_ALLOCATES char *xp_strndup(const char *text, size_t length);
 XP_ALLOCATES XP_PRINTF(1) char *xp_format(const char *format, ...);
 XP_ALLOCATES char *xp_vformat(const char *format, va_list arguments);
 
+/* As by `ulimit -v`, which counts memory that is only reserved. */
+bool xp_address_space_is_limited(void);
+
 /* Frees the old string and takes the new one. */
 void xp_replace_string(char **field, char *text);
 
