@@ -4,13 +4,6 @@
 #include <errno.h>
 #include <math.h>
 
-const char *xp_skip_prefix(const char *text, const char *prefix)
-{
-	const size_t length = strlen(prefix);
-
-	return strncmp(text, prefix, length) ? NULL : text + length;
-}
-
 bool xp_has_suffix(const char *text, const char *suffix)
 {
 	const size_t length = strlen(text), suffix_length = strlen(suffix);

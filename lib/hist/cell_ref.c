@@ -1,7 +1,7 @@
 /* The values of cells. */
 #include "fold.h"
 
-#define ROWS_AHEAD ((size_t)2)
+#define ROWS_AHEAD ((size_t)3)
 
 const struct xp_row *xp_ref_row(const struct xp_cell_ref *ref)
 {
@@ -35,22 +35,20 @@ static const struct xp_location *likely_location(const struct xp_hist *hist,
  * The order shown is not that of memory, so later rows are prefetched in three steps: a row and its
  * key, its location, and the name. Without that, the benchmark's `report` takes 10% longer.
  */
-struct xp_cell_ref xp_ref_shown(const struct xp_hist *hist, const struct xp_hist_event *event,
-				size_t position)
+void xp_prefetch_shown(const struct xp_hist *hist, const struct xp_hist_event *event,
+		       size_t position)
 {
-	struct xp_cell_ref ref = { .hist = hist, .event = event };
+	if (position + 3 * ROWS_AHEAD >= event->shown.count || !hist->locations.all.count)
+		return;
 
-	if (position + 3 * ROWS_AHEAD < event->shown.count && hist->locations.all.count) {
-		ref.row = event->shown.items[position + 3 * ROWS_AHEAD];
-		__builtin_prefetch(&event->rows.items[ref.row].depth);
-		__builtin_prefetch(&event->rows.items[ref.row].sums.period);
-		__builtin_prefetch(whole_key(&ref) + hist->query->keys.count);
-		__builtin_prefetch(whole_key(&ref) + 1);
-		__builtin_prefetch(&likely_location(hist, event, position + 2 * ROWS_AHEAD)->name);
-		__builtin_prefetch(likely_location(hist, event, position + ROWS_AHEAD)->name);
-	}
-	ref.row = event->shown.items[position];
-	return ref;
+	const struct xp_cell_ref ref = xp_ref_shown(hist, event, position + 3 * ROWS_AHEAD);
+
+	__builtin_prefetch(&event->rows.items[ref.row].depth);
+	__builtin_prefetch(&event->rows.items[ref.row].sums.period);
+	__builtin_prefetch(whole_key(&ref) + hist->query->keys.count);
+	__builtin_prefetch(whole_key(&ref) + 1);
+	__builtin_prefetch(&likely_location(hist, event, position + 2 * ROWS_AHEAD)->name);
+	__builtin_prefetch(likely_location(hist, event, position + ROWS_AHEAD)->name);
 }
 
 uint64_t xp_ref_key(const struct xp_cell_ref *ref, size_t key_index)

@@ -148,6 +148,7 @@ static void print_event(const struct xp_report *report, const struct xp_hist_eve
 	if (report->layout.most_rows)
 		view.table.row_count = XP_MIN(view.table.row_count, report->layout.most_rows);
 	add_columns(report, &view);
+	view.table.thread_safe = true;
 	view.table.line_width = options->widths.count ? 0 : line_width;
 	if (report->query.call_graphs || options->histogram) {
 		view.table.append_below = append_below;

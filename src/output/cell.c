@@ -94,8 +94,11 @@ void xp_cell_raw_text(const struct xp_cell *cell, struct xp_buf *out)
 
 void xp_cell_terminal_text(const struct xp_cell *cell, struct xp_buf *out)
 {
-	xp_buf_repeat(out, ' ', cell->indent);
-	xp_buf_puts(out, cell->prefix);
+	if (cell->indent)
+		xp_buf_repeat(out, ' ', cell->indent);
+	/* strlen() would wait for the stores that have just made the cell. */
+	for (const char *at = cell->prefix; *at; at++)
+		xp_buf_append(out, at, 1);
 	if (!cell->is_time) {
 		append_value(cell, xp_escape_terminal, out);
 	} else if (cell->kind == XP_CELL_INTEGER && cell->integer < 0) {

@@ -3,10 +3,18 @@
 
 #include "output/cell.h"
 #include "output/escape.h"
+#include "xperf/base/parallel.h"
 
 void xp_table_deinit(struct xp_table *table)
 {
 	xp_vec_deinit(&table->columns);
+}
+
+size_t xp_table_workers(const struct xp_table *table)
+{
+	const bool is_long = table->row_count > XP_TABLE_BLOCK || table->append_below;
+
+	return table->thread_safe && is_long ? xp_worker_count() : 1;
 }
 
 static void append_separated_header(const struct xp_table *table, const char *separator,
@@ -115,27 +123,73 @@ void xp_table_row_json(const struct xp_table *table, size_t row, struct xp_json 
 	xp_json_end_array(json);
 }
 
+struct printing {
+	const struct xp_table *table;
+	const char *separator;
+	FILE *stream;
+	size_t next_row;
+	struct block {
+		size_t first_row, end_row;
+		struct xp_buf text;
+	} blocks[XP_MOST_WORKERS];
+};
+
+static bool take_rows(void *context, size_t worker)
+{
+	struct printing *printing = context;
+	struct block *block = &printing->blocks[worker];
+	/* A row's call graph may be thousands of lines. */
+	const size_t count = printing->table->append_below ? 4 : XP_TABLE_BLOCK;
+
+	block->first_row = printing->next_row;
+	block->end_row = XP_MIN(block->first_row + count, printing->table->row_count);
+	printing->next_row = block->end_row;
+	return block->first_row < block->end_row && !ferror(printing->stream);
+}
+
+static void draw_rows(void *context, size_t worker)
+{
+	struct printing *printing = context;
+	const struct xp_table *table = printing->table;
+	/* A copy, as two blocks share a cache line. */
+	struct block block = printing->blocks[worker];
+
+	xp_buf_resize(&block.text, 0);
+	for (size_t row = block.first_row; row < block.end_row; row++) {
+		if (printing->separator)
+			append_separated_row(table, row, printing->separator, &block.text);
+		else
+			xp_table_row_text(table, row, &block.text);
+		if (table->append_below)
+			table->append_below(table->owner, row, &block.text);
+	}
+	printing->blocks[worker].text = block.text;
+}
+
+static void write_rows(void *context, size_t worker)
+{
+	const struct printing *printing = context;
+	const struct xp_buf *text = &printing->blocks[worker].text;
+
+	fwrite(text->data, 1, text->size, printing->stream);
+}
+
 void xp_table_print(struct xp_table *table, const char *separator, bool header, FILE *stream)
 {
-	XP_AUTO_BUF struct xp_buf line = { 0 };
+	XP_AUTO_BUF struct xp_buf heading = { 0 };
+	struct printing printing = { .table = table, .separator = separator, .stream = stream };
 
 	if (!separator)
 		xp_table_fit(table);
 	if (header && separator)
-		append_separated_header(table, separator, &line);
+		append_separated_header(table, separator, &heading);
 	else if (header)
-		xp_table_header_text(table, &line);
-	fputs(xp_buf_text(&line), stream);
-	for (size_t row = 0; row < table->row_count && !ferror(stream); row++) {
-		xp_buf_resize(&line, 0);
-		if (separator)
-			append_separated_row(table, row, separator, &line);
-		else
-			xp_table_row_text(table, row, &line);
-		if (table->append_below)
-			table->append_below(table->owner, row, &line);
-		fwrite(line.data, 1, line.size, stream);
-	}
+		xp_table_header_text(table, &heading);
+	fputs(xp_buf_text(&heading), stream);
+	xp_jobs_run(&(struct xp_jobs){ &printing, xp_table_workers(table), take_rows, draw_rows,
+				       write_rows });
+	for (size_t i = 0; i < XP_MOST_WORKERS; i++)
+		xp_buf_deinit(&printing.blocks[i].text);
 }
 
 void xp_table_print_markdown(const struct xp_table *table, FILE *stream)

@@ -25,9 +25,15 @@ struct xp_table {
 	/* Lines that xp_table_print() puts under a row. May be NULL. */
 	void (*append_below)(const void *owner, size_t row, struct xp_buf *out);
 	const void *owner;
+	bool thread_safe; /* many threads may call those two at once */
 };
 
+/* How many rows one thread takes at a time. */
+#define XP_TABLE_BLOCK ((size_t)1024)
+
 void xp_table_deinit(struct xp_table *table);
+/* How many threads are worth sharing its rows. */
+size_t xp_table_workers(const struct xp_table *table);
 
 /* Text: fit the widths to the data, then append lines, which end in a newline. */
 void xp_table_fit(struct xp_table *table);

@@ -2,6 +2,7 @@
 #include "output/cell.h"
 #include "output/escape.h"
 #include "output/table.h"
+#include "xperf/base/parallel.h"
 #include "xperf/base/text.h"
 
 #define GAP "  "
@@ -38,28 +39,51 @@ static size_t field_width(const struct xp_table *table, size_t index, size_t *en
 	return width;
 }
 
+struct fitting {
+	const struct xp_table *table;
+	size_t shares;
+	size_t *widths[XP_MOST_WORKERS]; /* by share, then by column */
+};
+
 /* Row by row, since a row's cells lie together in memory. */
-static void fit_columns(struct xp_table *table)
+static void measure_rows(void *context, size_t share)
 {
+	struct fitting *fitting = context;
+	const struct xp_table *table = fitting->table;
+	const size_t end = table->row_count * (share + 1) / fitting->shares;
+	size_t *widths = fitting->widths[share] = XP_NEW_ARRAY(size_t, table->columns.count);
 	XP_AUTO_BUF struct xp_buf text = { 0 };
 
-	XP_VEC_FOREACH(column, &table->columns)
-		column->width = xp_escaped_width(column->title);
-	for (size_t row = 0; row < table->row_count; row++) {
-		XP_VEC_FOREACH(column, &table->columns) {
-			const struct xp_cell cell = table->cell(
-				table->owner, row, (size_t)(column - table->columns.items));
+	for (size_t row = table->row_count * share / fitting->shares; row < end; row++) {
+		for (size_t column = 0; column < table->columns.count; column++) {
+			const struct xp_cell cell = table->cell(table->owner, row, column);
 
 			if (cell.kind == XP_CELL_PART) {
-				column->width = XP_MAX(column->width, strlen("100.0%"));
+				widths[column] = XP_MAX(widths[column], strlen("100.0%"));
 				continue;
 			}
 			xp_buf_resize(&text, 0);
 			xp_cell_terminal_text(&cell, &text);
 			/* No character is wider than its bytes. */
-			if (text.size > column->width)
-				column->width = XP_MAX(column->width, xp_text_width(text.data));
+			if (text.size > widths[column])
+				widths[column] = XP_MAX(widths[column], xp_text_width(text.data));
 		}
+	}
+}
+
+static void fit_columns(struct xp_table *table)
+{
+	struct fitting fitting = { .table = table, .shares = xp_table_workers(table) };
+
+	xp_parallel_for(fitting.shares, measure_rows, &fitting);
+	XP_VEC_FOREACH(column, &table->columns)
+		column->width = xp_escaped_width(column->title);
+	for (size_t share = 0; share < fitting.shares; share++) {
+		XP_AUTO_FREE size_t *widths = fitting.widths[share];
+
+		XP_VEC_FOREACH(column, &table->columns)
+			column->width =
+				XP_MAX(column->width, widths[column - table->columns.items]);
 	}
 	XP_VEC_FOREACH(column, &table->columns) {
 		column->width = XP_MAX(column->width + (column->span != NULL), column->min_width);

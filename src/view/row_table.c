@@ -29,11 +29,14 @@ static struct xp_cell cell_at(const void *owner, size_t row, size_t column)
 	const struct xp_row_table_column *shown = &view->columns.items[column];
 	struct xp_cell_ref ref = xp_row_table_ref(view, row);
 
+	if (!column)
+		xp_prefetch_shown(view->hist, view->event, row);
 	if (!shown->column.field)
 		return level_cell(ref);
 	ref.column = &shown->column;
 	ref.part = shown->part;
-	ref = xp_ref_in_event(&ref, shown->event);
+	if (shown->event != view->event->event->index)
+		ref = xp_ref_in_event(&ref, shown->event);
 	return xp_ref_cell(&ref);
 }
 

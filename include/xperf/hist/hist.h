@@ -94,8 +94,15 @@ struct xp_cell_ref {
 };
 
 /* The row at this position among those shown. The caller sets the column. */
-struct xp_cell_ref xp_ref_shown(const struct xp_hist *hist, const struct xp_hist_event *event,
-				size_t position);
+static inline struct xp_cell_ref xp_ref_shown(const struct xp_hist *hist,
+					      const struct xp_hist_event *event, size_t position)
+{
+	return (struct xp_cell_ref){ hist, event, .row = event->shown.items[position] };
+}
+
+/* For one who goes through the shown rows in order, and is now at this position. */
+void xp_prefetch_shown(const struct xp_hist *hist, const struct xp_hist_event *event,
+		       size_t position);
 struct xp_cell xp_ref_cell(const struct xp_cell_ref *ref);
 /* All zero where there is none. */
 const struct xp_row *xp_ref_row(const struct xp_cell_ref *ref);
