@@ -180,6 +180,7 @@ static void note_replacement(struct xp_objects *objects, uint32_t index)
 			former->identity.build_id = (struct xp_build_id){ 0 };
 			former->binary = NULL;
 			former->messages_supplied = 0;
+			objects->withdrawn_ids++;
 		}
 	}
 }

@@ -84,6 +84,7 @@ struct xp_objects {
 	struct xp_strpool listed_paths;
 	XP_VEC(struct xp_build_id) listed_ids;
 	size_t listed_count;
+	size_t withdrawn_ids; /* of objects whose path turned out to have a later file */
 	XP_MAP(struct xp_file_place, uint32_t) latest; /* the object that last appeared there */
 	XP_MAP(struct xp_file_offset, struct xp_archive_member) members;
 	struct xp_member_search member_search;

@@ -63,9 +63,9 @@ static void begin_handing(const struct xp_visitor *leader, struct xp_visitor_sta
 	struct xp_handed *handed = &state->handed;
 
 	handed->next = handed->samples.count = handed->links.count = handed->records.size = 0;
-	if (state->stored_symbols == leader->state->stored_symbols)
+	if (state->name_changes == leader->state->name_changes)
 		return;
-	state->stored_symbols = leader->state->stored_symbols;
+	state->name_changes = leader->state->name_changes;
 	handed->objects.count = 0;
 	xp_visitor_forget_frames(state);
 }
@@ -81,6 +81,8 @@ bool xp_visitor_hand_over(struct xp_visitor *leader, struct xp_visitor *follower
 		return false;
 	if (handed->next == handed->samples.count)
 		begin_handing(leader, follower->state);
+	if (follower->state->name_changes != leader->state->name_changes)
+		return false;
 
 	const struct xp_frame frame =
 		wanted ? xp_visitor_own_frame(leader) : (struct xp_frame){ 0 };

@@ -89,7 +89,7 @@ struct xp_visitor_state {
 	XP_MAP(struct xp_frame_key, struct xp_known_frame) frames;
 	struct xp_arena descriptions;
 	size_t described_bytes;
-	size_t stored_symbols; /* as many as the recording had when the frames were named */
+	size_t name_changes; /* how many there had been when the frames were named */
 	struct xp_buf path, scratch;
 	struct xp_named_functions functions; /* scratch too */
 	struct xp_chain chain;

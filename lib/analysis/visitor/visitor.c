@@ -56,15 +56,22 @@ void xp_visitor_forget_frames(struct xp_visitor_state *state)
 	state->described_bytes = 0;
 }
 
-struct xp_error *xp_visitor_read(struct xp_visitor *visitor, bool *more)
+/* A pipe brings its symbols between its samples, and a mapping can show a build-id to be wrong. */
+static void follow_name_changes(struct xp_visitor *visitor)
 {
 	struct xp_visitor_state *state = visitor->state;
+	const size_t changes =
+		state->recording->symbols.all.count + visitor->machine->objects.withdrawn_ids;
 
-	XP_TRY(xp_sequence_read(&state->sequence, more));
-	/* A pipe brings its symbols between its samples. */
-	if (state->stored_symbols != state->recording->symbols.all.count)
+	if (state->name_changes != changes)
 		xp_visitor_forget_frames(state);
-	state->stored_symbols = state->recording->symbols.all.count;
+	state->name_changes = changes;
+}
+
+struct xp_error *xp_visitor_read(struct xp_visitor *visitor, bool *more)
+{
+	XP_TRY(xp_sequence_read(&visitor->state->sequence, more));
+	follow_name_changes(visitor);
 	return NULL;
 }
 
@@ -96,6 +103,7 @@ bool xp_visitor_next(struct xp_visitor *visitor)
 
 	while (xp_sequence_take(&state->sequence, &visitor->current)) {
 		if (XP_UNLIKELY(visitor->current.record->type != PERF_RECORD_SAMPLE)) {
+			follow_name_changes(visitor);
 			if (xp_visitor_chooses_record(visitor))
 				return true;
 			continue;
