@@ -9,24 +9,38 @@ static size_t decimal_length(uint64_t value)
 	return length + (value >= 10) + (value >= 100) + (value >= 1000);
 }
 
-/* Returns the end of the room for the digits. */
-static char *make_room(struct xp_buf *buf, size_t length, size_t width, char fill)
+/* Returns the end of the room for the digits. A fill of constant size needs no call. */
+XP_ALWAYS_INLINE char *make_room(struct xp_buf *buf, size_t length, size_t width, char fill)
 {
+	enum {
+		USUAL_WIDTH = 16
+	};
 	const size_t size = XP_MAX(length, width);
-	char *start = xp_buf_extend(buf, size);
 
-	if (size > length)
-		memset(start, fill, size - length);
-	return start + size;
+	if (XP_LIKELY(width <= USUAL_WIDTH))
+		memset(xp_buf_reserve(buf, USUAL_WIDTH), fill, USUAL_WIDTH);
+	else
+		memset(xp_buf_reserve(buf, width), fill, width);
+	return xp_buf_extend(buf, size) + size;
 }
+
+#define TEN_PAIRS(first)                                                                      \
+	first "0" first "1" first "2" first "3" first "4" first "5" first "6" first "7" first \
+	      "8" first "9"
 
 void xp_put_unsigned(struct xp_buf *buf, uint64_t value, size_t width, char fill)
 {
+	static const char pairs[] =
+		TEN_PAIRS("0") TEN_PAIRS("1") TEN_PAIRS("2") TEN_PAIRS("3") TEN_PAIRS("4")
+			TEN_PAIRS("5") TEN_PAIRS("6") TEN_PAIRS("7") TEN_PAIRS("8") TEN_PAIRS("9");
 	char *end = make_room(buf, decimal_length(value), width, fill);
 
-	do
-		*--end = (char)('0' + value % 10);
-	while (value /= 10);
+	for (; value >= 100; value /= 100)
+		memcpy(end -= 2, &pairs[2 * (value % 100)], 2);
+	if (value >= 10)
+		memcpy(end - 2, &pairs[2 * value], 2);
+	else
+		end[-1] = (char)('0' + value);
 }
 
 void xp_put_hex(struct xp_buf *buf, uint64_t value, size_t width, char fill)

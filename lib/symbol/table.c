@@ -8,19 +8,23 @@ void xp_symbol_table_deinit(struct xp_symbol_table *table)
 	free(XP_TAKE(table->reach));
 }
 
-/* The last symbol that starts at or before the address; there must be one. */
+/* The last symbol that starts at or before the address; one must also start after it. */
 static size_t find_start(const struct xp_symbol_table *table, uint64_t address)
 {
 	const struct xp_symbol *symbols = table->symbols.items;
 	size_t *latest = &((struct xp_symbol_table *)table)->latest;
 	size_t at = __atomic_load_n(latest, __ATOMIC_RELAXED);
 
-	if (at < table->symbols.count && symbols[at].start <= address &&
-	    (at + 1 == table->symbols.count || address < symbols[at + 1].start))
+	if (at + 1 < table->symbols.count && symbols[at].start <= address &&
+	    address < symbols[at + 1].start)
 		return at;
 	at = 0;
-	for (size_t left = table->symbols.count; left > 1; left -= left / 2)
+	for (size_t left = table->symbols.count; left > 1; left -= left / 2) {
+		/* The next step looks at one of these two. */
+		__builtin_prefetch(&symbols[at + left / 4]);
+		__builtin_prefetch(&symbols[at + left / 2 + left / 4]);
 		at += symbols[at + left / 2].start <= address ? left / 2 : 0;
+	}
 	__atomic_store_n(latest, at, __ATOMIC_RELAXED);
 	return at;
 }
@@ -31,7 +35,8 @@ const struct xp_symbol *xp_symbol_table_find(const struct xp_symbol_table *table
 
 	if (!table->symbols.count || address < symbols[0].start)
 		return NULL;
-	size_t at = find_start(table, address);
+	const size_t last = table->symbols.count - 1;
+	size_t at = address >= symbols[last].start ? last : find_start(table, address);
 
 	while (address - symbols[at].start >= symbols[at].size) {
 		if (!table->reach || !at || table->reach[at - 1] <= address)

@@ -12,6 +12,7 @@ void xp_follower_init(struct xp_visitor *follower, const struct xp_visitor *lead
 {
 	*follower = (struct xp_visitor){ .state = XP_NEW(struct xp_visitor_state) };
 	follower->state->options = leader->state->options;
+	follower->state->recording = leader->state->recording;
 	follower->state->describer = describer;
 	follower->state->chain.max_depth = leader->state->chain.max_depth;
 }
@@ -93,7 +94,8 @@ bool xp_visitor_hand_over(struct xp_visitor *leader, struct xp_visitor *follower
 		return false;
 	xp_vec_reserve(&handed->samples, handed->samples.count + 1);
 	handed->samples.items[handed->samples.count++] = (struct xp_handed_sample){
-		.delta = *leader->periods,
+		.event = current->event->index,
+		.period = leader->periods->period,
 		.state = current->state,
 		.comm = xp_visitor_comm(leader),
 		.key = xp_frame_key(&handed->objects.items[frame.object].object, frame, style,
@@ -169,10 +171,11 @@ void xp_follower_next(struct xp_visitor *follower)
 
 	const struct xp_handed_sample *sample = handed->current =
 		&handed->samples.items[handed->next++];
-	const struct xp_sample_plan *plan = &sample->delta.event->plan;
+	struct xp_recorded_event *event = state->recording->events.items[sample->event];
+	const struct xp_sample_plan *plan = &event->plan;
 
 	current->record = (const struct xp_record *)(handed->records.data + sample->record);
-	current->event = sample->delta.event;
+	current->event = event;
 	current->state = sample->state;
 	/* The leader could decode it. Should the file have changed since, the fields are empty. */
 	if (!(plan->sample_type == current->decoded_fields
@@ -181,7 +184,9 @@ void xp_follower_next(struct xp_visitor *follower)
 		current->sample = (struct xp_sample){ 0 };
 	current->decoded_fields = plan->sample_type;
 	follower->comm = sample->comm;
-	follower->periods = &sample->delta;
+	state->own_period.event = event;
+	state->own_period.period = sample->period;
+	follower->periods = &state->own_period;
 	follower->period_count = 1;
 	state->counted = false;
 }

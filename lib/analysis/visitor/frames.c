@@ -175,11 +175,29 @@ static void count_sample(struct xp_visitor_state *state, uint32_t style, uint32_
 	state->flaws.unnamed++;
 }
 
+/* A follower has mostly found it while prefetching. */
+static const struct xp_known_frame *foreseen_frame(const struct xp_visitor_state *state,
+						   uint32_t style)
+{
+	const struct xp_handed_sample *sample = state->handed.current;
+
+	if (!sample || sample->key.style != style || sample->likely >= state->frames.count)
+		return NULL;
+
+	const struct xp_known_frame *known = &state->frames.items[sample->likely];
+	const struct xp_frame_key key = xp_map_key(&state->frames, known);
+
+	return memcmp(&key, &sample->key, sizeof(key)) ? NULL : known;
+}
+
 struct xp_description xp_visitor_code(struct xp_visitor *visitor, uint32_t style)
 {
 	const struct xp_frame frame = xp_visitor_own_frame(visitor);
+	const struct xp_known_frame *foreseen = foreseen_frame(visitor->state, style);
 	const struct xp_known_frame known =
-		xp_visitor_find_frame(visitor, style, frame, visitor->current.sample.head.ip);
+		foreseen ? *foreseen
+			 : xp_visitor_find_frame(visitor, style, frame,
+						 visitor->current.sample.head.ip);
 
 	count_sample(visitor->state, style, frame.object, known);
 	visitor->state->counted = true;

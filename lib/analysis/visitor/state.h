@@ -47,11 +47,12 @@ struct xp_known_frame {
 };
 
 struct xp_handed_sample {
-	struct xp_delta delta;
+	uint64_t period;
 	struct xp_thread_state *state; /* only to tell it from others */
 	const char *comm;
-	struct xp_frame_key key; /* of its own frame, but for the address */
-	uint32_t record;	 /* the offset of its copy */
+	struct xp_frame_key key; /* of its own frame */
+	uint32_t event;
+	uint32_t record; /* the offset of its copy */
 	uint32_t first_link, link_count;
 	enum xp_cut cut;
 	uint32_t hash, likely; /* of the key, to prefetch with */
