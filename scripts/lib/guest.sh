@@ -115,7 +115,7 @@ make_initramfs() {
 	local project=$stage/root/xperf
 	mkdir -p "$project"/{build,tests}
 	(cd "$ROOT/$GUEST_BUILD" && cp -r --parents "${GUEST_BUILT[@]}" "$project/build")
-	(cd "$ROOT" && cp -r --parents tests/{guest,x86/*.{sh,bash},cli/{*.bash,perfconfig}} "$project")
+	(cd "$ROOT" && cp -r --parents tests/{guest,x86/*.{sh,bash},cli/*.bash} "$project")
 	cp "$ROOT/tests/guest/lib/init" "$stage/root"
 	printf '%s\n' "$@" >"$project/arguments"
 	chmod -R a+rX "$stage/root"

@@ -81,7 +81,7 @@ require_x86() {
 
 @test "each instruction has the samples that perf gives it" {
 	require_perf
-	perf record -q -e cpu-clock:u "$WORKLOADS/hot_line"
+	perf record -q -N -e cpu-clock:u "$WORKLOADS/hot_line"
 	{ perf annotate --stdio -n outer 2>/dev/null || true; } |
 		awk '$2 == ":" && $1 > 0 && $3 ~ /^[0-9a-f]+:$/ { print "0x" $3, $1 }' >expected
 	[[ -s expected ]] || skip "this perf cannot annotate"

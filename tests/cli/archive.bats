@@ -21,7 +21,7 @@ load symbols
 
 @test "buildid-list agrees with perf on its recording, and on the kernel" {
 	require_perf
-	perf record -q -e cpu-clock:u "$WORKLOADS/split" 30
+	perf record -q -N -e cpu-clock:u "$WORKLOADS/split" 30
 	assert_contains "$(xperf buildid-list -H)" "$(perf buildid-list | grep /split)"
 	assert_equal "$(xperf buildid-list -k)" "$(perf buildid-list -k)"
 }

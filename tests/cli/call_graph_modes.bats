@@ -71,7 +71,7 @@ NESTED=';main;descend;descend;descend;.*qsort.*;compare;outer;inner '
 	assert_empty "$(<errors)"
 	assert_between "$(share '^compare;.*descend;descend;descend;main;.*_start; ')" 90 100
 
-	perf record -q --no-bpf-event -F 997 -e cpu-clock:u --call-graph dwarf "$WORKLOADS/nested" 200
+	perf record -q -N --no-bpf-event -F 997 -e cpu-clock:u --call-graph dwarf "$WORKLOADS/nested" 200
 	fold
 	assert_between "$(share "^nested;_start;.*$NESTED")" 90 100
 }

@@ -10,7 +10,6 @@ WORKLOADS=$BUILD/workloads
 TOOLS=$BUILD/tools
 GO_CACHE=$ROOT/build/go-cache # one for all suites
 CORPUS=${XPERF_CORPUS:-$ROOT/../shared/corpus}
-export PERF_CONFIG=$ROOT/tests/cli/perfconfig
 
 # A test file with a setup() of its own calls this first.
 common_setup() {

@@ -8,7 +8,7 @@ require_tracepoints() {
 
 perf_record() {
 	require_perf
-	perf record -q --no-bpf-event "$@" >/dev/null
+	perf record -q -N --no-bpf-event "$@" >/dev/null
 }
 
 same_as_perf() {

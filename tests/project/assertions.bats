@@ -67,11 +67,16 @@ unchecked_runs() {
 	assert_equal "$(<found)" "$(sed 's/^/ok /' bodies)"
 }
 
-@test "stock perf links no library into its cache, with or without -N" {
-	require_perf
-	perf record -q --no-bpf-event -e page-faults:u -c 1 true
-	assert_contains "$(perf buildid-list)" /libc
-	[[ ! -e .debug ]]
+# Its cache takes a hard link to each sampled library. That changes the library's ctime, and a
+# recording that another test makes meanwhile loses the build-id.
+cached_recordings() {
+	matching -HnP '(^\s*|\$\(|run -\d+ |[|&] )perf record (?!-h|(.* )?-N)' "$@"
+}
+
+@test "stock perf always records with -N" {
+	assert_empty "$(cached_recordings "$ROOT"/tests/{browser,cli,project,release}/*.ba*)"
+	printf '\t%s record -q %s\n' perf '-N true' xperf true perf true >sample
+	assert_matches "$(cached_recordings sample)" '^sample:3:[^:]*$'
 }
 
 @test "every run has its status checked" {
