@@ -39,13 +39,20 @@ static uint32_t described_code_of(struct xp_machine *machine, uint32_t pid, uint
 		is_described ? xp_objects_generated_since(&machine->objects, pid, mapped_ns) : 0);
 }
 
+/* A linker made it, and nothing can have been written to it. */
+static bool is_plainly_compiled(const struct xp_binary_identity *file,
+				const struct xp_mapping *mapping)
+{
+	return file->build_id.size && !mapping->writable;
+}
+
 /* Whether the file itself accounts for the code. That seldom needs the file. */
 static bool is_compiled(struct xp_objects *objects, const struct xp_mapping *mapping,
 			uint64_t address)
 {
 	struct xp_binary *binary = xp_objects_binary(objects, mapping->object);
 
-	return binary && ((xp_binary_identity(binary)->build_id.size && !mapping->writable) ||
+	return binary && (is_plainly_compiled(xp_binary_identity(binary), mapping) ||
 			  xp_binary_holds_code(binary, address + mapping->to_offset));
 }
 
@@ -92,7 +99,8 @@ bool xp_locate_owner(struct xp_machine *machine, const struct xp_mapping *mappin
 	if (machine->doubts_owners)
 		located->doubtful = is_file ? !is_compiled(objects, mapping, address)
 					    : space->pid != (uint32_t)backing.pid;
-	if (machine->skips_jitdumps)
+	/* Looking for a map of each process would be 85% of the benchmark's `report-forks`. */
+	if (machine->skips_jitdumps || (is_file && is_plainly_compiled(&backing, mapping)))
 		return true;
 	for (int i = 0; space && space->pid && i < MOST_GENERATIONS; i++, space = space->parent) {
 		if (!is_file && space->pid == (uint32_t)backing.pid)

@@ -17,12 +17,15 @@
 struct xp_perf_map_writer xp_perf_map_writer_of(pid_t pid)
 {
 	XP_AUTO_FREE char *process = xp_format("/proc/%d", pid);
-	XP_AUTO_CLOSE int directory = xp_open_tmp_of(pid);
-	struct xp_perf_map_writer writer = { .own_pid = xp_innermost_pid(pid), .directory = -1 };
+	struct xp_perf_map_writer writer = { .own_pid = pid, .directory = -1 };
 	struct stat theirs, ours;
 
-	if (!stat(process, &theirs))
-		writer.owner = theirs.st_uid;
+	if (stat(process, &theirs))
+		return writer;
+	XP_AUTO_CLOSE int directory = xp_open_tmp_of(pid);
+
+	writer.own_pid = xp_innermost_pid(pid);
+	writer.owner = theirs.st_uid;
 	if (!fstat(directory, &theirs) &&
 	    (stat("/tmp", &ours) || ours.st_dev != theirs.st_dev || ours.st_ino != theirs.st_ino))
 		writer.directory = xp_take_fd(&directory);
