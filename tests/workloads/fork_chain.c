@@ -59,7 +59,7 @@ int main(int argc, char **argv)
 	const pid_t child = fork();
 
 	if (!child)
-		return descend(atol(argv[1]), argc > 2 ? argv[2] : "");
+		return descend(strtol(argv[1], NULL, 10), argc > 2 ? argv[2] : "");
 	for (int status; wait(&status) > 0;)
 		failed |= status;
 	return child < 0 || failed;

@@ -57,7 +57,7 @@ int main(int argc, char **argv)
 		return 2;
 	}
 	madvise(pages, size, MADV_NOHUGEPAGE);
-	for (long path = 0, count = atol(argv[1]); path < count; path++) {
+	for (long path = 0, count = strtol(argv[1], NULL, 10); path < count; path++) {
 		if (path % PAGES == 0)
 			madvise(pages, size, MADV_DONTNEED);
 		page = pages + path % PAGES * PAGE_SIZE;

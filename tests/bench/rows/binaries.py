@@ -4,25 +4,21 @@ import contextlib
 import re
 import signal
 import subprocess
-import tempfile
 import time
 from pathlib import Path
 
-from harness import BUILD, XPERF, expect, measure, medians, run, study
+from harness import BUILD, XPERF, expect, run, study
 from rows.cgroups import make_parent
+from tenfold import MIB, GrowthTable
 
 MANY = BUILD / "workloads/many_binaries"
 BUILD_TEMPLATE = Path(__file__).parents[2] / "workloads/numbered/build"
-MIB = 1024
-MOST_GROWTH_IN_TIME = 12
 MOST_GROWTH_IN_MEMORY = 0.1
 
 
-@contextlib.contextmanager
-def scratch_directory():
-    with tempfile.TemporaryDirectory(prefix="xperf-bench-") as directory, contextlib.chdir(directory):
-        Path("binaries").mkdir()
-        yield Path(directory) / "binaries"
+def binaries_directory() -> Path:
+    Path("binaries").mkdir()
+    return Path("binaries").absolute()
 
 
 def loading(libraries: Path, count: int, steps: int) -> list:
@@ -36,38 +32,28 @@ def libraries_named(*arguments: str) -> int:
 @study
 def many_binaries(small: bool) -> tuple[str, bool]:
     unwound, reported, runs = (200, 200, 1) if small else (70_000, 100_000, 3)
-    lines = ["| Command | Binaries | Time | With ten times as many | Growth | Peak memory |", "|---" + "|--:" * 5 + "|"]
-    met = True
-
-    def add_line(title: str, count: int, command, most_mib: int, runs: int = runs) -> None:
-        nonlocal met
-        few, many = (medians([measure(command(size)) for _ in range(runs)]) for size in (count // 10, count))
-        growth = many.wall_seconds / few.wall_seconds
-        met &= growth <= MOST_GROWTH_IN_TIME and many.peak_kib < most_mib * MIB
-        lines.append(f"| {title} | {count // 10:,} | {few.wall_seconds:.2f} s | {many.wall_seconds:.2f} s | "
-                     f"{growth:.1f}x | {few.peak_kib / MIB:.0f} MB, {many.peak_kib / MIB:.0f} MB |")
-
-    with scratch_directory() as libraries:
-        run(BUILD_TEMPLATE, "template", "-shared", "-fPIC")
-        run(MANY, "make", "template", libraries, reported)
-        # Each library has several samples, so that nearly all must be read.
-        record = [XPERF, "record", "-e", "cpu-clock:u", "-F", "10000"]
-        steps = 1_000_000
-        add_line("`record --call-graph unwind`", unwound, lambda size: [
-            *record, "--call-graph", "unwind", "-o", f"unwound{size}", *loading(libraries, size, steps)], 300, 1)
-        stacks = run(XPERF, "report", "-i", f"unwound{unwound}", "--folded").stdout
-        whole = len(set(re.findall(r";main;.*enter;(work_\d{8}) ", stacks)))
-        expect(whole > 0.9 * unwound, f"only {whole} of {unwound} libraries have whole stacks")
-        add_line("`report` of that", unwound, lambda size: [XPERF, "report", "-i", f"unwound{size}"], 500)
-        for size in (reported // 10, reported):
-            run(*record, "--no-symbols", "-o", f"flat{size}", *loading(libraries, size, steps))
-        for title, arguments in (("`report`, names read from the files", ["report"]),
-                                 ("`report -s sym,srcline`", ["report", "-s", "sym,srcline"]),
-                                 ("`script`", ["script"])):
-            named = libraries_named(*arguments, "-i", f"flat{reported}")
-            expect(named > 0.9 * reported, f"{title} names only {named} of {reported} libraries")
-            add_line(title, reported, lambda size: [XPERF, *arguments, "-i", f"flat{size}"], 500)
-    return "\n".join(lines), small or met
+    table = GrowthTable("Binaries", runs)
+    libraries = binaries_directory()
+    run(BUILD_TEMPLATE, "template", "-shared", "-fPIC")
+    run(MANY, "make", "template", libraries, reported)
+    # Each library has several samples, so that nearly all must be read.
+    record = [XPERF, "record", "-e", "cpu-clock:u", "-F", "10000"]
+    steps = 1_000_000
+    table.add("`record --call-graph unwind`", unwound, lambda size: [
+        *record, "--call-graph", "unwind", "-o", f"unwound{size}", *loading(libraries, size, steps)], 300, 1)
+    stacks = run(XPERF, "report", "-i", f"unwound{unwound}", "--folded").stdout
+    whole = len(set(re.findall(r";main;.*enter;(work_\d{8}) ", stacks)))
+    expect(whole > 0.9 * unwound, f"only {whole} of {unwound} libraries have whole stacks")
+    table.add("`report` of that", unwound, lambda size: [XPERF, "report", "-i", f"unwound{size}"], 500)
+    for size in (reported // 10, reported):
+        run(*record, "--no-symbols", "-o", f"flat{size}", *loading(libraries, size, steps))
+    for title, arguments in (("`report`, names read from the files", ["report"]),
+                             ("`report -s sym,srcline`", ["report", "-s", "sym,srcline"]),
+                             ("`script`", ["script"])):
+        named = libraries_named(*arguments, "-i", f"flat{reported}")
+        expect(named > 0.9 * reported, f"{title} names only {named} of {reported} libraries")
+        table.add(title, reported, lambda size: [XPERF, *arguments, "-i", f"flat{size}"], 500)
+    return str(table), small or table.met
 
 
 def peak_kib(process: subprocess.Popen) -> int:
@@ -88,7 +74,7 @@ def long_run(small: bool) -> tuple[str, bool]:
             stack.callback(process.terminate)
             return process
 
-        programs = stack.enter_context(scratch_directory())
+        programs = binaries_directory()
         cgroup = make_parent()
         stack.callback(cgroup.rmdir)
         run(BUILD_TEMPLATE, "template", "-DPROGRAM")
