@@ -1,6 +1,7 @@
 #include "xperf/base/parallel.h"
 
 #include <sched.h>
+#include <signal.h>
 #include <stdlib.h>
 
 #include "xperf/base/thread.h"
@@ -25,6 +26,7 @@ struct worker {
 
 struct crew {
 	const struct xp_jobs *jobs;
+	sigset_t blocked;	/* in the calling thread */
 	pthread_mutex_t taking; /* guards the next four */
 	struct worker workers[XP_MOST_WORKERS];
 	size_t started;
@@ -35,14 +37,28 @@ struct crew {
 	size_t finished;
 };
 
-static void *run_worker(void *context);
+static void run_worker(const struct worker *self);
+
+/* A write to a closed pipe must have the same end, whichever worker makes it. */
+static void *run_thread(void *context)
+{
+	const struct worker *self = context;
+	sigset_t closed_pipe;
+
+	sigemptyset(&closed_pipe);
+	sigaddset(&closed_pipe, SIGPIPE);
+	if (!sigismember(&self->crew->blocked, SIGPIPE))
+		pthread_sigmask(SIG_UNBLOCK, &closed_pipe, NULL);
+	run_worker(self);
+	return NULL;
+}
 
 static void start_worker(struct crew *crew)
 {
 	struct worker *worker = &crew->workers[crew->started];
 
 	worker->crew = crew;
-	if (!xp_start_thread(&worker->thread, run_worker, worker))
+	if (!xp_start_thread(&worker->thread, run_thread, worker))
 		crew->started++;
 }
 
@@ -73,9 +89,8 @@ static void finish(struct crew *crew, size_t worker, size_t turn)
 	pthread_mutex_unlock(&crew->finishing);
 }
 
-static void *run_worker(void *context)
+static void run_worker(const struct worker *self)
 {
-	const struct worker *self = context;
 	struct crew *crew = self->crew;
 	const size_t worker = (size_t)(self - crew->workers);
 
@@ -84,7 +99,6 @@ static void *run_worker(void *context)
 		if (crew->jobs->finish)
 			finish(crew, worker, turn);
 	}
-	return NULL;
 }
 
 void xp_jobs_run(const struct xp_jobs *jobs)
@@ -95,6 +109,7 @@ void xp_jobs_run(const struct xp_jobs *jobs)
 			     .finishing = PTHREAD_MUTEX_INITIALIZER,
 			     .turn_over = PTHREAD_COND_INITIALIZER };
 
+	pthread_sigmask(SIG_BLOCK, NULL, &crew.blocked);
 	crew.workers[0].crew = &crew;
 	run_worker(&crew.workers[0]);
 	/* The jobs have ended, so no worker starts another. */

@@ -86,3 +86,20 @@ changing_recording() {
 	assert_equal "$(grep -c sys_enter_getppid: 1)" 20000
 	same_with_any_threads report --stdio
 }
+
+@test "a closed pipe ends a listing by SIGPIPE, whichever thread is writing" {
+	local lines
+	printf '%s\n' 'event name=cycles' 'sample ip=1 repeat=100000' | recording
+	for lines in 1 4000 8000 12000 16000; do
+		status=0
+		XPERF_THREADS=4 env --default-signal=PIPE "$XPERF" script > >(head -$lines >/dev/null) || status=$?
+		assert_equal "$status" 141
+	done
+}
+
+@test "a round is listed after its samples" {
+	printf '%s\n' 'event name=cycles' 'sample ip=1 period=1' round 'sample ip=1 period=2' round \
+		'sample ip=1 period=3' round | recording
+	same_with_any_threads script -F period --show-round-events
+	assert_equal "$(head -1 1 | xargs) $(grep -c FINISHED_ROUND 1)" '1 3'
+}

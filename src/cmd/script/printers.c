@@ -72,6 +72,16 @@ static void retire_printer(struct xp_printer *printer, struct xp_script *script)
 	free(printer);
 }
 
+static struct xp_error *read_on(struct listing *listing)
+{
+	bool more;
+
+	XP_TRY(xp_visitor_read(&listing->script->visitor, &more));
+	listing->ended = !more;
+	xp_script_plan_layouts(listing->script);
+	return NULL;
+}
+
 /* What is listed goes out before more is read: whoever follows a pipe gets it at once. */
 static struct xp_error *fill_printer(struct listing *listing, struct xp_printer *printer)
 {
@@ -85,12 +95,7 @@ static struct xp_error *fill_printer(struct listing *listing, struct xp_printer 
 		xp_script_list_pause(script, listing->ended);
 		if (listing->ended || printer->places.count || script->out.size)
 			break;
-
-		bool more;
-
-		XP_TRY(xp_visitor_read(&script->visitor, &more));
-		listing->ended = !more;
-		xp_script_plan_layouts(script);
+		XP_TRY(read_on(listing));
 	}
 	return NULL;
 }
@@ -156,6 +161,7 @@ struct xp_error *xp_script_list_records(struct xp_script *script)
 	const size_t workers =
 		script->recording->file.pipe ? 1 : XP_MIN(xp_worker_count(), MOST_PRINTERS);
 
+	XP_TRY(read_on(&listing));
 	xp_jobs_run(&(struct xp_jobs){ &listing, workers, take_lines, print_lines, write_lines });
 	for (size_t i = 0; i < MOST_PRINTERS; i++)
 		if (listing.printers[i])
