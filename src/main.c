@@ -7,6 +7,7 @@
 
 #include "cli/absent.h"
 #include "cli/inspect.h"
+#include "cli/libraries.h"
 #include "cli/shrinking.h"
 #include "cli/wrappers.h"
 #include "complete/complete.h"
@@ -17,6 +18,7 @@
 #include "output/message.h"
 #include "output/notices.h"
 #include "tui/screen.h"
+#include "xperf/base/new_file.h"
 #include "xperf/base/text.h"
 #include "xperf/data/traceevent.h"
 #include "xperf/system/workload.h"
@@ -33,17 +35,18 @@ _Noreturn void xp_out_of_memory(void)
 {
 	xp_screen_close();
 	fputs("xperf: out of memory\n", stderr);
+	xp_remove_temporaries();
 	_exit(failure_status);
 }
 
 _Noreturn void xp_library_is_missing(const char *reason)
 {
 	/* Closing the screen can load a function, which frees the reason. */
-	struct xp_error *error = xp_error_new("cannot load a library: %s", reason);
+	struct xp_error *error = xp_library_error(reason);
 
 	xp_screen_close();
-	xp_print_error(xp_error_remedy(
-		error, "install the package that has that file, or build xperf on this machine"));
+	xp_print_error(error);
+	xp_remove_temporaries();
 	_exit(failure_status);
 }
 

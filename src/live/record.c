@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cli/cache.h"
+#include "cli/libraries.h"
 #include "live/dated_files.h"
 #include "live/loop.h"
 #include "output/dialect.h"
@@ -308,6 +309,7 @@ struct xp_error *xp_record_run(struct xp_record_options *options, struct xp_invo
 	XP_TRY(plan(&run, options, invocation));
 	if (options->live.events.dry_run)
 		return xp_loop_print_plan(&run.loop);
+	XP_TRY(xp_libraries_load());
 	prepare_consumer(&run);
 	XP_TRY(xp_loop_open(&run.loop, &run.consumer, &run));
 	XP_TRY(xp_dated_files_open(&run.dated, &options->long_run, run.loop.session));

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <unistd.h>
 
+#include "cli/libraries.h"
 #include "on_demand/forward.h"
 #include "xperf/base/thread.h"
 
@@ -51,4 +52,25 @@ void *xp_library_symbol(const char *library, const char *name)
 		pthread_join(thread, &address);
 	errno = callers_errno;
 	return address;
+}
+
+static struct xp_error *load_each(const char *const *library)
+{
+	for (; *library; library++)
+		if (!dlopen(*library, RTLD_LAZY))
+			return xp_library_error(dlerror());
+	return NULL;
+}
+
+struct xp_error *xp_libraries_load(void)
+{
+	return load_each((const char *[]){ "libelf.so.1", "libdw.so.1", "libzstd.so.1",
+					   "liblzma.so.5", "libz.so.1", "libdeflate.so.0",
+					   "libm.so.6", "libcap.so.2", NULL });
+}
+
+struct xp_error *xp_libraries_load_all(void)
+{
+	XP_TRY(xp_libraries_load());
+	return load_each((const char *[]){ "libjansson.so.4", "libncursesw.so.6", NULL });
 }

@@ -23,11 +23,12 @@ setup() {
 	assert_empty "$(matching 'dynamically loaded' said)"
 }
 
-@test "a flat profile is recorded and reported without the libraries for DWARF and zstd" {
-	LD_DEBUG=files "$XPERF" record -q -e cpu-clock:u "$WORKLOADS/split" 50 2>said
-	LD_DEBUG=files "$XPERF" report --stdio 2>>said >shown
+@test "a flat profile is reported without the libraries for DWARF and zstd" {
+	xperf record -q -e cpu-clock:u "$WORKLOADS/split" 50
+	LD_DEBUG=files "$XPERF" report --stdio 2>said >shown
 	assert_contains "$(<shown)" sixty
-	assert_equal "$(matching -oP 'file=\Klib(elf|dw|zstd)(?=.*dynamically loaded)' said | sort -u)" libelf
+	assert_contains "$(<said)" file=libc.so
+	assert_empty "$(matching -E 'file=lib(dw|zstd).*dynamically loaded' said)"
 }
 
 @test "a library that cannot be loaded is named, and stops only the commands that need it" {
@@ -40,6 +41,35 @@ setup() {
 	LD_LIBRARY_PATH=broken run -125 xperf record -e cpu-clock:u -o new.data true
 	assert_contains "$output" 'cannot load a library: broken/libz.so.1'
 	assert_lacks "$output" libelf
+}
+
+@test "doctor names each library that is missing, and record does before it starts anything" {
+	local library count=0
+	mkdir broken
+	run -0 xperf doctor
+	assert_matches "$output" 'libraries +yes'
+	while read -r library; do
+		echo >"broken/$library"
+		output=$(LD_LIBRARY_PATH=broken xperf doctor 2>&1) || [[ $library == libcap.* ]]
+		assert_contains "$output" "cannot load a library: broken/$library"
+		if [[ $library != @(libjansson|libncursesw).* ]]; then
+			LD_LIBRARY_PATH=broken run -125 xperf record -z -e cpu-clock:u touch started
+			assert_contains "$output" "broken/$library"
+		fi
+		rm "broken/$library"
+		((++count))
+	done < <(sed -n 's/^#define LIBRARY "\(.*\)"/\1/p' "$ROOT/src/on_demand/functions.c")
+	assert_between "$count" 10 20
+	assert_empty "$(find . -name started -o -name 'perf.data*' -o -name '.xperf-*')"
+}
+
+@test "a missing library leaves no temporary file, and spares an input that is named like one" {
+	xperf record -q -e cpu-clock:u --no-symbols -o .xperf-input1 "$WORKLOADS/split" 10
+	mkdir broken
+	echo >broken/libelf.so.1
+	LD_LIBRARY_PATH=broken run -1 xperf data convert -i .xperf-input1 --to-json out
+	assert_contains "$output" broken/libelf.so.1
+	assert_equal "$(echo .xperf-*)" .xperf-input1
 }
 
 @test "a library is loaded even when counters have taken every descriptor" {

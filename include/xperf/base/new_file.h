@@ -7,6 +7,8 @@
 
 /* Opens a hidden file that can be renamed to the path. If that fails: -1, with errno set. */
 int xp_open_temporary(const char *path, char **temporary);
+/* Removes those that are open, before an exit that skips their owners. */
+void xp_remove_temporaries(void);
 
 struct xp_new_file {
 	int fd;

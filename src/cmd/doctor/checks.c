@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "cli/libraries.h"
 #include "xperf/base/io.h"
 #include "xperf/count/open.h"
 #include "xperf/event/mem_time.h"
@@ -324,6 +325,12 @@ static struct xp_error *check_energy(struct checkup *checkup)
 	return found(checkup, "-F %s", path);
 }
 
+static struct xp_error *check_libraries(struct checkup *checkup)
+{
+	XP_TRY(xp_libraries_load_all());
+	return found(checkup, "all that xperf needs can be loaded");
+}
+
 static const struct {
 	const char *topic;
 	check *run;
@@ -345,6 +352,7 @@ static const struct {
 	{ "kprobes", check_kprobes, true },
 	{ "resctrl files", check_resctrl, false },
 	{ "energy files", check_energy, false },
+	{ "libraries", check_libraries, false },
 };
 
 void xp_findings_init(struct xp_findings *findings, const struct xp_privileges *privileges)
