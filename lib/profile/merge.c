@@ -39,7 +39,7 @@ static void add_tally(struct xp_merger *merger, struct xp_tally *to, const struc
 	const size_t width = XP_BASE_WORDS + merger->whole->extras.count;
 	const uint64_t facets = merger->whole->options.facets;
 	const uint64_t *next = from->keys.keys;
-	uint64_t keys[RUN * XP_WIDEST_KEY];
+	uint64_t keys[RUN * XP_WIDEST_KEY] = { 0 };
 
 	for (uint32_t first = 0; first < from->keys.count; first += RUN) {
 		const uint32_t count = XP_MIN(from->keys.count - first, (uint32_t)RUN);
