@@ -136,6 +136,16 @@ require_programs() {
 		say "Python 3.12 is missing, and micromamba could not fetch it, so its tests will skip"
 }
 
+# jq 1.6 takes 25 ms to start and later ones 3, and the tests start it thousands of times.
+prefer_quick_jq() {
+	local directory=$CACHE/programs/jq
+	[[ $(jq --version 2>/dev/null) == jq-1.6 ]] || return 0
+	[[ -x $directory/bin/jq ]] ||
+		micromamba create -qy -p "$directory" -c conda-forge jq=1.7.1 </dev/null >&2 ||
+		say "micromamba could not fetch a newer jq, so the tests will take longer"
+	PATH=$directory/bin:$PATH
+}
+
 # Runs make in the checkout, off stdin and stdout.
 build() {
 	make -s --no-print-directory -C "$ROOT" "$@" </dev/null >&2

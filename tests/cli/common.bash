@@ -19,6 +19,8 @@ common_setup() {
 	unset XDG_DATA_HOME XDG_CACHE_HOME XPERF_EVENTS_PATH SYSFS_PATH PERF_CPUID DEBUGINFOD_URLS
 	watch_subshells
 	await_watchdog
+	# Bats notes the stack before every command, which in helpers would take a third of a test's time.
+	set +o functrace
 }
 
 # Bats 1.8 starts a watchdog for each test and signals it at the end. If a short test ends before
@@ -42,11 +44,20 @@ watch_subshells() {
 	: >"$SUBSHELL_FAILURES"
 	eval "words=($(trap -p ERR)); own_$(declare -f teardown)"
 	# shellcheck disable=SC2064  # the test's own shell keeps the runner's trap
-	trap "case \$BASH_SUBSHELL in 0) ${words[2]} ;; *) note_failure \"\${PIPESTATUS[@]}\" ;; esac" ERR
+	trap "case \$BASH_SUBSHELL in 0) ${words[2]}; print_calls ;; *) note_failure \"\${PIPESTATUS[@]}\" ;; esac" ERR
 	# shellcheck disable=SC2317  # the runner calls it
 	teardown() {
 		own_teardown && { [[ ! -s $SUBSHELL_FAILURES ]] || fail "$(<"$SUBSHELL_FAILURES")"; }
 	}
+}
+
+# The helpers between a failure and its test.
+print_calls() {
+	local i
+	for ((i = 1; i < ${#FUNCNAME[@]}; i++)); do
+		echo "in ${FUNCNAME[i]}, ${BASH_SOURCE[i]##*/}:${BASH_LINENO[i - 1]}" >&2
+		case ${FUNCNAME[i]} in test_* | setup | teardown) break ;; esac
+	done
 }
 
 # note_failure STATUS...: of a pipeline. SIGPIPE means only that a reader has had enough.

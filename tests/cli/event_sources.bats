@@ -15,7 +15,7 @@ require_pmu_named() {
 # counts STAT_ARGUMENT...: the counts on one line.
 counts() {
 	xperf stat -j -o counts.json "$@" || return
-	jq -rs 'map(."counter-value" | tonumber | tostring) | join(" ")' counts.json
+	jq -rs 'map(."counter-value" | tonumber + 0 | tostring) | join(" ")' counts.json
 }
 
 @test "a tracepoint counts exactly, in children too" {

@@ -41,7 +41,7 @@ fields() {
 # hits STAT_ARGUMENT...: the counts on one line.
 hits() {
 	xperf stat -j -o counts "$@" >/dev/null || return
-	jq -rs 'map(."counter-value" | tonumber | tostring) | join(" ")' counts
+	jq -rs 'map(."counter-value" | tonumber + 0 | tostring) | join(" ")' counts
 }
 
 # span FILE KEY...: those of the summary's first span.

@@ -91,7 +91,7 @@ two_programs() {
 		sample event=1 pid=7 ip=$(at 0) kernel=1 period=5 repeat=2
 		lost count=3
 	EOF
-	assert_equal "$(xperf report --json -s pid,symbol | jq -c 'del(.quality)')" \
+	assert_equal "$(xperf report --json -s pid,symbol | jq -c 'del(.quality) | (.. | numbers) += 0')" \
 		'{"complete":true,"lost":3,"events":[{"name":"idle","samples":0,"period":0,"rows":[]},{"name":"busy","samples":2,"period":10,"rows":[{"overhead":100,"samples":2,"period":10,"pid":7,"symbol":"f"}]}],"files":[]}'
 	assert_lacks "$(xperf report)" idle
 	assert_contains "$(xperf report --no-skip-empty)" idle

@@ -9,7 +9,7 @@ count() {
 
 # key EVENT KEY [CONDITION]: of each line of the event, separated by blanks.
 key() {
-	jq -r --arg event "$1" --arg key "$2" "select(.event == \$event and (${3-true}))[\$key]" counts |
+	jq -r --arg event "$1" --arg key "$2" "select(.event == \$event and (${3-true}))[\$key] | (numbers += 0)" counts |
 		paste -sd ' '
 }
 

@@ -5,9 +5,6 @@
 # builds one in ./sysfs-NAME and exports SYSFS_PATH and PERF_CPUID. The sysfs_* functions add to it.
 
 use_sysfs() {
-	# Tracing these thousands of commands would take bats longer than the tests take.
-	local -
-	set +o functrace
 	export SYSFS_PATH=$PWD/sysfs-$1
 	[[ ! -d $SYSFS_PATH ]] || rm -r "$SYSFS_PATH"
 	mkdir -p "$SYSFS_PATH/bus/event_source/devices"

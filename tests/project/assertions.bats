@@ -67,6 +67,11 @@ unchecked_runs() {
 	assert_equal "$(<found)" "$(sed 's/^/ok /' bodies)"
 }
 
+@test "a failure in a helper names the lines that led to it" {
+	verdicts <<<'assert_equal a b' >/dev/null
+	assert_matches "$(<tap)" 'inner.bats, line 5.*in assert_equal, common.bash:[0-9]+'
+}
+
 # Its cache takes a hard link to each sampled library. That changes the library's ctime, and a
 # recording that another test makes meanwhile loses the build-id.
 cached_recordings() {
