@@ -1,6 +1,8 @@
 #include "debuginfod.h"
 
 #include <dlfcn.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "xperf/base/io.h"
 #include "xperf/base/text.h"
@@ -24,10 +26,40 @@ static int must_stop(void *client, long done, long total)
 {
 	void *library = dlopen(LIBRARY, RTLD_LAZY | RTLD_NOLOAD);
 	void *(*owner_of)(void *client) = dlsym(library, "debuginfod_get_user_data");
-	const struct xp_debuginfod *debuginfod = owner_of ? owner_of(client) : NULL;
+	struct xp_debuginfod *debuginfod = owner_of ? owner_of(client) : NULL;
 
 	(void)done, (void)total;
-	return debuginfod && *debuginfod->stopping;
+	if (!debuginfod)
+		return 0;
+	debuginfod->gave_up |=
+		*debuginfod->stopping ||
+		(debuginfod->signal_ns && debuginfod->signal_ns(debuginfod->context));
+	return debuginfod->gave_up;
+}
+
+/*
+ * libdebuginfod 0.188 takes a download that was given up for a file that no server has. It leaves
+ * an empty one in its cache, and for ten minutes no program asks again.
+ */
+static void remove_false_miss(enum xp_file_role role, const struct xp_build_id *id)
+{
+	static const char *const caches[][2] = {
+		{ "DEBUGINFOD_CACHE_PATH", "" },
+		{ "HOME", "/.debuginfod_client_cache" },
+		{ "XDG_CACHE_HOME", "/debuginfod_client" },
+		{ "HOME", "/.cache/debuginfod_client" },
+	};
+
+	for (size_t i = 0; i < XP_ARRAY_SIZE(caches); i++) {
+		XP_AUTO_FREE char *path =
+			xp_format("%s%s/%s/%s", xp_getenv(caches[i][0], ""), caches[i][1],
+				  xp_build_id_format(id).text,
+				  role == XP_EXECUTABLE ? "executable" : "debuginfo");
+		struct stat status;
+
+		if (!lstat(path, &status) && S_ISREG(status.st_mode) && !status.st_size)
+			unlink(path);
+	}
 }
 
 static void start_client(struct xp_debuginfod *debuginfod)
@@ -70,6 +102,8 @@ char *xp_debuginfod_find(struct xp_debuginfod *debuginfod, enum xp_file_role rol
 		find = dlsym(debuginfod->library, functions[role]);
 	XP_AUTO_CLOSE int fd = find ? find(debuginfod->client, id->bytes, id->size, &path) : -1;
 
+	if (fd < 0 && debuginfod->gave_up)
+		remove_false_miss(role, id);
 	pthread_mutex_unlock(&debuginfod->lock);
 	return fd >= 0 ? path : NULL;
 }

@@ -10,7 +10,11 @@ struct xp_debuginfod {
 	bool tried;
 	void *library;
 	void *client;
-	const _Atomic bool *stopping; /* ends a download */
+	/* Either ends a download. */
+	const _Atomic bool *stopping;
+	uint64_t (*signal_ns)(const void *context); /* may be NULL */
+	const void *context;
+	bool gave_up;
 };
 
 enum xp_file_role {

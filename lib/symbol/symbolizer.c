@@ -81,6 +81,13 @@ void xp_symbolizer_destroy(struct xp_symbolizer *symbolizer)
 	free(symbolizer);
 }
 
+void xp_symbolizer_heed_signals(struct xp_symbolizer *symbolizer,
+				uint64_t (*signal_ns)(const void *context), const void *context)
+{
+	symbolizer->debuginfod.signal_ns = signal_ns;
+	symbolizer->debuginfod.context = context;
+}
+
 static struct xp_binary_key key_of(const struct xp_binary_identity *identity)
 {
 	const enum xp_binary_kind kind = identity->kind;

@@ -48,8 +48,8 @@ struct xp_session {
 	bool stopped;
 	bool got_sigusr2;
 	int signal_fd;
-	unsigned int signals; /* how many have asked xperf to end */
-	uint64_t signal_ns;   /* when the first did */
+	_Atomic unsigned int signals; /* how many have asked xperf to end */
+	_Atomic uint64_t signal_ns;   /* when the first did */
 	XP_VEC(struct pollfd) polls;
 	struct run run;
 };

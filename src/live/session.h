@@ -100,7 +100,7 @@ bool xp_session_interrupted(const struct xp_session *session);
 
 /*
  * When the first signal came that ends xperf: now, if one is waiting to be taken; else 0. It takes
- * the session as the file poller's context.
+ * the session as a context, and any thread may call it.
  */
 uint64_t xp_session_signal_ns(const void *context);
 /* Sends a workload that still runs its SIGTERM now, ahead of xp_session_finish(). */

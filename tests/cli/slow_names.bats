@@ -112,6 +112,8 @@ shows_more_frames() {
 	kill -INT "$TOP"
 	finish "$TOP"
 	assert_contains "$(tac frames | sed '/^# Frame/q')" '# Still reading the names of program'
+	# An empty file there would say that the server does not have it.
+	assert_empty "$(find downloads -path "*/$(build_id program)/debuginfo")"
 }
 
 reads_of() {
@@ -122,7 +124,7 @@ has_read() {
 	(($(reads_of "$1") >= $2))
 }
 
-@test "trace keeps the calls that come while it waits for names" {
+start_trace() {
 	require_root
 	skip_if_refused "this kernel has no tracepoints for calls" xperf trace --dry-run -s true
 	[[ -e /proc/self/io ]] || skip "this kernel does not count reads"
@@ -130,6 +132,18 @@ has_read() {
 	in_background "$XPERF" trace -p "$TARGET" -e munmap --call-graph dwarf,512 -m 64 -o calls \
 		2>notices 4>&-
 	wait_until burst_is_asked_about
+}
+
+@test "a signal ends trace in the middle of a download" {
+	start_trace
+	kill -INT "$PID"
+	wait_until grep -q munmap calls
+	finish "$PID"
+	assert_lacks "$(<calls)" hidden
+}
+
+@test "trace keeps the calls that come while it waits for names" {
+	start_trace
 	# Several times what the ring holds. The thread that empties it reads a timer before each look.
 	for _ in {1..12}; do
 		wait_until has_read "$PID" $(($(reads_of "$PID") + 3))

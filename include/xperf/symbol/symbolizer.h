@@ -36,6 +36,9 @@ struct xp_symbolizer_options {
 XP_MUST_USE struct xp_error *xp_symbolizer_create(const struct xp_symbolizer_options *options,
 						  struct xp_symbolizer **out);
 void xp_symbolizer_destroy(struct xp_symbolizer *symbolizer);
+/* For a program that blocks signals and waits for names: downloads end once the call is not 0. */
+void xp_symbolizer_heed_signals(struct xp_symbolizer *symbolizer,
+				uint64_t (*signal_ns)(const void *context), const void *context);
 
 enum xp_binary_kind {
 	XP_BINARY_FILE,

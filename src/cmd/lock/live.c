@@ -65,6 +65,8 @@ struct xp_error *xp_lock_measure_live(struct xp_contention *contention)
 	XP_TRY(xp_loop_open(loop, &consumer, contention));
 	xp_loop_describe_host(loop);
 	XP_TRY(xp_input_attach(&contention->input, &contention->input_options, loop->stream));
+	xp_symbolizer_heed_signals(contention->input.symbolizer, xp_session_signal_ns,
+				   loop->session);
 	XP_TRY(xp_lock_waits_init(&contention->waits, &contention->waits_options, loop->stream,
 				  contention->input.symbolizer));
 	XP_TRY(xp_loop_start(loop));

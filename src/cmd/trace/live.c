@@ -182,6 +182,8 @@ static struct xp_error *open_trace(struct run *run)
 		xp_loop_describe_host(&run->loop);
 	xp_trace_feed_init(&run->feed, options, run->notices);
 	XP_TRY(xp_input_attach(&run->feed.input, &options->input, run->loop.stream));
+	xp_symbolizer_heed_signals(run->feed.input.symbolizer, xp_session_signal_ns,
+				   run->loop.session);
 	XP_TRY(xp_trace_feed_open(&run->feed, &run->loop.poller.log));
 	xp_trace_ignore(run->feed.trace, (uint32_t)getpid());
 	xp_trace_ignore(run->feed.trace,
