@@ -14,12 +14,27 @@
  */
 #define MOST_LINKS 8
 
+/* A lookup in the past goes through about so many mappings that have hidden one another. */
+#define MOST_LAYERS 32
+
 struct xp_segment {
 	uint64_t start, end;
 	struct xp_segment *lower, *higher;
 	const struct xp_mapping *mapping;
 	const struct xp_segment *covered; /* the tree of what the mapping hides */
 	uint32_t version, mapped_in;	  /* of the tree that made this node, and the mapping */
+};
+
+struct past_tree {
+	const struct xp_segment *root;
+	uint64_t until; /* no mapping that it lacks is older */
+};
+
+/* The tree as it was after every so many layers, in order of time. */
+struct xp_past_trees {
+	struct past_tree *items;
+	uint32_t count, capacity;
+	uint32_t layers; /* since the last */
 };
 
 struct editor {
@@ -96,10 +111,34 @@ static struct xp_segment *split(const struct editor *editor, struct xp_segment *
 	return join(editor, upper_part, rest);
 }
 
+/* Before a mapping of that time is added. */
+static void keep_past(struct xp_space *space, struct xp_arena *arena, uint64_t time)
+{
+	struct xp_past_trees *past = space->past;
+
+	while (past->count && past->items[past->count - 1].until > time)
+		past->count--;
+	if (past->layers < MOST_LAYERS)
+		return;
+	if (past->count == past->capacity) {
+		const struct past_tree *former = past->items;
+
+		past->capacity = 2 * past->capacity + 1;
+		past->items = xp_arena_alloc(arena, past->capacity * sizeof(*former));
+		if (former)
+			memcpy(past->items, former, past->count * sizeof(*former));
+	}
+	past->items[past->count++] = (struct past_tree){ space->segments, time };
+	past->layers = 0;
+	space->version++;
+}
+
 void xp_space_map(struct xp_space *space, struct xp_arena *arena, const struct xp_mapping *mapping)
 {
 	if (mapping->start >= mapping->end)
 		return;
+	if (space->past)
+		keep_past(space, arena, mapping->time);
 
 	const struct editor editor = { arena, space->version };
 	struct xp_segment *above = split(&editor, &space->segments, mapping->end);
@@ -116,6 +155,10 @@ void xp_space_map(struct xp_space *space, struct xp_arena *arena, const struct x
 		join(&editor, space->segments, join(&editor, copy_of(&editor, &segment), above));
 	space->newest_time = XP_MAX(space->newest_time, mapping->time);
 	space->changes++;
+	if (segment.covered && !space->past)
+		space->past = xp_arena_alloc(arena, sizeof(*space->past));
+	if (segment.covered)
+		space->past->layers++;
 }
 
 void xp_space_fork(struct xp_space *child, struct xp_space *parent, uint64_t time)
@@ -134,11 +177,29 @@ void xp_space_fork(struct xp_space *child, struct xp_space *parent, uint64_t tim
 	child->first_version = child->version = ++parent->version;
 }
 
+/* The oldest tree that has all that was mapped by then. */
+static const struct xp_segment *tree_at(const struct xp_space *space, uint64_t time,
+					struct xp_extent *extent)
+{
+	const struct xp_past_trees *past = space->past;
+
+	if (!past || !past->count || past->items[past->count - 1].until <= time)
+		return space->segments;
+
+	const struct past_tree *tree = &past->items[past->count - 1];
+
+	for (size_t left = past->count; left > 1; left -= left / 2)
+		if ((tree - left / 2)->until > time)
+			tree -= left / 2;
+	extent->until = XP_MIN(extent->until, tree->until);
+	return tree->root;
+}
+
 /* Narrows the extent to what this space's tree alone says. */
 static void find_in_tree(const struct xp_space *space, uint64_t address, uint64_t time,
 			 struct xp_extent *extent)
 {
-	for (const struct xp_segment *segment = space->segments; segment;) {
+	for (const struct xp_segment *segment = tree_at(space, time, extent); segment;) {
 		if (address < segment->start) {
 			extent->end = XP_MIN(extent->end, segment->start);
 			segment = segment->lower;

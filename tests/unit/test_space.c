@@ -119,12 +119,50 @@ TEST(a_late_fork_does_not_inherit_what_was_mapped_after_it)
 	}
 }
 
+TEST(a_lookup_in_the_past_finds_its_layer_among_many)
+{
+	enum {
+		LAYERS = 3000
+	};
+	static struct xp_mapping all[LAYERS];
+	XP_AUTO(xp_arena_deinit) struct xp_arena arena = { 0 };
+	struct xp_space space = { 0 };
+	uint64_t seed = 3;
+
+	for (uint32_t i = 0; i < LAYERS; i++) {
+		const uint64_t start = test_random(&seed) % 8;
+		const uint64_t lateness = test_random(&seed) % 200 ? 0 : test_random(&seed) % 100;
+
+		all[i] = (struct xp_mapping){ .start = start,
+					      .end = start + 1 + test_random(&seed) % 4,
+					      .time = 100 + i - lateness,
+					      .object = i + 1 };
+		xp_space_map(&space, &arena, &all[i]);
+	}
+	for (uint64_t time = 0; time < LAYERS + 200; time++) {
+		const uint64_t address = test_random(&seed) % 12;
+		const struct xp_extent extent = xp_space_find(&space, address, time);
+
+		/* Also at the end of the time for which it says that it holds. */
+		for (int last = 0; last < 2; last++) {
+			uint32_t expected = 0;
+
+			for (const struct xp_mapping *each = all; each < all + LAYERS; each++)
+				if (each->start <= address && address < each->end &&
+				    each->time <= (last ? extent.until - 1 : time))
+					expected = each->object;
+			assert_int_equal(extent.mapping ? extent.mapping->object : 0, expected);
+		}
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_answer_agrees_with_the_model),
 		cmocka_unit_test(a_lookup_at_the_end_of_a_long_chain_asks_few_ancestors),
 		cmocka_unit_test(a_late_fork_does_not_inherit_what_was_mapped_after_it),
+		cmocka_unit_test(a_lookup_in_the_past_finds_its_layer_among_many),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -31,6 +31,7 @@ struct xp_cmdline {
 
 struct xp_space {
 	struct xp_segment *segments; /* a tree of disjoint address ranges */
+	struct xp_past_trees *past;  /* NULL until a mapping has hidden another */
 	const struct xp_space *parent;
 	uint64_t fork_time;
 	/* Deep in a chain of forks, the tree starts as the parent's. It began with this ancestor.
