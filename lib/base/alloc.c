@@ -119,6 +119,18 @@ char *xp_format(const char *format, ...)
 	return XP_FORMAT_ARGUMENTS(format);
 }
 
+/* glibc would move them into its heaps once one was freed, and khugepaged fill what is trimmed. */
+void xp_allocate_sparingly(void)
+{
+	mallopt(M_MMAP_THRESHOLD, HUGE_PAGE / 2);
+	mallopt(M_TRIM_THRESHOLD, HUGE_PAGE);
+}
+
+void xp_release_free_memory(void)
+{
+	malloc_trim(0);
+}
+
 void xp_replace_string(char **field, char *text)
 {
 	free(*field);

@@ -5,7 +5,7 @@
 #include "xperf/base/alloc.h"
 
 enum {
-	FIRST_SLOT_COUNT = 16,
+	FIRST_SLOT_COUNT = 8, /* small, as each of 100,000 binaries has some */
 };
 
 void xp_keyset_deinit(struct xp_keyset *set)

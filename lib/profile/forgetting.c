@@ -89,6 +89,7 @@ void xp_machine_forget(struct xp_machine *machine, uint64_t now)
 	xp_objects_sweep(objects);
 	if (objects->symbolizer)
 		xp_symbolizer_forget(objects->symbolizer);
+	xp_release_free_memory();
 	machine->forgetting =
 		(struct xp_forgetting){ now, machine->newest_time, known_count(objects) };
 }

@@ -187,6 +187,7 @@ static struct xp_error *publish(struct xp_store *store, bool dated)
 	xp_symbolizer_forget(store->context.symbolizer);
 	closing_deinit(&store->closing);
 	xp_symbolizer_destroy(XP_TAKE(store->retired));
+	xp_release_free_memory();
 	return NULL;
 }
 

@@ -70,7 +70,8 @@ void xp_symbol_table_build(struct xp_symbol_table *table, struct xp_candidates *
 	for (size_t i = 0; i < count; i++)
 		order[i] = (struct xp_sort_item){ all[i].start, (uint32_t)i };
 	xp_sort_items(order, count);
-	xp_vec_reserve(&table->symbols, count);
+	if (count)
+		xp_vec_reserve(&table->symbols, count);
 	for (size_t i = 0; i < count;) {
 		const struct xp_candidate *best = &all[order[i].index];
 

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <link.h>
-#include <malloc.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -68,7 +67,7 @@ static void shed_memory(char *const *argv, int gate)
 	/* Binding a function at its first call reads every library, so have that done now. */
 	(void)!(read(-1, &spent, 1) + syscall(SYS_getpid) + execvp("", argv));
 	dl_iterate_phdr(list_read_only_segments, &segments);
-	malloc_trim(0);
+	xp_release_free_memory();
 	XP_VEC_FOREACH(segment, &segments)
 		syscall(SYS_madvise, segment->iov_base, segment->iov_len, MADV_DONTNEED);
 	/* 5 resets the peak. Without /proc, it stays too high for the smallest programs. */

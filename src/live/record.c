@@ -244,6 +244,8 @@ static struct xp_error *plan(struct run *run, struct xp_record_options *options,
 		xp_notice(run->notices, "--kcore stores no copy of the kernel's code, so annotate "
 					"the kernel on this machine, or with its vmlinux");
 	live->session.stdout_to_stderr = strcmp(options->output.path, "-") == 0;
+	if (xp_is_in_parts(&run->long_run))
+		xp_allocate_sparingly();
 	live->session.takes_sigusr2 = xp_is_in_parts(&run->long_run);
 	live->capture.no_loss_totals = xp_is_in_parts(&run->long_run);
 	live->capture.marks_empty_rounds =

@@ -33,6 +33,11 @@ XP_ALLOCATES char *xp_vformat(const char *format, va_list arguments);
 /* As by `ulimit -v`, which counts memory that is only reserved. */
 bool xp_address_space_is_limited(void);
 
+/* For the whole process: large blocks go back to the kernel as soon as they are freed. */
+void xp_allocate_sparingly(void);
+/* Gives free pages back to the kernel. In a long run, each thread's heap would keep its peak. */
+void xp_release_free_memory(void);
+
 /* Frees the old string and takes the new one. */
 void xp_replace_string(char **field, char *text);
 

@@ -213,6 +213,7 @@ static struct xp_error *run(struct xp_invocation *invocation)
 	xp_live_options_init(&options.live, &invocation->notices);
 	XP_TRY(xp_options_parse(table, XP_OPERANDS_NONE, invocation));
 	XP_TRY(complete(&options));
+	xp_allocate_sparingly();
 	return xp_top_run(&options, invocation);
 }
 
