@@ -1,16 +1,25 @@
 #include "xperf/profile/at_hand.h"
 
+#include "xperf/symbol/frame_rule.h"
+
+static bool is_still_read(const struct xp_object *object)
+{
+	return object->lacks_details && object->binary && !xp_binary_await(object->binary, true, 0);
+}
+
 void xp_objects_retry(struct xp_objects *objects)
 {
-	XP_VEC_FOREACH(object, &objects->all)
-		object->lacks_names = object->lacks_details = false;
+	XP_VEC_FOREACH(object, &objects->all) {
+		object->lacks_names = false;
+		/* Its samples may have lacked what no row asks for. */
+		object->lacks_details = is_still_read(object);
+	}
 }
 
 bool xp_objects_are_loading(const struct xp_objects *objects)
 {
 	XP_VEC_FOREACH(object, &objects->all)
-		if (object->lacks_details && object->binary &&
-		    !xp_binary_await(object->binary, true, 0))
+		if (is_still_read(object))
 			return true;
 	return false;
 }
@@ -31,7 +40,15 @@ bool xp_objects_await(struct xp_objects *objects, struct xp_frame frame, enum xp
 		xp_binary_preload_source(binary, frame.offset);
 	else
 		xp_binary_preload(binary);
-	if (xp_binary_await(binary, whole, object->was_late ? 0 : objects->deadline_ns))
+
+	const uint64_t deadline_ns = object->was_late ? 0 : objects->deadline_ns;
+	bool is_read = xp_binary_await(binary, whole, deadline_ns);
+
+	if (is_read && need == XP_NEED_CODE && xp_frame_rule_needs_dwarf(binary, frame.offset)) {
+		xp_binary_preload_source(binary, frame.offset);
+		is_read = xp_binary_await(binary, true, deadline_ns);
+	}
+	if (is_read)
 		return true;
 	object->was_late = object->lacks_details = true;
 	object->lacks_names |= need == XP_NEED_NAMES;

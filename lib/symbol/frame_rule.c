@@ -108,12 +108,10 @@ static bool has_debug_frame(const struct xp_image *image)
 	return xp_image_section(image, ".debug_frame") || xp_image_section(image, ".zdebug_frame");
 }
 
-static Dwarf_CFI *debug_frame(struct xp_binary *binary)
+/* Opening DWARF decompresses it, and may first download it. */
+static bool may_have_debug_frame(const struct xp_binary *binary)
 {
-	/* Opening DWARF decompresses all of it. */
-	if (binary->debug && !has_debug_frame(binary->debug) && !has_debug_frame(binary->image))
-		return NULL;
-	return dwarf_getcfi(xp_binary_dwarf(binary)->dwarf);
+	return !binary->debug || has_debug_frame(binary->debug) || has_debug_frame(binary->image);
 }
 
 static bool is_in_thunk(const struct xp_image *image, uint64_t address)
@@ -184,42 +182,74 @@ static const struct xp_frame_rule *for_loader_entry(struct xp_binary *binary, ui
 										      : NULL;
 }
 
-static const struct xp_frame_rule *make_rule(struct xp_binary *binary, uint64_t offset)
+static void open_frames(struct xp_binary *binary)
+{
+	xp_binary_open(binary);
+	if (binary->frames_opened)
+		return;
+	binary->frames_opened = true;
+	/* The tables are read for as long as samples come. */
+	xp_image_pin_frame_tables(binary->image);
+	if (!xp_image_was_overwritten(binary->image))
+		binary->eh_frame = dwarf_getcfi_elf(binary->image->elf);
+}
+
+static const struct xp_frame_rule *without_dwarf(struct xp_binary *binary, uint64_t offset,
+						 uint64_t address)
 {
 	const struct xp_frame_rule *rule = NULL;
-	uint64_t address;
 
-	if (!xp_image_code_address(binary->image, offset, &address))
-		return NULL;
+	open_frames(binary);
 	if (binary->go)
 		rule = xp_go_frame_rule(binary->go, address, &binary->arena);
 	if (binary->identity.kind == XP_BINARY_VDSO)
 		rule = for_signal_return(binary, offset);
 	if (!rule)
 		rule = from_table(binary, binary->eh_frame, address);
-	if (!rule)
-		rule = for_stub(binary, offset, address);
-	if (!rule)
-		rule = from_table(binary, debug_frame(binary), address);
-	return rule ? rule : for_loader_entry(binary, address);
+	return rule ?: for_stub(binary, offset, address);
+}
+
+static const struct xp_frame_rule *make_rule(struct xp_binary *binary, uint64_t offset)
+{
+	uint64_t address;
+
+	if (!xp_image_code_address(binary->image, offset, &address))
+		return NULL;
+	const struct xp_frame_rule *rule = without_dwarf(binary, offset, address);
+
+	if (!rule && may_have_debug_frame(binary))
+		rule = from_table(binary, dwarf_getcfi(xp_binary_dwarf(binary)->dwarf), address);
+	return rule ?: for_loader_entry(binary, address);
 }
 
 static const struct xp_frame_rule *kept_rule(struct xp_binary *binary, uint64_t offset)
 {
 	struct xp_answers *answers = xp_binary_answers(binary);
-	const struct xp_frame_rule **known = xp_map_find(&answers->frame_rules, offset);
 
-	if (known)
-		return *known;
-	xp_binary_open(binary);
-	if (!binary->frames_opened) {
-		binary->frames_opened = true;
-		/* The tables are read for as long as samples come. */
-		xp_image_pin_frame_tables(binary->image);
-		if (!xp_image_was_overwritten(binary->image))
-			binary->eh_frame = dwarf_getcfi_elf(binary->image->elf);
-	}
 	return *xp_map_get_or_add(&answers->frame_rules, offset, make_rule(binary, offset));
+}
+
+bool xp_frame_rule_needs_dwarf(struct xp_binary *binary, uint64_t offset)
+{
+	uint64_t address;
+	bool needs = false;
+
+	xp_binary_load(binary);
+	if (!binary->image || !binary->image->arch->registers ||
+	    !xp_image_code_address(binary->image, offset, &address))
+		return false;
+	pthread_mutex_lock(&binary->lock);
+	struct xp_answers *answers = xp_binary_answers(binary);
+
+	if (!binary->dwarf && !xp_map_find(&answers->frame_rules, offset)) {
+		const struct xp_frame_rule *rule = without_dwarf(binary, offset, address);
+
+		if (rule)
+			(void)xp_map_get_or_add(&answers->frame_rules, offset, rule);
+		needs = !rule && may_have_debug_frame(binary);
+	}
+	pthread_mutex_unlock(&binary->lock);
+	return needs;
 }
 
 const struct xp_frame_rule *xp_frame_rule_at(struct xp_binary *binary, uint64_t address)

@@ -8,6 +8,7 @@ load symbols
 
 # Starts the stripped `program` as TARGET. For each line that is written to descriptor 4, it makes
 # 100 page faults and 100 calls of getppid() in `hidden`, and then adds a line to `bursts`.
+# The arguments are those of strip.
 start_target() {
 	require_command gcc
 	[[ $(/sbin/ldconfig -p) == *libdebuginfod.so.1* ]] || skip "libdebuginfod is not installed"
@@ -30,7 +31,7 @@ start_target() {
 	END
 	mkdir -p "served/buildid/$(build_id program)"
 	objcopy --only-keep-debug program "served/buildid/$(build_id program)/debuginfo"
-	strip program
+	strip "$@" program
 	start_server
 	mkfifo orders
 	: >bursts
@@ -114,6 +115,16 @@ shows_more_frames() {
 	assert_contains "$(tac frames | sed '/^# Frame/q')" '# Still reading the names of program'
 	# An empty file there would say that the server does not have it.
 	assert_empty "$(find downloads -path "*/$(build_id program)/debuginfo")"
+}
+
+@test "top goes on while call-frame tables are fetched" {
+	start_target --strip-debug --remove-section .eh_frame --remove-section .eh_frame_hdr
+	start_top --call-graph unwind --no-inline
+	wait_until burst_is_asked_about
+	wait_until grep -q '^# Still reading the debug information of program' frames
+	wait_until shows_more_frames "$(matching -c '^# Frame' frames)"
+	assert_contains "$(tac frames | sed -n '/^# Frame/,$p' | sed '1d; /^# Frame/q')" '# Still reading'
+	assert_contains "$(<frames)" hidden
 }
 
 reads_of() {

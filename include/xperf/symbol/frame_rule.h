@@ -43,6 +43,8 @@ struct xp_frame_rule {
  * have no table, get one too. Each is made once. This locks the binary, so callers keep a cache.
  */
 const struct xp_frame_rule *xp_binary_frame_rule(struct xp_binary *binary, uint64_t offset);
+/* Whether that call would first open the debug information, which may take long. */
+bool xp_frame_rule_needs_dwarf(struct xp_binary *binary, uint64_t offset);
 
 /* Whether its rule says that the frame pointer does not point into the function's own frame. */
 bool xp_binary_lacks_frame_record(struct xp_binary *binary, uint64_t offset);
