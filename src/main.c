@@ -212,7 +212,7 @@ static void survive_file_size_limit(void)
 /* glibc reserves 64 MiB of address space for each thread's arena, which `ulimit -v` counts. */
 static void respect_address_space_limit(void)
 {
-	if (xp_address_space_is_limited())
+	if (xp_memory_limit() < SIZE_MAX)
 		mallopt(M_ARENA_MAX, 1);
 }
 

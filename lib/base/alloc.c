@@ -54,11 +54,16 @@ void *xp_alloc(size_t count, size_t size)
 	return checked(calloc(XP_MAX(count, 1), XP_MAX(size, 1)));
 }
 
-bool xp_address_space_is_limited(void)
+size_t xp_memory_limit(void)
 {
-	struct rlimit limit;
+	struct rlimit space, data;
 
-	return !getrlimit(RLIMIT_AS, &limit) && limit.rlim_cur != RLIM_INFINITY;
+	if (getrlimit(RLIMIT_AS, &space) || getrlimit(RLIMIT_DATA, &data))
+		return SIZE_MAX;
+
+	const rlim_t limit = XP_MIN(space.rlim_cur, data.rlim_cur);
+
+	return (size_t)XP_MIN(limit, (rlim_t)SIZE_MAX);
 }
 
 void *xp_realloc(void *memory, size_t count, size_t size)
@@ -75,7 +80,7 @@ void *xp_realloc(void *memory, size_t count, size_t size)
 		return memory;
 
 	/* What grows gets all the room at once, since pages cost nothing until they are used. */
-	const size_t room = xp_address_space_is_limited() ? count * size : LARGEST_HUGE_BLOCK;
+	const size_t room = xp_memory_limit() < SIZE_MAX ? count * size : LARGEST_HUGE_BLOCK;
 	void *moved = checked(xp_try_alloc(room));
 
 	memcpy(moved, memory, had);

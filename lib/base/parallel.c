@@ -4,7 +4,11 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "xperf/base/alloc.h"
 #include "xperf/base/thread.h"
+
+/* A thread's stack reserves 8 MiB, which must stay a small part of a limit. */
+#define LIMIT_PER_THREAD ((size_t)256 << 20)
 
 size_t xp_worker_count(void)
 {
@@ -16,7 +20,11 @@ size_t xp_worker_count(void)
 	if (count < 1)
 		count = sched_getaffinity(0, sizeof(allowed), &allowed) ? XP_MOST_WORKERS
 									: CPU_COUNT(&allowed);
-	return XP_MIN((size_t)count, (size_t)XP_MOST_WORKERS);
+
+	const size_t affordable = 1 + xp_memory_limit() / LIMIT_PER_THREAD;
+	const size_t most = XP_MIN(affordable, (size_t)XP_MOST_WORKERS);
+
+	return XP_MIN((size_t)count, most);
 }
 
 struct worker {

@@ -103,3 +103,14 @@ changing_recording() {
 	same_with_any_threads script -F period --show-round-events
 	assert_equal "$(head -1 1 | xargs) $(grep -c FINISHED_ROUND 1)" '1 3'
 }
+
+@test "threads and room to grow do not use up a limit on memory" {
+	local limit
+	[[ $(<"$BUILD/link-flags") != *-fsanitize* ]] || skip "a sanitizer reserves terabytes"
+	printf '%s\n' 'event name=cycles' 'sample ip=1 repeat=300000 ip_step=8 ip_count=100000' | recording
+	xperf report --stdio >free
+	for limit in -v -d; do
+		(ulimit $limit 100000 && XPERF_THREADS=16 exec "$XPERF" report --stdio) >limited
+		cmp free limited
+	done
+}

@@ -30,8 +30,8 @@ XP_ALLOCATES char *xp_strndup(const char *text, size_t length);
 XP_ALLOCATES XP_PRINTF(1) char *xp_format(const char *format, ...);
 XP_ALLOCATES char *xp_vformat(const char *format, va_list arguments);
 
-/* As by `ulimit -v`, which counts memory that is only reserved. */
-bool xp_address_space_is_limited(void);
+/* Of `ulimit -v` or `-d`, which count memory that is only reserved. SIZE_MAX without one. */
+size_t xp_memory_limit(void);
 
 /* For the whole process: large blocks go back to the kernel as soon as they are freed. */
 void xp_allocate_sparingly(void);

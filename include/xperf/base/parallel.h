@@ -9,7 +9,10 @@
 
 #define XP_MOST_WORKERS 16
 
-/* As many as there are CPUs that the process may run on, or as $XPERF_THREADS says. At least 1. */
+/*
+ * As many as there are CPUs that the process may run on, or as $XPERF_THREADS says. Fewer under a
+ * limit on memory, and at least 1.
+ */
 size_t xp_worker_count(void);
 
 /* Each worker goes round these steps. */
