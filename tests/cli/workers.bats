@@ -41,7 +41,7 @@ changing_recording() {
 @test "a report is the same with any number of threads, and right" {
 	changing_recording
 	same_with_any_threads report -q -t : -F samples,comm --no-children -g none
-	assert_equal "$(xargs <1)" '30000:first 10000:child0 10000:child1'
+	assert_equal "$(xargs <./1)" '30000:first 10000:child0 10000:child1'
 	same_with_any_threads report -q -t : -F samples,dso,sym --no-children -g none
 	assert_equal "$(head -2 1 | xargs)" '20000:program:[.] hidden 10000:b:[k] b'
 	assert_equal "$(grep -c '^10:library' 1)" 2000
@@ -55,7 +55,7 @@ changing_recording() {
 	changing_recording -z
 	same_with_any_threads script -G --ns -F time
 	sort -c -n -u 1
-	assert_equal "$(wc -l <1)" 50000
+	assert_equal "$(wc -l <./1)" 50000
 	same_with_any_threads script --show-task-events --show-mmap-events
 	assert_equal "$(grep -c ' hidden+0x' 1) $(grep -c ' main+0x' 1)" '20000 20000'
 	assert_equal "$(grep -c PERF_RECORD_FORK 1)" 20
