@@ -18,8 +18,6 @@
 #define FILE_TIME_SLACK_NS (20 * XP_NS_PER_MS) /* file times go by the tick */
 /* The kernel uses only the lower half of a generation. */
 #define EARLIER_CONTENTS (UINT64_C(1) << 63)
-/* Tables then outgrow the holes that they leave: a tenth of the memory of a report of 70,000. */
-#define VERY_MANY_OBJECTS 16384
 
 static void copy_strings(struct xp_objects *objects, struct xp_object *object)
 {
@@ -36,8 +34,6 @@ static void copy_strings(struct xp_objects *objects, struct xp_object *object)
 static uint32_t add_object(struct xp_objects *objects, struct xp_object object)
 {
 	copy_strings(objects, &object);
-	if (objects->all.count == VERY_MANY_OBJECTS)
-		xp_allocate_sparingly();
 	objects->added++;
 	if (!objects->free.count) {
 		xp_vec_push(&objects->all, object);
