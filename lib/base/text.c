@@ -4,6 +4,14 @@
 #include <errno.h>
 #include <math.h>
 
+const char *xp_skip_prefix(const char *text, const char *prefix)
+{
+	while (*prefix)
+		if (*text++ != *prefix++)
+			return NULL;
+	return text;
+}
+
 bool xp_has_suffix(const char *text, const char *suffix)
 {
 	const size_t length = strlen(text), suffix_length = strlen(suffix);

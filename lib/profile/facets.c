@@ -98,7 +98,10 @@ static uint64_t stack_of(const struct xp_facet_input *input)
 		return known ? *known : XP_NO_STACK;
 	if (profile->known_stacks.count == MOST_KNOWN_STACKS)
 		xp_map_clear(&profile->known_stacks);
-	return *xp_map_get_or_add(&profile->known_stacks, digest, intern_stack(input));
+
+	const uint32_t stack = intern_stack(input);
+
+	return *xp_map_get(&profile->known_stacks, digest) = stack;
 }
 
 static uint64_t intern_frame(const struct xp_facet_input *input, uint64_t address)

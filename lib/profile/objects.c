@@ -130,7 +130,7 @@ static void keep_places(struct xp_objects *objects)
 
 void xp_objects_sweep(struct xp_objects *objects)
 {
-	XP_AUTO(xp_strpool_deinit) struct xp_strpool former_names = objects->names;
+	struct xp_strpool former_names = objects->names;
 
 	objects->names = (struct xp_strpool){ 0 };
 	keep_keys(objects);
@@ -149,6 +149,7 @@ void xp_objects_sweep(struct xp_objects *objects)
 		object->kept = false;
 		copy_strings(objects, object);
 	}
+	xp_strpool_deinit(&former_names);
 }
 
 /* Records that were made from /proc have no generation. */

@@ -195,11 +195,13 @@ static void encode_object(struct xp_namer *namer, const struct xp_frame *frames,
 			continue;
 		}
 		const struct xp_symbol *symbol = xp_binary_symbol(binary, frames[i].offset);
+		const size_t known = namer->symbols.count;
 
-		if (!symbol || xp_map_find(&namer->symbols, symbol))
-			continue;
-		*xp_map_get(&namer->symbols, symbol) = frames->object;
-		xp_vec_push(&found, { 0, symbol->start, symbol->size, symbol->linkage_name });
+		if (symbol)
+			xp_map_get_or_add(&namer->symbols, symbol, frames->object);
+		if (symbol && namer->symbols.count > known)
+			xp_vec_push(&found,
+				    { 0, symbol->start, symbol->size, symbol->linkage_name });
 	}
 	xp_stored_encode(records, xp_binary_identity(binary), &found);
 }

@@ -92,18 +92,23 @@ static void run_programs(const char *directory, int count, char *steps, int paus
 	}
 }
 
+static int number_in(const char *text)
+{
+	return (int)strtol(text, NULL, 10);
+}
+
 int main(int argc, char **argv)
 {
 	if (argc == 5 && !strcmp(argv[1], "make")) {
 		read_template(argv[2]);
-		for (int number = 1; number <= atoi(argv[4]); number++)
+		for (int number = 1; number <= number_in(argv[4]); number++)
 			make_copy(argv[3], number);
 	} else if (argc == 5 && !strcmp(argv[1], "load")) {
-		for (int number = 1; number <= atoi(argv[3]); number++)
-			load(path_of(argv[2], number), atol(argv[4]));
+		for (int number = 1; number <= number_in(argv[3]); number++)
+			load(path_of(argv[2], number), number_in(argv[4]));
 	} else if (argc == 7 && !strcmp(argv[1], "run")) {
 		read_template(argv[2]);
-		run_programs(argv[3], atoi(argv[4]), argv[5], atoi(argv[6]));
+		run_programs(argv[3], number_in(argv[4]), argv[5], number_in(argv[6]));
 	} else {
 		errx(2, "see the source for its arguments");
 	}

@@ -5,14 +5,7 @@
 #include "xperf/base/error.h"
 
 /* What follows the prefix, or NULL if the text does not start with it. */
-static inline const char *xp_skip_prefix(const char *text, const char *prefix)
-{
-	while (*prefix)
-		if (*text++ != *prefix++)
-			return NULL;
-	return text;
-}
-
+const char *xp_skip_prefix(const char *text, const char *prefix);
 bool xp_has_suffix(const char *text, const char *suffix);
 const char *xp_path_basename(const char *path);
 /* Cuts trailing white space in place and returns the first character that is not. */
