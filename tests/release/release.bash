@@ -41,9 +41,12 @@ further_commands() {
 		xperf report -i $EACH --json -g caller --max-stack 4 --percent-limit 1 -s sym,srcline
 		xperf report -i $EACH -t , -g none --show-cpu-utilization -U --percentage relative -s dso
 		xperf report -i - --stats <$EACH
-		xperf report -i $EACH --pprof profile.gz && gzip -dc profile.gz | cksum
 		xperf diff --json $EACH $EACH
 		xperf script -i $EACH --ns
 		xperf buildid-list -i $EACH -H
 	END
+	# Samples may gain labels, so it is pprof's reading that must agree.
+	local pprof='go tool pprof -symbolize=none -nodefraction=0 -edgefraction=0 -nodecount=0'
+	! command -v go >/dev/null ||
+		echo "xperf report -i \$EACH --pprof - >profile.gz && $pprof -tree -addresses profile.gz && $pprof -tags -tagshow='^comm\$' profile.gz"
 }
