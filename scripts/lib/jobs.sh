@@ -29,7 +29,8 @@ start_job() {
 	chmod 1777 "$directory"
 	# Reports go to files, so that they count whatever the test makes of the exit status.
 	options=log_path=$directory/sanitizer:exitcode=99
-	ASAN_OPTIONS=$options TSAN_OPTIONS=$options UBSAN_OPTIONS=$options:print_stacktrace=1 \
+	# Up to gcc 13, the leak check now and then crashes on the thread-local data of a library loaded late.
+	ASAN_OPTIONS=$options:intercept_tls_get_addr=0 TSAN_OPTIONS=$options UBSAN_OPTIONS=$options:print_stacktrace=1 \
 		timeout --kill-after=10 "$2" env --default-signal "${@:3}" \
 		</dev/null &>"$directory/output" &
 	job_labels[$!]=$1
