@@ -255,13 +255,27 @@ static bool has_switched_stacks(const struct xp_register_layout *layout,
 	       state->registers[layout->fp] + 8 - state->registers[layout->sp] > largest_frame;
 }
 
+static const struct xp_frame_rule *next_rule(struct xp_unwinder *unwinder,
+					     struct xp_code_address location)
+{
+	location.offset++;
+	return rule_at(unwinder, location);
+}
+
+/* A signal trampoline's rule should cover the byte before it. In Linux 7's i386 vdso it does not.
+ */
+static const struct xp_frame_rule *trampoline_rule(struct xp_unwinder *unwinder,
+						   struct xp_code_address location, bool returns)
+{
+	const struct xp_frame_rule *rule = returns ? next_rule(unwinder, location) : NULL;
+
+	return rule && rule->signal_frame ? rule : NULL;
+}
+
 /* makecontext() and its like plant the start of a function, to which no call returns. */
 static bool is_planted(struct xp_unwinder *unwinder, const struct xp_unwound_frame *frame)
 {
-	struct xp_code_address next = frame->location;
-
-	next.offset++;
-	return frame->is_return && rule_at(unwinder, next);
+	return frame->is_return && next_rule(unwinder, frame->location);
 }
 
 /* For a frame whose caller was not found. */
@@ -301,7 +315,8 @@ struct xp_unwind_result xp_unwind(struct xp_unwinder *unwinder, const struct xp_
 		if (count == capacity)
 			return (struct xp_unwind_result){ .count = count,
 							  .end = XP_UNWIND_TOO_DEEP };
-		rule = rule_at(unwinder, frame.location);
+		rule = rule_at(unwinder, frame.location)
+			       ?: trampoline_rule(unwinder, frame.location, returns);
 		/* Nothing called the signal trampoline: a handler returns to its first byte. */
 		frame.is_return = returns && !(rule && rule->signal_frame);
 		frame.location.offset += returns && !frame.is_return;
