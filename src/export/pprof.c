@@ -296,20 +296,22 @@ static void add_span(struct pprof *pprof)
 {
 	const struct xp_profile *profile = pprof->hist->profile;
 	struct xp_time_span span = span_of(profile->recording, profile->options.times);
+	const uint64_t step = profile->options.time_quantum_ns;
+	uint64_t start = profile->recording->env.clock.wall_ns;
 
-	if (pprof->span.end) {
-		/* A recording that was cut short has no span, so that of a set may lack some steps.
-		 */
-		const uint64_t step = profile->options.time_quantum_ns;
-
+	if (pprof->span.end && !profile->recording->last_sample_time &&
+	    !profile->machine->objects.merged) {
+		/* It stores no span, and whole steps would overstate its duration. */
+		start = XP_MAX(start, time_of_day(pprof, XP_MAX(span.start, pprof->span.start)));
+	} else if (pprof->span.end) {
+		/* The span of a set lacks the steps of such members. */
 		if (span.start - pprof->span.start >= step)
 			span.start = pprof->span.start;
+		start = time_of_day(pprof, span.start);
 		if (pprof->span.end - span.end > step)
 			span.end = pprof->span.end;
 	}
-	xp_proto_number(&pprof->out, TIME,
-			pprof->span.end ? time_of_day(pprof, span.start)
-					: profile->recording->env.clock.wall_ns);
+	xp_proto_number(&pprof->out, TIME, start);
 	if (span.end > span.start && span.end != UINT64_MAX)
 		xp_proto_number(&pprof->out, DURATION, span.end - span.start);
 }

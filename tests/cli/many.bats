@@ -312,6 +312,8 @@ labelled() {
 	run -0 xperf report --time-quantum 10s --pprof hosts.gz -i '*.data'
 	assert_equal "$(labelled hosts.gz)" 'east 0 5,east 7200 4,west 3660 11'
 	assert_matches "$(TZ=UTC go tool pprof -raw hosts.gz)" 'Time: 2026-01-14 12:00:00.*Duration: 2h0m'
+	xperf report --pprof alone.gz -i 1.data
+	assert_lacks "$(go tool pprof -raw alone.gz)" Duration
 	xperf report --time-quantum 10s --pprof boot.gz -i '[12].data'
 	assert_equal "$(labelled boot.gz)" 'east 0 5,east 7200 4'
 
