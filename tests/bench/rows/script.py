@@ -11,8 +11,8 @@ from .sched import record_scheduler
 
 
 def sample_lines(output):
-    """The task, time, period and event of each sample."""
-    return [line.split(": ")[:2] for line in output.stdout.splitlines() if line[:1] not in "\t"]
+    """The task, time, period and event of each sample. Later perfs pad them otherwise."""
+    return [" ".join(line.split(": ")[:2]).split() for line in output.stdout.splitlines() if line[:1] not in "\t"]
 
 
 def listing(title, path, samples, **settings):
