@@ -23,6 +23,12 @@ static struct tally *tally;
 static pthread_barrier_t barrier;
 static long round_ms;
 
+/* One instruction on x86. A store of its own waits for nothing, and may get no sample at all. */
+#define INCREMENT(member)                          \
+	({                                         \
+		++*(long *)&(member);              \
+		__asm__ volatile("" ::: "memory"); \
+	})
 #define LOOP(name, statement)                                         \
 	static __attribute__((noinline)) void name(struct tally *own) \
 	{                                                             \
@@ -31,7 +37,7 @@ static long round_ms;
 	}
 #define LOOPS(member)                                                                \
 	LOOP(atomic_##member, __atomic_fetch_add(&own->member, 1, __ATOMIC_RELAXED)) \
-	LOOP(plain_##member, own->member++)                                          \
+	LOOP(plain_##member, INCREMENT(own->member))                                 \
 	LOOP(read_##member, (void)own->member)
 LOOPS(hits)
 LOOPS(misses)
