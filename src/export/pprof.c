@@ -179,9 +179,7 @@ static void add_key_label(struct pprof *pprof, const struct xp_field *field,
 /* Nanoseconds since 1970. */
 static uint64_t time_of_day(const struct pprof *pprof, uint64_t time)
 {
-	const struct xp_env *env = &pprof->hist->profile->recording->env;
-
-	return env->clock.wall_ns + (time - env->clock.clock_ns);
+	return time + (uint64_t)xp_env_wall_offset(&pprof->hist->profile->recording->env);
 }
 
 /* A number, since a store makes a series of every text. With a unit, pprof would show hours. */

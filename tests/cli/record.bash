@@ -35,6 +35,11 @@ finish() {
 	wait "$1"
 }
 
+# has_lines FILE COUNT: at least so many.
+has_lines() {
+	[[ -e $1 ]] && (($(wc -l <"$1") >= $2))
+}
+
 # has_used PID MILLISECONDS: of CPU time.
 has_used() {
 	awk -v ms="$2" -v hz="$(getconf CLK_TCK)" '{ exit ($14 + $15) * 1000 / hz < ms }' "/proc/$1/stat"

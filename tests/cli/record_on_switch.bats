@@ -12,10 +12,6 @@ dated() {
 	printf '%s\n' "$PWD"/perf.data.[0-9]*
 }
 
-has_lines() {
-	[[ -e $2 ]] && (($(wc -l <"$2") >= $1))
-}
-
 # serve OPTION...: records a program that only waits.
 serve() {
 	in_background "$XPERF" record -e cpu-clock:u "$@" sh -c ': >started; exec sleep 600' 2>errors
@@ -32,7 +28,7 @@ finished_files() {
 		--on-switch "cd / && '$XPERF' report --json -i \"\$1\" >>'$PWD/reports' && echo \"\$1\" >>'$PWD/got'" \
 		"$WORKLOADS/split" 300
 	assert_equal "$(<got)" "$(printf '%s\n' "$PWD/$name".[0-9]*)"
-	has_lines 2 got
+	has_lines got 2
 	assert_equal "$(jq -s length reports)" "$(wc -l <got)"
 	[[ ! -e hacked ]]
 	mkdir sent

@@ -60,10 +60,6 @@ server.serve_forever()' >port 2>server.log
 	export DEBUGINFOD_URLS DEBUGINFOD_CACHE_PATH=$PWD/downloads no_proxy=127.0.0.1
 }
 
-has_lines() {
-	(($(wc -l <"$1") >= $2))
-}
-
 burst() {
 	local before
 	before=$(wc -l <bursts)

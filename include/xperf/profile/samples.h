@@ -31,6 +31,17 @@ enum xp_decoding {
 	XP_DECODE_ALL,
 };
 
+/* Sets the sample, from the record and the event. False if it is damaged. */
+XP_ALWAYS_INLINE bool xp_decode_whole_sample(struct xp_resolved_record *out)
+{
+	const struct xp_sample_plan *plan = &out->event->plan;
+
+	if (plan->sample_type == out->decoded_fields)
+		return xp_sample_decode_again(plan, out->record, &out->sample);
+	out->decoded_fields = plan->sample_type;
+	return xp_sample_decode(plan, out->record, &out->sample);
+}
+
 /* Sets the record, the event and the sample. */
 XP_ALWAYS_INLINE bool xp_resolve_fields(struct xp_machine *machine, const struct xp_record *record,
 					enum xp_decoding decoding, struct xp_resolved_record *out)
@@ -44,14 +55,10 @@ XP_ALWAYS_INLINE bool xp_resolve_fields(struct xp_machine *machine, const struct
 	}
 	out->record = record;
 	out->event = event;
-	if (decoding == XP_DECODE_HEAD) {
+	if (decoding == XP_DECODE_HEAD)
 		whole = xp_sample_decode_head(&event->plan, record, &out->sample.head);
-	} else if (event->plan.sample_type == out->decoded_fields) {
-		whole = xp_sample_decode_again(&event->plan, record, &out->sample);
-	} else {
-		whole = xp_sample_decode(&event->plan, record, &out->sample);
-		out->decoded_fields = event->plan.sample_type;
-	}
+	else
+		whole = xp_decode_whole_sample(out);
 	if (XP_UNLIKELY(!whole))
 		machine->losses.damaged++;
 	return whole;

@@ -172,17 +172,13 @@ void xp_follower_next(struct xp_visitor *follower)
 	const struct xp_handed_sample *sample = handed->current =
 		&handed->samples.items[handed->next++];
 	struct xp_recorded_event *event = state->recording->events.items[sample->event];
-	const struct xp_sample_plan *plan = &event->plan;
 
 	current->record = (const struct xp_record *)(handed->records.data + sample->record);
 	current->event = event;
 	current->state = sample->state;
 	/* The leader could decode it. Should the file have changed since, the fields are empty. */
-	if (!(plan->sample_type == current->decoded_fields
-		      ? xp_sample_decode_again
-		      : xp_sample_decode)(plan, current->record, &current->sample))
+	if (!xp_decode_whole_sample(current))
 		current->sample = (struct xp_sample){ 0 };
-	current->decoded_fields = plan->sample_type;
 	follower->comm = sample->comm;
 	state->own_period.event = event;
 	state->own_period.period = sample->period;

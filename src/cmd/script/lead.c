@@ -146,7 +146,7 @@ static void put_misc(struct xp_script *script)
 static void put_time_of_day(struct xp_script *script, uint64_t time)
 {
 	const struct xp_env *env = &script->recording->env;
-	const uint64_t wall = env->clock.wall_ns + (time - env->clock.clock_ns);
+	const uint64_t wall = time + (uint64_t)xp_env_wall_offset(env);
 	const time_t second = (time_t)(wall / XP_NS_PER_SEC);
 	const bool json = script->options->json;
 	const bool nanoseconds = json || script->options->nanoseconds;

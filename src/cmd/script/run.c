@@ -202,7 +202,6 @@ static void explain(const struct xp_script *script, struct xp_notices *notices)
 
 static struct xp_error *list_all(struct xp_script *script)
 {
-	xp_script_plan_layouts(script);
 	XP_TRY(xp_script_list_records(script));
 	explain(script, script->notices);
 	XP_VEC_FOREACH(layout, &script->layouts) {
