@@ -5,9 +5,11 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #define HUGE_PAGE ((size_t)2 << 20)
 #define LARGEST_HUGE_BLOCK (16 * HUGE_PAGE)
+#define HUGE_HEAP (32 * HUGE_PAGE)
 
 __attribute__((weak)) _Noreturn void xp_out_of_memory(void)
 {
@@ -129,6 +131,27 @@ void xp_allocate_sparingly(void)
 {
 	mallopt(M_MMAP_THRESHOLD, HUGE_PAGE / 2);
 	mallopt(M_TRIM_THRESHOLD, HUGE_PAGE);
+}
+
+/*
+ * One heap for all threads, whose first part is in huge pages. The tables that are too small for
+ * their own then take no faults, and miss the TLB less.
+ */
+void xp_allocate_generously(void)
+{
+	if (xp_memory_limit() < SIZE_MAX)
+		return;
+	mallopt(M_ARENA_MAX, 1);
+	mallopt(M_MMAP_THRESHOLD, LARGEST_HUGE_BLOCK / 2);
+	mallopt(M_TOP_PAD, HUGE_HEAP);
+	mallopt(M_TRIM_THRESHOLD, 2 * HUGE_HEAP);
+
+	char *const start = sbrk(0);
+	/* The heap grows by the pad to hold this. */
+	void *volatile block = malloc(HUGE_PAGE);
+
+	free(block);
+	madvise(start, (size_t)((char *)sbrk(0) - start), MADV_HUGEPAGE);
 }
 
 void xp_release_free_memory(void)

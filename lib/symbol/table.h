@@ -7,7 +7,6 @@
 struct xp_symbol_table {
 	XP_VEC(struct xp_symbol) symbols;
 	uint64_t *reach; /* the highest end up to each symbol; NULL if none overlap */
-	size_t latest;	 /* lookups come by address; saves 3% of the benchmark's `report` */
 };
 
 void xp_symbol_table_deinit(struct xp_symbol_table *table);

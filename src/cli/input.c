@@ -10,6 +10,7 @@
 #include "xperf/data/deferred.h"
 
 #define DEFAULT_PATH "perf.data"
+#define LARGE_FILE (16 << 20)
 
 /* A pipe that closes unused is just how the caller was started. */
 static bool stdin_brings_data(void)
@@ -74,6 +75,11 @@ struct xp_error *xp_input_open_records(struct xp_input *input,
 	XP_TRY(xp_guard_descriptor(STDOUT_FILENO, "standard output"));
 
 	const char *path = options->path ?: stdin_brings_data() ? "-" : DEFAULT_PATH;
+	struct stat status;
+
+	if (!stat(path, &status) && status.st_size >= LARGE_FILE)
+		xp_allocate_generously();
+
 	struct xp_error *error = xp_input_open_file(input, path, options->force);
 
 	if (!error || error->code != ENOENT)
