@@ -3,6 +3,7 @@
 #define TRAILER_FIELDS                                                                 \
 	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | \
 	 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
+#define HEAD_FIELDS (TRAILER_FIELDS | PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_PERIOD)
 
 static uint8_t size_of_words(uint64_t fields)
 {
@@ -145,6 +146,8 @@ bool xp_sample_decode_again(const struct xp_sample_plan *plan, const struct xp_r
 	xp_cursor_bytes(&cursor, plan->head_size);
 	if (plan->stream_id)
 		out->stream_id = xp_load_u64((const uint8_t *)record + plan->stream_id);
+	if (!(type & ~HEAD_FIELDS))
+		return true;
 	if (type & PERF_SAMPLE_READ)
 		take_read_values(&cursor, plan->read_format, &out->read);
 	if (type & PERF_SAMPLE_CALLCHAIN)

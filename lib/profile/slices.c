@@ -6,7 +6,7 @@
 
 enum {
 	/* In batches. The first stretches are shorter, since few buckets are known by then. */
-	LONGEST_STRETCH = 32,
+	LONGEST_STRETCH = 16,
 	/* So many stretches go without workers after one of which they left the most. */
 	PAUSE = 4,
 };

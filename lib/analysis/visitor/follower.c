@@ -4,7 +4,7 @@
 enum {
 	/* Enough to be worth a thread's turn, and little enough to stay in its cache. */
 	FULL_BYTES = 256 << 10,
-	AHEAD = 4,
+	AHEAD = 8,
 };
 
 void xp_follower_init(struct xp_visitor *follower, const struct xp_visitor *leader,

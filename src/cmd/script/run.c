@@ -20,6 +20,7 @@ void xp_script_deinit(struct xp_script *script)
 	xp_vec_deinit(&script->layouts);
 	xp_buf_deinit(&script->out);
 	xp_buf_deinit(&script->scratch);
+	xp_buf_deinit(&script->period.text);
 	for (size_t i = 0; i < XP_ARRAY_SIZE(script->tasks); i++)
 		xp_buf_deinit(&script->tasks[i].text);
 	XP_VEC_FOREACH(text, &script->data_sources)

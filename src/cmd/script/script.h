@@ -88,6 +88,10 @@ struct xp_script {
 		struct xp_buf text;
 	} tasks[256];
 	struct {
+		uint64_t value;
+		struct xp_buf text;
+	} period;
+	struct {
 		time_t second;
 		char text[32];
 	} date;

@@ -125,6 +125,19 @@ static void put_pages(const struct xp_sample *sample, uint32_t fields, struct xp
 		xp_buf_printf(out, " %s", xp_page_size_label(sample->code_page_size).text);
 }
 
+static void put_period(struct xp_script *script, uint64_t period)
+{
+	struct xp_buf *text = &script->period.text;
+
+	if (!text->size || script->period.value != period) {
+		script->period.value = period;
+		xp_buf_resize(text, 0);
+		xp_put_unsigned(text, period, PERIOD_WIDTH, ' ');
+		xp_buf_puts(text, " ");
+	}
+	xp_buf_append(&script->out, text->data, text->size);
+}
+
 void xp_script_sample_text(struct xp_script *script, struct xp_script_layout *layout,
 			   uint64_t period)
 {
@@ -134,10 +147,8 @@ void xp_script_sample_text(struct xp_script *script, struct xp_script_layout *la
 	struct xp_buf *out = &script->out;
 
 	xp_script_put_lead(script, layout, NULL);
-	if (fields & XP_SHOW_PERIOD) {
-		xp_put_unsigned(out, period, PERIOD_WIDTH, ' ');
-		xp_buf_puts(out, " ");
-	}
+	if (fields & XP_SHOW_PERIOD)
+		put_period(script, period);
 	if (fields & XP_SHOW_EVENT)
 		xp_buf_append(out, layout->label.data, layout->label.size);
 	/* Only samples that perf makes from a hardware trace have flags. */
