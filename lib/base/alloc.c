@@ -81,7 +81,10 @@ void *xp_realloc(void *memory, size_t count, size_t size)
 	if (count * size <= had)
 		return memory;
 
-	/* What grows gets all the room at once, since pages cost nothing until they are used. */
+	/*
+	 * What grows gets all the room at once, since pages cost nothing until they are used.
+	 * Without that, the benchmark's `report` takes 5% longer.
+	 */
 	const size_t room = xp_memory_limit() < SIZE_MAX ? count * size : LARGEST_HUGE_BLOCK;
 	void *moved = checked(xp_try_alloc(room));
 
@@ -135,7 +138,8 @@ void xp_allocate_sparingly(void)
 
 /*
  * One heap for all threads, whose first part is in huge pages. The tables that are too small for
- * their own then take no faults, and miss the TLB less.
+ * their own then take no faults, and miss the TLB less. Without it, the benchmark's `report`
+ * takes 13% longer, and `script` 5%.
  */
 void xp_allocate_generously(void)
 {

@@ -28,6 +28,7 @@ XP_ALWAYS_INLINE char *make_room(struct xp_buf *buf, size_t length, size_t width
 	first "0" first "1" first "2" first "3" first "4" first "5" first "6" first "7" first \
 	      "8" first "9"
 
+/* Two digits at a time save 1% of the benchmark's `script`. */
 void xp_put_unsigned(struct xp_buf *buf, uint64_t value, size_t width, char fill)
 {
 	static const char pairs[] =

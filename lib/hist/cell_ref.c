@@ -33,7 +33,7 @@ static const struct xp_location *likely_location(const struct xp_hist *hist,
 
 /*
  * The order shown is not that of memory, so later rows are prefetched in three steps: a row and its
- * key, its location, and the name. Without that, the benchmark's `report` takes 10% longer.
+ * key, its location, and the name. Without that, the benchmark's `report` takes 3% longer.
  */
 void xp_prefetch_shown(const struct xp_hist *hist, const struct xp_hist_event *event,
 		       size_t position)

@@ -21,7 +21,7 @@ static size_t find_start(const struct xp_symbol_table *table, uint64_t address)
 		return at;
 	at = 0;
 	for (size_t left = table->symbols.count; left > 1; left -= left / 2) {
-		/* The next step looks at one of these two. */
+		/* The next step takes one of these: saves 1% of the benchmark's `script`. */
 		__builtin_prefetch(&symbols[at + left / 4]);
 		__builtin_prefetch(&symbols[at + left / 2 + left / 4]);
 		at += symbols[at + left / 2].start <= address ? left / 2 : 0;

@@ -96,7 +96,7 @@ void xp_cell_terminal_text(const struct xp_cell *cell, struct xp_buf *out)
 {
 	if (cell->indent)
 		xp_buf_repeat(out, ' ', cell->indent);
-	/* strlen() would wait for the stores that have just made the cell. */
+	/* strlen() would wait for the stores that made the cell: 1% of the benchmark's `report`. */
 	for (const char *at = cell->prefix; *at; at++)
 		xp_buf_append(out, at, 1);
 	if (!cell->is_time) {

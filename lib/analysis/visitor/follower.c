@@ -132,7 +132,10 @@ static uint32_t hash_of(const struct xp_frame_key *key)
 	return xp_hash_words(memcpy(words, key, sizeof(words)), XP_ARRAY_SIZE(words));
 }
 
-/* A large program has too many frames for the cache. Each lookup is three loads in a row. */
+/*
+ * A large program has too many frames for the cache, and each lookup is three loads in a row.
+ * Without this, the benchmark's `script` takes 15% longer.
+ */
 static void prefetch_frames(struct xp_visitor_state *state)
 {
 	const struct xp_keyset *keys = &state->frames.keys;

@@ -125,6 +125,7 @@ static void put_pages(const struct xp_sample *sample, uint32_t fields, struct xp
 		xp_buf_printf(out, " %s", xp_page_size_label(sample->code_page_size).text);
 }
 
+/* A clock's samples all have one. Keeping its text saves 1% of the benchmark's `script`. */
 static void put_period(struct xp_script *script, uint64_t period)
 {
 	struct xp_buf *text = &script->period.text;
