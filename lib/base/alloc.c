@@ -137,15 +137,15 @@ void xp_allocate_sparingly(void)
 }
 
 /*
- * One heap for all threads, whose first part is in huge pages. The tables that are too small for
+ * Two workers share a heap, and the first starts with huge pages. The tables that are too small for
  * their own then take no faults, and miss the TLB less. Without it, the benchmark's `report`
- * takes 13% longer, and `script` 5%.
+ * takes 13% longer, `report-many` 19% and `script` 5%.
  */
-void xp_allocate_generously(void)
+void xp_allocate_generously(size_t workers)
 {
 	if (xp_memory_limit() < SIZE_MAX)
 		return;
-	mallopt(M_ARENA_MAX, 1);
+	mallopt(M_ARENA_MAX, (int)(workers + 1) / 2);
 	mallopt(M_MMAP_THRESHOLD, LARGEST_HUGE_BLOCK / 2);
 	mallopt(M_TOP_PAD, HUGE_HEAP);
 	mallopt(M_TRIM_THRESHOLD, 2 * HUGE_HEAP);

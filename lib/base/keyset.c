@@ -6,6 +6,9 @@
 
 enum {
 	FIRST_SLOT_COUNT = 8, /* small, as each of 100,000 binaries has some */
+	/* Between these it grows fourfold, which saves 9% of the benchmark's `report-many`. */
+	FAST_GROWTH_FROM = 2 << 10,
+	FAST_GROWTH_UNTIL = 128 << 10,
 };
 
 void xp_keyset_deinit(struct xp_keyset *set)
@@ -34,7 +37,9 @@ static void fill_slot(struct xp_keyset *set, uint32_t index, uint32_t hash)
 /* At most half of the slots are taken, which keeps linear probing short. */
 static void grow(struct xp_keyset *set, size_t width)
 {
-	const size_t slot_count = set->slots ? ((size_t)set->mask + 1) * 2 : FIRST_SLOT_COUNT;
+	const size_t had = (size_t)set->mask + 1;
+	const size_t factor = had >= FAST_GROWTH_FROM && had < FAST_GROWTH_UNTIL ? 4 : 2;
+	const size_t slot_count = set->slots ? had * factor : FIRST_SLOT_COUNT;
 
 	if (slot_count > UINT32_MAX)
 		xp_out_of_memory();

@@ -42,15 +42,9 @@ XP_ALWAYS_INLINE void flush(struct xp_adder *adder, size_t width)
 
 	for (size_t i = 0; i < count; i++) {
 		const struct xp_addend *addend = &adder->addends[i];
-		const struct xp_keyset *keys = &adder->tallies[addend->event].keys;
-		uint32_t slot = addend->hash;
-		const uint32_t likely = xp_keyset_probe(keys, addend->hash, &slot);
 
-		guesses[i] = likely;
-		if (likely == XP_NOT_FOUND)
-			continue;
-		__builtin_prefetch(xp_keyset_key(keys, likely, width));
-		__builtin_prefetch(&all_sums[addend->event].sums.items[likely], 1);
+		guesses[i] = xp_tally_guess(&adder->tallies[addend->event],
+					    &all_sums[addend->event], addend->hash, width);
 	}
 	for (size_t i = 0; i < count; i++) {
 		const struct xp_addend *addend = &adder->addends[i];

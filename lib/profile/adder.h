@@ -49,7 +49,6 @@ void xp_adder_continue(const struct xp_adder *adder, uint32_t event, const uint6
 XP_ALWAYS_INLINE void xp_adder_add(struct xp_adder *adder, uint32_t event, const uint64_t *key,
 				   size_t width, uint64_t period)
 {
-	const struct xp_keyset *keys = &adder->tallies[event].keys;
 	const size_t count = adder->count;
 	const uint32_t hash = xp_hash_words(key, width);
 	struct xp_addend *addend = &adder->addends[count];
@@ -59,8 +58,7 @@ XP_ALWAYS_INLINE void xp_adder_add(struct xp_adder *adder, uint32_t event, const
 	addend->period = period;
 	addend->event = event;
 	addend->hash = hash;
-	if (XP_LIKELY(keys->slots))
-		__builtin_prefetch(&keys->slots[hash & keys->mask]);
+	xp_tally_prefetch_slot(&adder->tallies[event], hash);
 	adder->count = count + 1;
 	if (count + 1 == XP_ADDER_RUN)
 		xp_adder_flush(adder);

@@ -7,10 +7,11 @@
 
 #include "cli/input_set.h"
 #include "output/guard.h"
+#include "xperf/base/parallel.h"
 #include "xperf/data/deferred.h"
 
 #define DEFAULT_PATH "perf.data"
-#define LARGE_FILE (16 << 20)
+#define LARGE_INPUT (16 << 20)
 
 /* A pipe that closes unused is just how the caller was started. */
 static bool stdin_brings_data(void)
@@ -69,16 +70,25 @@ struct xp_error *xp_input_open_file(struct xp_input *input, const char *path, bo
 	return NULL;
 }
 
+void xp_prepare_to_read(const char *const *paths, size_t count)
+{
+	off_t size = 0;
+	struct stat status;
+
+	for (size_t i = 0; i < count && size < LARGE_INPUT; i++)
+		size += stat(paths[i], &status) ? 0 : XP_MIN(status.st_size, LARGE_INPUT);
+	if (size >= LARGE_INPUT)
+		xp_allocate_generously(xp_worker_count());
+}
+
 struct xp_error *xp_input_open_records(struct xp_input *input,
 				       const struct xp_input_options *options)
 {
 	XP_TRY(xp_guard_descriptor(STDOUT_FILENO, "standard output"));
 
 	const char *path = options->path ?: stdin_brings_data() ? "-" : DEFAULT_PATH;
-	struct stat status;
 
-	if (!stat(path, &status) && status.st_size >= LARGE_FILE)
-		xp_allocate_generously();
+	xp_prepare_to_read(&path, 1);
 
 	struct xp_error *error = xp_input_open_file(input, path, options->force);
 

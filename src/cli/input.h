@@ -89,6 +89,9 @@ void xp_input_close(struct xp_input *input);
 void xp_input_release(void *input);
 #define XP_AUTO_INPUT XP_AUTO(xp_input_close)
 
+/* Suits the allocator to the size of the files. Opening an input does this. */
+void xp_prepare_to_read(const char *const *paths, size_t count);
+
 /* The stage sees all records if nothing has been read yet. The input destroys it. */
 void xp_input_add_stage(struct xp_input *input, struct xp_stage *stage);
 /* Takes the whole input through the stages. The stream still yields all of it. */

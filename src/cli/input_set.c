@@ -357,6 +357,7 @@ struct xp_error *xp_input_open_all(struct xp_input *input, const struct xp_input
 		one.path = input->paths.count ? input->paths.items[0] : NULL;
 		return xp_input_open(input, &one);
 	}
+	xp_prepare_to_read((const char *const *)input->paths.items, input->paths.count);
 	input->set = create_set(names, &input->paths);
 	input->path = input->set->name;
 	input->force = options->force;
