@@ -167,7 +167,7 @@ void xp_machine_begin_compaction(struct xp_machine *machine, struct xp_compactio
 			object->loads = xp_compaction_space(compaction, object->loads);
 	flatten_in_place(&machine->kernel_image, &machine->threads.arena);
 	flatten_in_place(&machine->kernel, &machine->threads.arena);
-	machine->last_state = NULL;
+	memset(machine->recent_threads, 0, sizeof(machine->recent_threads));
 	memset(&machine->located, 0, sizeof(machine->located));
 }
 

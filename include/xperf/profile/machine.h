@@ -67,8 +67,10 @@ struct xp_machine {
 	XP_MAP(uint32_t, uint32_t) generated; /* by pid: the object that its map names, or 0 */
 	bool skips_data;		      /* only addresses of code will be looked up */
 
-	struct xp_thread_state *last_state;
-	uint64_t last_ids;
+	struct xp_recent_thread {
+		struct xp_thread_state *state;
+		uint64_t ids;
+	} recent_threads[16]; /* by tid */
 	struct xp_located_cache located;
 };
 
@@ -101,18 +103,20 @@ void xp_machine_notices(const struct xp_machine *machine, uint64_t stray_values,
 /* An index into cgroup_paths, or XP_NOT_FOUND. */
 uint32_t xp_machine_cgroup(const struct xp_machine *machine, uint64_t id);
 
-/* Samples come in runs of one thread. Keeping the last saves 5% of the benchmark's `report`. */
+/* Few threads run at a time. Keeping the latest saves 5% of the benchmark's `report`. */
 static inline struct xp_thread_state *xp_machine_thread(struct xp_machine *machine, uint32_t pid,
 							uint32_t tid, uint64_t time)
 {
-	const struct xp_thread_state *last = machine->last_state;
+	struct xp_recent_thread *recent =
+		&machine->recent_threads[tid % XP_ARRAY_SIZE(machine->recent_threads)];
+	const struct xp_thread_state *last = recent->state;
 
-	if (XP_UNLIKELY(!last || machine->last_ids != xp_pack32(pid, tid) ||
+	if (XP_UNLIKELY(!last || recent->ids != xp_pack32(pid, tid) ||
 			time - last->from >= last->until - last->from)) {
-		machine->last_state = xp_threads_at(&machine->threads, pid, tid, time);
-		machine->last_ids = xp_pack32(pid, tid);
+		recent->state = xp_threads_at(&machine->threads, pid, tid, time);
+		recent->ids = xp_pack32(pid, tid);
 	}
-	return machine->last_state;
+	return recent->state;
 }
 
 static inline size_t xp_located_slot(const struct xp_space *space, uint64_t word)

@@ -33,9 +33,9 @@ static bool copy_object(struct xp_visitor *leader, struct xp_handed *handed, str
 	if (objects->all.items[frame.object].identity.kind == XP_BINARY_JIT)
 		return false;
 	xp_objects_binary(objects, frame.object);
-	/* The first lookup gives the binary the names that the recording stores. */
+	/* It gets the names that the recording stores. Only a follower waits for its file's. */
 	if (style & XP_STYLE_SYMBOLS)
-		xp_objects_symbol(objects, frame);
+		xp_objects_supplied_binary(objects, frame.object);
 	*copy = (struct xp_handed_object){ objects->all.items[frame.object], style };
 	return true;
 }
