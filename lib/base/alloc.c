@@ -137,15 +137,14 @@ void xp_allocate_sparingly(void)
 }
 
 /*
- * Two workers share a heap, and the first starts with huge pages. The tables that are too small for
- * their own then take no faults, and miss the TLB less. Without it, the benchmark's `report`
- * takes 13% longer, `report-many` 19% and `script` 5%.
+ * Heaps keep what is freed, and the first thread's starts with huge pages, so that tables too small
+ * for their own take fewer faults and TLB misses. Without it, the benchmark's `report` takes 9%
+ * longer, and `report-many` 19%.
  */
-void xp_allocate_generously(size_t workers)
+void xp_allocate_generously(void)
 {
 	if (xp_memory_limit() < SIZE_MAX)
 		return;
-	mallopt(M_ARENA_MAX, (int)(workers + 1) / 2);
 	mallopt(M_MMAP_THRESHOLD, LARGEST_HUGE_BLOCK / 2);
 	mallopt(M_TOP_PAD, HUGE_HEAP);
 	mallopt(M_TRIM_THRESHOLD, 2 * HUGE_HEAP);

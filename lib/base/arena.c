@@ -4,7 +4,7 @@
 
 enum {
 	FIRST_BLOCK_SIZE = 192, /* small, as each of 100,000 binaries has some */
-	LARGEST_BLOCK_SIZE = 1 << 20
+	LARGEST_BLOCK_SIZE = 2 << 20, /* a huge page */
 };
 
 struct xp_arena_block {

@@ -7,7 +7,6 @@
 
 #include "cli/input_set.h"
 #include "output/guard.h"
-#include "xperf/base/parallel.h"
 #include "xperf/data/deferred.h"
 
 #define DEFAULT_PATH "perf.data"
@@ -78,7 +77,7 @@ void xp_prepare_to_read(const char *const *paths, size_t count)
 	for (size_t i = 0; i < count && size < LARGE_INPUT; i++)
 		size += stat(paths[i], &status) ? 0 : XP_MIN(status.st_size, LARGE_INPUT);
 	if (size >= LARGE_INPUT)
-		xp_allocate_generously(xp_worker_count());
+		xp_allocate_generously();
 }
 
 struct xp_error *xp_input_open_records(struct xp_input *input,

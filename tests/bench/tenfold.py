@@ -15,9 +15,9 @@ class GrowthTable:
         self.runs = runs
         self.met = True
 
-    def add(self, title: str, count: int, command: Callable[[int], list], most_mib: int, runs: int = 0) -> None:
+    def add(self, title: str, count: int, command: Callable[[int], list], most_mib: int) -> None:
         """Measures `command(count // 10)` and `command(count)`."""
-        few, many = (medians([measure(command(size)) for _ in range(runs or self.runs)])
+        few, many = (medians([measure(command(size)) for _ in range(self.runs)])
                      for size in (count // 10, count))
         growth = many.wall_seconds / few.wall_seconds
         self.met &= growth <= MOST_GROWTH_IN_TIME and many.peak_kib < most_mib * MIB

@@ -40,7 +40,7 @@ def many_binaries(small: bool) -> tuple[str, bool]:
     record = [XPERF, "record", "-e", "cpu-clock:u", "-F", "10000"]
     steps = 1_000_000
     table.add("`record --call-graph unwind`", unwound, lambda size: [
-        *record, "--call-graph", "unwind", "-o", f"unwound{size}", *loading(libraries, size, steps)], 300, 1)
+        *record, "--call-graph", "unwind", "-o", f"unwound{size}", *loading(libraries, size, steps)], 300)
     stacks = run(XPERF, "report", "-i", f"unwound{unwound}", "--folded").stdout
     whole = len(set(re.findall(r";main;.*enter;(work_\d{8}) ", stacks)))
     expect(whole > 0.9 * unwound, f"only {whole} of {unwound} libraries have whole stacks")
