@@ -1,8 +1,10 @@
 #include "support/unit.h"
 
+#include <inttypes.h>
 #include <sys/stat.h>
 
 #include "xperf/base/cursor.h"
+#include "xperf/base/digits.h"
 #include "xperf/base/io.h"
 #include "xperf/base/map.h"
 #include "xperf/base/strpool.h"
@@ -97,6 +99,26 @@ TEST(buffer_grows_and_stays_terminated)
 	assert_string_equal(buf.data, " end");
 	xp_buf_repeat(&buf, 0, 4);
 	assert_int_equal(buf.size, 8);
+}
+
+TEST(digits_agree_with_printf)
+{
+	XP_AUTO_BUF struct xp_buf ours = { 0 };
+	XP_AUTO_BUF struct xp_buf expected = { 0 };
+	uint64_t seed = 1;
+
+	for (int i = 0; i < 64 * 25; i++) {
+		const uint64_t value = test_random(&seed) >> i % 64;
+		const int width = i % 25;
+
+		xp_put_hex(&ours, value, width, ' ');
+		assert_int_equal(strlen(ours.data), ours.size);
+		xp_put_unsigned(&ours, value, width, '0');
+		xp_put_signed(&ours, (int64_t)~value, width, ' ');
+		xp_buf_printf(&expected, "%*" PRIx64 "%0*" PRIu64 "%*" PRId64, width, value, width,
+			      value, width, (int64_t)~value);
+	}
+	assert_string_equal(ours.data, expected.data);
 }
 
 TEST(cursor_never_reads_past_the_end)
@@ -201,6 +223,7 @@ int main(void)
 		cmocka_unit_test(map_makes_a_value_only_for_a_new_key),
 		cmocka_unit_test(strpool_keeps_one_lasting_copy),
 		cmocka_unit_test(buffer_grows_and_stays_terminated),
+		cmocka_unit_test(digits_agree_with_printf),
 		cmocka_unit_test(cursor_never_reads_past_the_end),
 		cmocka_unit_test(numbers_are_exact_or_refused),
 		cmocka_unit_test(text_files_read_alike_however_they_were_saved),
