@@ -133,7 +133,6 @@ char *xp_format(const char *format, ...)
 void xp_allocate_sparingly(void)
 {
 	mallopt(M_MMAP_THRESHOLD, HUGE_PAGE / 2);
-	mallopt(M_TRIM_THRESHOLD, HUGE_PAGE);
 }
 
 /*
