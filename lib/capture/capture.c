@@ -225,12 +225,23 @@ static bool queue_cmdlines(struct xp_capture *capture)
 	return any;
 }
 
+static void renew_rescue(struct xp_capture *capture)
+{
+	xp_rescue_destroy(capture->rescue);
+	capture->rescue = xp_rescue_create(&capture->rings, &capture->queue);
+	xp_rescue_set_watching(capture->rescue,
+			       capture->request.options.delays == XP_DELAYS_ANY_TIME);
+}
+
 struct xp_error *xp_capture_track(struct xp_capture *capture)
 {
 	const struct xp_capture_options *options = &capture->request.options;
 	struct xp_existing existing = existing_for(capture);
 	struct xp_error *error = NULL;
 
+	/* An event that tracks may also sample, so the reader can be held up from here on. */
+	if (options->delays == XP_DELAYS_ANY_TIME)
+		renew_rescue(capture);
 	/* Track before reading /proc: what starts in between is then recorded twice, not missed. */
 	XP_VEC_FOREACH(event, &capture->events) {
 		if ((event->tracks_only || event->attr.mmap) && !event->attr.enable_on_exec)
@@ -272,8 +283,9 @@ static struct xp_error *start_serving_waits(const struct xp_capture *capture)
 
 struct xp_error *xp_capture_start(struct xp_capture *capture)
 {
+	/* A new thread has the priority that the caller has now. */
 	if (capture->request.options.delays != XP_DELAYS_NEVER)
-		capture->rescue = xp_rescue_create(&capture->rings, &capture->queue);
+		renew_rescue(capture);
 	if (capture->request.options.starts_disabled)
 		return NULL;
 	XP_TRY(start_serving_waits(capture));
