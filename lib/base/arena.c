@@ -3,8 +3,8 @@
 #include <string.h>
 
 enum {
-	FIRST_BLOCK_SIZE = 192, /* small, as each of 100,000 binaries has some */
-	LARGEST_BLOCK_SIZE = 2 << 20, /* a huge page */
+	FIRST_BLOCK_SIZE = 192,		     /* small, as each of 100,000 binaries has some */
+	LARGEST_BLOCK_SIZE = (2 << 20) - 64, /* with its header, one huge page */
 };
 
 struct xp_arena_block {

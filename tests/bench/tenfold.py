@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from harness import measure, medians
 
-MIB = 1024
+MB = 1e6 / 1024  # in KiB
 MOST_GROWTH_IN_TIME = 12
 
 
@@ -15,14 +15,14 @@ class GrowthTable:
         self.runs = runs
         self.met = True
 
-    def add(self, title: str, count: int, command: Callable[[int], list], most_mib: int) -> None:
+    def add(self, title: str, count: int, command: Callable[[int], list], most_mb: int) -> None:
         """Measures `command(count // 10)` and `command(count)`."""
         few, many = (medians([measure(command(size)) for _ in range(self.runs)])
                      for size in (count // 10, count))
         growth = many.wall_seconds / few.wall_seconds
-        self.met &= growth <= MOST_GROWTH_IN_TIME and many.peak_kib < most_mib * MIB
+        self.met &= growth <= MOST_GROWTH_IN_TIME and many.peak_kib < most_mb * MB
         self.lines.append(f"| {title} | {count // 10:,} | {few.wall_seconds:.2f} s | {many.wall_seconds:.2f} s | "
-                          f"{growth:.1f}x | {few.peak_kib / MIB:.0f} MB, {many.peak_kib / MIB:.0f} MB |")
+                          f"{growth:.1f}x | {few.peak_kib / MB:.0f} MB, {many.peak_kib / MB:.0f} MB |")
 
     def __str__(self) -> str:
         return "\n".join(self.lines)

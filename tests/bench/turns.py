@@ -12,6 +12,8 @@ QUICK_RUNS = 21
 # A slow command that prints little gains nothing from warm caches, and loses nothing to a pipe.
 SLOW_SECONDS = 3
 LITTLE_OUTPUT_PER_SECOND = 1_000_000
+# With fewer, a cold first run could be the median.
+OUTVOTING_TURNS = 3
 
 
 class Figures(NamedTuple):
@@ -46,13 +48,14 @@ def fastest(by_rival: dict[str, list[Figures]], by_cpu_time: bool) -> str:
 class Player:
     """A command of a row. Its first run warms the caches, and gives the answer to check."""
 
-    def __init__(self, comparison: Comparison, command: list, is_exact: bool) -> None:
+    def __init__(self, comparison: Comparison, command: list, turns: int, is_exact: bool) -> None:
         self.command, self.refine = command, comparison.refine
         self.output: Output
         self.output, cost = observe(command)
         seconds = cost.wall_seconds
         self.runs = -(-QUICK_RUNS // comparison.runs) if seconds < QUICK_SECONDS and not is_exact else 1
-        counts = seconds >= SLOW_SECONDS and len(self.output.stdout) < seconds * LITTLE_OUTPUT_PER_SECOND
+        counts = (turns >= OUTVOTING_TURNS and seconds >= SLOW_SECONDS and
+                  len(self.output.stdout) < seconds * LITTLE_OUTPUT_PER_SECOND)
         self.first: Optional[Cost] = self.refine(command, cost) if counts else None
 
     def take_turn(self) -> Cost:
@@ -64,10 +67,10 @@ def compare(comparison: Comparison, runs: Optional[int], whole_runs: int, check:
     """Each turn, by the rival's name. With `runs`, every command runs just once in each of so many turns."""
     # A row without a target shares its turns among the whole runs.
     count = runs or (comparison.runs if comparison.target else -(-comparison.runs // whole_runs))
-    ours = Player(comparison, comparison.ours, bool(runs))
+    ours = Player(comparison, comparison.ours, count, bool(runs))
     theirs = {}
     for command in rivals(comparison.theirs):
-        rival = theirs[name_of(command)] = Player(comparison, command, bool(runs))
+        rival = theirs[name_of(command)] = Player(comparison, command, count, bool(runs))
         # At once, since the next rival overwrites this one's files.
         if check:
             comparison.check(ours.output, rival.output)

@@ -35,7 +35,7 @@ size_t xp_memory_limit(void);
 
 /* For the whole process: large blocks go back to the kernel as soon as they are freed. */
 void xp_allocate_sparingly(void);
-/* For the whole process, before a large job: faster, for up to 64 MiB of memory that stays. */
+/* For the whole process, before a large job: faster, as freed memory stays with the process. */
 void xp_allocate_generously(void);
 /* Gives free pages back to the kernel. In a long run, each thread's heap would keep its peak. */
 void xp_release_free_memory(void);

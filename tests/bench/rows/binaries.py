@@ -1,6 +1,7 @@
 """Very many binaries: how time and memory grow with their number, and over a long run."""
 
 import contextlib
+import json
 import re
 import signal
 import subprocess
@@ -9,7 +10,7 @@ from pathlib import Path
 
 from harness import BUILD, XPERF, expect, run, study
 from rows.cgroups import make_parent
-from tenfold import MIB, GrowthTable
+from tenfold import MB, GrowthTable
 
 MANY = BUILD / "workloads/many_binaries"
 BUILD_TEMPLATE = Path(__file__).parents[2] / "workloads/numbered/build"
@@ -43,7 +44,11 @@ def many_binaries(small: bool) -> tuple[str, bool]:
         *record, "--call-graph", "unwind", "-o", f"unwound{size}", *loading(libraries, size, steps)], 300)
     stacks = run(XPERF, "report", "-i", f"unwound{unwound}", "--folded").stdout
     whole = len(set(re.findall(r";main;.*enter;(work_\d{8}) ", stacks)))
-    expect(whole > 0.9 * unwound, f"only {whole} of {unwound} libraries have whole stacks")
+    quality = json.loads(run(XPERF, "report", "--json", "-s", "comm", "-i", f"unwound{unwound}").stdout)["quality"]
+    summary = (f"{whole:,} of the {unwound:,} libraries have a sample with a whole stack, and "
+               f"{quality['lost']:,} of {quality['records']:,} records were lost.")
+    # A library runs for a few periods, so a late timer can miss one.
+    expect(whole > (0.9 if small else 0.999) * unwound and quality["lost"] <= quality["records"] / 10_000, summary)
     table.add("`report` of that", unwound, lambda size: [XPERF, "report", "-i", f"unwound{size}"], 500)
     for size in (reported // 10, reported):
         run(*record, "--no-symbols", "-o", f"flat{size}", *loading(libraries, size, steps))
@@ -53,7 +58,7 @@ def many_binaries(small: bool) -> tuple[str, bool]:
         named = libraries_named(*arguments, "-i", f"flat{reported}")
         expect(named > 0.9 * reported, f"{title} names only {named} of {reported} libraries")
         table.add(title, reported, lambda size: [XPERF, *arguments, "-i", f"flat{size}"], 500)
-    return str(table), small or table.met
+    return f"{table}\n\n{summary}", small or table.met
 
 
 def peak_kib(process: subprocess.Popen) -> int:
@@ -101,6 +106,6 @@ def long_run(small: bool) -> tuple[str, bool]:
             expect(latest > (0 if small else 0.9 * count), f"{command} names no program after {latest} of {count}")
     lines = [f"{count:,} programs, each made, run once and deleted, in {whole} s.\n",
              f"| Command | Peak memory after {first} s | After {whole} s | Growth |", "|---" + "|--:" * 3 + "|"]
-    lines += [f"| `{' '.join(command)}` | {before / MIB:.1f} MB | {after / MIB:.1f} MB | {after / before - 1:.1%} |"
+    lines += [f"| `{' '.join(command)}` | {before / MB:.1f} MB | {after / MB:.1f} MB | {after / before - 1:.1%} |"
               for command, before, after in zip(commands, early, late)]
     return "\n".join(lines), small or all(after / before - 1 < MOST_GROWTH_IN_MEMORY for before, after in zip(early, late))

@@ -36,7 +36,7 @@ def report_forks(small: bool) -> Iterator[Comparison]:
     count = 300 if small else 30_000
     path = record_forks(count)
     yield Comparison(f"`report --stdio` of a chain of {count:,} forks", flat_report(XPERF, path),
-                     flat_report("perf", path), check_forks, runs=3, released=False, target=1)
+                     flat_report("perf", path), check_forks, runs=3, target=1)
 
 
 def add_forks(table: GrowthTable, count: int) -> None:
@@ -92,6 +92,10 @@ def add_debug_file(table: GrowthTable, megabytes: int) -> None:
 
         last = run(*top(megabytes, 20)).stdout.rpartition("# Frame")[2]
         expect("lost: 0\n" in last and "inlined" in last, f"top lost samples or lacks the inlined function:{last}")
+        # A sample that comes during the start makes top wait there, which happens in some runs.
+        for _ in range(megabytes // 8):
+            first = run(*top(megabytes)).stdout
+            expect("lost: 0\n" in first and "inlined" in first, f"top's only frame lacks samples or names:{first}")
         table.add("`top -g` until it has names, MB of debug information", megabytes, top, 500)
 
 

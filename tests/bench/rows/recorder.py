@@ -53,7 +53,7 @@ def compare_recorders(hertz, small):
     def remark():
         samples, lost, slowdown = (" / ".join(format(median(each[index] for each in own), form) for own in runs.values())
                                    for index, form in enumerate((".0f", ".0f", "+.1%")))
-        return (f"At {name}, {' / '.join(runs)}: {samples} samples stored, {lost} lost, "
+        return (f"At {name}, in the first whole run, {' / '.join(runs)}: {samples} samples stored, {lost} lost, "
                 f"and the workload's time changes by {slowdown}.")
 
     return Comparison(f"`record -g` at {name}, perf with `--no-bpf-event`; the recorder's own CPU time",

@@ -1,6 +1,7 @@
 """Listings of every sample."""
 
 import re
+from collections import Counter
 from typing import Iterator
 
 from harness import XPERF, Comparison, Failure, Output, expect, row
@@ -15,11 +16,25 @@ def sample_lines(output):
     return [" ".join(line.split(": ")[:2]).split() for line in output.stdout.splitlines() if line[:1] not in "\t"]
 
 
+# Perfs differ in how they spell a function, and in whether a chain has addresses or offsets in files.
+# So a frame is the place in its page, the offset in its function, and the binary.
+NAMED_FRAME = re.compile(r"(?:^\t|cpu-clock\S*: ) *[0-9a-f]*([0-9a-f]{3}) .*(\+0x[0-9a-f]+) \((.*)\)$", re.MULTILINE)
+
+
+def expect_same_frames(outputs: tuple[Output, ...], samples: int) -> None:
+    ours, theirs = (Counter(NAMED_FRAME.findall(output.stdout)) for output in outputs)
+    named, differing = sum(theirs.values()), theirs - ours
+    expect(named > samples / 2, f"perf names only {named} frames")
+    expect(sum(differing.values()) < 0.02 * named,
+           f"over 2% of the frames that perf names differ in xperf: {differing.most_common(10)}")
+
+
 def listing(title, path, samples, **settings):
     def check(*outputs):
         ours, theirs = (sample_lines(output) for output in outputs)
         expect(len(ours) == samples, f"xperf lists {len(ours)} of {samples} samples")
         expect(ours == theirs, "the listings differ in their samples or in their order")
+        expect_same_frames(outputs, samples)
 
     return Comparison(f"`script`, {title}, {samples:,} samples",
                       [XPERF, "script", "-i", path], ["perf", "script", "-i", path], check, runs=3, **settings)
