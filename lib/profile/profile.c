@@ -15,9 +15,9 @@ struct xp_profile *xp_profile_create(struct xp_stream *stream, struct xp_symboli
 
 	machine->wants_names = options->facets & (XP_FACET(OFFSET) | XP_FACET(STACK));
 	machine->wants_lines = options->facets & XP_FACET(STACK);
-	/* Data types need the same units as inline frames do. */
+	/* Lines and data types need the same units as inline frames do. */
 	machine->wants_inlined = (machine->wants_lines && options->inline_frames) ||
-				 options->facets & XP_FACET(ACCESS);
+				 options->source_lines || options->facets & XP_FACET(ACCESS);
 	*profile = (struct xp_profile){
 		.recording = stream->recording,
 		.options = *options,

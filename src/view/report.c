@@ -205,6 +205,15 @@ static struct xp_error *counts_branches(const struct xp_report *report, bool *br
 	return NULL;
 }
 
+/* With a filter, most binaries may never be asked. */
+static bool needs_all_sources(const struct xp_query *query)
+{
+	XP_VEC_FOREACH(key, &query->keys)
+		if ((*key)->needs_source)
+			return !query->filters.count;
+	return false;
+}
+
 static struct xp_profile_options profile_options_of(const struct xp_report *report)
 {
 	const struct xp_report_options *options = report->options;
@@ -218,6 +227,7 @@ static struct xp_profile_options profile_options_of(const struct xp_report *repo
 		.wall = options->wall ? &report->wall : NULL,
 		.time_quantum_ns = options->time_quantum_ns ?: DEFAULT_QUANTUM_NS,
 		.inline_frames = !report->query.no_inline,
+		.source_lines = needs_all_sources(&report->query),
 		.workers = xp_worker_count(),
 		.max_stack = (size_t)options->graphs.max_stack,
 	};

@@ -18,6 +18,7 @@ struct xp_field {
 	uint64_t facets;
 	uint8_t min_width;
 	bool right_aligned;
+	bool needs_source; /* it reads the debug information of each frame */
 
 	/* A sort key: buckets with equal keys share a row, which shows the key's label. */
 	uint64_t (*key)(struct xp_hist *hist, const struct xp_bucket *bucket);

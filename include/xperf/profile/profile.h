@@ -28,6 +28,7 @@ struct xp_profile_options {
 	uint64_t time_shift_ns;	  /* its steps are whole on a clock that is so far ahead */
 	bool counts_waits_once;	  /* with that facet: in their first step, and not in each */
 	bool inline_frames;	  /* they will be looked up, so prepare for that meanwhile */
+	bool source_lines;	  /* likewise */
 	size_t max_stack;	  /* 0 for no limit */
 	size_t workers;		  /* the most threads that sum; 0 or 1 for the calling one alone */
 	bool live;		  /* the stream never ends, it only runs dry; see aging.h */
