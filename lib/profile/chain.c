@@ -140,6 +140,7 @@ static size_t add_stored(struct question *asked, size_t user_addresses)
 			if (i + 1 == sample->callchain.count ||
 			    !xp_chain_is_at_go_callback(asked->chain))
 				break;
+			asked->chain->passes_gap = true;
 		}
 		is_return = true;
 	}
@@ -541,6 +542,7 @@ void xp_chain_resolve(struct xp_chain *chain, const struct xp_recorded_event *ev
 	const bool has_calls = source == XP_CHAINS_LBR && sample->branch_count;
 
 	chain->links.count = 0;
+	chain->passes_gap = false;
 	add_link(&asked, sample->head.cpumode, sample->head.ip, false);
 
 	const size_t depth = add_stored(&asked, unwinds ? 0 : has_calls ? 1 : SIZE_MAX);

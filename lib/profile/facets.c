@@ -101,7 +101,9 @@ static uint64_t stack_of(const struct xp_facet_input *input)
 
 	const uint32_t stack = intern_stack(input);
 
-	return *xp_map_get(&profile->known_stacks, digest) = stack;
+	if (!profile->chain.passes_gap)
+		*xp_map_get(&profile->known_stacks, digest) = stack;
+	return stack;
 }
 
 static uint64_t intern_frame(const struct xp_facet_input *input, uint64_t address)

@@ -51,8 +51,12 @@ bool xp_observer_digest(struct xp_observer *observer, const struct xp_recorded_e
 		}
 		frame = xp_observer_frame(observer, state, cpumode, entry - is_return, time);
 		/* An unmapped caller ends a chain alike, unless it is the recorder's reason. */
-		if (frame.object == XP_OBJECT_UNKNOWN_USER && is_return)
-			frame.offset = XP_MIN(entry, (uint64_t)XP_CUT_COUNT);
+		if (frame.object == XP_OBJECT_UNKNOWN_USER && is_return) {
+			frame.offset = 2 * XP_MIN(entry, (uint64_t)XP_CUT_COUNT) +
+				       (i + 1 < sample->callchain.count);
+			mix(&digest, frame);
+			break;
+		}
 		unknown |= frame.object == XP_NOT_FOUND;
 		mix(&digest, frame);
 		is_return = true;

@@ -36,7 +36,10 @@ XP_ALWAYS_INLINE struct xp_frame xp_observer_frame(struct xp_observer *observer,
 				  .offset = address + located->to_offset };
 }
 
-/* False if the observer cannot tell, as for a stack that is yet to be unwound. */
+/*
+ * Of the chain up to its first unmapped caller. False if the observer cannot tell, as for a stack
+ * that is yet to be unwound.
+ */
 bool xp_observer_digest(struct xp_observer *observer, const struct xp_recorded_event *event,
 			const struct xp_sample *sample, const struct xp_thread_state *state,
 			uint64_t time, struct xp_chain_digest *out);

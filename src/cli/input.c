@@ -10,7 +10,7 @@
 #include "xperf/data/deferred.h"
 
 #define DEFAULT_PATH "perf.data"
-#define LARGE_INPUT (16 << 20)
+#define LARGE_INPUT (4 << 20)
 
 /* A pipe that closes unused is just how the caller was started. */
 static bool stdin_brings_data(void)

@@ -26,6 +26,7 @@ struct xp_chain {
 	/* From the sample's own address outwards; never empty. */
 	XP_VEC(struct xp_chain_link) links;
 	enum xp_cut cut; /* why it is known to lack its outer frames, or 0 */
+	bool passes_gap; /* it goes on after an unmapped caller, as where C has called Go */
 
 	/* Of 64-bit processes and of 32-bit ones, each made when a stack first needs it. */
 	struct xp_unwinder *unwinders[2];
@@ -33,7 +34,7 @@ struct xp_chain {
 	struct xp_go_stacks *go_stacks; /* likewise */
 };
 
-/* 128 bits that stand for all that xp_chain_resolve() makes a chain from. */
+/* 128 bits that stand for all that xp_chain_resolve() makes a chain from, but see `passes_gap`. */
 struct xp_chain_digest {
 	uint64_t words[2];
 };
