@@ -13,8 +13,10 @@ FEWEST_RUNS = 5
 FEWEST_SECONDS = 20
 
 
-def is_slower(ratios: Cost) -> bool:
-    return ratios.wall_seconds > BOUND or ratios.cpu_seconds > BOUND
+def is_slower(comparison: Comparison, ratios: Cost) -> bool:
+    """Threads may take more CPU time, if they save wall time."""
+    saves_time = ratios.wall_seconds < 1 and not comparison.by_cpu_time
+    return ratios.wall_seconds > BOUND or (ratios.cpu_seconds > BOUND and not saves_time)
 
 
 def compare_with_release(comparison: Comparison, command: list, runs: Optional[int]) -> list[Figures]:
@@ -38,4 +40,4 @@ def compare_with_release(comparison: Comparison, command: list, runs: Optional[i
         return take_turns(runs, 0)
     result = take_turns(max(comparison.runs, FEWEST_RUNS), FEWEST_SECONDS)
     # Noise alone can put a few runs over the bound. The first runs still count.
-    return take_turns(2 * len(costs[0]), 0) if is_slower(summarize(result).ratios) else result
+    return take_turns(2 * len(costs[0]), 0) if is_slower(comparison, summarize(result).ratios) else result

@@ -87,7 +87,7 @@ def print_targets(lines: list[Line]) -> None:
 
 def print_slower(lines: list[Line]) -> bool:
     """Returns whether a row is slower than the release."""
-    slower = [line.title for line in lines if is_slower(line.medians().ratios)]
+    slower = [line.title for line in lines if is_slower(line.comparison, line.medians().ratios)]
     bound = f"over {BOUND - 1:.0%} slower than the release"
     print_list([f"Target MISSED: {title} is {bound}." for title in slower] or
                [f"Target met: none of these {len(lines)} rows is {bound}."])

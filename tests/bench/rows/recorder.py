@@ -24,8 +24,10 @@ def compare_recorders(hertz, small):
     rate = min(hertz, limit)
     name = f"{rate / 1000:g} kHz" + (f" (the kernel's limit; {hertz // 1000} kHz was wanted)" if rate < hertz else "")
     # A fixed amount of work. Its own cost is taken apart from the recorder's.
-    workload = [BUILD / "bench/measure", "work.cost", BUILD / "workloads/instruction_loop",
-                200_000_000 if small else 10_000_000_000]
+    # It starts in the kernel, or else only some runs would have a sample there and read its names.
+    workload = [BUILD / "bench/measure", "work.cost", "sh", "-c",
+                'head -c "$2" /dev/zero >/dev/null && exec "$0" "$1"', BUILD / "workloads/instruction_loop",
+                200_000_000 if small else 10_000_000_000, "1M" if small else "300M"]
     options = ["-e", "cpu-clock", "-F", rate, "-g", *workload]
     ours = [XPERF, "record", "-o", "ours.data", *options]
     theirs = ["perf", "record", "-o", "theirs.data", "--no-bpf-event", *options]
