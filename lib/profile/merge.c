@@ -34,12 +34,11 @@ static void translate_key(struct xp_merger *merger, const uint64_t *from, uint64
 
 /* The loads of a run of keys overlap. The second loop saves 3% of the benchmark's `report-many`. */
 static void add_run(struct xp_merger *merger, struct xp_tally *to, const struct xp_tally *from,
-		    uint32_t first)
+		    uint32_t first, uint64_t *keys)
 {
 	const size_t width = XP_BASE_WORDS + merger->whole->extras.count;
 	const uint32_t count = XP_MIN(from->keys.count - first, (uint32_t)RUN);
 	const size_t own_width = XP_BASE_WORDS + merger->part->extras.count;
-	uint64_t keys[RUN * XP_WIDEST_KEY];
 	uint32_t hashes[RUN];
 
 	for (uint32_t i = 0; i < count; i++) {
@@ -62,8 +61,10 @@ static void add_run(struct xp_merger *merger, struct xp_tally *to, const struct 
 
 static void add_tally(struct xp_merger *merger, struct xp_tally *to, const struct xp_tally *from)
 {
+	uint64_t keys[RUN * XP_WIDEST_KEY] = { 0 };
+
 	for (uint32_t first = 0; first < from->keys.count; first += RUN)
-		add_run(merger, to, from, first);
+		add_run(merger, to, from, first, keys);
 }
 
 static void add_losses(struct xp_losses *to, const struct xp_losses *from)
