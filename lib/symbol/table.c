@@ -11,10 +11,10 @@ void xp_symbol_table_deinit(struct xp_symbol_table *table)
 /* The last symbol that starts at or before the address; one must also start after it. */
 static size_t find_start(const struct xp_symbol_table *table, uint64_t address)
 {
-	/* Lookups come by address, table after table: saves 3% of the benchmark's `report`. */
-	static _Thread_local size_t latest;
 	const struct xp_symbol *symbols = table->symbols.items;
-	size_t at = latest;
+	size_t *furthest = &((struct xp_symbol_table *)table)->furthest;
+	const size_t hint = __atomic_load_n(furthest, __ATOMIC_RELAXED);
+	size_t at = hint;
 
 	if (at + 1 < table->symbols.count && symbols[at].start <= address &&
 	    address < symbols[at + 1].start)
@@ -26,7 +26,9 @@ static size_t find_start(const struct xp_symbol_table *table, uint64_t address)
 		__builtin_prefetch(&symbols[at + left / 2 + left / 4]);
 		at += symbols[at + left / 2].start <= address ? left / 2 : 0;
 	}
-	latest = at;
+	/* Threads that ask in no order soon stop writing to the line that they share. */
+	if (at > hint)
+		__atomic_store_n(furthest, at, __ATOMIC_RELAXED);
 	return at;
 }
 
