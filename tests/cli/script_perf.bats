@@ -47,7 +47,12 @@ same_as_perf() {
 	assert_matches "$(own_frames xperf)" 'outer\+0x[0-9a-f]+ \(inlined\)'
 	assert_lacks "$(xperf script --no-inline)" '(inlined)'
 	[[ $(own_frames perf) == *main+* ]] || skip "this perf does not unwind"
-	assert_equal "$(own_frames xperf)" "$(own_frames perf)"
+	# main also reads the clock, and perf may not get back to it from a rare sample there.
+	under_descend() {
+		own_frames "$1" | awk '!/ main\+/ || last ~ / descend\+/; { last = $0 }'
+	}
+	assert_contains "$(under_descend xperf)" ' main+'
+	assert_equal "$(under_descend xperf)" "$(under_descend perf)"
 }
 
 @test "the stacks of the text and of the JSON add up to those of report --folded" {
