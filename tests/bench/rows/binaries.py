@@ -44,11 +44,14 @@ def many_binaries(small: bool) -> tuple[str, bool]:
         *record, "--call-graph", "unwind", "-o", f"unwound{size}", *loading(libraries, size, steps)], 300)
     stacks = run(XPERF, "report", "-i", f"unwound{unwound}", "--folded").stdout
     whole = len(set(re.findall(r";main;.*enter;(work_\d{8}) ", stacks)))
-    quality = json.loads(run(XPERF, "report", "--json", "-s", "comm", "-i", f"unwound{unwound}").stdout)["quality"]
+    report = run(XPERF, "report", "--json", "-s", "comm", "-i", f"unwound{unwound}")
+    quality = json.loads(report.stdout)["quality"]
+    # What the kernel loses while the rings have room is not the recorder's doing.
+    overflowed = quality["lost"] > 0 and "ring buffers had room" not in report.stderr
     summary = (f"{whole:,} of the {unwound:,} libraries have a sample with a whole stack, and "
-               f"{quality['lost']:,} of {quality['records']:,} records were lost.")
+               f"{quality['lost']:,} of {quality['records']:,} records were lost, {'some' if overflowed else 'none'} to a full ring.")
     # A library runs for a few periods, so a late timer can miss one.
-    expect(whole > (0.9 if small else 0.999) * unwound and quality["lost"] <= quality["records"] / 10_000, summary)
+    expect(whole > (0.9 if small else 0.999) * unwound and not overflowed, summary)
     table.add("`report` of that", unwound, lambda size: [XPERF, "report", "-i", f"unwound{size}"], 500)
     for size in (reported // 10, reported):
         run(*record, "--no-symbols", "-o", f"flat{size}", *loading(libraries, size, steps))
