@@ -58,7 +58,7 @@ XP_ALWAYS_INLINE void xp_adder_add(struct xp_adder *adder, uint32_t event, const
 	addend->period = period;
 	addend->event = event;
 	addend->hash = hash;
-	xp_tally_prefetch_slot(&adder->tallies[event], hash);
+	xp_keyset_prefetch(&adder->tallies[event].keys, hash);
 	adder->count = count + 1;
 	if (count + 1 == XP_ADDER_RUN)
 		xp_adder_flush(adder);

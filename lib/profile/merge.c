@@ -32,7 +32,7 @@ static void translate_key(struct xp_merger *merger, const uint64_t *from, uint64
 	}
 }
 
-/* The loads of a run of keys overlap. The second loop saves 3% of the benchmark's `report-many`. */
+/* The loads of a run overlap. With only its slots prefetched, `report-many` takes 3% longer. */
 static void add_run(struct xp_merger *merger, struct xp_tally *to, const struct xp_tally *from,
 		    uint32_t first, uint64_t *keys)
 {
@@ -45,7 +45,7 @@ static void add_run(struct xp_merger *merger, struct xp_tally *to, const struct 
 		translate_key(merger, xp_keyset_key(&from->keys, first + i, own_width),
 			      &keys[i * width]);
 		hashes[i] = xp_hash_words(&keys[i * width], width);
-		xp_tally_prefetch_slot(to, hashes[i]);
+		xp_keyset_prefetch(&to->keys, hashes[i]);
 	}
 	for (uint32_t i = 0; i < count; i++)
 		xp_tally_guess(to, to, hashes[i], width);

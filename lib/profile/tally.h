@@ -22,23 +22,14 @@ static inline void xp_tally_resize(struct xp_tally *tally, size_t buckets, uint6
 		xp_vec_resize(&tally->distributions, buckets);
 }
 
-static inline void xp_tally_prefetch_slot(const struct xp_tally *tally, uint32_t hash)
-{
-	if (XP_LIKELY(tally->keys.slots))
-		__builtin_prefetch(&tally->keys.slots[hash & tally->keys.mask]);
-}
-
 /* The bucket that likely has the hash, or XP_NOT_FOUND. Prefetches its key, and its `sums`. */
 XP_ALWAYS_INLINE uint32_t xp_tally_guess(const struct xp_tally *tally, const struct xp_tally *sums,
 					 uint32_t hash, size_t width)
 {
-	uint32_t slot = hash;
-	const uint32_t likely = xp_keyset_probe(&tally->keys, hash, &slot);
+	const uint32_t likely = xp_keyset_guess(&tally->keys, hash, width);
 
-	if (likely != XP_NOT_FOUND) {
-		__builtin_prefetch(xp_keyset_key(&tally->keys, likely, width));
+	if (likely != XP_NOT_FOUND)
 		__builtin_prefetch(&sums->sums.items[likely], 1);
-	}
 	return likely;
 }
 

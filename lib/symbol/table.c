@@ -14,12 +14,11 @@ static size_t find_start(const struct xp_symbol_table *table, uint64_t address)
 	const struct xp_symbol *symbols = table->symbols.items;
 	size_t *furthest = &((struct xp_symbol_table *)table)->furthest;
 	const size_t hint = __atomic_load_n(furthest, __ATOMIC_RELAXED);
-	size_t at = hint;
+	size_t at = 0;
 
-	if (at + 1 < table->symbols.count && symbols[at].start <= address &&
-	    address < symbols[at + 1].start)
-		return at;
-	at = 0;
+	if (hint + 1 < table->symbols.count && symbols[hint].start <= address &&
+	    address < symbols[hint + 1].start)
+		return hint;
 	for (size_t left = table->symbols.count; left > 1; left -= left / 2) {
 		/* The next step takes one of these: saves 1% of the benchmark's `script`. */
 		__builtin_prefetch(&symbols[at + left / 4]);

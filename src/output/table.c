@@ -123,10 +123,6 @@ void xp_table_row_json(const struct xp_table *table, size_t row, struct xp_json 
 	xp_json_end_array(json);
 }
 
-/* With FEWEST_ROWS in every block, workers would mostly wait for each other. */
-#define FEWEST_ROWS ((size_t)4)
-#define SHORT_TEXT (32 << 10)
-
 struct printing {
 	const struct xp_table *table;
 	const char *separator;
@@ -138,17 +134,24 @@ struct printing {
 	} blocks[XP_MOST_WORKERS];
 };
 
+/*
+ * A row's call graph may be thousands of lines or none. Blocks grow while their text is short, or
+ * workers would mostly wait for each other.
+ */
+static size_t rows_after(const struct block *block)
+{
+	const size_t fewest = 4, short_text = 32 << 10;
+	const size_t doubled = 2 * (block->end_row - block->first_row);
+
+	return block->text.size < short_text ? XP_MIN(XP_MAX(doubled, fewest), XP_TABLE_BLOCK)
+					     : fewest;
+}
+
 static bool take_rows(void *context, size_t worker)
 {
 	struct printing *printing = context;
 	struct block *block = &printing->blocks[worker];
-	/* A row's call graph may be thousands of lines or none, so blocks grow while they are
-	 * short. */
-	const size_t grown =
-		block->text.size < SHORT_TEXT ? 2 * (block->end_row - block->first_row) : 0;
-	const size_t count = printing->table->append_below
-				     ? XP_MIN(XP_MAX(grown, FEWEST_ROWS), XP_TABLE_BLOCK)
-				     : XP_TABLE_BLOCK;
+	const size_t count = printing->table->append_below ? rows_after(block) : XP_TABLE_BLOCK;
 
 	block->first_row = printing->next_row;
 	block->end_row = XP_MIN(block->first_row + count, printing->table->row_count);

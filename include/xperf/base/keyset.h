@@ -73,6 +73,25 @@ static inline uint32_t xp_keyset_probe(const struct xp_keyset *set, uint32_t has
 	return (entry & set->mask) - 1;
 }
 
+/* A lookup in a large set stalls on its slot, then on its key. These two start those loads early.
+ */
+static inline void xp_keyset_prefetch(const struct xp_keyset *set, uint32_t hash)
+{
+	if (XP_LIKELY(set->slots))
+		__builtin_prefetch(&set->slots[hash & set->mask]);
+}
+
+/* Gives the key that likely has the hash, or XP_NOT_FOUND. */
+XP_ALWAYS_INLINE uint32_t xp_keyset_guess(const struct xp_keyset *set, uint32_t hash, size_t width)
+{
+	uint32_t slot = hash;
+	const uint32_t likely = xp_keyset_probe(set, hash, &slot);
+
+	if (likely != XP_NOT_FOUND)
+		__builtin_prefetch(xp_keyset_key(set, likely, width));
+	return likely;
+}
+
 static inline uint32_t xp_keyset_find_hashed(const struct xp_keyset *set, const uint64_t *key,
 					     size_t width, uint32_t hash)
 {

@@ -32,10 +32,11 @@ static bool copy_object(struct xp_visitor *leader, struct xp_handed *handed, str
 		return true;
 	if (objects->all.items[frame.object].identity.kind == XP_BINARY_JIT)
 		return false;
-	xp_objects_binary(objects, frame.object);
 	/* It gets the names that the recording stores. Only a follower waits for its file's. */
 	if (style & XP_STYLE_SYMBOLS)
 		xp_objects_supplied_binary(objects, frame.object);
+	else
+		xp_objects_binary(objects, frame.object);
 	*copy = (struct xp_handed_object){ objects->all.items[frame.object], style };
 	return true;
 }
@@ -145,16 +146,12 @@ static void prefetch_frames(struct xp_visitor_state *state)
 		return;
 
 	struct xp_handed_sample *third = next + 3 * (size_t)AHEAD, *second = third - AHEAD;
-	uint32_t slot = second->hash;
 
 	third->hash = hash_of(&third->key);
-	__builtin_prefetch(&keys->slots[third->hash & keys->mask]);
-	second->likely = xp_keyset_probe(keys, second->hash, &slot);
-	if (second->likely < state->frames.count) {
-		__builtin_prefetch(
-			xp_keyset_key(keys, second->likely, XP_MAP_WIDTH(&state->frames)));
+	xp_keyset_prefetch(keys, third->hash);
+	second->likely = xp_keyset_guess(keys, second->hash, XP_MAP_WIDTH(&state->frames));
+	if (second->likely < state->frames.count)
 		__builtin_prefetch(&state->frames.items[second->likely]);
-	}
 	if (next[AHEAD].likely < state->frames.count) {
 		const struct xp_known_frame *known = &state->frames.items[next[AHEAD].likely];
 
