@@ -3,8 +3,10 @@
 #include <string.h>
 
 enum {
-	FIRST_BLOCK_SIZE = 192,		     /* small, as each of 100,000 binaries has some */
-	LARGEST_BLOCK_SIZE = (2 << 20) - 64, /* with its header, one huge page */
+	/* Small, as each of 100,000 binaries has some. */
+	FIRST_BLOCK_SIZE = 192,
+	/* With its header, one huge page, which saves 2% of the benchmark's `script`. */
+	LARGEST_BLOCK_SIZE = (2 << 20) - 64,
 };
 
 struct xp_arena_block {

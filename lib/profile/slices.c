@@ -5,7 +5,10 @@
 #include "xperf/data/interval.h"
 
 enum {
-	/* In batches. The first stretches are shorter, since few buckets are known by then. */
+	/*
+	 * In batches. Long stretches save 3% of the benchmark's `report`. The first ones are
+	 * shorter, since few buckets are known by then.
+	 */
 	LONGEST_STRETCH = 16,
 	/* So many stretches go without workers after one of which they left the most. */
 	PAUSE = 4,
