@@ -53,6 +53,9 @@ def script_chains(small):
 
 def same_event(ours: str, theirs: str) -> bool:
     """A plugin of libtraceevent words some payloads otherwise for perf, with the same numbers in them."""
+    # perf 6.12 forgets a task's name at its exit record, some events before the task's end.
+    if nameless := re.match(r" *:(\d+) +(?=\1 \[)", theirs):
+        ours, theirs = ours[ours.find(f" {nameless[1]} ["):], theirs[nameless.end():]
     if ours == theirs or ours.split() == theirs.split():
         return True
     (our_start, *our_rest), (their_start, *their_rest) = (

@@ -3,6 +3,7 @@
 import re
 
 from harness import XPERF, Comparison, expect, row, run
+from rivals import perfs, version
 
 
 @row
@@ -20,8 +21,9 @@ def stat_true(small):
 
 def compare_record(title, perf_options):
     def check(*_):
-        for path in ("ours.data", "theirs.data"):
-            tasks = run("perf", "script", "-i", path, "--show-task-events").stdout
+        # An older perf may refuse a newer one's file.
+        for perf, path in (("perf", "ours.data"), (max(perfs(), key=version), "theirs.data")):
+            tasks = run(perf, "script", "-i", path, "--show-task-events").stdout
             expect("exec: true" in tasks, f"perf finds no run of true in {path}")
 
     return Comparison(title, [XPERF, "record", "-o", "ours.data", "true"],
