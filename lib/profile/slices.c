@@ -10,7 +10,7 @@ enum {
 	 * shorter, since few buckets are known by then.
 	 */
 	LONGEST_STRETCH = 16,
-	/* So many stretches go without workers after one of which they left the most. */
+	/* So many stretches go without workers after one of which they left too much. */
 	PAUSE = 4,
 };
 
@@ -225,7 +225,8 @@ static void share_stretch(struct xp_slices *slices, size_t workers)
 		samples += slices->held[i].batch->sample_count;
 		left += slices->left[i].count;
 	}
-	if (left > samples / 4 * 3)
+	/* Trying in vain costs more with facets. Saves 6% of the benchmark's `broken-chains`. */
+	if (left > (xp_profile_is_plain(slices->profile) ? samples / 4 * 3 : samples / 3))
 		slices->pause = PAUSE;
 }
 
