@@ -53,15 +53,25 @@ def script_chains(small):
 
 def same_event(ours: str, theirs: str) -> bool:
     """A plugin of libtraceevent words some payloads otherwise for perf, with the same numbers in them."""
-    # perf 6.12 forgets a task's name at its exit record, some events before the task's end.
-    if nameless := re.match(r" *:(\d+) +(?=\1 \[)", theirs):
-        ours, theirs = ours[ours.find(f" {nameless[1]} ["):], theirs[nameless.end():]
     if ours == theirs or ours.split() == theirs.split():
         return True
     (our_start, *our_rest), (their_start, *their_rest) = (
         re.split(r" (sched:sched_(?:switch|wakeup\w*)): ", line) for line in (ours, theirs))
     return (our_start.split() == their_start.split() and our_rest[:1] == their_rest[:1] and
             re.findall(r"\d+", our_rest[1]) == re.findall(r"\d+", their_rest[1]))
+
+
+def with_last_names(lines: list[str]) -> Iterator[str]:
+    """perf 6.12 forgets a task's name at its exit record, some events before the task's end."""
+    names: dict[str, str] = {}
+    for line in lines:
+        if task := re.match(r" *(.*?) +(\d+) \[", line):
+            name, tid = task.groups()
+            if name == f":{tid}" and tid in names:
+                line = line.replace(name, names[tid], 1)
+            else:
+                names[tid] = name
+        yield line
 
 
 @row
@@ -72,7 +82,7 @@ def script_tracepoints(small: bool) -> Iterator[Comparison]:
     def check(*outputs: Output) -> None:
         ours, theirs = (output.stdout.splitlines() for output in outputs)
         expect(len(ours) == len(theirs) == events, f"of {events} events, xperf lists {len(ours)} and perf {len(theirs)}")
-        for our, their in zip(ours, theirs):
+        for our, their in zip(ours, with_last_names(theirs)):
             if not same_event(our, their):
                 raise Failure(f"xperf lists\n{our}\nand perf\n{their}")
 
