@@ -28,7 +28,7 @@ declare -A KNOWN=(
 	[frontend_bound]=20 [bad_speculation]=20 [backend_bound]=20 [retiring]=40
 	# The workload has about 50 faults, and starting it takes a few milliseconds.
 	[cpus_used]='0.9 1' [faults_per_second]='300 700' [faults_per_cpu_ms]='0.3 0.7'
-	[switches_per_second]='0 200' [cpu_pressure]='0 10' [memory_pressure]='0 0' [io_pressure]='0 0'
+	[switches_per_second]='0 200'
 	[resctrl_bandwidth]=1000 [resctrl_local_bandwidth]=750 [resctrl_occupancy]=4
 )
 case $MODEL in
@@ -111,12 +111,38 @@ assert_metrics() {
 	assert_empty "$(<wrong)"
 }
 
-# counts_metrics GROUP ARGUMENT...
-counts_metrics() {
-	succeeds stat -x ';' "${@:2}"
+# assert_counted GROUP: stat's output has its metrics.
+assert_counted() {
 	sed -nE 's/^;;;;;([^;]*);([^;]*  )?([a-z0-9_]+).*/\3 \1/p' <<<"$output" >metrics
 	# shellcheck disable=SC2086
 	assert_metrics 5 ${MEMBERS[$1]}
+}
+
+# counts_metrics GROUP ARGUMENT...
+counts_metrics() {
+	succeeds stat -x ';' "${@:2}"
+	assert_counted "$1"
+}
+
+# No stall is known beforehand: even without a disk, a wait for a locked page counts as I/O. So each
+# must lie between the kernel's totals as read inside the command, and around xperf.
+count_pressure() {
+	local totals='grep some /proc/pressure/cpu /proc/pressure/memory /proc/pressure/io' name range
+	$totals >before
+	succeeds stat -x ';' -M Pressure sh -c "$totals >start; spin 50 & spin 50; wait; $totals >end"
+	$totals >after
+	awk -F '[/:=]' -v ns="$(awk -F ';' '$3 == "duration_time" { print $1 }' <<<"$output")" '
+		function percent(us) { return us * 1e5 / ns }
+		{ us[FILENAME, $4] = $NF }
+		FILENAME == "after" { printf "%s_pressure %.9f %.9f\n", $4,
+			percent(us["end", $4] - us["start", $4] - 0.5), percent($NF - us["before", $4] + 0.5) }' \
+		before start end after >ranges
+	while read -r name range; do
+		KNOWN[$name]=$range
+	done <ranges
+	# The two workloads shared a CPU.
+	assert_between "${KNOWN[cpu_pressure]% *}" 25 100
+	assert_counted Pressure
 }
 
 # assert_rate EVENT PER_NANOSECOND: over the time that stat's first line gives, and all core types.
@@ -164,6 +190,8 @@ count_group() {
 	esac
 	if [[ $cause ]]; then
 		is_refused "$cause" stat "${arguments[@]}"
+	elif [[ $1 == Pressure ]]; then
+		count_pressure
 	elif [[ $1 == Software ]] && is_user; then
 		# Switches happen only in the kernel.
 		MEMBERS[Software]=${MEMBERS[Software]/switches_per_second/}
