@@ -7,7 +7,8 @@
 struct xp_symbol_table {
 	XP_VEC(struct xp_symbol) symbols;
 	uint64_t *reach; /* the highest end up to each symbol; NULL if none overlap */
-	size_t furthest; /* found so far. A report asks by address; saves it 3% in the benchmark */
+	/* For equal steps of address, the last symbol that starts before each; or NULL. */
+	uint32_t *index;
 };
 
 void xp_symbol_table_deinit(struct xp_symbol_table *table);

@@ -80,35 +80,54 @@ TEST(demangles_cxx_and_both_rust_schemes)
 	}
 }
 
-TEST(a_table_agrees_with_a_plain_search)
+enum {
+	SLOTS = 300
+};
+
+/* Each slot starts after the one before, and a tenth of them reach over the next few. */
+static void expect_plain_search(const uint64_t starts[static SLOTS + 1], uint64_t *seed)
 {
-	enum {
-		COUNT = 300,
-		STEP = 0x1234567
-	};
 	struct xp_candidates candidates = { 0 };
 	struct xp_symbol_table table = { 0 };
-	uint64_t sizes[COUNT], seed = 1;
+	uint64_t sizes[SLOTS];
 
-	for (uint64_t i = 0; i < COUNT; i++) {
-		const uint64_t slot = i * 7 % COUNT;
+	for (uint64_t i = 0; i < SLOTS; i++) {
+		const uint64_t slot = i * 7 % SLOTS;
+		const uint64_t room = starts[XP_MIN(slot + (i % 10 ? 1 : 6), SLOTS)] - starts[slot];
 
-		sizes[slot] = test_random(&seed) % (i % 10 ? STEP : 6 * STEP) + 1;
+		sizes[slot] = test_random(seed) % room + 1;
 		xp_vec_push(&candidates,
-			    { .start = slot * STEP, .size = sizes[slot], .name = "f" });
+			    { .start = starts[slot], .size = sizes[slot], .name = "f" });
 	}
 	xp_symbol_table_build(&table, &candidates);
-	for (int round = 0; round < 5000; round++) {
-		const uint64_t address = test_random(&seed) % ((uint64_t)COUNT * STEP);
+	for (size_t round = 0; round < 5000; round++) {
+		const uint64_t *near = &starts[round % SLOTS];
+		const uint64_t address =
+			near[0] + (round < 2 * (size_t)SLOTS
+					   ? 0 - round / SLOTS
+					   : test_random(seed) % (near[1] - near[0]));
 		const struct xp_symbol *found = xp_symbol_table_find(&table, address);
 		uint64_t expected = UINT64_MAX;
 
-		for (uint64_t slot = 0; slot < COUNT; slot++)
-			if (address - slot * STEP < sizes[slot])
-				expected = slot * STEP;
+		for (uint64_t slot = 0; slot < SLOTS; slot++)
+			if (address - starts[slot] < sizes[slot])
+				expected = starts[slot];
 		assert_int_equal(found ? found->start : UINT64_MAX, expected);
 	}
 	xp_symbol_table_deinit(&table);
+}
+
+TEST(a_table_agrees_with_a_plain_search)
+{
+	uint64_t starts[SLOTS + 1] = { 0x1000 }, seed = 1;
+
+	/* From a symbol at every byte to clusters that are spread over most of the addresses. */
+	for (uint64_t widest = 1; widest <= 57; widest += 7) {
+		for (size_t slot = 1; slot <= SLOTS; slot++)
+			starts[slot] =
+				starts[slot - 1] + (UINT64_C(1) << test_random(&seed) % widest);
+		expect_plain_search(starts, &seed);
+	}
 }
 
 TEST(the_latest_supplied_symbol_wins)
