@@ -66,11 +66,12 @@ struct xp_error *xp_libraries_load(void)
 {
 	return load_each((const char *[]){ "libelf.so.1", "libdw.so.1", "libzstd.so.1",
 					   "liblzma.so.5", "libz.so.1", "libdeflate.so.0",
-					   "libm.so.6", "libcap.so.2", NULL });
+					   "libcap.so.2", NULL });
 }
 
 struct xp_error *xp_libraries_load_all(void)
 {
 	XP_TRY(xp_libraries_load());
-	return load_each((const char *[]){ "libjansson.so.4", "libncursesw.so.6", NULL });
+	return load_each(
+		(const char *[]){ "libm.so.6", "libjansson.so.4", "libncursesw.so.6", NULL });
 }
