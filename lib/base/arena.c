@@ -5,8 +5,7 @@
 enum {
 	/* Small, as each binary has some: twice this costs a report of 70,000 another 32 MB. */
 	FIRST_BLOCK_SIZE = 96,
-	/* With its header, one huge page, which saves 2% of the benchmark's `script`. */
-	LARGEST_BLOCK_SIZE = (2 << 20) - 64,
+	LARGEST_BLOCK_SIZE = 1 << 20,
 };
 
 struct xp_arena_block {

@@ -80,6 +80,30 @@ four_samples() {
 	assert_equal "$(listed -F time --deltatime)" '0.000000:|1.000000:|1.500000:|0.499999:'
 }
 
+@test "every place in a function has its own offset, in the fields of its event" {
+	{
+		echo 'event name=cycles type=0'
+		echo 'event name=faults type=1 config=2'
+		functions f{0..39}
+		awk 'BEGIN {
+			srand(3)
+			for (i = 1; i <= 30000; i++) {
+				event = int(rand() * 2); which = int(rand() * 41); offset = int(rand() * 256)
+				ip = sprintf("ffffffff%08x", 4096 + which * 256 + offset)
+				print "sample kernel=1 event=" event " ip=0x" ip
+				if (i % 1000 == 0) print "round"
+				name = which == 40 ? "[unknown]" : "f" which
+				print ip, name (event || which == 40 ? "" : sprintf("+0x%x", offset)) >"expected"
+			}
+		}'
+	} | recording
+	local threads
+	for threads in 1 3; do
+		XPERF_THREADS=$threads xperf script -i perf.data -F hw:ip,sym,symoff -F sw:ip,sym 2>/dev/null |
+			awk '{ $1 = $1; print }' | cmp - expected
+	done
+}
+
 @test "each filter keeps its samples" {
 	four_samples | recording
 	local filter expected

@@ -66,6 +66,16 @@ same_as_perf() {
 		and any(.callchain[]; .sym == "main"))) | length')" "$expected"
 }
 
+@test "the text and the JSON give each sample of a real program the same place" {
+	require_perf_events
+	xperf record -e page-faults:u -c 1 awk 'BEGIN { for (i = 0; i < 10000; i++) texts[i] = i }' 2>/dev/null
+	local expected
+	expected=$(xperf script --json -F ip,sym,symoff,dso 2>/dev/null |
+		jq -r '[.sym // "[unknown]", .symoff // "none", .dso] | @tsv' |
+		awk -F '\t' '{ printf "%s%s (%s)\n", $1, $2 == "none" ? "" : sprintf("+0x%x", $2), $3 }')
+	assert_equal "$(xperf script -F ip,sym,symoff,dso 2>/dev/null | sed -E 's/^ *[0-9a-f]+ //')" "$expected"
+}
+
 @test "the payloads of tracepoints and context switches are perf's" {
 	require_tracepoints
 	perf_record -e 'sched:sched_process_*' -e 'raw_syscalls:*' -e 'timer:hrtimer_*' -e signal:signal_generate \

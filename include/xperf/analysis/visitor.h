@@ -116,6 +116,12 @@ void xp_visitor_notices(const struct xp_visitor *visitor, struct xp_notices *not
 
 /* Where it was taken. */
 struct xp_description xp_visitor_code(struct xp_visitor *visitor, uint32_t style);
+/*
+ * Likewise, but one description serves a whole function, and another all code of an object that has
+ * no symbol. A large program then takes far less memory. Use the style for nothing else.
+ */
+struct xp_description xp_visitor_function(struct xp_visitor *visitor, uint32_t style,
+					  uint64_t *symbol_offset);
 /* Another address in its thread, such as the end of a branch. */
 struct xp_description xp_visitor_code_at(struct xp_visitor *visitor, uint32_t style,
 					 uint64_t address);
@@ -144,8 +150,8 @@ struct xp_data_name xp_visitor_data_name(struct xp_visitor *visitor);
 
 /*
  * A follower is a visitor of the samples that another has handed over. It can walk them on another
- * thread while that one goes on, and answers xp_visitor_code(), xp_visitor_chain() and
- * xp_visitor_comm(). xp_visitor_deinit() releases it.
+ * thread while that one goes on, and answers xp_visitor_code(), xp_visitor_function(),
+ * xp_visitor_chain() and xp_visitor_comm(). xp_visitor_deinit() releases it.
  */
 void xp_follower_init(struct xp_visitor *follower, const struct xp_visitor *leader,
 		      struct xp_describer describer);

@@ -99,13 +99,11 @@ bool xp_visitor_hand_over(struct xp_visitor *leader, struct xp_visitor *follower
 		.period = leader->periods->period,
 		.state = current->state,
 		.comm = xp_visitor_comm(leader),
-		.key = xp_frame_key(&handed->objects.items[frame.object].object, frame, style,
-				    current->sample.head.ip),
+		.frame = frame,
 		.record = (uint32_t)handed->records.size,
 		.first_link = (uint32_t)first_link,
 		.link_count = (uint32_t)(handed->links.count - first_link),
 		.cut = leader->state->chain.cut,
-		.likely = XP_NOT_FOUND,
 	};
 
 	struct xp_record *copy = memcpy(xp_buf_extend(&handed->records, xp_align_up(size, 8)),
@@ -126,40 +124,6 @@ bool xp_follower_is_full(const struct xp_visitor *follower)
 		       FULL_BYTES;
 }
 
-static uint32_t hash_of(const struct xp_frame_key *key)
-{
-	uint64_t words[sizeof(*key) / sizeof(uint64_t)];
-
-	return xp_hash_words(memcpy(words, key, sizeof(words)), XP_ARRAY_SIZE(words));
-}
-
-/*
- * A large program has too many frames for the cache, and each lookup is three loads in a row.
- * Without this, the benchmark's `script` takes 15% longer.
- */
-static void prefetch_frames(struct xp_visitor_state *state)
-{
-	const struct xp_keyset *keys = &state->frames.keys;
-	struct xp_handed_sample *next = &state->handed.samples.items[state->handed.next];
-
-	if (!keys->slots || state->handed.next + 3 * (size_t)AHEAD >= state->handed.samples.count)
-		return;
-
-	struct xp_handed_sample *third = next + 3 * (size_t)AHEAD, *second = third - AHEAD;
-
-	third->hash = hash_of(&third->key);
-	xp_keyset_prefetch(keys, third->hash);
-	second->likely = xp_keyset_guess(keys, second->hash, XP_MAP_WIDTH(&state->frames));
-	if (second->likely < state->frames.count)
-		__builtin_prefetch(&state->frames.items[second->likely]);
-	if (next[AHEAD].likely < state->frames.count) {
-		const struct xp_known_frame *known = &state->frames.items[next[AHEAD].likely];
-
-		__builtin_prefetch(known->description);
-		__builtin_prefetch(known->description + known->size);
-	}
-}
-
 void xp_follower_next(struct xp_visitor *follower)
 {
 	struct xp_visitor_state *state = follower->state;
@@ -167,7 +131,9 @@ void xp_follower_next(struct xp_visitor *follower)
 	struct xp_resolved_record *current = &follower->current;
 
 	xp_visitor_bound_frames(state, XP_FOLLOWER_SHARE);
-	prefetch_frames(state);
+	if (state->recent && handed->next + AHEAD < handed->samples.count)
+		__builtin_prefetch(xp_recent_place_of(
+			state, handed->samples.items[handed->next + AHEAD].frame));
 
 	const struct xp_handed_sample *sample = handed->current =
 		&handed->samples.items[handed->next++];

@@ -150,7 +150,7 @@ struct xp_frame xp_visitor_own_frame(struct xp_visitor *visitor)
 	const struct xp_handed_sample *handed = visitor->state->handed.current;
 
 	if (handed)
-		return (struct xp_frame){ handed->key.object, handed->key.offset };
+		return handed->frame;
 	return frame_at(visitor, head->cpumode, head->ip);
 }
 
@@ -175,33 +175,54 @@ static void count_sample(struct xp_visitor_state *state, uint32_t style, uint32_
 	state->flaws.unnamed++;
 }
 
-/* A follower has mostly found it while prefetching. Saves 4% of the benchmark's `script`. */
-static const struct xp_known_frame *foreseen_frame(const struct xp_visitor_state *state,
-						   uint32_t style)
-{
-	const struct xp_handed_sample *sample = state->handed.current;
-
-	if (!sample || sample->key.style != style || sample->likely >= state->frames.count)
-		return NULL;
-
-	const struct xp_known_frame *known = &state->frames.items[sample->likely];
-	const struct xp_frame_key key = xp_map_key(&state->frames, known);
-
-	return memcmp(&key, &sample->key, sizeof(key)) ? NULL : known;
-}
-
 struct xp_description xp_visitor_code(struct xp_visitor *visitor, uint32_t style)
 {
 	const struct xp_frame frame = xp_visitor_own_frame(visitor);
-	const struct xp_known_frame *foreseen = foreseen_frame(visitor->state, style);
 	const struct xp_known_frame known =
-		foreseen ? *foreseen
-			 : xp_visitor_find_frame(visitor, style, frame,
-						 visitor->current.sample.head.ip);
+		xp_visitor_find_frame(visitor, style, frame, visitor->current.sample.head.ip);
 
 	count_sample(visitor->state, style, frame.object, known);
 	visitor->state->counted = true;
 	return description_of(known);
+}
+
+/* Its key has the symbol's start for an offset, and the symbol itself for an address. */
+static uint32_t find_function(struct xp_visitor *visitor, uint32_t style, struct xp_frame frame)
+{
+	struct xp_visitor_state *state = visitor->state;
+	const struct xp_symbol *symbol =
+		style & XP_STYLE_SYMBOLS ? symbol_at(visitor, frame) : NULL;
+	const struct xp_frame_key key = { symbol ? symbol->start : 0, (uintptr_t)symbol,
+					  frame.object, style };
+	const struct xp_frame_key own = { frame.offset, 0, frame.object, style };
+	const struct xp_known_frame *known =
+		xp_map_get_or_add(&state->frames, key, name_frame(visitor, own));
+
+	return (uint32_t)(known - state->frames.items);
+}
+
+struct xp_description xp_visitor_function(struct xp_visitor *visitor, uint32_t style,
+					  uint64_t *symbol_offset)
+{
+	struct xp_visitor_state *state = visitor->state;
+	const struct xp_frame frame = xp_visitor_own_frame(visitor);
+
+	if (XP_UNLIKELY(!state->recent))
+		state->recent = XP_NEW_ARRAY(struct xp_recent_place, XP_RECENT_PLACES);
+
+	struct xp_recent_place *place = xp_recent_place_of(state, frame);
+
+	if (!place->function || place->offset != frame.offset || place->object != frame.object ||
+	    xp_map_key(&state->frames, &state->frames.items[place->function - 1]).style != style)
+		*place = (struct xp_recent_place){ frame.offset, frame.object,
+						   find_function(visitor, style, frame) + 1 };
+
+	const struct xp_known_frame *known = &state->frames.items[place->function - 1];
+
+	*symbol_offset = frame.offset - xp_map_key(&state->frames, known).offset;
+	count_sample(state, style, frame.object, *known);
+	state->counted = true;
+	return description_of(*known);
 }
 
 struct xp_description xp_visitor_code_at(struct xp_visitor *visitor, uint32_t style,

@@ -46,16 +46,27 @@ struct xp_known_frame {
 	bool in_python_loop : 1, is_python_function : 1;
 };
 
+/* Where a sample was taken lately. Zeroed, it matches nothing. */
+struct xp_recent_place {
+	uint64_t offset;
+	uint32_t object;
+	uint32_t function; /* 1 + its index among the known frames */
+};
+
+/* They spare most samples the search for a symbol, which may take a lock. */
+enum {
+	XP_RECENT_PLACES = 1 << 17
+};
+
 struct xp_handed_sample {
 	uint64_t period;
 	struct xp_thread_state *state; /* only to tell it from others */
 	const char *comm;
-	struct xp_frame_key key; /* of its own frame */
+	struct xp_frame frame;
 	uint32_t event;
 	uint32_t record; /* the offset of its copy */
 	uint32_t first_link, link_count;
 	enum xp_cut cut;
-	uint32_t hash, likely; /* of the key, to prefetch with */
 };
 
 struct xp_handed_object {
@@ -88,6 +99,7 @@ struct xp_visitor_state {
 
 	struct xp_describer describer;
 	XP_MAP(struct xp_frame_key, struct xp_known_frame) frames;
+	struct xp_recent_place *recent; /* by hash; NULL until it is needed */
 	struct xp_arena descriptions;
 	size_t described_bytes;
 	size_t name_changes; /* how many there had been when the frames were named */
@@ -115,6 +127,12 @@ enum {
 };
 
 void xp_visitor_forget_frames(struct xp_visitor_state *state);
+
+static inline struct xp_recent_place *xp_recent_place_of(const struct xp_visitor_state *state,
+							 struct xp_frame frame)
+{
+	return &state->recent[xp_hash_mix(frame.object, frame.offset) % XP_RECENT_PLACES];
+}
 
 static inline void xp_visitor_bound_frames(struct xp_visitor_state *state, size_t share)
 {

@@ -13,6 +13,22 @@ static void put_description(struct xp_script *script, struct xp_description desc
 		xp_buf_append(&script->out, description.bytes, description.size);
 }
 
+static void put_function(struct xp_script *script, uint32_t style)
+{
+	uint64_t offset;
+	uint32_t gap;
+	const struct xp_description function =
+		xp_visitor_function(&script->visitor, style, &offset);
+	const char *text = function.bytes + sizeof(gap);
+
+	memcpy(&gap, function.bytes, sizeof(gap));
+	if (gap) {
+		xp_buf_append(&script->out, text, gap);
+		xp_put_hex(&script->out, offset, 0, ' ');
+	}
+	xp_buf_append(&script->out, text + gap, function.size - sizeof(gap) - gap);
+}
+
 static void put_own(struct xp_script *script, const struct xp_script_layout *layout)
 {
 	const uint64_t ip = script->visitor.current.sample.head.ip;
@@ -23,7 +39,10 @@ static void put_own(struct xp_script *script, const struct xp_script_layout *lay
 	} else if (layout->fields & XP_SHOW_IP) {
 		xp_json_hex(&script->json, "ip", ip);
 	}
-	put_description(script, xp_visitor_code(&script->visitor, layout->own_style));
+	if (layout->own_style & XP_FORM_FUNCTION)
+		put_function(script, layout->own_style);
+	else
+		put_description(script, xp_visitor_code(&script->visitor, layout->own_style));
 }
 
 static void put_chain(struct xp_script *script, const struct xp_script_layout *layout)

@@ -9,7 +9,8 @@ enum {
 		       XP_SHOW_SRCLINE | XP_SHOW_BRSTACKSYM | XP_SHOW_BRSTACKOFF,
 };
 
-_Static_assert(!(FRAME_FIELDS & (XP_FORM_LINK | XP_FORM_BRANCH | (XP_STYLE_FIRST_FREE - 1))),
+_Static_assert(!(FRAME_FIELDS &
+		 (XP_FORM_LINK | XP_FORM_BRANCH | XP_FORM_FUNCTION | (XP_STYLE_FIRST_FREE - 1))),
 	       "the parts of a style overlap");
 
 uint32_t xp_script_style(uint32_t fields, enum xp_frame_form form)
@@ -101,6 +102,26 @@ static void put_text(const struct xp_named_frame *frame, const struct xp_named_f
 		xp_buf_puts(out, "\n");
 }
 
+static void put_function(const struct xp_named_frame *frame, const char *name, struct xp_buf *out)
+{
+	uint32_t gap = 0;
+
+	xp_buf_append(out, &gap, sizeof(gap));
+	if (frame->style & XP_SHOW_SYM) {
+		xp_buf_puts(out, " ");
+		put_symbol(frame, name, false, out);
+	}
+	if (frame->style & XP_SHOW_SYM && frame->style & XP_SHOW_SYMOFF && frame->has_symbol) {
+		xp_buf_puts(out, "+0x");
+		gap = (uint32_t)(out->size - sizeof(gap));
+		memcpy(out->data, &gap, sizeof(gap));
+	}
+	if (frame->style & XP_SHOW_DSO) {
+		xp_buf_puts(out, " ");
+		put_object(frame, out);
+	}
+}
+
 /* The members of an object; for a link, that whole object. */
 static void put_json(const struct xp_named_frame *frame, const struct xp_named_function *function,
 		     struct xp_json *json)
@@ -146,6 +167,8 @@ void xp_script_describe(void *context, const struct xp_named_frame *frame, struc
 			put_json(frame, &function, &json);
 		else if (frame->style & XP_FORM_BRANCH)
 			put_branch_end(frame, function.name, out);
+		else if (frame->style & XP_FORM_FUNCTION)
+			put_function(frame, function.name, out);
 		else
 			put_text(frame, &function, out);
 	}

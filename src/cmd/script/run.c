@@ -54,7 +54,11 @@ void xp_script_plan_layouts(struct xp_script *script)
 		xp_buf_resize(&layout->label, 0);
 		xp_put_name(&layout->label, (*event)->name, name_width);
 		xp_buf_puts(&layout->label, ": ");
-		layout->own_style = xp_script_style(layout->fields, XP_FORM_OWN);
+		layout->own_style = xp_script_style(
+			layout->fields,
+			options->json || layout->fields & (XP_SHOW_DSOFF | XP_SHOW_SRCLINE)
+				? XP_FORM_OWN
+				: XP_FORM_FUNCTION);
 		layout->link_style = xp_script_style(layout->fields, XP_FORM_LINK);
 		if (script->visitor.machine)
 			xp_visitor_will_need(&script->visitor, *event,

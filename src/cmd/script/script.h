@@ -128,6 +128,8 @@ enum xp_frame_form {
 	XP_FORM_OWN,				   /* what follows a sample's address */
 	XP_FORM_LINK = XP_STYLE_FIRST_FREE,	   /* the lines of a call chain's frame */
 	XP_FORM_BRANCH = XP_STYLE_FIRST_FREE << 1, /* one end of a branch */
+	/* Like the first, but a uint32_t precedes the text: where the offset goes in it, or 0. */
+	XP_FORM_FUNCTION = XP_STYLE_FIRST_FREE << 2,
 };
 
 uint32_t xp_script_style(uint32_t fields, enum xp_frame_form form);
