@@ -52,7 +52,7 @@ setup() {
 		echo >"broken/$library"
 		output=$(LD_LIBRARY_PATH=broken xperf doctor 2>&1) || [[ $library == libcap.* ]]
 		assert_contains "$output" "cannot load a library: broken/$library"
-		if [[ $library != @(libjansson|libncursesw).* ]]; then
+		if [[ $library != @(libjansson|libm|libncursesw).* ]]; then
 			LD_LIBRARY_PATH=broken run -125 xperf record -z -e cpu-clock:u touch started
 			assert_contains "$output" "broken/$library"
 		fi
@@ -61,6 +61,17 @@ setup() {
 	done < <(sed -n 's/^#define LIBRARY "\(.*\)"/\1/p' "$ROOT/src/on_demand/functions.c")
 	assert_between "$count" 10 20
 	assert_empty "$(find . -name started -o -name 'perf.data*' -o -name '.xperf-*')"
+}
+
+@test "record calls none of the libraries that it does not load first" {
+	local options
+	mkdir broken
+	echo | tee broken/{libjansson.so.4,libm.so.6,libncursesw.so.6}
+	for options in '-g -z' '--call-graph unwind' '-f /proc/uptime,field=1' '--switch-output=4K' '--overwrite'; do
+		# shellcheck disable=SC2086
+		LD_LIBRARY_PATH=broken run -0 "$XPERF" record -e cpu-clock:u $options "$WORKLOADS/split" 50
+		assert_lacks "$output" 'cannot load'
+	done
 }
 
 @test "a missing library leaves no temporary file, and spares an input that is named like one" {
