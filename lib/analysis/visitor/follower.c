@@ -131,9 +131,9 @@ void xp_follower_next(struct xp_visitor *follower)
 	struct xp_resolved_record *current = &follower->current;
 
 	xp_visitor_bound_frames(state, XP_FOLLOWER_SHARE);
-	if (state->recent && handed->next + AHEAD < handed->samples.count)
+	if (state->recent.count && handed->next + AHEAD < handed->samples.count)
 		__builtin_prefetch(xp_recent_place_of(
-			state, handed->samples.items[handed->next + AHEAD].frame));
+			&state->recent, handed->samples.items[handed->next + AHEAD].frame));
 
 	const struct xp_handed_sample *sample = handed->current =
 		&handed->samples.items[handed->next++];

@@ -201,21 +201,38 @@ static uint32_t find_function(struct xp_visitor *visitor, uint32_t style, struct
 	return (uint32_t)(known - state->frames.items);
 }
 
+/* Starts afresh with more places when they miss often, so that a small recording takes few. */
+static void make_room(struct xp_recent_places *recent)
+{
+	enum {
+		FEWEST = 1 << 11,
+		GROWTH = 8,
+		MOST = FEWEST * GROWTH * GROWTH,
+	};
+
+	if (recent->count == MOST || recent->misses < recent->count)
+		return;
+	free(recent->items);
+	recent->count = XP_MAX(recent->count * GROWTH, (size_t)FEWEST);
+	recent->items = XP_NEW_ARRAY(struct xp_recent_place, recent->count);
+}
+
 struct xp_description xp_visitor_function(struct xp_visitor *visitor, uint32_t style,
 					  uint64_t *symbol_offset)
 {
 	struct xp_visitor_state *state = visitor->state;
 	const struct xp_frame frame = xp_visitor_own_frame(visitor);
 
-	if (XP_UNLIKELY(!state->recent))
-		state->recent = XP_NEW_ARRAY(struct xp_recent_place, XP_RECENT_PLACES);
+	make_room(&state->recent);
 
-	struct xp_recent_place *place = xp_recent_place_of(state, frame);
+	struct xp_recent_place *place = xp_recent_place_of(&state->recent, frame);
 
 	if (!place->function || place->offset != frame.offset || place->object != frame.object ||
-	    xp_map_key(&state->frames, &state->frames.items[place->function - 1]).style != style)
+	    xp_map_key(&state->frames, &state->frames.items[place->function - 1]).style != style) {
 		*place = (struct xp_recent_place){ frame.offset, frame.object,
 						   find_function(visitor, style, frame) + 1 };
+		state->recent.misses++;
+	}
 
 	const struct xp_known_frame *known = &state->frames.items[place->function - 1];
 

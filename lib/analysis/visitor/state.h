@@ -53,9 +53,11 @@ struct xp_recent_place {
 	uint32_t function; /* 1 + its index among the known frames */
 };
 
-/* They spare most samples the search for a symbol, which may take a lock. */
-enum {
-	XP_RECENT_PLACES = 1 << 17
+/* Spares most samples the search for a symbol, which may take a lock. */
+struct xp_recent_places {
+	struct xp_recent_place *items; /* by hash */
+	size_t count;		       /* 0 or a power of two */
+	size_t misses;
 };
 
 struct xp_handed_sample {
@@ -99,7 +101,7 @@ struct xp_visitor_state {
 
 	struct xp_describer describer;
 	XP_MAP(struct xp_frame_key, struct xp_known_frame) frames;
-	struct xp_recent_place *recent; /* by hash; NULL until it is needed */
+	struct xp_recent_places recent;
 	struct xp_arena descriptions;
 	size_t described_bytes;
 	size_t name_changes; /* how many there had been when the frames were named */
@@ -128,10 +130,10 @@ enum {
 
 void xp_visitor_forget_frames(struct xp_visitor_state *state);
 
-static inline struct xp_recent_place *xp_recent_place_of(const struct xp_visitor_state *state,
+static inline struct xp_recent_place *xp_recent_place_of(const struct xp_recent_places *recent,
 							 struct xp_frame frame)
 {
-	return &state->recent[xp_hash_mix(frame.object, frame.offset) % XP_RECENT_PLACES];
+	return &recent->items[xp_hash_mix(frame.object, frame.offset) & (recent->count - 1)];
 }
 
 static inline void xp_visitor_bound_frames(struct xp_visitor_state *state, size_t share)

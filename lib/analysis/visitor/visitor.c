@@ -42,7 +42,7 @@ void xp_visitor_deinit(struct xp_visitor *visitor)
 	xp_buf_deinit(&state->path);
 	xp_arena_deinit(&state->descriptions);
 	xp_map_deinit(&state->frames);
-	free(state->recent);
+	free(state->recent.items);
 	xp_vec_deinit(&state->addresses);
 	xp_vec_deinit(&state->cpus);
 	xp_deltas_deinit(&state->deltas);
@@ -53,7 +53,8 @@ void xp_visitor_deinit(struct xp_visitor *visitor)
 void xp_visitor_forget_frames(struct xp_visitor_state *state)
 {
 	xp_map_clear(&state->frames);
-	free(XP_TAKE(state->recent));
+	free(state->recent.items);
+	state->recent = (struct xp_recent_places){ 0 };
 	xp_arena_deinit(&state->descriptions);
 	state->described_bytes = 0;
 }
