@@ -138,11 +138,27 @@ static uint64_t keep_samples_after(struct xp_window *window, uint64_t time,
 	return samples;
 }
 
+static bool first_round_has_samples(const struct xp_window *window)
+{
+	for (const struct xp_kept_batch *kept = window->first; kept && !kept->batch.rounds;
+	     kept = kept->next)
+		if (kept->batch.sample_count)
+			return true;
+	return false;
+}
+
 bool xp_window_shed(struct xp_window *window, uint64_t bytes, const struct xp_recording *recording,
 		    struct xp_preamble *preamble)
 {
-	for (uint64_t size; window->first && (size = size_up_to(window, 1)) <= bytes; bytes -= size)
+	while (window->first) {
+		const uint64_t size = size_up_to(window, 1);
+
+		/* A round without samples goes whatever its size, or it would shield later ones. */
+		if (size > bytes && first_round_has_samples(window))
+			break;
+		bytes -= XP_MIN(size, bytes);
 		drop_round(window, preamble);
+	}
 	return keep_samples_after(window, time_of_bytes(window, bytes, recording), recording);
 }
 

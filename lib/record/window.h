@@ -25,7 +25,7 @@ uint64_t xp_window_trim(struct xp_window *window, uint64_t bytes, struct xp_prea
 uint64_t xp_window_size(const struct xp_window *window);
 /*
  * Drops that many bytes of its records, exactly the oldest samples first, and rounds that they
- * leave behind go to the preamble. False if no sample is left.
+ * leave behind go to the preamble. At least one sample or round goes. False if no sample is left.
  */
 bool xp_window_shed(struct xp_window *window, uint64_t bytes, const struct xp_recording *recording,
 		    struct xp_preamble *preamble);
