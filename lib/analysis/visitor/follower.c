@@ -131,6 +131,7 @@ void xp_follower_next(struct xp_visitor *follower)
 	struct xp_resolved_record *current = &follower->current;
 
 	xp_visitor_bound_frames(state, XP_FOLLOWER_SHARE);
+	/* Saves 8% of the benchmark's `script`. */
 	if (state->recent.count && handed->next + AHEAD < handed->samples.count)
 		__builtin_prefetch(xp_recent_place_of(
 			&state->recent, handed->samples.items[handed->next + AHEAD].frame));

@@ -124,11 +124,27 @@ static struct xp_known_frame name_frame(struct xp_visitor *visitor, struct xp_fr
 	return known;
 }
 
+static struct xp_frame_key key_of(const struct xp_object *object, struct xp_frame frame,
+				  uint32_t style, uint64_t address)
+{
+	const enum xp_binary_kind kind = object->identity.kind;
+	struct xp_frame_key key = { .offset = frame.offset,
+				    .object = frame.object,
+				    .style = style };
+
+	if (style & XP_STYLE_ADDRESS) {
+		key.address =
+			kind == XP_BINARY_FILE || kind == XP_BINARY_VDSO ? frame.offset : address;
+		key.address += (style & XP_STYLE_AFTER_CALL) != 0;
+	}
+	return key;
+}
+
 struct xp_known_frame xp_visitor_find_frame(struct xp_visitor *visitor, uint32_t style,
 					    struct xp_frame frame, uint64_t address)
 {
 	const struct xp_frame_key key =
-		xp_frame_key(object_of(visitor, frame.object), frame, style, address);
+		key_of(object_of(visitor, frame.object), frame, style, address);
 	const struct xp_known_frame *found = xp_map_find(&visitor->state->frames, key);
 
 	if (XP_LIKELY(found))

@@ -18,23 +18,6 @@ struct xp_frame_key {
 	uint32_t object, style;
 };
 
-static inline struct xp_frame_key xp_frame_key(const struct xp_object *object,
-					       struct xp_frame frame, uint32_t style,
-					       uint64_t address)
-{
-	const enum xp_binary_kind kind = object->identity.kind;
-	struct xp_frame_key key = { .offset = frame.offset,
-				    .object = frame.object,
-				    .style = style };
-
-	if (style & XP_STYLE_ADDRESS) {
-		key.address =
-			kind == XP_BINARY_FILE || kind == XP_BINARY_VDSO ? frame.offset : address;
-		key.address += (style & XP_STYLE_AFTER_CALL) != 0;
-	}
-	return key;
-}
-
 /* All that later samples need of a frame, so that none of them compares a name. */
 struct xp_known_frame {
 	const char *description;

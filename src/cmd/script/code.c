@@ -16,12 +16,11 @@ static void put_description(struct xp_script *script, struct xp_description desc
 static void put_function(struct xp_script *script, uint32_t style)
 {
 	uint64_t offset;
-	uint32_t gap;
 	const struct xp_description function =
 		xp_visitor_function(&script->visitor, style, &offset);
+	const uint32_t gap = xp_load_u32(function.bytes);
 	const char *text = function.bytes + sizeof(gap);
 
-	memcpy(&gap, function.bytes, sizeof(gap));
 	if (gap) {
 		xp_buf_append(&script->out, text, gap);
 		xp_put_hex(&script->out, offset, 0, ' ');

@@ -104,16 +104,16 @@ static void put_text(const struct xp_named_frame *frame, const struct xp_named_f
 
 static void put_function(const struct xp_named_frame *frame, const char *name, struct xp_buf *out)
 {
-	uint32_t gap = 0;
-
-	xp_buf_append(out, &gap, sizeof(gap));
+	xp_buf_u32(out, 0);
 	if (frame->style & XP_SHOW_SYM) {
 		xp_buf_puts(out, " ");
 		put_symbol(frame, name, false, out);
 	}
 	if (frame->style & XP_SHOW_SYM && frame->style & XP_SHOW_SYMOFF && frame->has_symbol) {
 		xp_buf_puts(out, "+0x");
-		gap = (uint32_t)(out->size - sizeof(gap));
+
+		const uint32_t gap = (uint32_t)(out->size - sizeof(gap));
+
 		memcpy(out->data, &gap, sizeof(gap));
 	}
 	if (frame->style & XP_SHOW_DSO) {
