@@ -512,8 +512,8 @@ struct xp_error *xp_live_events_plan(const struct xp_capture_request *request,
 		return xp_error_new("there is no event to sample");
 	if (request->options.sampling.per_thread && request->target->kind == XP_TARGET_CPUS)
 		xp_notice(request->notices, "--per-thread is ignored, as whole CPUs are measured");
-	if (request->options.sampling.thread_counts && !events->items[0].attr.inherit)
-		xp_notice(request->notices, "-s stores nothing, as new threads are not followed");
+	if (request->options.sampling.thread_counts)
+		xp_live_events_plan_twins(events, request->notices);
 	plan_tracking(request, events);
 	if (request->options.sampling.off_cpu)
 		XP_TRY(plan_waits(request, events));

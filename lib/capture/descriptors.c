@@ -18,6 +18,7 @@ struct opener {
 	const struct xp_capture_request *request;
 	struct xp_tasks tasks;
 	struct xp_cgroups cgroups;
+	bool opens_twins;
 	/* Of the latest attempt. */
 	struct xp_evsel *evsel;
 	enum xp_open_outcome outcome;
@@ -46,9 +47,11 @@ static struct xp_error *open_descriptor(struct opener *opener, struct xp_live_ev
 					struct xp_open_request where, bool tentative)
 {
 	struct xp_evsel *evsel = event->evsel;
-	struct xp_attr attr = event->attr;
+	struct xp_attr attr = opener->opens_twins ? xp_twin_attr(&event->attr) : event->attr;
 	struct xp_open_result result;
 
+	if (event->has_twin && !opener->opens_twins)
+		attr.inherit_stat = 0;
 	/* They are not stored. The kernel's walk makes a sample take 2.5 to 5 times as long. */
 	if (opener->request->options.has_go && event->to_unwind &&
 	    attr.type != PERF_TYPE_TRACEPOINT)
@@ -70,10 +73,14 @@ static struct xp_error *open_descriptor(struct opener *opener, struct xp_live_ev
 		return xp_error_new("%s needs a fallback", evsel->name);
 	}
 	attr.exclude_callchain_user = event->attr.exclude_callchain_user;
-	event->attr = attr;
+	attr.inherit_stat = event->attr.inherit_stat;
+	if (!opener->opens_twins)
+		event->attr = attr;
 	event->fallbacks |= result.fallbacks;
-	xp_vec_push(&event->descriptors,
-		    (struct xp_descriptor){ .fd = result.fd, .cpu = where.cpu, .tid = where.pid });
+	xp_vec_push(&event->descriptors, { .fd = result.fd,
+					   .cpu = where.cpu,
+					   .tid = where.pid,
+					   .is_twin = opener->opens_twins });
 	if (ioctl(result.fd, PERF_EVENT_IOC_ID, &xp_vec_last(&event->descriptors).id))
 		return xp_error_os(errno, "asking for the id of %s", evsel->name);
 	return set_filter(opener, evsel, result.fd);
@@ -208,7 +215,7 @@ static struct xp_error *open_on_threads(struct opener *opener, struct xp_live_ev
 			may_swap ? xp_anchor_events(task->tid) : -1;
 
 		/* A thread that ends with the events of its parent leaves no counts. */
-		if (leader->attr.inherit_stat)
+		if (leader->attr.inherit_stat && !opener->opens_twins)
 			xp_vec_push(&leader->anchors, xp_anchor_events(task->tid));
 		XP_VEC_FOREACH(cpu, cpus)
 			XP_TRY(open_group_on_thread(opener, leader, task->tid, *cpu));
@@ -216,6 +223,17 @@ static struct xp_error *open_on_threads(struct opener *opener, struct xp_live_ev
 	if (!leader->descriptors.count)
 		return xp_error_new("every thread to be measured has ended");
 	return NULL;
+}
+
+static struct xp_error *open_twins(struct opener *opener, struct xp_live_event *leader,
+				   const struct xp_cpus *cpus)
+{
+	opener->opens_twins = true;
+
+	struct xp_error *error = open_on_threads(opener, leader, cpus);
+
+	opener->opens_twins = false;
+	return error;
 }
 
 static struct xp_error *open_groups(struct opener *opener, struct xp_live_events *events)
@@ -236,6 +254,8 @@ static struct xp_error *open_groups(struct opener *opener, struct xp_live_events
 		samples |= !leader->tracks_only && !leader->serves_waits;
 		XP_TRY(leader->whole_cpus ? open_on_cpus(opener, leader, &cpus)
 					  : open_on_threads(opener, leader, &cpus));
+		if (leader->has_twin)
+			XP_TRY(open_twins(opener, leader, &cpus));
 	}
 	return samples ? NULL
 		       : xp_error_remedy(xp_error_new("no event exists on the chosen CPUs"),

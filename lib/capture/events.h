@@ -9,6 +9,7 @@ struct xp_descriptor {
 	int cpu; /* -1 for any */
 	pid_t tid;
 	uint64_t id;
+	bool is_twin; /* it takes no samples; see twins.c */
 };
 
 struct xp_live_event {
@@ -21,6 +22,7 @@ struct xp_live_event {
 	bool keeps_registers; /* likewise */
 	bool whole_cpus;      /* it is opened on CPUs, not on the target's threads */
 	bool serves_waits;    /* see capture/off_cpu.h */
+	bool has_twin;	      /* see twins.c */
 	XP_VEC(struct xp_descriptor) descriptors;
 	XP_VEC(int) anchors; /* of its threads, for as long as it is open */
 };
@@ -81,6 +83,10 @@ void xp_live_events_notice_misfits(const struct xp_capture_request *request,
 				   const struct xp_live_events *events);
 void xp_live_events_notice_shares(const struct xp_live_events *events,
 				  const struct xp_live_event *timer, struct xp_notices *omissions);
+
+/* twins.c, for -s: gives a twin to each group that can have one, and says what the others risk. */
+void xp_live_events_plan_twins(struct xp_live_events *events, struct xp_notices *notices);
+struct xp_attr xp_twin_attr(const struct xp_attr *sampler);
 
 /* An event of the list that this machine cannot sample as it stands. */
 struct xp_refusal {

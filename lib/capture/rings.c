@@ -18,6 +18,9 @@
 #define SWITCHES_BYTES (16 * KIB * KIB)
 #define SWITCHES_IN_RING 4096
 #define SWITCHES_SHARE_OF_MEMORY 32
+/* Of one CPU. Together they have an eighth of its ring's size, but at least a page each. */
+#define MOST_TWIN_RINGS 16
+#define TWIN_HALVINGS 3
 
 static size_t page_size(void)
 {
@@ -68,15 +71,16 @@ static void unmap_all(struct xp_rings *rings)
 }
 
 /* Returns 0, or an errno value. */
-static int map_all(struct xp_rings *rings, size_t bytes)
+static int map_all(struct xp_rings *rings, size_t usual_bytes)
 {
 	XP_MAP_FOREACH_REVERSE(cpu, &rings->cpus) {
+		const size_t bytes = XP_MAX(usual_bytes >> cpu->halvings, page_size());
 		uint8_t *start = mmap(NULL, page_size() + bytes, PROT_READ | PROT_WRITE, MAP_SHARED,
 				      cpu->writers.items[0], 0);
 
-		/* A thread with a ring of its own has ended meanwhile. */
-		if (start == MAP_FAILED && errno == ENODEV && xp_map_key(&rings->cpus, cpu) < 0 &&
-		    rings->cpus.count > 1) {
+		/* A thread with a ring of its own, or of its twin's, has ended meanwhile. */
+		if (start == MAP_FAILED && errno == ENODEV && rings->cpus.count > 1 &&
+		    (xp_map_key(&rings->cpus, cpu) < 0 || cpu->halvings)) {
 			xp_vec_deinit(&cpu->writers);
 			xp_map_remove(&rings->cpus, cpu);
 			continue;
@@ -108,6 +112,53 @@ struct xp_error *xp_rings_add_writer(const struct xp_rings *rings,
 		   : xp_error_new("CPU %d has no ring buffer", descriptor->cpu);
 }
 
+static void assign_samplers(struct xp_rings *rings, const struct xp_live_events *events)
+{
+	XP_VEC_FOREACH(event, events) {
+		XP_VEC_FOREACH(descriptor, &event->descriptors) {
+			const int key = descriptor->cpu < 0 ? -descriptor->tid : descriptor->cpu;
+
+			if (!descriptor->is_twin)
+				xp_vec_push(&xp_map_get(&rings->cpus, key)->writers,
+					    descriptor->fd);
+		}
+	}
+}
+
+/* The threads that inherit one descriptor write in turn, so each had best have a ring to itself. */
+static void assign_twins(struct xp_rings *rings, const struct xp_live_events *events,
+			 struct xp_notices *notices)
+{
+	XP_AUTO_VEC XP_VEC(uint32_t) on_cpu = { 0 };
+	const size_t first = rings->cpus.count;
+	unsigned halvings = TWIN_HALVINGS;
+	uint32_t most = 0;
+
+	XP_VEC_FOREACH(event, events) {
+		XP_VEC_FOREACH(descriptor, &event->descriptors) {
+			const size_t cpu = (size_t)descriptor->cpu;
+
+			if (!descriptor->is_twin)
+				continue;
+			xp_vec_resize(&on_cpu, XP_MAX(on_cpu.count, cpu + 1));
+
+			const uint32_t number = 1 + on_cpu.items[cpu]++ % MOST_TWIN_RINGS;
+
+			xp_vec_push(&xp_map_get(&rings->cpus, xp_pack32(number, cpu))->writers,
+				    descriptor->fd);
+			most = XP_MAX(most, on_cpu.items[cpu]);
+		}
+	}
+	for (uint32_t count = 1; count < XP_MIN(most, MOST_TWIN_RINGS); count *= 2)
+		halvings++;
+	for (size_t i = first; i < rings->cpus.count; i++)
+		rings->cpus.items[i].halvings = halvings;
+	if (most > MOST_TWIN_RINGS)
+		xp_notice(notices,
+			  "with so many threads and events, those of -s share ring buffers: the "
+			  "kernel may lose counts when two threads end at the same moment");
+}
+
 struct xp_error *xp_rings_init(struct xp_rings *rings, const struct xp_live_events *events,
 			       uint32_t pages, struct xp_notices *notices)
 {
@@ -115,17 +166,13 @@ struct xp_error *xp_rings_init(struct xp_rings *rings, const struct xp_live_even
 	const size_t expected = pages ? pages * page_size() : USUAL_BYTES;
 	int code;
 
-	XP_VEC_FOREACH(event, events) {
-		XP_VEC_FOREACH(descriptor, &event->descriptors) {
-			struct xp_cpu_ring *cpu =
-				xp_map_get(&rings->cpus, descriptor->cpu < 0 ? -descriptor->tid
-									     : descriptor->cpu);
+	assign_samplers(rings, events);
 
-			xp_vec_push(&cpu->writers, descriptor->fd);
-		}
-	}
+	const size_t count = rings->cpus.count;
+
+	assign_twins(rings, events, notices);
 	if (!pages)
-		pages = (uint32_t)(suitable_bytes(events, rings->cpus.count) / page_size());
+		pages = (uint32_t)(suitable_bytes(events, count) / page_size());
 	if (pages < fewest)
 		return xp_error_remedy(
 			xp_error_new("the ring buffers are too small for the stacks"),
@@ -133,7 +180,7 @@ struct xp_error *xp_rings_init(struct xp_rings *rings, const struct xp_live_even
 	while ((code = map_all(rings, pages * page_size()))) {
 		unmap_all(rings);
 		if ((code != EPERM && code != ENOMEM) || pages == fewest)
-			return xp_ring_refusal(code, pages * page_size(), rings->cpus.count);
+			return xp_ring_refusal(code, pages * page_size(), count);
 		pages /= 2;
 	}
 	if (pages * page_size() < expected)

@@ -1,4 +1,7 @@
-/* The ring buffers of a capture: one for each CPU, which all events on that CPU share. */
+/*
+ * The ring buffers of a capture: one for each CPU, which all samplers on that CPU share, and after
+ * those the small ones of twins.
+ */
 #pragma once
 
 #include "events.h"
@@ -9,11 +12,13 @@ struct xp_cpu_ring {
 	struct xp_ring ring;
 	XP_VEC(int) writers; /* their descriptors; the first one is mapped */
 	size_t polled;	     /* the index of the writer that is polled */
+	unsigned halvings;   /* of the usual size */
 };
 
 struct xp_rings {
-	XP_MAP(int, struct xp_cpu_ring) cpus; /* a thread that has its own goes by minus its id */
-	XP_VEC(struct pollfd) wakeups;	      /* beside them */
+	/* By CPU, by minus the id of a thread that has its own, or by xp_pack32(twin, CPU). */
+	XP_MAP(int64_t, struct xp_cpu_ring) cpus;
+	XP_VEC(struct pollfd) wakeups; /* beside them */
 };
 
 /* With 0 for the pages, the size suits the samples. It is halved until the memory may be locked. */

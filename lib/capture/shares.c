@@ -48,7 +48,7 @@ static uint64_t time_on_cpus(const struct xp_live_event *timer, const struct xp_
 }
 
 /* Several groups of one metric request have leaders of one name, so the members are named too. */
-static void notice_share(const struct xp_live_event *leader, double percent,
+static void notice_share(const struct xp_live_event *leader, bool of_twin, double percent,
 			 struct xp_notices *notices)
 {
 	XP_AUTO_BUF struct xp_buf names = { 0 };
@@ -60,36 +60,47 @@ static void notice_share(const struct xp_live_event *leader, double percent,
 			      evsel->hybrid ? evsel->instance_name : evsel->name);
 	}
 	xp_notice(notices,
-		  "%s%s%s took turns with other events, and was on the PMU for %.1f%% of the "
-		  "time: its samples and totals cover only that",
+		  "%s%s%s%s took turns with other events, and was on the PMU for %.1f%% of the "
+		  "time: %s cover only that",
+		  of_twin ? "the second counter that -s needs for " : "",
 		  leader->group_size > 1 ? "{" : "", names.data, leader->group_size > 1 ? "}" : "",
-		  percent);
+		  percent, of_twin ? "the counts of threads" : "its samples and totals");
+}
+
+static void check_share(const struct xp_live_event *leader, bool of_twin,
+			const struct xp_live_event *timer, struct xp_notices *omissions)
+{
+	uint64_t due_ns = 0, running_ns = 0;
+
+	XP_VEC_FOREACH(descriptor, &leader->descriptors) {
+		if (descriptor->is_twin != of_twin)
+			continue;
+
+		const struct xp_descriptor_reading reading = xp_descriptor_read(leader, descriptor);
+
+		due_ns += reading.enabled_ns;
+		running_ns += reading.running_ns;
+	}
+	/* A thread's event on one CPU is also enabled while the thread is on another. */
+	if (!leader->whole_cpus)
+		due_ns = time_on_cpus(timer, xp_evsel_cpus(leader->evsel));
+
+	const double percent = due_ns ? 100.0 * (double)running_ns / (double)due_ns : 100;
+
+	if (due_ns && !running_ns && !of_twin)
+		notice_starved(leader, omissions);
+	else if (percent < WHOLE_PERCENT)
+		notice_share(leader, of_twin, percent, omissions);
 }
 
 void xp_live_events_notice_shares(const struct xp_live_events *events,
 				  const struct xp_live_event *timer, struct xp_notices *omissions)
 {
 	XP_VEC_FOREACH(event, events) {
-		uint64_t due_ns = 0, running_ns = 0;
-
 		if (!leads_hardware(event))
 			continue;
-		XP_VEC_FOREACH(descriptor, &event->descriptors) {
-			const struct xp_descriptor_reading reading =
-				xp_descriptor_read(event, descriptor);
-
-			due_ns += reading.enabled_ns;
-			running_ns += reading.running_ns;
-		}
-		/* A thread's event on one CPU is also enabled while the thread is on another. */
-		if (!event->whole_cpus)
-			due_ns = time_on_cpus(timer, xp_evsel_cpus(event->evsel));
-
-		const double percent = due_ns ? 100.0 * (double)running_ns / (double)due_ns : 100;
-
-		if (due_ns && !running_ns)
-			notice_starved(event, omissions);
-		else if (percent < WHOLE_PERCENT)
-			notice_share(event, percent, omissions);
+		check_share(event, false, timer, omissions);
+		if (event->has_twin)
+			check_share(event, true, timer, omissions);
 	}
 }

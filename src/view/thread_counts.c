@@ -54,7 +54,8 @@ void xp_print_thread_counts(const struct xp_thread_counts *counts, const char *s
 	else
 		xp_notice(notices,
 			  view.events.count
-				  ? "no thread that the target started has ended"
+				  ? "no thread that the target started has ended, or the kernel "
+				    "did not tell: most from Linux 5.13 to 6.18 do not"
 				  : "the recording has no counts of threads; record with -s");
 	xp_vec_deinit(&view.events);
 }

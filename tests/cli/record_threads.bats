@@ -42,14 +42,77 @@ has_threads() {
 	assert_equal "$(perf script -F tid,time,ip)" "$(xperf script -F tid,time,ip)"
 }
 
+require_thread_counts() {
+	xperf record -s -e faults:u true 2>notices
+	! grep -q 'this kernel does not tell' notices && return
+	# perf must not get any either.
+	require_perf
+	perf record -q -s -e faults:u "$WORKLOADS/fault_threads" 1 4
+	assert_lacks "$(xperf report --stats)" 'READ events'
+	skip "this kernel does not tell what an ending thread has counted"
+}
+
+# counts_of_threads [COLUMN]: "TID COUNT" for each thread that leads no process.
+counts_of_threads() {
+	xperf report -T | sed '1,/PID *TID/d' | awk -v column="${1:-3}" '/^ / && $1 != $2 { print $2, $column }' | sort
+}
+
+# samples_of_threads [ARGUMENT...]: likewise, from the samples.
+samples_of_threads() {
+	xperf script -F pid,tid "$@" | awk -F / '$1 != $2 + 0 { n[$2 + 0]++ } END { for (tid in n) print tid, n[tid] }' | sort
+}
+
 @test "-s keeps what each new thread counted, as its samples confirm and as perf shows" {
+	require_thread_counts
 	xperf record -q -s -e faults:u -c 1 "$WORKLOADS/fault_threads" 500 4
-	counts=$(xperf report -T | sed '1,/PID *TID/d' | awk '/^ / { print $2, $3 }' | sort)
+	counts=$(counts_of_threads)
 	assert_equal "$(wc -l <<<"$counts")" 4
-	assert_equal "$counts" "$(xperf script -F pid,tid | awk -F / '$1 != $2 + 0 { n[$2 + 0]++ }
-		END { for (tid in n) print tid, n[tid] }' | sort)"
+	assert_equal "$counts" "$(samples_of_threads)"
 	require_perf
 	assert_equal "$(perf report -T --stdio | sed '1,/PID *TID/d' | awk '{ print $2, $3 }' | sort)" "$counts"
+}
+
+# Where counts and samples share a ring, the kernel spoils about every other of these recordings.
+@test "-s loses nothing when threads end on one CPU while others are sampled on the next" {
+	require_thread_counts
+	(($(nproc) > 1)) || skip "needs two CPUs"
+	for _ in 1 2 3 4 5 6; do
+		# shellcheck disable=SC2016
+		xperf record -q -s -e faults:u -c 1 sh -c 'for _ in $(seq 10); do "$0" 20 40; done' "$WORKLOADS/fault_threads"
+		counts=$(counts_of_threads)
+		assert_equal "$(wc -l <<<"$counts")" 400
+		assert_equal "$counts" "$(samples_of_threads)"
+	done
+}
+
+@test "-s counts each member of a group, and adds no event to the recording" {
+	require_thread_counts
+	xperf record -q -s -e '{faults,minor-faults}:u' -c 1 -g "$WORKLOADS/fault_threads" 100 3
+	assert_equal "$(xperf evlist | xargs)" 'faults minor-faults'
+	assert_equal "$(counts_of_threads 3)" "$(samples_of_threads --event faults -G)"
+	assert_equal "$(counts_of_threads 4)" "$(samples_of_threads --event minor-faults -G)"
+}
+
+@test "-s counts a tracepoint by its filter" {
+	require_thread_counts
+	require_event syscalls:sys_enter_write
+	xperf record -q -s -e syscalls:sys_enter_write --filter 'count == 3' sh -c '(printf abc; printf abcd; printf abc); :'
+	assert_equal "$(xperf report -T | awk 'END { print $3 }')" 2
+}
+
+@test "-s counts what a running process starts, and says when rings have to be shared" {
+	require_thread_counts
+	mkfifo start end
+	# shellcheck disable=SC2016
+	sh -c 'read -r _ <start; "$0" 100 3; echo >end; read -r _ <start' "$WORKLOADS/fault_threads" 3>&- &
+	target=$!
+	run -0 xperf record -s -e faults:u -c 1 -p $target -- sh -c 'echo >start; cat end'
+	assert_lacks "$output" "ring buffers"
+	assert_equal "$(counts_of_threads | wc -l)" 3
+	assert_equal "$(counts_of_threads)" "$(samples_of_threads)"
+	run -0 xperf record -s -e "$(printf 'faults:u,%.0s' {1..16})minor-faults:u" -c 1 "$WORKLOADS/fault_threads" 100
+	assert_contains "$output" "those of -s share ring buffers"
+	assert_equal "$(counts_of_threads 19)" "$(samples_of_threads --event minor-faults)"
 }
 
 @test "the registers asked for are stored, also beside unwinding" {

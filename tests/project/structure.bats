@@ -68,12 +68,12 @@ include_cycles() {
 }
 
 # Names that print, exit or handle signals. Forked children may call _exit: the workload, the reader
-# of files, and the remover of a JVM's trigger file.
+# of files, the remover of a JVM's trigger file, and the child that record -s tries the kernel out on.
 forbidden_calls() {
 	nm -A --undefined-only "$1" | awk '
 		$NF ~ /^(__)?(v?printf|puts|putchar|perror|psignal|stdout|stderr)(_chk)?$/ ||
 		$NF ~ /^(exit|quick_exit|v?(err|warn)x?|error|error_at_line|setlocale)$/ ||
-		($NF ~ /^_[eE]xit$/ && $1 !~ /:(workload[a-z_]*|read_process|jvm_attach)\.o:/)'
+		($NF ~ /^_[eE]xit$/ && $1 !~ /:(workload[a-z_]*|read_process|jvm_attach|twins)\.o:/)'
 }
 
 # Constant tables of pointers lie in .data.rel.ro, which is read-only once relocated.

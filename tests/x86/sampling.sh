@@ -68,3 +68,37 @@ test_topdown_events_are_read_with_the_samples_of_another_event() {
 	refused "derived from the slots counter" -e topdown-retiring
 	refused "derived from the slots counter" -e '{slots,topdown-retiring}:S'
 }
+
+# on vm
+test_s_says_that_the_kernel_does_not_tell_the_counts_of_threads() {
+	local arguments=(-s -e faults:u -c 10 "$WORKLOADS/fault_threads" 1000 4)
+	perf record -N -B --no-bpf-event "${arguments[@]}"
+	[[ $(xperf report --stats) != *'READ events'* ]] || skip "this kernel tells them"
+	provoke '-s stores nothing, as this kernel' '-s tid -F period,tid' xperf record "${arguments[@]}"
+	remedied xperf report -s tid -F period,tid
+	assert_equal "$(awk '/^ / && $1 >= 950 && $1 <= 1050' remedied | wc -l)" 4
+	run -0 xperf report -T
+	assert_contains "$output" "or the kernel did not tell"
+}
+
+# record_in_doubt ARGUMENT...: xperf cannot fork to try the kernel out, and so expects counts.
+record_in_doubt() {
+	strace -o calls -e trace=clone -e inject=clone:error=EAGAIN:when=2 "$XPERF" record "$@"
+}
+
+# on skl/6.1 spr/6.12 zen4/6.12
+test_s_takes_a_second_counter() {
+	cache_kallsyms
+	run -0 record_in_doubt -s -F 500 spin 60 40
+	assert_has_samples
+	assert_lacks "$output" " -s "
+	run -0 record_in_doubt -s -F 500 -e branches,branches,branches,branches,branches spin 100
+	assert_contains "$output" "the second counter that -s needs for branches took turns"
+}
+
+# on icl/6.12
+test_s_warns_of_an_event_that_counts_only_while_it_samples() {
+	cache_kallsyms
+	provoke 'the kernel may lose samples' 'drop -s' record_in_doubt -s -e cpu/mem-loads/P accesses 20
+	remedied record_in_doubt -e cpu/mem-loads/P accesses 20
+}
