@@ -322,8 +322,9 @@ sample_memory() {
 	else
 		succeeds "$1" record accesses 20
 		assert_equal "$(served)" "$(served_on_this_model)"
-		[[ $1 == mem ]] || assert_matches "$(xperf c2c report -f --json)" \
-			'"shared_lines": 1, .*"data": "contended"'
+		[[ $1 == mem ]] || assert_equal \
+			"$(xperf c2c report -f --json | grep -oE '"shared_lines": [0-9]+|"data": "[^"+]*"' | xargs)" \
+			'shared_lines: 1 data: contended'
 	fi
 }
 

@@ -27,10 +27,15 @@ ACCESSOR(load_ram, in_ram, "mov %0, %%rax")
 ACCESSOR(load_contended, contended, "mov %0, %%rax")
 ACCESSOR(store, stored, "mov %%rax, %0")
 
-/* x86.mk keeps the compiler from using these registers. */
+/*
+ * x86.mk keeps the compiler from using these registers. The kind is cleared first, or a sample
+ * between the moves would give the new variable the former one's source.
+ */
 static void announce(enum access_kind kind, const uint64_t *variable)
 {
-	__asm__ volatile("mov %0, %%r14; mov %1, %%r15" : : "r"(variable), "r"(ACCESS_TAG + kind));
+	__asm__ volatile("mov $0, %%r15; mov %0, %%r14; mov %1, %%r15"
+			 :
+			 : "r"(variable), "r"(ACCESS_TAG + kind));
 }
 
 int main(int argc, char **argv)
