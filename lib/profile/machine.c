@@ -286,6 +286,8 @@ static void preload(struct xp_machine *machine, uint32_t index, uint64_t offset)
 
 	if (!object->has_symbols || object->identity.kind == XP_BINARY_JIT)
 		return;
+	if (machine->wants_frames && object->level != 'k')
+		xp_binary_expect_unwinding(xp_objects_binary(&machine->objects, index));
 	/* Code outside the kernel's image needs /proc/kallsyms: 15% of the benchmark's `report`. */
 	if (index == XP_OBJECT_UNKNOWN_KERNEL && machine->wants_names && !names_are_stored)
 		xp_binary_preload_symbol(xp_objects_binary(&machine->objects, index), offset);

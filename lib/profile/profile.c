@@ -18,6 +18,9 @@ struct xp_profile *xp_profile_create(struct xp_stream *stream, struct xp_symboli
 	/* Lines and data types need the same units as inline frames do. */
 	machine->wants_inlined = (machine->wants_lines && options->inline_frames) ||
 				 options->source_lines || options->facets & XP_FACET(ACCESS);
+	XP_VEC_FOREACH(event, &stream->recording->events)
+		machine->wants_frames |= machine->wants_lines &&
+					 xp_event_chain_source(*event) == XP_CHAINS_STACK_COPIES;
 	*profile = (struct xp_profile){
 		.recording = stream->recording,
 		.options = *options,

@@ -24,8 +24,10 @@ struct xp_binary *xp_binary_create(struct xp_symbolizer *symbolizer,
 
 struct xp_answers *xp_binary_answers(struct xp_binary *binary)
 {
-	if (!binary->answers)
+	if (!binary->answers) {
 		binary->answers = XP_NEW(struct xp_answers);
+		pthread_mutex_init(&binary->answers->frames_lock, NULL);
+	}
 	return binary->answers;
 }
 
@@ -35,8 +37,10 @@ static void destroy_answers(struct xp_answers *answers)
 		return;
 	xp_map_deinit(&answers->sources[false]);
 	xp_map_deinit(&answers->sources[true]);
-	xp_map_deinit(&answers->frame_rules);
 	xp_strpool_deinit(&answers->texts);
+	xp_map_deinit(&answers->frame_rules);
+	xp_arena_deinit(&answers->frames_arena);
+	pthread_mutex_destroy(&answers->frames_lock);
 	free(answers);
 }
 

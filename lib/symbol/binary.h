@@ -47,8 +47,12 @@ struct xp_symbolizer {
 /* What has been read from a binary's files, by offset. It outlasts their closing. */
 struct xp_answers {
 	XP_MAP(uint64_t, struct xp_source_frames) sources[2]; /* without lines, and with them */
-	XP_MAP(uint64_t, const struct xp_frame_rule *) frame_rules;
 	struct xp_strpool texts;
+
+	/* Guards these two and the binary's eh_frame. It is taken after the binary's lock. */
+	pthread_mutex_t frames_lock;
+	XP_MAP(uint64_t, const struct xp_frame_rule *) frame_rules;
+	struct xp_arena frames_arena;
 };
 
 struct xp_binary {
@@ -56,7 +60,7 @@ struct xp_binary {
 	struct xp_binary_identity identity;
 	_Atomic pid_t latest_pid;
 	_Atomic uint32_t holders;
-	_Atomic bool queued;
+	_Atomic bool queued, frames_wanted;
 	_Atomic uint32_t preloads;	/* that are queued or under way */
 	_Atomic uint64_t source_wanted; /* 1 + an offset whose DWARF is preloaded, or 0 */
 	_Atomic uint64_t symbol_wanted; /* likewise for its symbol */
@@ -74,7 +78,10 @@ struct xp_binary {
 		struct xp_keyset distinct; /* of xp_binary_supply_once() */
 	} supplied;
 
-	/* Guards loading and every use of libelf and libdw. A table, once loaded, needs no lock. */
+	/*
+	 * Guards loading and every use of libelf and libdw, but for the eh_frame of a binary that
+	 * stays open. A table, once loaded, needs no lock.
+	 */
 	pthread_mutex_t lock;
 	_Atomic bool loaded, variables_loaded;
 	enum xp_binary_status status;
@@ -96,7 +103,7 @@ struct xp_binary {
 	struct xp_symbol_table functions;
 	struct xp_symbol_table stubs;
 	struct xp_symbol_table variables;
-	struct xp_arena arena; /* names, source frames and frame rules */
+	struct xp_arena arena; /* names and source frames */
 	/* The kernel's names where they are not in the tables above; these are not moved. */
 	const struct xp_kallsyms *kallsyms;
 	bool same_boot; /* so that modules and BPF programs lie where they did */
@@ -111,7 +118,8 @@ struct xp_binary {
 	struct xp_decoded *decoded;
 	struct xp_typing *typing;
 	struct xp_answers *answers;
-	bool lacks_dwarf, frames_opened;
+	bool lacks_dwarf;
+	_Atomic bool frames_opened;
 	Dwarf_CFI *eh_frame;
 
 	char path[]; /* of the identity */
@@ -151,6 +159,9 @@ void xp_binary_collect(const struct xp_binary *binary, enum xp_symbol_class want
 
 /* Makes the table independent of the binary's files, where those may close or change. */
 void xp_binary_keep_names(struct xp_binary *binary, struct xp_symbol_table *table);
+
+/* Gets .eh_frame ready, so that unwinding need not wait for the lock. Takes that itself. */
+void xp_binary_open_frames(struct xp_binary *binary);
 
 /* Under the lock. */
 void xp_binary_load_variables(struct xp_binary *binary);

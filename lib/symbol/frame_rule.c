@@ -100,7 +100,7 @@ static const struct xp_frame_rule *from_table(struct xp_binary *binary, Dwarf_CF
 		return NULL;
 	XP_AUTO_FREE Dwarf_Frame *frame = found;
 
-	return reduce(&binary->arena, frame, binary->image->arch->registers->sp);
+	return reduce(&binary->answers->frames_arena, frame, binary->image->arch->registers->sp);
 }
 
 static bool has_debug_frame(const struct xp_image *image)
@@ -143,7 +143,7 @@ static const struct xp_frame_rule *for_stub(struct xp_binary *binary, uint64_t o
 				  (stub && offset - stub->start == arch->plt.after_push ? 2 : 1);
 		rule.count = 1;
 	}
-	return keep(&binary->arena, &rule, &pushed);
+	return keep(&binary->answers->frames_arena, &rule, &pushed);
 }
 
 static const struct xp_frame_rule *for_signal_return(struct xp_binary *binary, uint64_t offset)
@@ -166,7 +166,7 @@ static const struct xp_frame_rule *for_signal_return(struct xp_binary *binary, u
 		registers[i] = (struct xp_recovery){
 			i, XP_SAVED_AT_CFA, .offset = arch->signal_return.saved_registers + 8 * i
 		};
-	return keep(&binary->arena, &rule, registers);
+	return keep(&binary->answers->frames_arena, &rule, registers);
 }
 
 /* A process begins in the dynamic loader, whose first few instructions have no table. */
@@ -187,11 +187,36 @@ static void open_frames(struct xp_binary *binary)
 	xp_binary_open(binary);
 	if (binary->frames_opened)
 		return;
-	binary->frames_opened = true;
 	/* The tables are read for as long as samples come. */
 	xp_image_pin_frame_tables(binary->image);
 	if (!xp_image_was_overwritten(binary->image))
 		binary->eh_frame = dwarf_getcfi_elf(binary->image->elf);
+	binary->frames_opened = true;
+}
+
+/* Under the binary's lock. */
+static struct xp_answers *lock_frames(struct xp_binary *binary)
+{
+	struct xp_answers *answers = xp_binary_answers(binary);
+
+	pthread_mutex_lock(&answers->frames_lock);
+	return answers;
+}
+
+static bool can_unwind(struct xp_binary *binary)
+{
+	xp_binary_load(binary);
+	return binary->image && binary->image->arch->registers;
+}
+
+void xp_binary_open_frames(struct xp_binary *binary)
+{
+	if (!can_unwind(binary))
+		return;
+	pthread_mutex_lock(&binary->lock);
+	xp_binary_answers(binary);
+	open_frames(binary);
+	pthread_mutex_unlock(&binary->lock);
 }
 
 static const struct xp_frame_rule *without_dwarf(struct xp_binary *binary, uint64_t offset,
@@ -201,7 +226,7 @@ static const struct xp_frame_rule *without_dwarf(struct xp_binary *binary, uint6
 
 	open_frames(binary);
 	if (binary->go)
-		rule = xp_go_frame_rule(binary->go, address, &binary->arena);
+		rule = xp_go_frame_rule(binary->go, address, &binary->answers->frames_arena);
 	if (binary->identity.kind == XP_BINARY_VDSO)
 		rule = for_signal_return(binary, offset);
 	if (!rule)
@@ -224,9 +249,37 @@ static const struct xp_frame_rule *make_rule(struct xp_binary *binary, uint64_t 
 
 static const struct xp_frame_rule *kept_rule(struct xp_binary *binary, uint64_t offset)
 {
-	struct xp_answers *answers = xp_binary_answers(binary);
+	struct xp_answers *answers = lock_frames(binary);
+	const struct xp_frame_rule *rule =
+		*xp_map_get_or_add(&answers->frame_rules, offset, make_rule(binary, offset));
 
-	return *xp_map_get_or_add(&answers->frame_rules, offset, make_rule(binary, offset));
+	pthread_mutex_unlock(&answers->frames_lock);
+	return rule;
+}
+
+/*
+ * The usual case, without the binary's lock. That is held while DWARF loads, and waiting for it was
+ * a fifth of the benchmark's report. NULL leaves the question open.
+ */
+static const struct xp_frame_rule *from_open_table(struct xp_binary *binary, uint64_t offset)
+{
+	uint64_t address;
+
+	if (!binary->stays_open || !binary->frames_opened || binary->go ||
+	    binary->identity.kind == XP_BINARY_VDSO ||
+	    !xp_image_code_address(binary->image, offset, &address))
+		return NULL;
+	struct xp_answers *answers = binary->answers;
+
+	pthread_mutex_lock(&answers->frames_lock);
+	const struct xp_frame_rule **kept = xp_map_find(&answers->frame_rules, offset);
+	const struct xp_frame_rule *rule =
+		kept ? *kept : from_table(binary, binary->eh_frame, address);
+
+	if (rule && !kept)
+		*xp_map_get(&answers->frame_rules, offset) = rule;
+	pthread_mutex_unlock(&answers->frames_lock);
+	return rule;
 }
 
 bool xp_frame_rule_needs_dwarf(struct xp_binary *binary, uint64_t offset)
@@ -234,12 +287,10 @@ bool xp_frame_rule_needs_dwarf(struct xp_binary *binary, uint64_t offset)
 	uint64_t address;
 	bool needs = false;
 
-	xp_binary_load(binary);
-	if (!binary->image || !binary->image->arch->registers ||
-	    !xp_image_code_address(binary->image, offset, &address))
+	if (!can_unwind(binary) || !xp_image_code_address(binary->image, offset, &address))
 		return false;
 	pthread_mutex_lock(&binary->lock);
-	struct xp_answers *answers = xp_binary_answers(binary);
+	struct xp_answers *answers = lock_frames(binary);
 
 	if (!binary->dwarf && !xp_map_find(&answers->frame_rules, offset)) {
 		const struct xp_frame_rule *rule = without_dwarf(binary, offset, address);
@@ -248,6 +299,7 @@ bool xp_frame_rule_needs_dwarf(struct xp_binary *binary, uint64_t offset)
 			(void)xp_map_get_or_add(&answers->frame_rules, offset, rule);
 		needs = !rule && may_have_debug_frame(binary);
 	}
+	pthread_mutex_unlock(&answers->frames_lock);
 	pthread_mutex_unlock(&binary->lock);
 	return needs;
 }
@@ -263,12 +315,14 @@ const struct xp_frame_rule *xp_frame_rule_at(struct xp_binary *binary, uint64_t 
 
 const struct xp_frame_rule *xp_binary_frame_rule(struct xp_binary *binary, uint64_t offset)
 {
-	xp_binary_load(binary);
-	if (!binary->image || !binary->image->arch->registers)
+	if (!can_unwind(binary))
 		return NULL;
-	pthread_mutex_lock(&binary->lock);
-	const struct xp_frame_rule *rule = kept_rule(binary, offset);
+	const struct xp_frame_rule *rule = from_open_table(binary, offset);
 
+	if (rule)
+		return rule;
+	pthread_mutex_lock(&binary->lock);
+	rule = kept_rule(binary, offset);
 	pthread_mutex_unlock(&binary->lock);
 	return rule;
 }

@@ -46,6 +46,8 @@ static void *work(void *context)
 		pthread_mutex_lock(&preloader->lock);
 		pthread_cond_broadcast(&preloader->progress);
 		pthread_mutex_unlock(&preloader->lock);
+		if (binary->frames_wanted)
+			xp_binary_open_frames(binary);
 		if (binary->source_wanted)
 			xp_binary_functions(binary, binary->source_wanted - 1);
 		if (binary->symbol_wanted)
@@ -92,6 +94,11 @@ void xp_binary_preload_symbol(struct xp_binary *binary, uint64_t offset)
 {
 	if (!binary->symbol_wanted && !atomic_exchange(&binary->symbol_wanted, offset + 1))
 		enqueue(binary);
+}
+
+void xp_binary_expect_unwinding(struct xp_binary *binary)
+{
+	binary->frames_wanted = true;
 }
 
 void xp_binary_preload_source(struct xp_binary *binary, uint64_t offset)

@@ -142,6 +142,24 @@ TEST(a_closed_binary_that_is_deleted_keeps_its_answers_and_gives_no_new_ones)
 	assert_non_null(xp_binary_loss(deleted));
 }
 
+/* If it took the lock, the test would hang. */
+TEST(a_binary_that_stays_open_gives_frame_rules_while_its_lock_is_held)
+{
+	const uint64_t offset = function->start + function->size / 2;
+	const struct xp_frame_rule *expected = xp_binary_frame_rule(binaries[1], offset);
+
+	xp_binary_expect_unwinding(binaries[0]);
+	xp_binary_preload_source(binaries[0], offset);
+	assert_true(xp_binary_await(binaries[0], true, UINT64_MAX));
+	pthread_mutex_lock(&binaries[0]->lock);
+	const struct xp_frame_rule *rule = xp_binary_frame_rule(binaries[0], offset);
+
+	pthread_mutex_unlock(&binaries[0]->lock);
+	assert_non_null(rule);
+	assert_int_equal(rule->cfa.offset, expected->cfa.offset);
+	assert_int_equal(rule->count, expected->count);
+}
+
 #define WITH_BINARIES(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void)
@@ -150,6 +168,7 @@ int main(void)
 		WITH_BINARIES(threads_get_the_same_answers_while_they_close_each_others_binaries),
 		WITH_BINARIES(
 			a_closed_binary_that_is_deleted_keeps_its_answers_and_gives_no_new_ones),
+		WITH_BINARIES(a_binary_that_stays_open_gives_frame_rules_while_its_lock_is_held),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -61,7 +61,7 @@ struct xp_machine {
 	struct xp_losses losses;
 	struct xp_notices notices;
 	/* What will be asked of binaries, so that each can start loading when it is first hit. */
-	bool wants_names, wants_lines, wants_inlined;
+	bool wants_names, wants_lines, wants_inlined, wants_frames;
 	bool skips_jitdumps;
 	bool doubts_owners; /* for the recorder, which cannot wait for maps to be written */
 	XP_MAP(uint32_t, uint32_t) generated; /* by pid: the object that its map names, or 0 */

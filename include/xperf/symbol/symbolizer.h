@@ -107,6 +107,8 @@ void xp_binary_preload(struct xp_binary *binary);
 void xp_binary_preload_symbol(struct xp_binary *binary, uint64_t offset);
 /* Likewise, and reads the debug information around the first offset that is given. */
 void xp_binary_preload_source(struct xp_binary *binary, uint64_t offset);
+/* Makes those open its frame tables first, so that unwinding can go on beside them. */
+void xp_binary_expect_unwinding(struct xp_binary *binary);
 /*
  * Whether the background threads have its symbols by that time of xp_now_ns(); or, with `whole`,
  * all that they were asked for. True if they were not asked.
