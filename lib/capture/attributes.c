@@ -513,7 +513,7 @@ struct xp_error *xp_live_events_plan(const struct xp_capture_request *request,
 	if (request->options.sampling.per_thread && request->target->kind == XP_TARGET_CPUS)
 		xp_notice(request->notices, "--per-thread is ignored, as whole CPUs are measured");
 	if (request->options.sampling.thread_counts)
-		xp_live_events_plan_twins(events, request->notices);
+		xp_twins_plan(events, request->notices);
 	plan_tracking(request, events);
 	if (request->options.sampling.off_cpu)
 		XP_TRY(plan_waits(request, events));

@@ -411,7 +411,8 @@ void xp_capture_collect(struct xp_capture *capture)
 		notice_new_cpus(capture);
 	xp_rings_replace_hung_up(&capture->rings);
 	XP_VEC_FOREACH(cpu, &capture->rings.cpus)
-		any |= xp_batch_queue_add_ring(&capture->queue, &cpu->ring);
+		any |= cpu->of_twins ? xp_batch_queue_add_counts(&capture->queue, &cpu->ring)
+				     : xp_batch_queue_add_ring(&capture->queue, &cpu->ring);
 	if (capture->rescue && may_be_delayed(capture, first)) {
 		xp_batch_queue_copy_out(&capture->queue);
 		xp_rescue_set_watching(capture->rescue, true);
@@ -486,6 +487,8 @@ void xp_capture_stop(struct xp_capture *capture)
 	read_events(capture, &last.records);
 	xp_live_events_notice_shares(&capture->events, &capture->timer,
 				     &capture->recording.coverage.omissions);
+	xp_twins_notice_losses(&capture->events, capture->queue.lost_counts,
+			       &capture->recording.coverage.omissions);
 	if (missed_new_cgroups(capture) && !capture->request.options.skip_cgroups)
 		xp_existing_cgroups(&last);
 	xp_batch_queue_add_records(&capture->queue, &last.records);

@@ -23,6 +23,7 @@ struct xp_live_event {
 	bool whole_cpus;      /* it is opened on CPUs, not on the target's threads */
 	bool serves_waits;    /* see capture/off_cpu.h */
 	bool has_twin;	      /* see twins.c */
+	bool prevents_twin;   /* of its group, which needs one */
 	XP_VEC(struct xp_descriptor) descriptors;
 	XP_VEC(int) anchors; /* of its threads, for as long as it is open */
 };
@@ -84,9 +85,12 @@ void xp_live_events_notice_misfits(const struct xp_capture_request *request,
 void xp_live_events_notice_shares(const struct xp_live_events *events,
 				  const struct xp_live_event *timer, struct xp_notices *omissions);
 
-/* twins.c, for -s: gives a twin to each group that can have one, and says what the others risk. */
-void xp_live_events_plan_twins(struct xp_live_events *events, struct xp_notices *notices);
+/* twins.c, for -s: gives a twin to each group that can have one. */
+void xp_twins_plan(struct xp_live_events *events, struct xp_notices *notices);
 struct xp_attr xp_twin_attr(const struct xp_attr *sampler);
+/* At the end. The rings have told of `known` losses; before Linux 6.0, nothing tells of others. */
+void xp_twins_notice_losses(const struct xp_live_events *events, uint64_t known,
+			    struct xp_notices *omissions);
 
 /* An event of the list that this machine cannot sample as it stands. */
 struct xp_refusal {

@@ -225,6 +225,36 @@ void xp_batch_queue_add_records(struct xp_batch_queue *queue, struct xp_buf *rec
 	append(queue, live, false);
 }
 
+bool xp_batch_queue_add_counts(struct xp_batch_queue *queue, struct xp_ring *ring)
+{
+	struct xp_buf counts = { 0 };
+	struct xp_lost_record lost;
+
+	xp_batch_queue_rescue(queue, ring, SIZE_MAX);
+	pthread_mutex_lock(&queue->lock);
+	XP_VEC_FOREACH(live, &ring->rescued) {
+		struct xp_batch *batch = &(*live)->batch;
+
+		queue->rescued_bytes -= batch->size;
+		xp_batch_index(batch);
+		XP_VEC_FOREACH(offset, &batch->others) {
+			const struct xp_record *record = xp_batch_record(batch, *offset);
+
+			if (record->type == PERF_RECORD_READ)
+				xp_buf_append(&counts, record, record->size);
+			else if (record->type == PERF_RECORD_LOST && xp_lost_decode(record, &lost))
+				queue->lost_counts += lost.count;
+		}
+	}
+	xp_ring_drop_rescued(ring);
+	pthread_mutex_unlock(&queue->lock);
+
+	const bool any = counts.size;
+
+	xp_batch_queue_add_records(queue, &counts);
+	return any;
+}
+
 const struct xp_batch *xp_batch_queue_at(const struct xp_batch_queue *queue, size_t index)
 {
 	return &queue->busy.items[index]->batch;

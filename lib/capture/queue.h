@@ -22,6 +22,7 @@ struct xp_batch_queue {
 	XP_VEC(struct xp_live_batch *) busy; /* oldest first */
 	size_t yielded;			     /* how many of those have left the queue */
 	struct xp_capture_totals totals;     /* of all that was queued */
+	uint64_t lost_counts;		     /* in the rings of twins */
 	/* A recording cannot gain ids, so an event that is opened again goes by its former ones. */
 	XP_MAP(uint64_t, uint64_t) former_ids;
 	pthread_mutex_t lock; /* of the rings' state, which xp_batch_queue_rescue() shares */
@@ -32,6 +33,8 @@ void xp_batch_queue_deinit(struct xp_batch_queue *queue);
 
 /* Queues what the ring holds, and tells whether there was anything. */
 bool xp_batch_queue_add_ring(struct xp_batch_queue *queue, struct xp_ring *ring);
+/* Likewise for the ring of a twin. What that loses is no sample, and stays out of the stream. */
+bool xp_batch_queue_add_counts(struct xp_batch_queue *queue, struct xp_ring *ring);
 /* Takes the buffer's records and leaves it empty. */
 void xp_batch_queue_add_records(struct xp_batch_queue *queue, struct xp_buf *records);
 

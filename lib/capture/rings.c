@@ -18,9 +18,8 @@
 #define SWITCHES_BYTES (16 * KIB * KIB)
 #define SWITCHES_IN_RING 4096
 #define SWITCHES_SHARE_OF_MEMORY 32
-/* Of one CPU. Together they have an eighth of its ring's size, but at least a page each. */
+/* For one CPU. Further twins share them. */
 #define MOST_TWIN_RINGS 16
-#define TWIN_HALVINGS 3
 
 static size_t page_size(void)
 {
@@ -71,16 +70,16 @@ static void unmap_all(struct xp_rings *rings)
 }
 
 /* Returns 0, or an errno value. */
-static int map_all(struct xp_rings *rings, size_t usual_bytes)
+static int map_all(struct xp_rings *rings, size_t sampler_bytes, size_t twin_bytes)
 {
 	XP_MAP_FOREACH_REVERSE(cpu, &rings->cpus) {
-		const size_t bytes = XP_MAX(usual_bytes >> cpu->halvings, page_size());
+		const size_t bytes = cpu->of_twins ? twin_bytes : sampler_bytes;
 		uint8_t *start = mmap(NULL, page_size() + bytes, PROT_READ | PROT_WRITE, MAP_SHARED,
 				      cpu->writers.items[0], 0);
 
 		/* A thread with a ring of its own, or of its twin's, has ended meanwhile. */
 		if (start == MAP_FAILED && errno == ENODEV && rings->cpus.count > 1 &&
-		    (xp_map_key(&rings->cpus, cpu) < 0 || cpu->halvings)) {
+		    (xp_map_key(&rings->cpus, cpu) < 0 || cpu->of_twins)) {
 			xp_vec_deinit(&cpu->writers);
 			xp_map_remove(&rings->cpus, cpu);
 			continue;
@@ -92,6 +91,20 @@ static int map_all(struct xp_rings *rings, size_t usual_bytes)
 					      .size = bytes };
 	}
 	return 0;
+}
+
+/* Where memory is short, the rings of twins give way first. */
+static int map_with_twins(struct xp_rings *rings, size_t sampler_bytes, size_t twin_bytes)
+{
+	int code;
+
+	while ((code = map_all(rings, sampler_bytes, twin_bytes))) {
+		unmap_all(rings);
+		if ((code != EPERM && code != ENOMEM) || twin_bytes <= page_size())
+			break;
+		twin_bytes /= 2;
+	}
+	return code;
 }
 
 static struct xp_error *redirect(int fd, const struct xp_cpu_ring *cpu)
@@ -130,9 +143,6 @@ static void assign_twins(struct xp_rings *rings, const struct xp_live_events *ev
 			 struct xp_notices *notices)
 {
 	XP_AUTO_VEC XP_VEC(uint32_t) on_cpu = { 0 };
-	const size_t first = rings->cpus.count;
-	unsigned halvings = TWIN_HALVINGS;
-	uint32_t most = 0;
 
 	XP_VEC_FOREACH(event, events) {
 		XP_VEC_FOREACH(descriptor, &event->descriptors) {
@@ -143,20 +153,24 @@ static void assign_twins(struct xp_rings *rings, const struct xp_live_events *ev
 			xp_vec_resize(&on_cpu, XP_MAX(on_cpu.count, cpu + 1));
 
 			const uint32_t number = 1 + on_cpu.items[cpu]++ % MOST_TWIN_RINGS;
+			struct xp_cpu_ring *ring = xp_map_get(&rings->cpus, xp_pack32(number, cpu));
 
-			xp_vec_push(&xp_map_get(&rings->cpus, xp_pack32(number, cpu))->writers,
-				    descriptor->fd);
-			most = XP_MAX(most, on_cpu.items[cpu]);
+			if (ring->of_twins)
+				xp_notice(notices, "with so many threads and events, those of -s "
+						   "share ring buffers: the "
+						   "kernel may lose counts when two threads end at "
+						   "the same moment");
+			ring->of_twins = true;
+			xp_vec_push(&ring->writers, descriptor->fd);
 		}
 	}
-	for (uint32_t count = 1; count < XP_MIN(most, MOST_TWIN_RINGS); count *= 2)
-		halvings++;
-	for (size_t i = first; i < rings->cpus.count; i++)
-		rings->cpus.items[i].halvings = halvings;
-	if (most > MOST_TWIN_RINGS)
-		xp_notice(notices,
-			  "with so many threads and events, those of -s share ring buffers: the "
-			  "kernel may lose counts when two threads end at the same moment");
+}
+
+static size_t twin_bytes_within_total(size_t bytes, size_t ring_count)
+{
+	while (bytes > page_size() && bytes * ring_count > LARGE_TOTAL_BYTES)
+		bytes /= 2;
+	return ring_count ? bytes : 0;
 }
 
 struct xp_error *xp_rings_init(struct xp_rings *rings, const struct xp_live_events *events,
@@ -171,14 +185,16 @@ struct xp_error *xp_rings_init(struct xp_rings *rings, const struct xp_live_even
 	const size_t count = rings->cpus.count;
 
 	assign_twins(rings, events, notices);
+
+	const size_t twin_bytes = twin_bytes_within_total(expected, rings->cpus.count - count);
+
 	if (!pages)
 		pages = (uint32_t)(suitable_bytes(events, count) / page_size());
 	if (pages < fewest)
 		return xp_error_remedy(
 			xp_error_new("the ring buffers are too small for the stacks"),
 			"use -m %u or more", fewest);
-	while ((code = map_all(rings, pages * page_size()))) {
-		unmap_all(rings);
+	while ((code = map_with_twins(rings, pages * page_size(), twin_bytes))) {
 		if ((code != EPERM && code != ENOMEM) || pages == fewest)
 			return xp_ring_refusal(code, pages * page_size(), count);
 		pages /= 2;

@@ -1,6 +1,6 @@
 /*
  * The ring buffers of a capture: one for each CPU, which all samplers on that CPU share, and after
- * those the small ones of twins.
+ * those the rings of twins.
  */
 #pragma once
 
@@ -12,7 +12,7 @@ struct xp_cpu_ring {
 	struct xp_ring ring;
 	XP_VEC(int) writers; /* their descriptors; the first one is mapped */
 	size_t polled;	     /* the index of the writer that is polled */
-	unsigned halvings;   /* of the usual size */
+	bool of_twins;
 };
 
 struct xp_rings {

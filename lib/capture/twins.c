@@ -5,6 +5,7 @@
  * samples and has other rings, does the counting.
  */
 #include <errno.h>
+#include <inttypes.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -61,39 +62,41 @@ static bool can_have_twin(const struct xp_live_event *event)
 	}
 }
 
-static void plan_twin(struct xp_live_event *leader, struct xp_notices *notices)
+/* A probe is not inherited, whatever it asks for. */
+static bool counts_threads(const struct xp_live_event *events, size_t count)
 {
-	bool counts = false;
-
-	for (size_t i = 0; i < leader->group_size; i++)
-		counts |= leader[i].attr.inherit_stat && !leader[i].evsel->probe;
-	for (size_t i = 0; counts && i < leader->group_size; i++) {
-		if (can_have_twin(&leader[i]))
-			continue;
-		xp_notice(
-			notices,
-			"with -s, the kernel may lose samples without a trace when a thread ends, "
-			"as %s has to count and sample at once; to be sure of them, drop -s",
-			leader[i].evsel->name);
-		return;
-	}
-	for (size_t i = 0; i < leader->group_size; i++)
-		leader[i].has_twin = counts;
+	for (size_t i = 0; i < count; i++)
+		if (events[i].attr.inherit_stat && !events[i].evsel->probe)
+			return true;
+	return false;
 }
 
-void xp_live_events_plan_twins(struct xp_live_events *events, struct xp_notices *notices)
+static void plan_twin(struct xp_live_event *leader)
 {
-	if (!events->items[0].attr.inherit) {
+	for (size_t i = 0; i < leader->group_size; i++) {
+		leader[i].prevents_twin = !can_have_twin(&leader[i]);
+		if (leader[i].prevents_twin)
+			return;
+	}
+	for (size_t i = 0; i < leader->group_size; i++)
+		leader[i].has_twin = true;
+}
+
+void xp_twins_plan(struct xp_live_events *events, struct xp_notices *notices)
+{
+	if (!counts_threads(events->items, events->count)) {
 		xp_notice(notices, "-s stores nothing, as new threads are not followed");
-	} else if (!kernel_writes_counts()) {
+		return;
+	}
+	if (!kernel_writes_counts()) {
 		xp_notice(notices, "-s stores nothing, as this kernel does not tell what an ending "
 				   "thread has counted; 'xperf report -s tid -F period,tid' "
 				   "estimates that from the samples");
 		return;
 	}
 	XP_VEC_FOREACH(event, events) {
-		if (xp_evsel_is_leader(event->evsel))
-			plan_twin(event, notices);
+		if (xp_evsel_is_leader(event->evsel) && counts_threads(event, event->group_size))
+			plan_twin(event);
 	}
 }
 
@@ -109,4 +112,22 @@ struct xp_attr xp_twin_attr(const struct xp_attr *sampler)
 	attr.mmap = attr.mmap2 = attr.mmap_data = attr.comm = attr.comm_exec = attr.task = 0;
 	attr.context_switch = attr.namespaces = attr.cgroup = attr.ksymbol = 0;
 	return attr;
+}
+
+void xp_twins_notice_losses(const struct xp_live_events *events, uint64_t known,
+			    struct xp_notices *omissions)
+{
+	uint64_t lost = 0;
+
+	XP_VEC_FOREACH(event, events) {
+		XP_VEC_FOREACH(descriptor, &event->descriptors)
+			lost += descriptor->is_twin ? xp_descriptor_read(event, descriptor).lost
+						    : 0;
+	}
+	if (lost || known)
+		xp_notice(omissions,
+			  "%" PRIu64
+			  " counts of ending threads found their ring buffers full, so -T lacks or "
+			  "understates those threads; record with a larger -m",
+			  XP_MAX(lost, known));
 }

@@ -49,7 +49,7 @@ struct xp_answers {
 	XP_MAP(uint64_t, struct xp_source_frames) sources[2]; /* without lines, and with them */
 	struct xp_strpool texts;
 
-	/* Guards these two and the binary's eh_frame. It is taken after the binary's lock. */
+	/* Guards these two, and lookups in the binary's eh_frame. Take the binary's lock first. */
 	pthread_mutex_t frames_lock;
 	XP_MAP(uint64_t, const struct xp_frame_rule *) frame_rules;
 	struct xp_arena frames_arena;

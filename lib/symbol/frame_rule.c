@@ -258,8 +258,8 @@ static const struct xp_frame_rule *kept_rule(struct xp_binary *binary, uint64_t 
 }
 
 /*
- * The usual case, without the binary's lock. That is held while DWARF loads, and waiting for it was
- * a fifth of the benchmark's report. NULL leaves the question open.
+ * The usual case, without the binary's lock. That is held while DWARF loads, so waiting for it
+ * would cost a report a fifth of its time. NULL leaves the question open.
  */
 static const struct xp_frame_rule *from_open_table(struct xp_binary *binary, uint64_t offset)
 {

@@ -115,6 +115,33 @@ samples_of_threads() {
 	assert_equal "$(counts_of_threads 19)" "$(samples_of_threads --event minor-faults)"
 }
 
+# record_late ARGUMENT...: 1,280 threads start and end while xperf is stopped.
+record_late() {
+	# shellcheck disable=SC2016
+	xperf record -s -e faults:u -c 100000 "$@" \
+		sh -c 'kill -STOP $PPID; for _ in $(seq 20); do "$0" 1 64; done; kill -CONT $PPID' "$WORKLOADS/fault_threads"
+}
+
+@test "-s tells of lost counts apart from lost samples" {
+	require_thread_counts
+	provoke 'counts of ending threads found their ring' 'a larger -m' record_late -m 1
+	run -0 xperf report -T
+	assert_contains "$output" "-T lacks or understates"
+	# The start and the end of each thread, and a few records for each process.
+	assert_between "$(xperf report --json | jq .lost)" 0 2800
+	remedied record_late -m 64
+	assert_equal "$(counts_of_threads | wc -l)" 1280
+}
+
+@test "-s says that it stores nothing only if no event follows new threads" {
+	require_thread_counts
+	run -0 xperf record -s --no-inherit -e faults:u true
+	assert_contains "$output" "-s stores nothing, as new threads are not followed"
+	run -0 xperf record -s -e faults/no-inherit/u,minor-faults:u "$WORKLOADS/fault_threads" 10 3
+	assert_lacks "$output" "-s stores nothing"
+	assert_equal "$(counts_of_threads | wc -l)" 3
+}
+
 @test "the registers asked for are stored, also beside unwinding" {
 	pc=ip name=IP
 	[[ $(uname -m) == x86_64 ]] || pc=pc name=pc
