@@ -47,7 +47,7 @@ require_thread_counts() {
 	! grep -q 'this kernel does not tell' notices && return
 	# perf must not get any either.
 	require_perf
-	perf record -q -s -e faults:u "$WORKLOADS/fault_threads" 1 4
+	perf record -N -q -s -e faults:u "$WORKLOADS/fault_threads" 1 4
 	assert_lacks "$(xperf report --stats)" 'READ events'
 	skip "this kernel does not tell what an ending thread has counted"
 }
