@@ -379,9 +379,8 @@ static void finish_opening(const struct xp_capture_request *request,
 		if (event->prevents_twin)
 			xp_notice(request->notices,
 				  "with -s, the kernel may lose samples without a trace when a "
-				  "thread ends, "
-				  "as %s has to count and sample at once; to be sure of them, drop "
-				  "-s",
+				  "thread ends, as %s has to count and sample at once; to be sure "
+				  "of them, drop -s",
 				  event->evsel->name);
 	}
 	xp_live_events_notice_misfits(request, events);

@@ -54,10 +54,13 @@ uint64_t xp_live_event_read(const struct xp_live_event *event, struct xp_recorde
 	uint64_t lost = 0;
 
 	XP_VEC_FOREACH(descriptor, &event->descriptors) {
+		if (descriptor->is_twin)
+			continue;
+
 		const struct xp_descriptor_reading reading = xp_descriptor_read(event, descriptor);
 		const size_t slot = recorded->plan.cpu ? (size_t)descriptor->cpu : 0;
 
-		lost += descriptor->is_twin ? 0 : reading.lost;
+		lost += reading.lost;
 		if (!event->evsel->leader->modifiers.sample_read)
 			continue;
 		if (slot >= recorded->final_counts.count)

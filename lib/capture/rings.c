@@ -26,6 +26,13 @@ static size_t page_size(void)
 	return (size_t)sysconf(_SC_PAGESIZE);
 }
 
+static size_t halve_to_fit(size_t bytes, size_t least, size_t ring_count, size_t total)
+{
+	while (bytes > least && bytes * ring_count > total)
+		bytes /= 2;
+	return bytes;
+}
+
 static size_t suitable_bytes(const struct xp_live_events *events, size_t ring_count)
 {
 	const size_t memory = (size_t)sysconf(_SC_PHYS_PAGES) * page_size();
@@ -44,9 +51,7 @@ static size_t suitable_bytes(const struct xp_live_events *events, size_t ring_co
 		while (bytes < stacks * event->attr.sample_stack_user)
 			bytes *= 2;
 	}
-	while (bytes > USUAL_BYTES && bytes * ring_count > total)
-		bytes /= 2;
-	return bytes;
+	return halve_to_fit(bytes, USUAL_BYTES, ring_count, total);
 }
 
 /* A ring that cannot hold two samples would lose nearly all. */
@@ -157,20 +162,12 @@ static void assign_twins(struct xp_rings *rings, const struct xp_live_events *ev
 
 			if (ring->of_twins)
 				xp_notice(notices, "with so many threads and events, those of -s "
-						   "share ring buffers: the "
-						   "kernel may lose counts when two threads end at "
-						   "the same moment");
+						   "share ring buffers: the kernel may lose counts "
+						   "when two threads end at the same moment");
 			ring->of_twins = true;
 			xp_vec_push(&ring->writers, descriptor->fd);
 		}
 	}
-}
-
-static size_t twin_bytes_within_total(size_t bytes, size_t ring_count)
-{
-	while (bytes > page_size() && bytes * ring_count > LARGE_TOTAL_BYTES)
-		bytes /= 2;
-	return ring_count ? bytes : 0;
 }
 
 struct xp_error *xp_rings_init(struct xp_rings *rings, const struct xp_live_events *events,
@@ -186,7 +183,9 @@ struct xp_error *xp_rings_init(struct xp_rings *rings, const struct xp_live_even
 
 	assign_twins(rings, events, notices);
 
-	const size_t twin_bytes = twin_bytes_within_total(expected, rings->cpus.count - count);
+	const size_t twins = rings->cpus.count - count;
+	const size_t twin_bytes =
+		twins ? halve_to_fit(expected, page_size(), twins, LARGE_TOTAL_BYTES) : 0;
 
 	if (!pages)
 		pages = (uint32_t)(suitable_bytes(events, count) / page_size());

@@ -105,8 +105,7 @@ struct xp_attr xp_twin_attr(const struct xp_attr *sampler)
 	struct xp_attr attr = *sampler;
 
 	/* These end its records, which pass for the sampler's. */
-	attr.sample_type &= PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
-			    PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;
+	attr.sample_type &= XP_TRAILER_FIELDS;
 	attr.sample_period = attr.branch_sample_type = 0;
 	attr.freq = attr.precise_ip = 0;
 	attr.mmap = attr.mmap2 = attr.mmap_data = attr.comm = attr.comm_exec = attr.task = 0;

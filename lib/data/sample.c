@@ -1,9 +1,6 @@
 #include "sample_layout.h"
 
-#define TRAILER_FIELDS                                                                 \
-	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | \
-	 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
-#define HEAD_FIELDS (TRAILER_FIELDS | PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_PERIOD)
+#define HEAD_FIELDS (XP_TRAILER_FIELDS | PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_PERIOD)
 
 static uint8_t size_of_words(uint64_t fields)
 {
@@ -46,7 +43,7 @@ void xp_sample_plan_init(struct xp_sample_plan *plan, const struct xp_attr *attr
 		plan->id = identifier;
 	if (!attr->sample_id_all)
 		return;
-	plan->trailer_size = size_of_words(type & TRAILER_FIELDS);
+	plan->trailer_size = size_of_words(type & XP_TRAILER_FIELDS);
 	if (identifier)
 		plan->trailer_id_back = XP_WORD_SIZE;
 	else if (plan->id)

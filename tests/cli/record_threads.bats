@@ -67,6 +67,7 @@ samples_of_threads() {
 	xperf record -q -s -e faults:u -c 1 "$WORKLOADS/fault_threads" 500 4
 	counts=$(counts_of_threads)
 	assert_equal "$(wc -l <<<"$counts")" 4
+	assert_equal "$(xperf report -T | sed '1,/PID *TID/d' | grep -c '^ ')" 4
 	assert_equal "$counts" "$(samples_of_threads)"
 	require_perf
 	assert_equal "$(perf report -T --stdio | sed '1,/PID *TID/d' | awk '{ print $2, $3 }' | sort)" "$counts"

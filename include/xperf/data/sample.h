@@ -4,6 +4,11 @@
 #include "xperf/data/record.h"
 #include "xperf/event/attr.h"
 
+/* Those of a sample's fields that also end the other records. */
+#define XP_TRAILER_FIELDS                                                              \
+	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | \
+	 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
+
 struct xp_sample_plan {
 	uint64_t sample_type;
 	uint64_t read_format;
