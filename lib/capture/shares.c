@@ -37,14 +37,48 @@ void xp_live_events_notice_misfits(const struct xp_capture_request *request,
 			notice_starved(event, request->notices);
 }
 
-static uint64_t time_on_cpus(const struct xp_live_event *timer, const struct xp_cpus *cpus)
+/* How long the event ran on these CPUs, or on all others. NULL is every CPU. */
+static uint64_t time_running(const struct xp_live_event *event, const struct xp_cpus *cpus,
+			     bool inside)
 {
 	uint64_t ns = 0;
 
-	XP_VEC_FOREACH(descriptor, &timer->descriptors)
-		if (!cpus || descriptor->cpu < 0 || xp_cpus_contain(cpus, descriptor->cpu))
-			ns += xp_descriptor_read(timer, descriptor).running_ns;
+	XP_VEC_FOREACH(descriptor, &event->descriptors) {
+		const bool is_inside =
+			!cpus || descriptor->cpu < 0 || xp_cpus_contain(cpus, descriptor->cpu);
+
+		if (!descriptor->is_twin && is_inside == inside)
+			ns += xp_descriptor_read(event, descriptor).running_ns;
+	}
 	return ns;
+}
+
+/*
+ * How long the threads were on the leader's CPUs. `enabled_ns` is their time on any CPU, by the
+ * leader's clock. Before Linux 6.2 that is not the timer's clock: the two differ at each switch,
+ * and by milliseconds at an exit. So time counts as due only if neither clock puts it elsewhere.
+ */
+static uint64_t time_due(const struct xp_live_events *events, const struct xp_live_event *leader,
+			 uint64_t enabled_ns, const struct xp_live_event *timer)
+{
+	const struct xp_cpus *cpus = xp_evsel_cpus(leader->evsel);
+	const uint64_t timed_ns = time_running(timer, cpus, true);
+	uint64_t elsewhere_ns = time_running(timer, cpus, false);
+
+	/* A pinned event's clock stops when it loses its counter. */
+	if (leader->attr.pinned)
+		return timed_ns;
+	XP_VEC_FOREACH(other, events) {
+		if (!leads_hardware(other) || other->whole_cpus ||
+		    other->attr.inherit != leader->attr.inherit)
+			continue;
+
+		const uint64_t ns = time_running(other, cpus, false);
+
+		elsewhere_ns = XP_MAX(elsewhere_ns, ns);
+	}
+	enabled_ns -= XP_MIN(enabled_ns, elsewhere_ns);
+	return XP_MIN(timed_ns, enabled_ns);
 }
 
 /* Several groups of one metric request have leaders of one name, so the members are named too. */
@@ -67,10 +101,11 @@ static void notice_share(const struct xp_live_event *leader, bool of_twin, doubl
 		  percent, of_twin ? "the counts of threads" : "its samples and totals");
 }
 
-static void check_share(const struct xp_live_event *leader, bool of_twin,
-			const struct xp_live_event *timer, struct xp_notices *omissions)
+static void check_share(const struct xp_live_events *events, const struct xp_live_event *leader,
+			bool of_twin, const struct xp_live_event *timer,
+			struct xp_notices *omissions)
 {
-	uint64_t due_ns = 0, running_ns = 0;
+	uint64_t enabled_ns = 0, running_ns = 0;
 
 	XP_VEC_FOREACH(descriptor, &leader->descriptors) {
 		if (descriptor->is_twin != of_twin)
@@ -78,13 +113,14 @@ static void check_share(const struct xp_live_event *leader, bool of_twin,
 
 		const struct xp_descriptor_reading reading = xp_descriptor_read(leader, descriptor);
 
-		due_ns += reading.enabled_ns;
+		/* A thread's event on one CPU is also enabled while the thread is on another. */
+		if (leader->whole_cpus || descriptor->cpu == leader->descriptors.items->cpu)
+			enabled_ns += reading.enabled_ns;
 		running_ns += reading.running_ns;
 	}
-	/* A thread's event on one CPU is also enabled while the thread is on another. */
-	if (!leader->whole_cpus)
-		due_ns = time_on_cpus(timer, xp_evsel_cpus(leader->evsel));
 
+	const uint64_t due_ns =
+		leader->whole_cpus ? enabled_ns : time_due(events, leader, enabled_ns, timer);
 	const double percent = due_ns ? 100.0 * (double)running_ns / (double)due_ns : 100;
 
 	if (due_ns && !running_ns && !of_twin)
@@ -99,8 +135,8 @@ void xp_live_events_notice_shares(const struct xp_live_events *events,
 	XP_VEC_FOREACH(event, events) {
 		if (!leads_hardware(event))
 			continue;
-		check_share(event, false, timer, omissions);
+		check_share(events, event, false, timer, omissions);
 		if (event->has_twin)
-			check_share(event, true, timer, omissions);
+			check_share(events, event, true, timer, omissions);
 	}
 }

@@ -81,6 +81,21 @@ test_a_sampler_that_has_the_PMU_to_itself_gets_no_notice() {
 	assert_lacks "$output" "on the PMU"
 }
 
+# on adl/6.1 adl/6.12
+test_switches_and_exits_do_not_pass_for_taking_turns() {
+	# shellcheck disable=SC2016  # the dollar is for the measured shell
+	local forks='i=0; while [ $((i += 1)) -lt 100 ]; do (:); done'
+	cache_kallsyms
+	for _ in {1..8}; do
+		run -0 xperf record -e cycles sh -c "$forks"
+		assert_lacks "$output" "on the PMU"
+	done
+	# Twelve events share an efficient core's six counters.
+	run -0 xperf --all-notices record -e "$(printf 'branches,%.0s' {1..11})branches" sh -c "$forks; spin 0 400"
+	output=$(grep cpu_atom <<<"$output")
+	assert_near "$(shares | awk '{ sum += $1 } END { print sum / NR }')" 50 5
+}
+
 # on skl/6.12
 test_counters_that_other_pinned_events_hold_are_not_planned_for() {
 	run -0 xperf stat -o outer -a -e branches:D,branches:D \
