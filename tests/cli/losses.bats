@@ -38,7 +38,8 @@ assert_shares() {
 	require_root
 	require_command python3
 	naps='import sys, time; [time.sleep(1e-5) for _ in range(int(sys.argv[1]))]'
-	run -0 xperf record -m 64 -e cpu-clock:u -F 1 --off-cpu-thresh 10000 sh -c \
+	# Only the basic level leaves out the wake-ups of every other task on the machine.
+	run -0 xperf record -m 64 -e cpu-clock:u -F 1 --off-cpu=basic --off-cpu-thresh 10000 sh -c \
 		'python3 -c "$0" 1000; kill -STOP $PPID; python3 -c "$0" 1000; kill -CONT $PPID' "$naps"
 	lost=$(reported .lost)
 	records=$(reported .quality.records)
