@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "pager.h"
 #include "xperf/data/stream.h"
 
 /* Small enough to be still in the cache for the consumer's pass. */
@@ -22,6 +23,7 @@ struct xp_pooled_batch {
 struct xp_batch_pool {
 	XP_VEC(struct xp_pooled_batch *) all, idle;
 	struct xp_pooled_batch *newest; /* NULL once given back */
+	struct xp_pager *pager;		/* optional; the pool destroys it */
 	int scratch_fd;
 	uint64_t scratch_size;
 };

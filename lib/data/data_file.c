@@ -9,9 +9,7 @@
 #include "xperf/base/text.h"
 
 enum {
-	PIPE_READ_SIZE = 256 << 10,
-	/* A page fault may map this much of a file at once, and so bring back what was dropped. */
-	FAULT_AROUND = 2 << 20,
+	PIPE_READ_SIZE = 256 << 10
 };
 
 static struct xp_error *map_file(struct xp_data_file *file, int fd, size_t size)
@@ -149,8 +147,8 @@ struct xp_cursor xp_data_file_section(const struct xp_data_file *file, uint64_t 
 
 void xp_drop_pages(const uint8_t *map, const uint8_t *bytes, size_t size)
 {
-	const size_t start = (size_t)(bytes - map) / FAULT_AROUND * FAULT_AROUND;
-	const size_t end = ((size_t)(bytes - map) + size) / FAULT_AROUND * FAULT_AROUND;
+	const size_t start = (size_t)(bytes - map) / XP_FAULT_AROUND * XP_FAULT_AROUND;
+	const size_t end = ((size_t)(bytes - map) + size) / XP_FAULT_AROUND * XP_FAULT_AROUND;
 
 	if (start < end)
 		madvise((void *)(map + start), end - start, MADV_DONTNEED);

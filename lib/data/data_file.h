@@ -6,6 +6,9 @@
 #include "xperf/base/cursor.h"
 #include "xperf/base/io.h"
 
+/* A page fault may map this much of a file at once, and so bring back what was dropped. */
+#define XP_FAULT_AROUND ((size_t)2 << 20)
+
 struct xp_data_file {
 	char *name;
 	uint64_t at;  /* how far it has been consumed */

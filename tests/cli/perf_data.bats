@@ -179,6 +179,19 @@ many() {
 	assert_between "${lines[1]#peak_kb }" 1 $((base + 100000))
 }
 
+@test "a large file leaves memory as it is read, with or without a thread for its pages" {
+	require_command /usr/bin/time
+	local threads
+	many 10 small.data
+	many 25000 large.data
+	/usr/bin/time -f %M -o base "$TOOLS/recording_totals" small.data >/dev/null
+	for threads in 1 2; do
+		run -0 env XPERF_THREADS=$threads /usr/bin/time -f %M -o peak "$TOOLS/recording_totals" large.data
+		assert_contains "$output" $'0\t25000\t25000'
+		assert_between "$(<peak)" 1 $(($(<base) + 30000))
+	done
+}
+
 @test "a file that shrinks while it is read ends as incomplete" {
 	many 1000 p.data
 	STOP_WHEN_HELD=1 "$TOOLS/recording_totals" --hold p.data >out 2>&1 3>&- &

@@ -87,6 +87,17 @@ changing_recording() {
 	same_with_any_threads report --stdio
 }
 
+@test "a file that is large enough to get a thread for its pages gives the same" {
+	{
+		echo 'event name=e fields=+raw'
+		for ip in {1..40}; do printf 'sample ip=%d raw=%08192d repeat=250\nround\n' "$ip" 0; done
+	} | "$TOOLS/mkrecording" perf.data
+	same_with_any_threads report -q -t : -F samples,sym
+	assert_equal "$(grep -c '^250:' 1)" 40
+	same_with_any_threads script -F ip
+	assert_equal "$(wc -l <1)" 10000
+}
+
 @test "a closed pipe ends a listing by SIGPIPE, whichever thread is writing" {
 	local lines
 	printf '%s\n' 'event name=cycles' 'sample ip=1 repeat=100000' | recording
