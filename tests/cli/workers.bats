@@ -95,7 +95,7 @@ changing_recording() {
 	same_with_any_threads report -q -t : -F samples,sym
 	assert_equal "$(grep -c '^250:' 1)" 40
 	same_with_any_threads script -F ip
-	assert_equal "$(wc -l <1)" 10000
+	assert_equal "$(wc -l <./1)" 10000
 }
 
 @test "a closed pipe ends a listing by SIGPIPE, whichever thread is writing" {
