@@ -25,7 +25,7 @@ static void free_buffer(struct xp_pooled_batch *pooled)
 
 void xp_batch_pool_deinit(struct xp_batch_pool *pool)
 {
-	xp_pager_destroy(pool->pager);
+	xp_prefault_destroy(pool->prefault);
 	XP_VEC_FOREACH(pooled, &pool->all) {
 		free_buffer(*pooled);
 		xp_vec_deinit(&(*pooled)->batch.others);
@@ -82,7 +82,8 @@ struct xp_pooled_batch *xp_batch_pool_take(struct xp_batch_pool *pool)
 void xp_batch_pool_give_back(struct xp_batch_pool *pool, struct xp_pooled_batch *pooled)
 {
 	if (pooled->map)
-		xp_pager_release(pool->pager, pooled->map, pooled->batch.bytes, pooled->batch.size);
+		xp_prefault_release(pool->prefault, pooled->map, pooled->batch.bytes,
+				    pooled->batch.size);
 	if (pooled->spilled) {
 		free_buffer(pooled);
 		fallocate(pool->scratch_fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,

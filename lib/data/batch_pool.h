@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "pager.h"
+#include "prefault.h"
 #include "xperf/data/stream.h"
 
 /* Small enough to be still in the cache for the consumer's pass. */
@@ -23,7 +23,7 @@ struct xp_pooled_batch {
 struct xp_batch_pool {
 	XP_VEC(struct xp_pooled_batch *) all, idle;
 	struct xp_pooled_batch *newest; /* NULL once given back */
-	struct xp_pager *pager;		/* optional; the pool destroys it */
+	struct xp_prefault *prefault;	/* optional; the pool destroys it */
 	int scratch_fd;
 	uint64_t scratch_size;
 };

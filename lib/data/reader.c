@@ -137,7 +137,7 @@ static struct xp_error *start(struct xp_reader *reader, const char *path, bool f
 	if (!recording->events.count)
 		return xp_error_new("%s describes no event%s%s", name,
 				    recording->incomplete ? ": " : "", recording->incomplete ?: "");
-	reader->pool.pager = xp_pager_create(&reader->files.items[0]);
+	reader->pool.prefault = xp_prefault_create(&reader->files.items[0]);
 	reader->pipeline = xp_pipeline_create(&reader->stream);
 	return NULL;
 }

@@ -192,6 +192,21 @@ many() {
 	done
 }
 
+@test "rounds that are larger than what may stay in memory are not mapped ahead" {
+	require_command /usr/bin/time
+	local threads
+	{
+		echo 'event name=e fields=+raw'
+		printf 'sample ip=1 raw=%08192d repeat=24000\nround\n' 0 0 0 0 0
+	} | "$TOOLS/mkrecording" perf.data
+	for threads in 1 2; do
+		run -0 env XPERF_THREADS=$threads /usr/bin/time -f %M -o peak$threads "$XPERF" report -q -F samples
+		assert_contains "$output" 120000
+	done
+	# 8 MiB behind the reader, as much ahead, and the steps that are under way.
+	assert_between "$(<peak2)" 1 $(($(<peak1) + 24000))
+}
+
 @test "a file that shrinks while it is read ends as incomplete" {
 	many 1000 p.data
 	STOP_WHEN_HELD=1 "$TOOLS/recording_totals" --hold p.data >out 2>&1 3>&- &
