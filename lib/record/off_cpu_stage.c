@@ -319,8 +319,10 @@ static void take_name(struct off_cpu_stage *off, struct xp_wait_step step,
 {
 	struct xp_comm_record comm;
 
-	if (off->scheduler && xp_comm_decode(record, &comm) && comm.tid == (uint32_t)step.task.tid)
-		xp_scheduler_rename(off->scheduler, step.cpu, comm.name);
+	/* Names from /proc have no time, and say nothing of a CPU. */
+	if (off->scheduler && step.time && xp_comm_decode(record, &comm) &&
+	    comm.tid == (uint32_t)step.task.tid)
+		xp_scheduler_rename(off->scheduler, step.cpu, comm.tid, comm.name);
 }
 
 /* The switch records of all CPUs are also those of threads that do not count, and have no sample.

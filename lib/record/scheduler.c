@@ -186,12 +186,51 @@ static void add_switch(struct xp_scheduler *scheduler, const struct xp_sample *s
 	}
 }
 
-void xp_scheduler_rename(struct xp_scheduler *scheduler, uint32_t cpu, const char *name)
+/* From the newest, which is 0. NULL past the oldest. */
+static const struct run *run_at(const struct cpu *cpu, uint64_t age)
+{
+	return age < XP_MIN(cpu->run_count, RUNS_KEPT)
+		       ? &cpu->runs[(cpu->run_count - 1 - age) % RUNS_KEPT]
+		       : NULL;
+}
+
+static bool arrived_unseen(const struct xp_scheduler *scheduler, const struct run *current,
+			   uint32_t tid)
+{
+	return xp_is_thread_id(tid) &&
+	       (scheduler->in_namespace ? current->who.kind != XP_BLOCKER_THREAD
+					: current->global_id != tid);
+}
+
+void xp_scheduler_rename(struct xp_scheduler *scheduler, uint32_t cpu, uint32_t tid,
+			 const char *name)
 {
 	struct run *current = &xp_map_get(&scheduler->cpus, cpu)->current;
 
+	if (arrived_unseen(scheduler, current, tid)) {
+		current->who.kind = XP_BLOCKER_THREAD;
+		current->global_id = scheduler->in_namespace ? XP_NO_ID : tid;
+	}
 	if (current->who.kind == XP_BLOCKER_THREAD)
 		set_comm(current->who.comm, name, strlen(name));
+}
+
+/* Its name when it last left a CPU, or "". To be freed. */
+static char *former_name(struct xp_scheduler *scheduler, uint32_t tid)
+{
+	const struct run *newest = NULL, *run;
+
+	XP_VEC_FOREACH(cpu, &scheduler->cpus) {
+		for (uint64_t age = 0; (run = run_at(cpu, age)); age++) {
+			const pid_t *id_here = xp_map_find(&scheduler->ids_here, run->global_id);
+
+			if ((scheduler->in_namespace ? id_here && *id_here == (pid_t)tid
+						     : run->global_id == tid) &&
+			    (!newest || run->end > newest->end))
+				newest = run;
+		}
+	}
+	return xp_strndup(newest ? newest->who.comm : "", XP_COMM_LENGTH);
 }
 
 struct xp_waker xp_scheduler_waker(struct xp_scheduler *scheduler, uint32_t cpu, uint32_t pid,
@@ -204,15 +243,12 @@ struct xp_waker xp_scheduler_waker(struct xp_scheduler *scheduler, uint32_t cpu,
 		waker.pid = pid;
 		waker.tid = tid;
 	}
-	/* It got the CPU unseen. */
-	if (xp_is_thread_id(tid) &&
-	    (scheduler->in_namespace ? current->who.kind != XP_BLOCKER_THREAD
-				     : current->global_id != tid)) {
-		XP_AUTO_FREE char *name = xp_task_name((struct xp_task){ (pid_t)pid, (pid_t)tid });
+	if (arrived_unseen(scheduler, current, tid)) {
+		/* It may have ended since. */
+		XP_AUTO_FREE char *name = xp_task_name((struct xp_task){ (pid_t)pid, (pid_t)tid })
+						  ?: former_name(scheduler, tid);
 
-		current->who.kind = XP_BLOCKER_THREAD;
-		current->global_id = scheduler->in_namespace ? XP_NO_ID : tid;
-		xp_scheduler_rename(scheduler, cpu, name ?: "");
+		xp_scheduler_rename(scheduler, cpu, tid, name);
 	}
 	memcpy(waker.comm, current->who.comm, XP_COMM_LENGTH);
 	return waker;
@@ -264,14 +300,6 @@ struct xp_wakeup xp_scheduler_add(struct xp_scheduler *scheduler,
 		wakeup.waker = xp_scheduler_waker(scheduler, sample.head.cpu, sample.head.pid,
 						  sample.head.tid);
 	return wakeup;
-}
-
-/* From the newest, which is 0. NULL past the oldest. */
-static const struct run *run_at(const struct cpu *cpu, uint64_t age)
-{
-	return age < XP_MIN(cpu->run_count, RUNS_KEPT)
-		       ? &cpu->runs[(cpu->run_count - 1 - age) % RUNS_KEPT]
-		       : NULL;
 }
 
 /* A thread's cgroup shows only when it leaves the CPU, so that of its run before has to do. */

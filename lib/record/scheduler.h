@@ -26,7 +26,8 @@ struct xp_wakeup xp_scheduler_add(struct xp_scheduler *scheduler,
 				  const struct xp_recorded_event *event,
 				  const struct xp_record *record);
 /* The thread on that CPU has given itself a new name. */
-void xp_scheduler_rename(struct xp_scheduler *scheduler, uint32_t cpu, const char *name);
+void xp_scheduler_rename(struct xp_scheduler *scheduler, uint32_t cpu, uint32_t tid,
+			 const char *name);
 /* For a pause, in which threads switch unseen. */
 void xp_scheduler_forget(struct xp_scheduler *scheduler);
 

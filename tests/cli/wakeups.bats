@@ -148,6 +148,36 @@ make_limited_cgroup() {
 	assert_lacks "$(xperf report --wall -s blocker)" throttled
 }
 
+@test "a waker that got its CPU unseen has its name, even if it ends at once" {
+	require_wakeups
+	local other
+	other=$(awk -F '[-,\t]' '/^Cpus_allowed_list/ { print $NF }' /proc/self/status)
+	((other != CPU)) || skip "this needs two CPUs"
+	mkfifo control ack
+	# The giver has its CPU from before sampling begins, and waits there until the taker sleeps.
+	cat >pipeline <<-'EOF'
+		{
+			taskset -pc "$1" $BASHPID >/dev/null
+			: >ready
+			until read -r pid <taker && read -r call <"/proc/$pid/syscall" && [[ $call != running ]]; do :; done
+			printf giver >/proc/self/comm
+			echo
+		} 2>/dev/null | {
+			until [[ -e ready ]]; do :; done
+			printf taker >/proc/self/comm
+			echo enable >control
+			read -r <ack
+			exec 4>taker
+			echo $BASHPID >&4
+			read -r
+		}
+	EOF
+	taskset -c "$CPU" "$XPERF" record -q -D -1 --control fifo:control,ack --off-cpu bash pipeline "$other"
+	run -0 xperf report --wall -q -c taker -s waker
+	assert_contains "$output" giver
+	assert_lacks "$output" 'unknown thread'
+}
+
 @test "in a pipeline, waker leads from the last stage to the slow one, and has its stack" {
 	require_wakeups
 	xperf record -q --off-cpu "$WORKLOADS/waking" stages 100
