@@ -21,9 +21,11 @@ struct xp_time_options {
 /* clang-format off */
 #define XP_OPT_FORCE(options) \
 	XP_OPT_FLAG('f', "force", &(options)->force, "read a file that another user owns")
-#define XP_OPT_INPUT(options) \
+#define XP_OPT_ONE_INPUT(options, help) \
 	XP_OPT_CALL('i', "input", xp_input_parse_one, XP_TYPED(const char *, &(options)->path), \
-		    "FILE", "the recording to read; - is standard input (default: perf.data)"), \
+		    "FILE", help)
+#define XP_OPT_INPUT(options) \
+	XP_OPT_ONE_INPUT(options, "the recording to read; - is standard input (default: perf.data)"), \
 	XP_OPT_FORCE(options)
 #define XP_OPT_INPUTS(options) \
 	XP_OPT_CALL('i', "input", xp_input_parse_names, &(options)->names, "FILE", \

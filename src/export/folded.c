@@ -222,6 +222,9 @@ static struct xp_error *write_folded(struct xp_report *report, struct xp_notices
 {
 	const struct xp_hist_event *event = xp_report_single_event(report, notices);
 
+	if (xp_list_has_facet(report->layout.sort, XP_FACET(FILE) | XP_FACET(HOST)))
+		xp_notice(notices, "folded stacks are not kept apart by host or file; give one "
+				   "recording at a time, or use --pprof, which labels each host");
 	if (event)
 		print_stacks(report, event, notices);
 	return NULL;

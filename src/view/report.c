@@ -120,7 +120,7 @@ static void explain_no_rows(const struct xp_report *report, struct xp_notices *n
 		}
 	}
 	if (report->profile_options.times)
-		xp_notice(notices, "no sample lies in the times of --time and --when");
+		xp_notice(notices, "no sample lies in the times that --time or --when chooses");
 	else if (report->input.recording->coverage.omissions.texts.count)
 		xp_notice(notices, "the part of the target that was measured has no samples");
 	else

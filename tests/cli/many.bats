@@ -97,13 +97,22 @@ summed() {
 
 @test "what reads one recording takes the last -i, and says so" {
 	fleet
-	for command in script 'report --stats' 'report -D'; do
+	for command in script 'report --stats' 'report -D' 'data convert --to-json -'; do
 		# shellcheck disable=SC2086
 		run -0 --separate-stderr xperf $command -i 1.data -i 2.data
 		# shellcheck disable=SC2086
 		assert_equal "$output" "$(xperf $command -i 2.data)"
 		assert_contains "${stderr-}" 'and so not 1.data'
 	done
+	run -1 xperf trace -i 1.data -i 2.data
+	assert_contains "$output" 'and so not 1.data'
+}
+
+@test "folded stacks say that they leave out the keys host and file" {
+	fleet
+	provoke 'not kept apart by host or file' 'use --pprof' xperf report --folded -s host -i '*.data'
+	remedied xperf report --pprof - -s host -i '*.data'
+	remedied xperf report --folded -i 1.data
 }
 
 @test "a damaged member is skipped, and one that was cut short counts as far as it goes" {
