@@ -37,6 +37,11 @@ void xp_live_events_notice_misfits(const struct xp_capture_request *request,
 			notice_starved(event, request->notices);
 }
 
+static double percent_of(uint64_t running_ns, uint64_t due_ns)
+{
+	return due_ns ? 100.0 * (double)running_ns / (double)due_ns : 100;
+}
+
 /* How long the event ran on these CPUs, or on all others. NULL is every CPU. */
 static uint64_t time_running(const struct xp_live_event *event, const struct xp_cpus *cpus,
 			     bool inside)
@@ -59,15 +64,22 @@ static uint64_t time_running(const struct xp_live_event *event, const struct xp_
  * and by milliseconds at an exit. So time counts as due only if neither clock puts it elsewhere.
  */
 static uint64_t time_due(const struct xp_live_events *events, const struct xp_live_event *leader,
-			 uint64_t enabled_ns, const struct xp_live_event *timer)
+			 uint64_t enabled_ns, uint64_t running_ns,
+			 const struct xp_live_event *timer)
 {
 	const struct xp_cpus *cpus = xp_evsel_cpus(leader->evsel);
 	const uint64_t timed_ns = time_running(timer, cpus, true);
-	uint64_t elsewhere_ns = time_running(timer, cpus, false);
 
 	/* A pinned event's clock stops when it loses its counter. */
 	if (leader->attr.pinned)
 		return timed_ns;
+	/* The rest reads every other sampler, and could only raise a share that is whole already.
+	 */
+	if (percent_of(running_ns, timed_ns) >= WHOLE_PERCENT)
+		return timed_ns;
+
+	uint64_t elsewhere_ns = time_running(timer, cpus, false);
+
 	XP_VEC_FOREACH(other, events) {
 		if (!leads_hardware(other) || other->whole_cpus ||
 		    other->attr.inherit != leader->attr.inherit)
@@ -119,9 +131,10 @@ static void check_share(const struct xp_live_events *events, const struct xp_liv
 		running_ns += reading.running_ns;
 	}
 
-	const uint64_t due_ns =
-		leader->whole_cpus ? enabled_ns : time_due(events, leader, enabled_ns, timer);
-	const double percent = due_ns ? 100.0 * (double)running_ns / (double)due_ns : 100;
+	const uint64_t due_ns = leader->whole_cpus
+					? enabled_ns
+					: time_due(events, leader, enabled_ns, running_ns, timer);
+	const double percent = percent_of(running_ns, due_ns);
 
 	if (due_ns && !running_ns && !of_twin)
 		notice_starved(leader, omissions);

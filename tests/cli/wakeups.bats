@@ -15,6 +15,10 @@ require_wakeups() {
 	CPU=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
 }
 
+last_cpu() {
+	awk '/^Cpus_allowed_list/ { sub(/.*[^0-9]/, "", $2); print $2 }' /proc/self/status
+}
+
 # microseconds REGEX [OPTION...]: of the stacks that match.
 microseconds() {
 	xperf report --wall --folded "${@:2}" 2>/dev/null |
@@ -101,7 +105,7 @@ require_run_delay() {
 
 @test "under -C, a wait ends when its thread runs on another CPU" {
 	require_wakeups
-	other=$(awk '/^Cpus_allowed_list/ { sub(/.*[^0-9]/, "", $2); print $2 }' /proc/self/status)
+	other=$(last_cpu)
 	[[ $other != "$CPU" ]] || skip "there is only one CPU"
 	for mode in basic wakeups; do
 		xperf record -q --off-cpu=$mode -F 99 -C "$CPU" -- taskset -c "$CPU" sh -c \
@@ -151,7 +155,7 @@ make_limited_cgroup() {
 @test "a waker that got its CPU unseen has its name, even if it ends at once" {
 	require_wakeups
 	local other
-	other=$(awk -F '[-,\t]' '/^Cpus_allowed_list/ { print $NF }' /proc/self/status)
+	other=$(last_cpu)
 	((other != CPU)) || skip "this needs two CPUs"
 	mkfifo control ack
 	# The giver has its CPU from before sampling begins, and waits there until the taker sleeps.
