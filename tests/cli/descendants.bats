@@ -149,7 +149,8 @@ start_postgresql() {
 	assert_matches "$(xperf report -q -s cmdline | head -n 1)" 'postgres: bench postgres \[local\]'
 }
 
-@test "PostgreSQL under pgbench: --descendants has the CPU time that /proc gives" {
+@test "PostgreSQL under pgbench: --descendants has the CPU time that /proc and perf give" {
+	require_perf
 	start_postgresql
 	"${PGBENCH[@]}" -i -q postgres
 	echo 'select sum(abalance) from pgbench_accounts;' >query
@@ -163,29 +164,25 @@ start_postgresql() {
 		}
 		pause() {
 			kill -STOP $PID
-			while ps -o stat= --ppid $POSTMASTER | grep -qv ^S; do sleep 0.02; done
+			while ps -o stat=,args= --ppid $POSTMASTER | grep -qE '^[^S]|SELECT|parallel'; do sleep 0.02; done
 		}
 	END
 	sh -c '. ./load; pause'
 	work=(sh -c '. ./load; before=$(used); kill -CONT "$0"
 		until [ $(($(used) - before)) -ge "$1" ]; do sleep 0.2; done; pause; echo $(($(used) - before)) >ms' "$PID")
-	# task-clock runs on while a hypervisor has the CPU, and the times of a process in /proc do not.
-	# So they are compared over a run in which it took at most 2%.
-	for _ in {1..10}; do
-		stolen=$(stolen_ms)
-		count -e task-clock,user_time,system_time -p "$POSTMASTER" --descendants "${work[@]}" 2000
-		ms=$(<ms) clock=$(total task-clock) stolen=$(($(stolen_ms) - stolen))
-		echo "task-clock: $clock ms; /proc: $ms ms; stolen: $stolen ms"
-		((stolen > ms / 50)) || break
-	done
+	# The kernel keeps task-clock and the times in /proc by different clocks, which part on a busy
+	# host. So task-clock is held between perf's over a span within xperf's and one around it.
+	oracle=(perf stat '-x,' -e task-clock -p "$POSTMASTER,$(pgrep -d, -P "$POSTMASTER")")
+	"${oracle[@]}" -o outer -- "$XPERF" stat -j -o counts -e task-clock,user_time,system_time \
+		-p "$POSTMASTER" --descendants "${oracle[@]}" -o inner -- "${work[@]}" 2000
+	ms=$(<ms)
 	assert_between $((($(total user_time) + $(total system_time)) / 1000000)) $((ms * 95 / 100)) $((ms * 105 / 100))
+	assert_between "$(total task-clock)" "$(awk -F, '/task-clock/ { print int($1) }' inner)" \
+		"$(awk -F, '/task-clock/ { print int($1) + 1 }' outer)"
 
 	run -0 count -e task-clock -p "$POSTMASTER" "${work[@]}" 200
 	assert_contains "$output" "-p leaves out $(pgrep -c -P "$POSTMASTER") descendants"
 	assert_between "$(total task-clock)" 0 20
-
-	((stolen <= ms / 50)) || skip "the hypervisor took over 2% of each run, which task-clock includes"
-	assert_between "$clock" $((ms * 95 / 100)) $((ms * 105 / 100))
 }
 
 @test "PostgreSQL's markers are found by name, and its queries timed in backends that start later" {

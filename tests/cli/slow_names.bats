@@ -6,8 +6,9 @@ load common
 load record
 load symbols
 
-# Starts the stripped `program` as TARGET. For each line that is written to descriptor 4, it makes
-# 100 page faults and 100 calls of getppid() in `hidden`, and then adds a line to `bursts`.
+# Starts the stripped `program` as TARGET. For each byte that is written to descriptor 4, it makes
+# 100 page faults in `hidden` and 100 calls of munmap() there, with that byte as the length. It then
+# adds a line to `bursts`.
 # The arguments are those of strip.
 start_target() {
 	require_command gcc
@@ -15,17 +16,16 @@ start_target() {
 	gcc -O1 -g -fno-omit-frame-pointer -Wl,--build-id -xc - -o program <<-'END'
 		#include <sys/mman.h>
 		#include <unistd.h>
-		static __attribute__((noinline)) void hidden(volatile char *page)
+		static __attribute__((noinline)) void hidden(volatile char *page, size_t length)
 		{
 			*page = 1;
-			getppid();
-			munmap((void *)page, 1);
+			munmap((void *)page, length);
 		}
 		int main(void)
 		{
 			for (char c; write(1, "\n", 1) > 0 && read(0, &c, 1) > 0;)
 				for (int i = 0; i < 100; i++)
-					hidden(mmap(0, 1, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+					hidden(mmap(0, 1, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), c);
 			return 0;
 		}
 	END
@@ -60,10 +60,11 @@ server.serve_forever()' >port 2>server.log
 	export DEBUGINFOD_URLS DEBUGINFOD_CACHE_PATH=$PWD/downloads no_proxy=127.0.0.1
 }
 
+# burst [BYTE]
 burst() {
 	local before
 	before=$(wc -l <bursts)
-	echo >&4
+	printf %s "${1-a}" >&4
 	wait_until has_lines bursts $((before + 1))
 }
 
@@ -154,11 +155,12 @@ start_trace() {
 	# Several times what the ring holds. The thread that empties it reads a timer before each look.
 	for _ in {1..12}; do
 		wait_until has_read "$PID" $(($(reads_of "$PID") + 3))
-		burst
+		burst x
 	done
 	: >answer
 	exec 4>&-
 	finish "$PID"
 	assert_lacks "$(cat notices calls)" lost
-	assert_between "$(grep -c hidden calls)" 1300 1000000
+	# These alone are counted, since trace may have attached in the middle of an earlier burst.
+	assert_equal "$(grep -A2 'munmap(.*len: 120)' calls | grep -c hidden)" 1200
 }
