@@ -76,6 +76,7 @@ void xp_prepare_to_read(const char *const *paths, size_t count)
 
 	for (size_t i = 0; i < count && size < LARGE_INPUT; i++)
 		size += stat(paths[i], &status) ? 0 : XP_MIN(status.st_size, LARGE_INPUT);
+	xp_use_huge_pages();
 	if (size >= LARGE_INPUT)
 		xp_allocate_generously();
 }

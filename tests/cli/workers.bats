@@ -125,3 +125,17 @@ changing_recording() {
 		cmp free limited
 	done
 }
+
+# huge_page_requests COMMAND...
+huge_page_requests() {
+	xperf stat -j -o counts -e syscalls:sys_enter_madvise --filter 'behavior == 14' "$XPERF" "$@" >/dev/null
+	jq '."counter-value" | tonumber' counts
+}
+
+@test "a report asks for huge pages, and the recorder for none" {
+	require_root
+	require_event syscalls:sys_enter_madvise
+	assert_equal "$(huge_page_requests record -q -e page-faults:k -c 1 -g dd if=/dev/zero of=/dev/null bs=4M count=1)" 0
+	xperf report -q -s sym -g none | grep -q '\[k\] [a-z_]' || skip "the kernel's names cannot be read"
+	assert_between "$(huge_page_requests report)" 1 1000
+}
