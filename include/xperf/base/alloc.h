@@ -34,8 +34,8 @@ XP_ALLOCATES char *xp_vformat(const char *format, va_list arguments);
 size_t xp_memory_limit(void);
 
 /*
- * For the whole process: large blocks get huge pages. Not for a live command: to find one, the kernel
- * may move the workload's pages, and a hypervisor may take milliseconds to back it.
+ * For the whole process: large blocks get huge pages. Not for a live command: to find one, the
+ * kernel may move the workload's pages, and a hypervisor may take milliseconds to back it.
  */
 void xp_use_huge_pages(void);
 /* For the whole process: large blocks go back to the kernel as soon as they are freed. */
