@@ -25,17 +25,7 @@ void xp_keyset_clear(struct xp_keyset *set)
 	set->count = 0;
 }
 
-static void fill_slot(struct xp_keyset *set, uint32_t index, uint32_t hash)
-{
-	uint32_t slot = hash;
-
-	while (set->slots[slot & set->mask])
-		slot++;
-	set->slots[slot & set->mask] = (hash & ~set->mask) | (index + 1);
-}
-
-/* At most half of the slots are taken, which keeps linear probing short. */
-static void grow(struct xp_keyset *set, size_t width)
+void xp_keyset_grow(struct xp_keyset *set, size_t width)
 {
 	const size_t had = (size_t)set->mask + 1;
 	const size_t factor = had >= FAST_GROWTH_FROM && had < FAST_GROWTH_UNTIL ? 4 : 2;
@@ -48,16 +38,7 @@ static void grow(struct xp_keyset *set, size_t width)
 	set->keys = xp_realloc(set->keys, slot_count / 2 * width, sizeof(*set->keys));
 	set->mask = (uint32_t)(slot_count - 1);
 	for (uint32_t i = 0; i < set->count; i++)
-		fill_slot(set, i, xp_hash_words(xp_keyset_key(set, i, width), width));
-}
-
-uint32_t xp_keyset_add(struct xp_keyset *set, const uint64_t *key, size_t width)
-{
-	if (!set->slots || set->count > set->mask / 2)
-		grow(set, width);
-	memcpy(set->keys + set->count * width, key, width * sizeof(*key));
-	fill_slot(set, set->count, xp_hash_words(key, width));
-	return set->count++;
+		xp_keyset_fill_slot(set, i, xp_hash_words(xp_keyset_key(set, i, width), width));
 }
 
 static uint32_t home_slot(const struct xp_keyset *set, uint32_t index, size_t width)
