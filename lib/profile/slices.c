@@ -3,6 +3,7 @@
 #include "observer.h"
 #include "xperf/base/parallel.h"
 #include "xperf/data/interval.h"
+#include "xperf/profile/samples.h"
 
 enum {
 	/*
@@ -116,10 +117,11 @@ XP_ALWAYS_INLINE bool find_thread(const struct xp_profile *profile, struct worke
 /* A part of the key that is not known is XP_NOT_FOUND, which no bucket has. */
 XP_ALWAYS_INLINE bool count_sample(struct xp_profile *profile, struct worker *worker,
 				   struct xp_adder *adder, const struct xp_record *record,
-				   uint32_t offset, struct xp_sample *sample, bool plain)
+				   uint32_t offset, struct xp_resolved_record *decoded, bool plain)
 {
 	const struct xp_profile_options *options = &profile->options;
 	const struct xp_recorded_event *event = xp_sample_event(profile->recording, record);
+	struct xp_sample *sample = &decoded->sample;
 	const struct xp_sample_head *head = &sample->head;
 	uint64_t key[XP_WIDEST_KEY];
 	struct xp_frame frame = { 0 };
@@ -128,8 +130,10 @@ XP_ALWAYS_INLINE bool count_sample(struct xp_profile *profile, struct worker *wo
 	    (!plain && (event->plan.sample_type & PERF_SAMPLE_READ || xp_event_is_interval(event) ||
 			event == profile->causes.waker_event)))
 		return false;
+	decoded->record = record;
+	decoded->event = event;
 	if (!plain && profile->decodes_all
-		    ? !xp_sample_decode(&event->plan, record, sample)
+		    ? !xp_decode_whole_sample(decoded)
 		    : !xp_sample_decode_head(&event->plan, record, &sample->head))
 		return false;
 	if (!plain && options->times && !xp_time_spans_contain(options->times, head->time))
@@ -165,7 +169,7 @@ XP_ALWAYS_INLINE void count_batch(struct xp_profile *profile, struct worker *wor
 				  struct xp_adder *adder, const struct xp_batch *batch, bool plain)
 {
 	const struct xp_record *record;
-	struct xp_sample sample = { 0 };
+	struct xp_resolved_record sample = { 0 };
 
 	for (uint32_t at = 0; (record = xp_batch_record(batch, at)); at += record->size) {
 		if (XP_UNLIKELY(record->type != PERF_RECORD_SAMPLE) ||
