@@ -1,5 +1,5 @@
 /*
- * Folded stacks, as flame-graph tools take them. The query's only key is the command, or its line.
+ * Folded stacks, as flame-graph tools take them. A line starts with the query's keys, as frames.
  * The text can be many times the size of the call tree, so lines are sorted before they are made.
  */
 #include <inttypes.h>
@@ -13,7 +13,7 @@
 #define TOLERATED_SKEW 0.05
 
 struct line {
-	const char *command;
+	const char *keys;
 	uint32_t node, rank;
 	struct xp_sums sums;
 };
@@ -31,8 +31,8 @@ struct folding {
 	const struct xp_hist *hist;
 	const struct xp_hist_event *event;
 	struct xp_arena arena;
-	const char **names;    /* by location, escaped on first use */
-	const char **commands; /* likewise by row */
+	const char **names; /* by location, escaped on first use */
+	const char **keys;  /* likewise by row */
 	XP_VEC(const char *) frames;
 	struct xp_buf text;
 };
@@ -65,16 +65,20 @@ static const char *location_text(struct folding *folding, uint32_t index)
 	return folding->names[index];
 }
 
-static const char *command_text(struct folding *folding, uint32_t row)
+static const char *keys_text(struct folding *folding, uint32_t row)
 {
-	const struct xp_cell_ref ref = { .hist = folding->hist,
-					 .event = folding->event,
-					 .row = row,
-					 .column = folding->hist->query->columns.items };
+	if (folding->keys[row])
+		return folding->keys[row];
 
-	if (!folding->commands[row])
-		folding->commands[row] = frame_text(folding, xp_ref_cell(&ref).text);
-	return folding->commands[row];
+	struct xp_cell_ref ref = { .hist = folding->hist, .event = folding->event, .row = row };
+	XP_AUTO_BUF struct xp_buf text = { 0 };
+
+	XP_VEC_FOREACH(column, &folding->hist->query->columns) {
+		ref.column = column;
+		xp_buf_puts(&text, column->key_index ? ";" : "");
+		xp_buf_puts(&text, frame_text(folding, xp_ref_cell(&ref).text ?: "[unknown]"));
+	}
+	return folding->keys[row] = xp_arena_strdup(&folding->arena, xp_buf_text(&text));
 }
 
 /* As strcmp() would order two texts that are equal up to these names. */
@@ -147,7 +151,7 @@ static int compare_lines(const void *left, const void *right)
 {
 	const struct line *a = left, *b = right;
 
-	return compare_names(a->command, true, b->command, true) ?: XP_COMPARE(a->rank, b->rank);
+	return compare_names(a->keys, true, b->keys, true) ?: XP_COMPARE(a->rank, b->rank);
 }
 
 static void print_line(struct folding *folding, const struct line *line, uint64_t value)
@@ -157,7 +161,7 @@ static void print_line(struct folding *folding, const struct line *line, uint64_
 	for (uint32_t node = line->node; node != XP_NOT_FOUND; node = nodes[node].caller)
 		xp_vec_push(&folding->frames, location_text(folding, nodes[node].location));
 	xp_buf_resize(&folding->text, 0);
-	xp_buf_puts(&folding->text, line->command);
+	xp_buf_puts(&folding->text, line->keys);
 	while (folding->frames.count) {
 		xp_buf_puts(&folding->text, ";");
 		xp_buf_puts(&folding->text, folding->frames.items[--folding->frames.count]);
@@ -188,17 +192,15 @@ static void print_stacks(const struct xp_report *report, const struct xp_hist_ev
 	const bool by_period =
 		report->options->graphs.value == XP_GRAPH_PERIOD || report->options->latency;
 	XP_AUTO_FREE const char **names = XP_NEW_ARRAY(const char *, hist->locations.all.count);
-	XP_AUTO_FREE const char **commands = XP_NEW_ARRAY(const char *, event->rows.count);
-	struct folding folding = {
-		.hist = hist, .event = event, .names = names, .commands = commands
-	};
+	XP_AUTO_FREE const char **keys = XP_NEW_ARRAY(const char *, event->rows.count);
+	struct folding folding = { .hist = hist, .event = event, .names = names, .keys = keys };
 	XP_AUTO_FREE uint32_t *ranks = rank_nodes(&folding);
 	XP_AUTO_VEC XP_VEC(struct line) lines = { 0 };
 	/* Intervals differ in length, so their number says nothing. */
 	const bool in_time = xp_event_is_interval(event->event);
 
 	XP_VEC_FOREACH(end, &event->calls.ends)
-		xp_vec_push(&lines, { command_text(&folding, end->row), end->node, ranks[end->node],
+		xp_vec_push(&lines, { keys_text(&folding, end->row), end->node, ranks[end->node],
 				      end->sums });
 	xp_vec_sort(&lines, compare_lines);
 	XP_VEC_FOREACH(line, &lines) {
@@ -222,9 +224,6 @@ static struct xp_error *write_folded(struct xp_report *report, struct xp_notices
 {
 	const struct xp_hist_event *event = xp_report_single_event(report, notices);
 
-	if (xp_list_has_facet(report->layout.sort, XP_FACET(FILE) | XP_FACET(HOST)))
-		xp_notice(notices, "folded stacks are not kept apart by host or file; give one "
-				   "recording at a time, or use --pprof, which labels each host");
 	if (event)
 		print_stacks(report, event, notices);
 	return NULL;

@@ -369,8 +369,7 @@ static struct xp_error *prepare_labels(struct xp_report *report, struct xp_notic
 	const struct xp_recording *recording = report->input.recording;
 	struct xp_profile_options *summing = &report->profile_options;
 	const bool has_cgroups = xp_succeeded(xp_facets_check(recording, XP_FACET(CGROUP)));
-	XP_AUTO_FREE char *keys = xp_format("%s,host%s", report->query.keys.items[0]->name,
-					    has_cgroups ? ",cgroup" : "");
+	const char *keys = has_cgroups ? "host,cgroup" : "host";
 
 	XP_TRY(xp_query_set_fields(&report->query, &(struct xp_field_lists){ .fields = keys }));
 	summing->facets |= xp_query_facets(&report->query);

@@ -165,6 +165,14 @@ static char *sort_list(const struct xp_report *report)
 	return xp_format("%s,parent", layout->sort ?: layout->fields ? "" : "+");
 }
 
+/* Of the sort keys, a format that lists stacks takes only those that say whose they are. */
+static char *keys_of_stacks(const char *sort)
+{
+	return xp_format("%s%s%s", xp_list_has_facet(sort, XP_FACET(HOST)) ? "host," : "",
+			 xp_list_has_facet(sort, XP_FACET(FILE)) ? "file," : "",
+			 xp_list_has_facet(sort, XP_FACET(CMDLINE)) ? "cmdline" : "comm");
+}
+
 static struct xp_error *set_fields(const struct xp_report *report, struct xp_query *query)
 {
 	const struct xp_report_options *options = report->options;
@@ -179,15 +187,14 @@ static struct xp_error *set_fields(const struct xp_report *report, struct xp_que
 			  options->show_cpu_modes ? ",overhead_sys,overhead_us" : "",
 			  options->show_samples ? ",samples" : "",
 			  options->show_period ? ",period" : "", splits_by_state ? ",state" : "");
+	XP_AUTO_FREE char *stack_keys = keys_of_stacks(sort);
 	struct xp_field_lists lists = { .sort = sort,
 					.fields = layout->fields,
 					.default_sort = layout->default_sort,
 					.default_measures = measures };
 
 	if (report->format->shape == XP_SHAPE_STACKS)
-		lists = (struct xp_field_lists){
-			.fields = xp_list_has_facet(sort, XP_FACET(CMDLINE)) ? "cmdline" : "comm"
-		};
+		lists = (struct xp_field_lists){ .fields = stack_keys };
 	else if (options->branches)
 		lists.default_sort = "comm,dso_from,symbol_from,symbol_to,cycles";
 	return xp_query_set_fields(query, &lists);

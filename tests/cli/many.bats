@@ -38,7 +38,7 @@ merged() {
 
 # summed <JSON...: the samples and period of each event's rows, over all those reports and precisions.
 summed() {
-	jq -sS '[.[].events[] | (.name | gsub("(?<=[:upP])[pP]"; "") | rtrimstr(":")) as $event | .rows[] |
+	jq -sS '[.[].events[] | (.name | gsub("[pP]"; "") | rtrimstr(":")) as $event | .rows[] |
 		{key: ([$event, with_entries(select(.value | type == "string")), .cpu] | tojson), samples, period}] |
 		group_by(.key) | map([.[0].key, (map(.samples) | add), (map(.period) | add)])'
 }
@@ -108,11 +108,15 @@ summed() {
 	assert_contains "$output" 'and so not 1.data'
 }
 
-@test "folded stacks say that they leave out the keys host and file" {
+@test "folded stacks start with the keys host and file" {
 	fleet
-	provoke 'not kept apart by host or file' 'use --pprof' xperf report --folded -s host -i '*.data'
-	remedied xperf report --pprof - -s host -i '*.data'
-	remedied xperf report --folded -i 1.data
+	assert_equal "$(xperf report --folded -s host -i '*.data' | xargs)" \
+		'east;app;a 3 east;app;a;b 2 east;app;b 4 west;app;a;c 1 west;app;b 10'
+	mv 2.data '2;b.data'
+	assert_equal "$(xperf report --folded -s sym,file,host -i '[12]*.data' | xargs)" \
+		'east;1.data;app;a 3 east;1.data;app;a;b 2 east;2:b.data;app;b 4'
+	{ echo "event name=e fields=+callchain" && functions a && stack 1 0; } | recording
+	assert_matches "$(xperf report --folded -s host)" '^\[unknown\];.*;a 1$'
 }
 
 @test "a damaged member is skipped, and one that was cut short counts as far as it goes" {
@@ -304,6 +308,8 @@ of_event() {
 	xperf report --pprof profile.gz -i '*.data'
 	assert_equal "$(go tool pprof -top -sample_index=samples profile.gz | awk '/% +[abc]$/ { print $NF, $1 }' | xargs)" \
 		'b 16 a 3 c 1'
+	xperf report --pprof files.gz -s file -i '*.data'
+	assert_contains "$(go tool pprof -top -sample_index=samples -tagfocus file=2.data files.gz)" ' for 4, '
 }
 
 # labelled PROFILE: "HOST SECONDS_AFTER_NOON SAMPLES" for each pair of labels.
