@@ -11,11 +11,14 @@
 #define LARGEST_HUGE_BLOCK (16 * HUGE_PAGE)
 #define HUGE_HEAP (32 * HUGE_PAGE)
 
-static _Atomic bool huge_pages_wanted;
-
 __attribute__((weak)) _Noreturn void xp_out_of_memory(void)
 {
 	abort();
+}
+
+__attribute__((weak)) bool xp_wants_huge_pages(void)
+{
+	return false;
 }
 
 static void *checked(void *memory)
@@ -35,7 +38,7 @@ static bool suits_huge_pages(size_t count, size_t size)
 	size_t bytes;
 
 	return !__builtin_mul_overflow(count, size, &bytes) && bytes >= HUGE_PAGE * 3 / 4 &&
-	       bytes <= LARGEST_HUGE_BLOCK && huge_pages_wanted;
+	       bytes <= LARGEST_HUGE_BLOCK && xp_wants_huge_pages();
 }
 
 void *xp_try_alloc(size_t size)
@@ -129,11 +132,6 @@ char *xp_vformat(const char *format, va_list arguments)
 char *xp_format(const char *format, ...)
 {
 	return XP_FORMAT_ARGUMENTS(format);
-}
-
-void xp_use_huge_pages(void)
-{
-	huge_pages_wanted = true;
 }
 
 /* glibc would move them into its heaps once one was freed, and khugepaged fill what is trimmed. */

@@ -69,6 +69,17 @@ struct xp_error *xp_input_open_file(struct xp_input *input, const char *path, bo
 	return NULL;
 }
 
+static _Atomic bool reads_files;
+
+/*
+ * A live command takes none. To find one, the kernel may move the workload's pages, and a
+ * hypervisor may take milliseconds to back it.
+ */
+bool xp_wants_huge_pages(void)
+{
+	return reads_files;
+}
+
 void xp_prepare_to_read(const char *const *paths, size_t count)
 {
 	off_t size = 0;
@@ -76,7 +87,7 @@ void xp_prepare_to_read(const char *const *paths, size_t count)
 
 	for (size_t i = 0; i < count && size < LARGE_INPUT; i++)
 		size += stat(paths[i], &status) ? 0 : XP_MIN(status.st_size, LARGE_INPUT);
-	xp_use_huge_pages();
+	reads_files = true;
 	if (size >= LARGE_INPUT)
 		xp_allocate_generously();
 }

@@ -363,7 +363,7 @@ static uint64_t step_for(struct xp_time_span span)
 	return seconds[i] * XP_NS_PER_SEC;
 }
 
-/* The query has the command as its key already. */
+/* These add to the query's keys, which have the command already. */
 static struct xp_error *prepare_labels(struct xp_report *report, struct xp_notices *notices)
 {
 	const struct xp_recording *recording = report->input.recording;

@@ -165,12 +165,17 @@ static char *sort_list(const struct xp_report *report)
 	return xp_format("%s,parent", layout->sort ?: layout->fields ? "" : "+");
 }
 
-/* Of the sort keys, a format that lists stacks takes only those that say whose they are. */
-static char *keys_of_stacks(const char *sort)
+static bool names_facet(const struct xp_report_layout *layout, uint64_t facet)
 {
-	return xp_format("%s%s%s", xp_list_has_facet(sort, XP_FACET(HOST)) ? "host," : "",
-			 xp_list_has_facet(sort, XP_FACET(FILE)) ? "file," : "",
-			 xp_list_has_facet(sort, XP_FACET(CMDLINE)) ? "cmdline" : "comm");
+	return xp_list_has_facet(layout->sort, facet) || xp_list_has_facet(layout->fields, facet);
+}
+
+/* A format that lists stacks takes only the keys that say whose they are. */
+static char *keys_of_stacks(const struct xp_report_layout *layout)
+{
+	return xp_format("%s%s%s", names_facet(layout, XP_FACET(HOST)) ? "host," : "",
+			 names_facet(layout, XP_FACET(FILE)) ? "file," : "",
+			 xp_list_has_facet(layout->sort, XP_FACET(CMDLINE)) ? "cmdline" : "comm");
 }
 
 static struct xp_error *set_fields(const struct xp_report *report, struct xp_query *query)
@@ -187,7 +192,7 @@ static struct xp_error *set_fields(const struct xp_report *report, struct xp_que
 			  options->show_cpu_modes ? ",overhead_sys,overhead_us" : "",
 			  options->show_samples ? ",samples" : "",
 			  options->show_period ? ",period" : "", splits_by_state ? ",state" : "");
-	XP_AUTO_FREE char *stack_keys = keys_of_stacks(sort);
+	XP_AUTO_FREE char *stack_keys = keys_of_stacks(layout);
 	struct xp_field_lists lists = { .sort = sort,
 					.fields = layout->fields,
 					.default_sort = layout->default_sort,
@@ -200,16 +205,35 @@ static struct xp_error *set_fields(const struct xp_report *report, struct xp_que
 	return xp_query_set_fields(query, &lists);
 }
 
-/* Tries the fields on a scratch query: the defaults about stacks depend on which there are. */
-static struct xp_error *counts_branches(const struct xp_report *report, bool *branches)
+static struct xp_query scratch_query(const struct xp_report *report)
 {
-	XP_AUTO(xp_query_deinit) struct xp_query trial = { 0 };
+	struct xp_query query = { 0 };
 
 	XP_VEC_FOREACH(field, &report->query.own_fields)
-		xp_vec_push(&trial.own_fields, *field);
+		xp_vec_push(&query.own_fields, *field);
+	return query;
+}
+
+/* Tries the fields: the defaults about stacks depend on which there are. */
+static struct xp_error *counts_branches(const struct xp_report *report, bool *branches)
+{
+	XP_AUTO(xp_query_deinit) struct xp_query trial = scratch_query(report);
+
 	XP_TRY(set_fields(report, &trial));
 	*branches = report->options->branches || xp_query_facets(&trial) & XP_FACETS_BRANCH;
 	return NULL;
+}
+
+/* A list of stacks ignores most keys, but a misspelt `host` would merge the hosts unseen. */
+static void notice_unknown_keys(const struct xp_report *report, struct xp_notices *notices)
+{
+	XP_AUTO(xp_query_deinit) struct xp_query trial = scratch_query(report);
+	const struct xp_field_lists lists = { .sort = report->options->sort,
+					      .fields = report->options->fields,
+					      .default_sort = "comm",
+					      .default_measures = "overhead" };
+
+	xp_notice_error(notices, xp_query_set_fields(&trial, &lists));
 }
 
 /* With a filter, most binaries may never be asked. */
@@ -290,6 +314,8 @@ struct xp_error *xp_report_prepare(struct xp_report *report, struct xp_notices *
 		XP_TRY(xp_memory_choose_layout(report, notices));
 	XP_TRY(add_metrics(report, recording, notices));
 	XP_TRY(make_query(report));
+	if (report->format->shape == XP_SHAPE_STACKS)
+		notice_unknown_keys(report, notices);
 	XP_TRY(xp_elapsed_watch_input(report));
 	XP_TRY(xp_input_choose_times(&report->input, &options->times, notices));
 	report->profile_options.times = report->input.times;

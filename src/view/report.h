@@ -13,7 +13,7 @@ struct xp_report;
 enum xp_report_shape {
 	XP_SHAPE_TABLES,      /* for people: call graphs by default, and groups side by side */
 	XP_SHAPE_DATA,	      /* for programs: every breakdown, and call graphs on request */
-	XP_SHAPE_STACKS,      /* each command's stacks, without columns */
+	XP_SHAPE_STACKS,      /* stacks by command, and by host or file if asked */
 	XP_SHAPE_FLAME_GRAPH, /* a flat table, and the stacks of all its rows */
 };
 

@@ -38,7 +38,7 @@ merged() {
 
 # summed <JSON...: the samples and period of each event's rows, over all those reports and precisions.
 summed() {
-	jq -sS '[.[].events[] | (.name | gsub("[pP]"; "") | rtrimstr(":")) as $event | .rows[] |
+	jq -sS '[.[].events[] | (.name | sub(":(?<modifiers>.*)"; ":" + (.modifiers | gsub("[pP]"; ""))) | rtrimstr(":")) as $event | .rows[] |
 		{key: ([$event, with_entries(select(.value | type == "string")), .cpu] | tojson), samples, period}] |
 		group_by(.key) | map([.[0].key, (map(.samples) | add), (map(.period) | add)])'
 }
@@ -112,6 +112,10 @@ summed() {
 	fleet
 	assert_equal "$(xperf report --folded -s host -i '*.data' | xargs)" \
 		'east;app;a 3 east;app;a;b 2 east;app;b 4 west;app;a;c 1 west;app;b 10'
+	assert_equal "$(xperf report --folded -F samples,host -i 2.data)" 'east;app;b 4'
+	run -0 --separate-stderr xperf report --folded -s hots -i 2.data
+	assert_equal "$output" 'app;b 4'
+	assert_contains "${stderr-}" "did you mean 'host'?"
 	mv 2.data '2;b.data'
 	assert_equal "$(xperf report --folded -s sym,file,host -i '[12]*.data' | xargs)" \
 		'east;1.data;app;a 3 east;1.data;app;a;b 2 east;2:b.data;app;b 4'

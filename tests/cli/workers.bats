@@ -136,6 +136,7 @@ huge_page_requests() {
 	require_root
 	require_event syscalls:sys_enter_madvise
 	assert_equal "$(huge_page_requests record -q -e page-faults:k -c 1 -g dd if=/dev/zero of=/dev/null bs=4M count=1)" 0
-	xperf report -q -s sym -g none | grep -q '\[k\] [a-z_]' || skip "the kernel's names cannot be read"
+	# Enough rows for a large table, in a file too small to get a whole heap of huge pages.
+	printf '%s\n' 'event name=e' 'sample ip=8 repeat=40000 ip_step=8 ip_count=40000' | "$TOOLS/mkrecording" perf.data
 	assert_between "$(huge_page_requests report)" 1 1000
 }

@@ -33,11 +33,8 @@ XP_ALLOCATES char *xp_vformat(const char *format, va_list arguments);
 /* Of `ulimit -v` or `-d`, which count memory that is only reserved. SIZE_MAX without one. */
 size_t xp_memory_limit(void);
 
-/*
- * For the whole process: large blocks get huge pages. Not for a live command: to find one, the
- * kernel may move the workload's pages, and a hypervisor may take milliseconds to back it.
- */
-void xp_use_huge_pages(void);
+/* Whether large blocks get huge pages. The library's own says no; a program may define another. */
+bool xp_wants_huge_pages(void);
 /* For the whole process: large blocks go back to the kernel as soon as they are freed. */
 void xp_allocate_sparingly(void);
 /* For the whole process, before a large job: faster, as freed memory stays with the process. */
