@@ -5,11 +5,12 @@ load names
 
 @test "names survive a rebuild, in stacks too, and need neither the binary nor kallsyms" {
 	require_command strace
-	build_spinner program before
+	# Optimized, a leaf has no frame, and hides its caller.
+	build_spinner program before -O0
 	record -g ./program 150
 	build_spinner program after
 	assert_between "$(share_of before --no-children)" 85 100
-	assert_matches "$(xperf report --folded)" "main;before [0-9]"
+	assert_matches "$(xperf report --folded --no-inline)" ";main;repeat_for;before [0-9]"
 	# Code that has no name even there, such as a seccomp filter, is rightly sought in kallsyms.
 	nameless=$(xperf script -F ip,sym | matching -c '^\s*ffff.* \[unknown\]')
 	((nameless)) || assert_lacks "$(opened_by "$XPERF" report --no-children -g none)" /proc/kallsyms
