@@ -129,7 +129,7 @@ changing_recording() {
 # huge_page_requests COMMAND...
 huge_page_requests() {
 	xperf stat -j -o counts -e syscalls:sys_enter_madvise --filter 'behavior == 14' "$XPERF" "$@" >/dev/null
-	jq '."counter-value" | tonumber' counts
+	jq '."counter-value" | tonumber | floor' counts
 }
 
 @test "a report asks for huge pages, and the recorder for none" {
