@@ -73,8 +73,7 @@ static uint64_t time_due(const struct xp_live_events *events, const struct xp_li
 	/* A pinned event's clock stops when it loses its counter. */
 	if (leader->attr.pinned)
 		return timed_ns;
-	/* The rest reads every other sampler, and could only raise a share that is whole already.
-	 */
+	/* The rest reads every other sampler, and can only raise the share. */
 	if (percent_of(running_ns, timed_ns) >= WHOLE_PERCENT)
 		return timed_ns;
 

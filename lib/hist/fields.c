@@ -63,9 +63,9 @@ struct xp_error *xp_field_find(const char *name, enum xp_field_list list,
 	return *field ? NULL : unknown_field(name);
 }
 
-bool xp_list_has_facet(const char *list, uint64_t facet)
+bool xp_lists_have_facet(const char *sort, const char *fields, uint64_t facet)
 {
-	XP_AUTO_FREE char *names = xp_strdup(list ?: "");
+	XP_AUTO_FREE char *names = xp_format("%s,%s", sort ?: "", fields ?: "");
 
 	for (char *rest = NULL, *name = strtok_r(names, "+, ", &rest); name;
 	     name = strtok_r(NULL, "+, ", &rest)) {

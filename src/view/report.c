@@ -165,17 +165,17 @@ static char *sort_list(const struct xp_report *report)
 	return xp_format("%s,parent", layout->sort ?: layout->fields ? "" : "+");
 }
 
-static bool names_facet(const struct xp_report_layout *layout, uint64_t facet)
-{
-	return xp_list_has_facet(layout->sort, facet) || xp_list_has_facet(layout->fields, facet);
-}
-
 /* A format that lists stacks takes only the keys that say whose they are. */
-static char *keys_of_stacks(const struct xp_report_layout *layout)
+static struct xp_error *set_stack_keys(const struct xp_report_layout *layout,
+				       struct xp_query *query)
 {
-	return xp_format("%s%s%s", names_facet(layout, XP_FACET(HOST)) ? "host," : "",
-			 names_facet(layout, XP_FACET(FILE)) ? "file," : "",
-			 xp_list_has_facet(layout->sort, XP_FACET(CMDLINE)) ? "cmdline" : "comm");
+	const char *sort = layout->sort, *fields = layout->fields;
+	XP_AUTO_FREE char *keys = xp_format(
+		"%s%s%s", xp_lists_have_facet(sort, fields, XP_FACET(HOST)) ? "host," : "",
+		xp_lists_have_facet(sort, fields, XP_FACET(FILE)) ? "file," : "",
+		xp_lists_have_facet(sort, NULL, XP_FACET(CMDLINE)) ? "cmdline" : "comm");
+
+	return xp_query_set_fields(query, &(struct xp_field_lists){ .fields = keys });
 }
 
 static struct xp_error *set_fields(const struct xp_report *report, struct xp_query *query)
@@ -192,15 +192,14 @@ static struct xp_error *set_fields(const struct xp_report *report, struct xp_que
 			  options->show_cpu_modes ? ",overhead_sys,overhead_us" : "",
 			  options->show_samples ? ",samples" : "",
 			  options->show_period ? ",period" : "", splits_by_state ? ",state" : "");
-	XP_AUTO_FREE char *stack_keys = keys_of_stacks(layout);
 	struct xp_field_lists lists = { .sort = sort,
 					.fields = layout->fields,
 					.default_sort = layout->default_sort,
 					.default_measures = measures };
 
 	if (report->format->shape == XP_SHAPE_STACKS)
-		lists = (struct xp_field_lists){ .fields = stack_keys };
-	else if (options->branches)
+		return set_stack_keys(layout, query);
+	if (options->branches)
 		lists.default_sort = "comm,dso_from,symbol_from,symbol_to,cycles";
 	return xp_query_set_fields(query, &lists);
 }

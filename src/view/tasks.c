@@ -276,8 +276,8 @@ struct xp_error *xp_report_tasks(struct xp_report *report, bool as_json, struct 
 	XP_TRY(xp_read_sums(report->profile, notices));
 	measure(&tree, report->profile);
 	arrange(&tree);
-	make_table(&tree, xp_list_has_facet(report->options->sort, XP_FACET(CMDLINE)) ||
-				  xp_list_has_facet(report->options->fields, XP_FACET(CMDLINE)));
+	make_table(&tree, xp_lists_have_facet(report->options->sort, report->options->fields,
+					      XP_FACET(CMDLINE)));
 	xp_timeline_notice_cpus(input->recording, notices);
 	if (!tree.cpu_source)
 		xp_notice(notices, "the recording has no clock and no context switches, so CPU "

@@ -170,8 +170,9 @@ start_postgresql() {
 	sh -c '. ./load; pause'
 	work=(sh -c '. ./load; before=$(used); kill -CONT "$0"
 		until [ $(($(used) - before)) -ge "$1" ]; do sleep 0.2; done; pause; echo $(($(used) - before)) >ms' "$PID")
-	# The kernel keeps task-clock and the times in /proc by different clocks, which part on a busy
-	# host. So task-clock is held between perf's over a span within xperf's and one around it.
+	# The kernel keeps task-clock and the times in /proc by different clocks, which part when a
+	# hypervisor takes the CPU. So task-clock is held between perf's over a span within xperf's
+	# and one around it.
 	oracle=(perf stat '-x,' -e task-clock -p "$POSTMASTER,$(pgrep -d, -P "$POSTMASTER")")
 	"${oracle[@]}" -o outer -- "$XPERF" stat -j -o counts -e task-clock,user_time,system_time \
 		-p "$POSTMASTER" --descendants "${oracle[@]}" -o inner -- "${work[@]}" 2000

@@ -2,6 +2,7 @@
 
 load common
 load report
+load stat
 load symbols
 
 # same_with_any_threads COMMAND...: output and notices; the file `1` keeps them.
@@ -128,8 +129,8 @@ changing_recording() {
 
 # huge_page_requests COMMAND...
 huge_page_requests() {
-	xperf stat -j -o counts -e syscalls:sys_enter_madvise --filter 'behavior == 14' "$XPERF" "$@" >/dev/null
-	jq '."counter-value" | tonumber | floor' counts
+	count -e syscalls:sys_enter_madvise --filter 'behavior == 14' "$XPERF" "$@" >/dev/null
+	value syscalls:sys_enter_madvise
 }
 
 @test "a report asks for huge pages, and the recorder for none" {

@@ -77,8 +77,8 @@ enum xp_field_list {
 /* By name or, as in perf, by the start of one; in any letter case. */
 XP_MUST_USE struct xp_error *xp_field_find(const char *name, enum xp_field_list list,
 					   const struct xp_field **field);
-/* Whether a list of -s or -F, which may be NULL, has a field that needs the facet. */
-bool xp_list_has_facet(const char *list, uint64_t facet);
+/* Whether the list of -s or that of -F, which may be NULL, has a field that needs the facet. */
+bool xp_lists_have_facet(const char *sort, const char *fields, uint64_t facet);
 /* For names that the program itself spells out, as in a sort list. */
 const struct xp_field *xp_field_named(const char *name);
 /* Every built-in field in turn, and then NULL. */

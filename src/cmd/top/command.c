@@ -50,11 +50,6 @@ static struct xp_error *parse_call_graph(const struct xp_option *option, const c
 				   value + length);
 }
 
-static bool shows_facet(const struct xp_report_options *report, uint64_t facet)
-{
-	return xp_list_has_facet(report->sort, facet) || xp_list_has_facet(report->fields, facet);
-}
-
 /* What -C and -G ask for has no such substitute, and fails with its remedy. */
 static void fall_back_to_own_processes(struct xp_top_options *options)
 {
@@ -93,9 +88,10 @@ static struct xp_error *complete(struct xp_top_options *options)
 	report->default_sort = DEFAULT_SORT;
 	report->branches = capture->sampling.branch_filter;
 	capture->sampling.fields |= PERF_SAMPLE_CPU;
-	capture->sampling.cgroups |= shows_facet(report, XP_FACET(CGROUP));
+	capture->sampling.cgroups |=
+		xp_lists_have_facet(report->sort, report->fields, XP_FACET(CGROUP));
 	/* Nothing is stored, so it shows what ps would. */
-	if (shows_facet(report, XP_FACET(CMDLINE)))
+	if (xp_lists_have_facet(report->sort, report->fields, XP_FACET(CMDLINE)))
 		capture->cmdlines = XP_CMDLINES_ALL;
 	capture->may_pause = report->format == &xp_browser_format;
 	if (!options->live.events.dry_run)
